@@ -1,0 +1,70 @@
+package adminstate
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/git-discern/git-discern/pkg/atomicfile"
+)
+
+// ErrNoAuthority is returned by an Authority that Prove did not make.
+var ErrNoAuthority = errors.New("write access was not proved")
+
+// An Authority is the proof that this process could write a worktree's
+// validation state. The zero value writes nothing.
+type Authority struct {
+	proved *Dirs
+}
+
+// Prove rehearses the write of every validation entry, making the state
+// folder first. A denial is a *DeniedError.
+func Prove(dirs Dirs) (Authority, error) {
+	var targets []Target
+	for _, entry := range registry {
+		if !entry.validation {
+			continue
+		}
+		folder := dirs.Folder(entry.scope)
+		if err := os.Mkdir(folder, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+			return Authority{}, &DeniedError{Path: folder, Err: err, step: makeDirectory}
+		}
+		targets = append(targets, dirs.Target(entry))
+	}
+	if err := Probe(targets...); err != nil {
+		return Authority{}, err
+	}
+	return Authority{proved: &dirs}, nil
+}
+
+// Write replaces a validation entry, atomically and durably.
+func (a Authority) Write(entry Entry, data []byte) error {
+	path, err := a.path(entry)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, data, 0o644)
+}
+
+// Remove deletes a validation entry. One that is absent is no error.
+func (a Authority) Remove(entry Entry) error {
+	path, err := a.path(entry)
+	if err != nil {
+		return err
+	}
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (a Authority) path(entry Entry) (string, error) {
+	if a.proved == nil {
+		return "", ErrNoAuthority
+	}
+	if !entry.validation {
+		return "", fmt.Errorf("%q is not validation state: %w", entry.name, ErrNoAuthority)
+	}
+	return a.proved.Path(entry), nil
+}
