@@ -1,0 +1,130 @@
+package proc
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+	"syscall"
+)
+
+const watcherName = "discern-watcher"
+
+// announce makes a script tell the watcher of itself before it does anything.
+// Were the parent to tell, a kill just after the fork would orphan the script.
+const announce = "echo $$ >&3; exec 3>&-; "
+
+// A Script is a project's command, run by sh with no terminal.
+type Script struct {
+	Text string
+	Dir  string
+	Env  Env
+	// Stdin is nil for empty input.
+	Stdin *os.File
+	// Output takes both stdout and stderr.
+	Output *os.File
+	// LeaveRunning spares what a successful script left in the background.
+	LeaveRunning bool
+}
+
+// A Supervisor runs scripts so that none outlives this process, even when it
+// is killed. macOS has no parent-death signal and Linux's reaches only direct
+// children, so a second process watches a pipe and ends the scripts when the
+// pipe closes. The zero value is ready, and starts that watcher on first use.
+type Supervisor struct {
+	start   sync.Once
+	err     error
+	watcher *os.Process
+	// Both ends stay open here, so that no script can die of SIGPIPE.
+	reader, writer *os.File
+}
+
+// Run runs the script, then ends whatever is left of it. It returns ctx's
+// error if ctx ended first.
+func (s *Supervisor) Run(ctx context.Context, script Script) error {
+	if s.start.Do(func() { s.err = s.startWatcher() }); s.err != nil {
+		return fmt.Errorf("start the process watcher: %w", s.err)
+	}
+	cmd := Command{
+		Path: "/bin/sh", Args: []string{"-c", announce + script.Text, "sh"},
+		Dir: script.Dir, Env: script.Env, Stdout: script.Output, Stderr: script.Output, Detach: true,
+	}.prepare(context.WithoutCancel(ctx))
+	if script.Stdin != nil {
+		cmd.Stdin = script.Stdin
+	}
+	cmd.ExtraFiles = []*os.File{s.writer}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	id := cmd.Process.Pid
+	exited := make(chan error, 1)
+	go func() { exited <- exitError(cmd.Wait()) }()
+
+	var err error
+	select {
+	case err = <-exited:
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil || !script.LeaveRunning {
+		endSessions(id)
+	}
+	_, _ = fmt.Fprintln(s.writer, -id)
+	return err
+}
+
+// Close ends the watcher. No script may be running.
+func (s *Supervisor) Close() {
+	if s.watcher == nil {
+		return
+	}
+	_ = s.watcher.Kill()
+	_, _ = s.watcher.Wait()
+	_ = errors.Join(s.writer.Close(), s.reader.Close())
+}
+
+func (s *Supervisor) startWatcher() (err error) {
+	if s.reader, s.writer, err = os.Pipe(); err != nil {
+		return err
+	}
+	// On Linux this link holds even when an upgrade has replaced the file.
+	self := "/proc/self/exe"
+	if _, err := os.Stat(self); err != nil {
+		if self, err = os.Executable(); err != nil {
+			return err
+		}
+	}
+	s.watcher, err = os.StartProcess(self, []string{watcherName}, &os.ProcAttr{
+		Dir: "/", Files: []*os.File{s.reader}, Sys: &syscall.SysProcAttr{Setsid: true},
+	})
+	return err
+}
+
+// ServeAsWatcher does the watcher's work and reports true, if this process was
+// started as one. A program that uses a Supervisor calls it first thing.
+func ServeAsWatcher() bool {
+	if os.Args[0] != watcherName {
+		return false
+	}
+	endSessions(unfinished(os.Stdin)...)
+	return true
+}
+
+// unfinished reads session ids to the end of input. A negative one is done.
+func unfinished(announcements io.Reader) []int {
+	running := map[int]bool{}
+	for lines := bufio.NewScanner(announcements); lines.Scan(); {
+		if id, _ := strconv.Atoi(lines.Text()); id > 0 {
+			running[id] = true
+		} else {
+			delete(running, -id)
+		}
+	}
+	return slices.Collect(maps.Keys(running))
+}

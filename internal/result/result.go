@@ -1,0 +1,111 @@
+// Package result is the envelope that every command yields, and the errors
+// that fill it.
+package result
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+)
+
+// Schema is the version of the JSON envelope.
+const Schema = 1
+
+// A Result is all that a command has to say.
+type Result struct {
+	Schema      int          `json:"schema"`
+	Verb        string       `json:"verb"`
+	OK          bool         `json:"ok"`
+	Error       Code         `json:"error,omitempty"`
+	Message     string       `json:"message"`
+	NextAction  string       `json:"next_action,omitempty"`
+	Steps       []Step       `json:"steps"`
+	Diagnostics []Diagnostic `json:"diagnostics"`
+	Hints       []string     `json:"hints"`
+	// Data is the command's own struct.
+	Data any `json:"data"`
+}
+
+// An Outcome is how a step ended.
+type Outcome string
+
+// The outcomes.
+const (
+	OK        Outcome = "ok"
+	Failed    Outcome = "failed"
+	TimedOut  Outcome = "timed_out"
+	Cancelled Outcome = "cancelled"
+	Replayed  Outcome = "replayed"
+	Skipped   Outcome = "skipped"
+)
+
+// Passed reports whether the step is known to be good.
+func (o Outcome) Passed() bool { return o == OK || o == Replayed }
+
+// Red reports whether the step is known to be bad.
+func (o Outcome) Red() bool { return o == Failed || o == TimedOut }
+
+// Millis is a duration as JSON carries it.
+type Millis int64
+
+// MillisOf rounds d down to milliseconds.
+func MillisOf(d time.Duration) Millis { return Millis(d.Milliseconds()) }
+
+// Duration converts back.
+func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millisecond }
+
+// A Step is one job or lifecycle command.
+type Step struct {
+	Name       string  `json:"name"`
+	Stage      string  `json:"stage"`
+	Outcome    Outcome `json:"outcome"`
+	Duration   Millis  `json:"duration_ms"`
+	Saved      Millis  `json:"saved_ms,omitempty"`
+	Detail     string  `json:"detail,omitempty"`
+	Key        string  `json:"key,omitempty"`
+	OutputPath string  `json:"output_path,omitempty"`
+}
+
+// A Diagnostic is one thing that is wrong, and where.
+type Diagnostic struct {
+	Tool         string `json:"tool"`
+	Message      string `json:"message"`
+	Output       string `json:"output,omitempty"`
+	ReproduceCmd string `json:"reproduce_cmd,omitempty"`
+	Path         string `json:"path,omitempty"`
+	Line         int    `json:"line,omitempty"`
+	Column       int    `json:"column,omitempty"`
+}
+
+// Conclude completes r as the result of verb, which ended with err.
+func (r Result) Conclude(verb string, err error) Result {
+	r.Schema, r.Verb, r.OK = Schema, verb, err == nil
+	if err != nil {
+		failure := AsFailure(err)
+		r.Error, r.Message, r.NextAction = failure.Code, failure.Message, failure.NextAction
+		r.Diagnostics = append(r.Diagnostics, failure.Diagnostics...)
+		if r.Data == nil {
+			r.Data = failure.Data
+		}
+	}
+	if r.Data == nil {
+		r.Data = struct{}{}
+	}
+	r.Steps, r.Diagnostics, r.Hints = List(r.Steps), List(r.Diagnostics), List(r.Hints)
+	return r
+}
+
+// WriteJSON writes r as one object on one line.
+func (r Result) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(r)
+}
+
+// List makes a nil slice empty, so that JSON shows [] and not null.
+func List[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}

@@ -1,0 +1,94 @@
+// Package tempdir is the registry of what the tools put in the OS temp
+// directory. All of it is made here, so all of it is known to the sweep.
+package tempdir
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Lifetime is how long a folder is kept once its run has ended.
+const Lifetime = 24 * time.Hour
+
+// A Family is the name prefix of one kind of folder.
+type Family string
+
+// The families.
+const (
+	Run  Family = "discern-run-"  // job logs
+	Self Family = "discern-self-" // a shim that has no admin directory to live in
+	Work Family = "discern-work-" // a throwaway index or object directory
+	Test Family = "discern-test-" // this project's own tests
+)
+
+// InFamily reports whether name belongs to a family.
+func InFamily(name string) bool {
+	for _, family := range [...]Family{Run, Self, Work, Test} {
+		if strings.HasPrefix(name, string(family)) {
+			return true
+		}
+	}
+	return false
+}
+
+// A Folder is private to its user, and locked while its run lives.
+type Folder struct {
+	Path string
+	live *flock.Flock
+}
+
+// Create makes a folder of the family, with a random name.
+func (f Family) Create() (*Folder, error) {
+	parent, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return nil, err
+	}
+	path, err := os.MkdirTemp(parent, string(f))
+	if err != nil {
+		return nil, err
+	}
+	folder := &Folder{Path: path, live: liveLock(path)}
+	// Where directories cannot be locked, the folder's age still protects it.
+	_, _ = folder.live.TryRLock()
+	return folder, nil
+}
+
+// Keep leaves the folder for the sweep.
+func (f *Folder) Keep() { _ = f.live.Unlock() }
+
+// Remove deletes the folder now; what it cannot delete, the sweep will.
+func (f *Folder) Remove() {
+	_ = RemoveAll(f.Path)
+	f.Keep()
+}
+
+// IsLive reports whether a running process still uses the folder at path.
+func IsLive(path string) bool {
+	probe := liveLock(path)
+	free, err := probe.TryLock()
+	_ = probe.Unlock()
+	return err == nil && !free
+}
+
+func liveLock(path string) *flock.Flock { return flock.New(path, flock.SetFlag(os.O_RDONLY)) }
+
+// RemoveAll is os.RemoveAll that also gets through read-only folders, such as
+// Go's module cache. It follows no symlink.
+func RemoveAll(path string) error {
+	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	_ = filepath.WalkDir(path, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}
