@@ -1,0 +1,129 @@
+package config
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Stage is when a job runs.
+type Stage string
+
+// The stages, in order. Check, test and standards run as one group.
+const (
+	Fix       Stage = "fix"
+	Build     Stage = "build"
+	Check     Stage = "check"
+	Test      Stage = "test"
+	Standards Stage = "standards"
+)
+
+func (s Stage) after(other Stage) bool {
+	order := []Stage{Fix, Build, Check, Test, Standards}
+	return slices.Index(order, s) > slices.Index(order, other)
+}
+
+// Smoke names the job that starts first among the tests.
+const Smoke = "smoke"
+
+// knownJobs need not state their stage.
+var knownJobs = map[string]Stage{
+	"format": Fix, "build": Build, "lint": Check, "typecheck": Check, "test": Test, Smoke: Test,
+}
+
+// A Kind is the table that a job comes from.
+type Kind string
+
+// The kinds.
+const (
+	PlainJob    Kind = "jobs"
+	Generator   Kind = "generated"
+	ScopeGate   Kind = "scopes"
+	StandardJob Kind = "standards"
+)
+
+// A Job is one step of the gate. A nil list is a key that was not given.
+type Job struct {
+	// Name is bare for a plain job, and otherwise like "scopes.web".
+	Name    string
+	Kind    Kind
+	Stage   Stage
+	Run     []string
+	Dir     string
+	Env     []Variable
+	Timeout time.Duration
+	// Needs holds step names.
+	Needs []string
+
+	Inputs      []string
+	Environment []string
+	Toolchain   []string
+	Artifacts   []string
+	Cache       bool
+
+	// Paths are a scope's, or what a generator writes.
+	Paths    []string
+	Standard *Standard
+}
+
+// ShortName is the name within the job's own table.
+func (j *Job) ShortName() string {
+	if j.Kind == PlainJob {
+		return j.Name
+	}
+	return strings.TrimPrefix(j.Name, string(j.Kind)+".")
+}
+
+// A Direction is the way in which a standard improves.
+type Direction string
+
+// Up makes the limit a floor, and Down a ceiling.
+const (
+	Up   Direction = "up"
+	Down Direction = "down"
+)
+
+// Better reports whether a is strictly better than b.
+func (d Direction) Better(a, b float64) bool {
+	if d == Down {
+		return a < b
+	}
+	return a > b
+}
+
+// A Standard is a number that may only get better.
+type Standard struct {
+	Direction Direction
+	Limit     float64
+	Margin    float64
+	Measure
+}
+
+// A Measure is how a standard's number is arrived at.
+type Measure struct {
+	Metric string
+	// Producer is the step name of the job whose output is read.
+	Producer string
+	Extract  []string
+	Artifact string
+	Per      Per
+	Scale    float64
+}
+
+// Per is a divisor: another metric, or a count over files.
+type Per struct {
+	Metric string
+	Unit   Unit
+	Paths  []string
+}
+
+// A Unit is what Per counts.
+type Unit string
+
+// The units.
+const (
+	Files Unit = "files"
+	Lines Unit = "lines"
+	Words Unit = "words"
+	Bytes Unit = "bytes"
+)

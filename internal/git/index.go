@@ -1,0 +1,194 @@
+package git
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// An Index is the staging area, with the stat data that Git cached.
+type Index struct {
+	// Entries are sorted by path. A path in conflict has several.
+	Entries []IndexEntry
+	// Tree is the tree that a commit would get, if the index has that cached.
+	Tree ID
+	// Written is when Git wrote the index.
+	Written time.Time
+}
+
+// An IndexEntry is one tracked path.
+type IndexEntry struct {
+	Path         string
+	ID           RawID
+	Stat         CachedStat
+	Mode         Mode
+	SkipWorktree bool
+	// Unsettled marks a conflict or an intent to add: ID is not the file's blob.
+	Unsettled bool
+}
+
+// CachedStat is a file's stat data when Git last found it to match its blob,
+// cut to 32 bits as the index holds it.
+type CachedStat struct {
+	CtimeSec, CtimeNsec, MtimeSec, MtimeNsec, Inode, Size uint32
+}
+
+const (
+	flagStage        = 0x3000
+	flagExtended     = 0x4000
+	flagIntentToAdd  = 0x2000 << 16
+	flagSkipWorktree = 0x4000 << 16
+)
+
+var errAskGit = errors.New("the index is in a form that only Git reads")
+
+// ReadIndex reads the index, taking no lock. It parses the usual forms itself,
+// which is several times faster, and asks Git for split and sparse ones.
+func (r *Repo) ReadIndex(ctx context.Context) (Index, error) {
+	file, err := os.Open(r.IndexPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return Index{}, nil
+	} else if err != nil {
+		return Index{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return Index{}, err
+	}
+	var data strings.Builder
+	data.Grow(int(info.Size()))
+	if _, err := io.Copy(&data, file); err != nil {
+		return Index{}, err
+	}
+	index, err := parseIndex(data.String(), r.Format.Size())
+	if err != nil {
+		index, err = r.listIndex(ctx)
+	}
+	index.Written = info.ModTime()
+	return index, err
+}
+
+// IndexPath is where the worktree's index lies.
+func (r *Repo) IndexPath() string { return filepath.Join(r.Admin.Worktree, "index") }
+
+// parseIndex follows gitformat-index(5), versions 2 to 4.
+func parseIndex(data string, idSize int) (Index, error) {
+	const headerSize, statSize = 12, 40
+	if len(data) < headerSize+idSize || data[:4] != "DIRC" {
+		return Index{}, errAskGit
+	}
+	version, count := uint32At(data, 4), int(uint32At(data, 8))
+	fixedSize := statSize + idSize + 2
+	if version < 2 || version > 4 || count > len(data)/fixedSize {
+		return Index{}, errAskGit
+	}
+	index := Index{Entries: make([]IndexEntry, count)}
+	rest, previous := data[headerSize:len(data)-idSize], ""
+	for i := range index.Entries {
+		if len(rest) < fixedSize+2 {
+			return Index{}, errAskGit
+		}
+		flags, nameAt := uint32At(rest, fixedSize-4)&0xffff, fixedSize
+		if flags&flagExtended != 0 {
+			flags, nameAt = flags|uint32At(rest, fixedSize-2)<<16, fixedSize+2
+		}
+		path, size := parseIndexPath(rest, nameAt, version, previous)
+		if path == "" || size > len(rest) {
+			return Index{}, errAskGit
+		}
+		index.Entries[i] = newIndexEntry(path, RawID(rest[statSize:statSize+idSize]), Mode(uint32At(rest, 24)), flags, CachedStat{
+			uint32At(rest, 0), uint32At(rest, 4), uint32At(rest, 8), uint32At(rest, 12), uint32At(rest, 20), uint32At(rest, 36),
+		})
+		rest, previous = rest[size:], path
+	}
+	var err error
+	index.Tree, err = parseIndexExtensions(rest, idSize)
+	return index, err
+}
+
+// parseIndexPath returns an entry's path and whole size, or "" if it is damaged.
+func parseIndexPath(entry string, nameAt int, version uint32, previous string) (path string, size int) {
+	if version < 4 {
+		path, _, _ = strings.Cut(entry[nameAt:], "\x00")
+		return path, (nameAt + len(path) + 8) &^ 7
+	}
+	dropped := -1
+	for more := true; more; nameAt++ {
+		if nameAt >= len(entry) || dropped > len(previous) {
+			return "", 0
+		}
+		dropped = (dropped+1)<<7 | int(entry[nameAt]&0x7f)
+		more = entry[nameAt]&0x80 != 0
+	}
+	if dropped > len(previous) {
+		return "", 0
+	}
+	suffix, _, _ := strings.Cut(entry[nameAt:], "\x00")
+	return previous[:len(previous)-dropped] + suffix, nameAt + len(suffix) + 1
+}
+
+func parseIndexExtensions(rest string, idSize int) (tree ID, err error) {
+	for rest != "" {
+		// An extension whose name is in lower case changes what the entries mean.
+		if len(rest) < 8 || int(uint32At(rest, 4)) > len(rest)-8 || rest[0] < 'A' || rest[0] > 'Z' {
+			return "", errAskGit
+		}
+		name, body := rest[:4], rest[8:8+uint32At(rest, 4)]
+		if counts, ids, _ := strings.Cut(body, "\n"); name == "TREE" && !strings.HasPrefix(counts, "\x00-") && len(ids) >= idSize {
+			tree = RawID(ids[:idSize]).ID()
+		}
+		rest = rest[8+len(body):]
+	}
+	return tree, nil
+}
+
+func uint32At(data string, at int) uint32 { return binary.BigEndian.Uint32([]byte(data[at : at+4])) }
+
+func newIndexEntry(path string, id RawID, mode Mode, flags uint32, stat CachedStat) IndexEntry {
+	return IndexEntry{
+		Path: path, ID: id, Mode: mode, Stat: stat,
+		SkipWorktree: flags&flagSkipWorktree != 0, Unsettled: flags&(flagStage|flagIntentToAdd) != 0,
+	}
+}
+
+func (r *Repo) listIndex(ctx context.Context) (Index, error) {
+	out, err := r.read(ctx, slices.Concat(listFiles, []string{"--stage", "--debug"})...)
+	if err != nil {
+		return Index{}, err
+	}
+	return parseIndexListing(out)
+}
+
+// parseIndexListing reads `ls-files -z --stage --debug`: a record, then five
+// lines that each name one or two numbers.
+func parseIndexListing(out string) (Index, error) {
+	var index Index
+	for out != "" {
+		record, rest, _ := strings.Cut(out, "\x00")
+		meta, path, _ := strings.Cut(record, "\t")
+		fields, lines := strings.Split(meta, " "), strings.SplitN(rest, "\n", 6)
+		words := strings.FieldsFunc(strings.Join(lines[:len(lines)-1], " "), func(r rune) bool { return r == ':' || r <= ' ' })
+		if len(fields) != 3 || len(lines) != 6 || len(words) != 18 || words[16] != "flags" {
+			return Index{}, fmt.Errorf("unexpected output of git ls-files: %q", record)
+		}
+		number := func(at, base int) uint32 {
+			n, _ := strconv.ParseUint(words[at], base, 32)
+			return uint32(n)
+		}
+		index.Entries = append(index.Entries, newIndexEntry(path, ID(fields[1]).Raw(), parseMode(fields[0]), number(17, 16), CachedStat{
+			number(1, 10), number(2, 10), number(4, 10), number(5, 10), number(9, 10), number(15, 10),
+		}))
+		out = lines[5]
+	}
+	return index, nil
+}

@@ -1,0 +1,122 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A TreeEntry is a file, symlink or submodule in a commit.
+type TreeEntry struct {
+	Path string
+	Mode Mode
+	ID   ID
+}
+
+// ListTree lists everything in a commit, sorted by path.
+func (r *Repo) ListTree(ctx context.Context, commit ID) ([]TreeEntry, error) {
+	records, err := r.readRecords(ctx, "ls-tree", "-r", "-z", "--full-tree", string(commit))
+	if err != nil {
+		return nil, err
+	}
+	return parseTree(records)
+}
+
+func parseTree(records []string) ([]TreeEntry, error) {
+	entries := make([]TreeEntry, 0, len(records))
+	for _, record := range records {
+		meta, path, _ := strings.Cut(record, "\t")
+		fields := strings.Split(meta, " ")
+		if len(fields) != 3 || path == "" {
+			return nil, fmt.Errorf("unexpected output of git ls-tree: %q", record)
+		}
+		entries = append(entries, TreeEntry{Path: path, Mode: parseMode(fields[0]), ID: ID(fields[2])})
+	}
+	return entries, nil
+}
+
+func parseMode(octal string) Mode {
+	mode, _ := strconv.ParseUint(octal, 8, 32)
+	return Mode(mode)
+}
+
+// ReadFile returns a file as a commit has it, through symlinks within the
+// commit. The path holds no newline.
+func (r *Repo) ReadFile(ctx context.Context, commit ID, path string) (content []byte, found bool, err error) {
+	out, err := r.run(ctx, call{
+		args:  []string{"cat-file", "--batch=%(objecttype)", "--follow-symlinks"},
+		stdin: strings.NewReader(string(commit) + ":" + path + "\n"),
+	})
+	body, isBlob := strings.CutPrefix(out, "blob\n")
+	if err != nil || !isBlob {
+		return nil, false, err
+	}
+	return []byte(strings.TrimSuffix(body, "\n")), true, nil
+}
+
+// A Change is a path that differs between two trees. The mode of a side that
+// lacks it is zero.
+type Change struct {
+	Path             string
+	OldMode, NewMode Mode
+	NewID            ID
+}
+
+// Paths returns the changes' paths.
+func Paths(changes []Change) []string {
+	paths := make([]string, len(changes))
+	for i, change := range changes {
+		paths[i] = change.Path
+	}
+	return paths
+}
+
+// rawDiff overrides each setting that could hide a change.
+var rawDiff = []string{"--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=none"}
+
+// Diff lists what differs between two commits.
+func (r *Repo) Diff(ctx context.Context, from, to ID) ([]Change, error) {
+	if from == to {
+		return nil, nil
+	}
+	return r.diff(ctx, slices.Concat([]string{"diff-tree", "-r"}, rawDiff, []string{string(from), string(to), "--"}))
+}
+
+// Staged lists what differs between a commit and the index.
+func (r *Repo) Staged(ctx context.Context, commit ID) ([]Change, error) {
+	return r.diff(ctx, slices.Concat([]string{"-c", "core.fsmonitor=false", "diff-index", "--cached"}, rawDiff, []string{string(commit), "--"}))
+}
+
+func (r *Repo) diff(ctx context.Context, args []string) ([]Change, error) {
+	records, err := r.readRecords(ctx, args...)
+	if err != nil {
+		return nil, err
+	}
+	return parseRawDiff(records)
+}
+
+func parseRawDiff(records []string) ([]Change, error) {
+	var changes []Change
+	for pair := range slices.Chunk(records, 2) {
+		fields := strings.Split(strings.TrimPrefix(pair[0], ":"), " ")
+		if len(pair) != 2 || len(fields) != 5 {
+			return nil, fmt.Errorf("unexpected output of git diff: %q", pair[0])
+		}
+		changes = append(changes, Change{
+			Path: pair[1], OldMode: parseMode(fields[0]), NewMode: parseMode(fields[1]), NewID: ID(fields[3]),
+		})
+	}
+	return changes, nil
+}
+
+// TopLevelNames returns the files and folders at the top of a commit.
+func (r *Repo) TopLevelNames(ctx context.Context, commit ID) (map[string]bool, error) {
+	records, err := r.readRecords(ctx, "ls-tree", "-z", "--name-only", "--full-tree", string(commit))
+	names := map[string]bool{}
+	for _, name := range records {
+		names[name] = true
+	}
+	return names, err
+}

@@ -1,0 +1,135 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// A Worktree is one of a repository's checkouts, as Git lists it.
+type Worktree struct {
+	Path string
+	// Admin.Worktree is empty if Git's own records no longer agree on it.
+	Admin  adminstate.Dirs
+	Commit ID
+	// Branch is a short name, empty when HEAD is detached.
+	Branch string
+	// Main marks the first entry: the main checkout, or the bare repository.
+	Main     bool
+	Bare     bool
+	Locked   bool
+	Prunable bool
+}
+
+// Worktrees lists the main checkout, then the linked ones.
+func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
+	records, err := r.readRecords(ctx, "worktree", "list", "--porcelain", "-z")
+	if err != nil {
+		return nil, err
+	}
+	worktrees := parseWorktrees(records)
+	adminOf := map[string]string{}
+	for _, admin := range r.LinkedAdminDirs() {
+		adminOf[CheckoutOf(admin)] = admin.Worktree
+	}
+	for i := range worktrees {
+		w := &worktrees[i]
+		w.Admin = adminstate.Dirs{Worktree: adminOf[w.Path], Common: r.Admin.Common}
+		if w.Main = i == 0; w.Main {
+			w.Admin.Worktree = r.Admin.Common
+		}
+		if w.Main && !w.Bare {
+			w.Path = r.mainCheckout(ctx, w.Path)
+		}
+	}
+	return worktrees, nil
+}
+
+// mainCheckout corrects Git's answer for a submodule or a separate Git
+// directory, where it lists the admin directory in place of the checkout.
+func (r *Repo) mainCheckout(ctx context.Context, listed string) string {
+	if listed != r.Admin.Common {
+		return listed
+	}
+	if !r.IsLinked() && r.Root != "" {
+		return r.Root
+	}
+	if main, err := Open(ctx, listed); err == nil && main.Root != "" {
+		return main.Root
+	}
+	return listed
+}
+
+func parseWorktrees(records []string) []Worktree {
+	var worktrees []Worktree
+	for _, record := range records {
+		label, value, _ := strings.Cut(record, " ")
+		if label == "worktree" {
+			worktrees = append(worktrees, Worktree{Path: value})
+		}
+		if len(worktrees) == 0 {
+			continue
+		}
+		switch w := &worktrees[len(worktrees)-1]; label {
+		case "HEAD":
+			if !ID(value).IsZero() {
+				w.Commit = ID(value)
+			}
+		case "branch":
+			w.Branch = strings.TrimPrefix(value, BranchRefs)
+		case "bare":
+			w.Bare = true
+		case "locked":
+			w.Locked = true
+		case "prunable":
+			w.Prunable = true
+		}
+	}
+	return worktrees
+}
+
+// LinkedAdminDirs lists the admin directories of the linked worktrees, also of
+// those whose checkout has vanished.
+func (r *Repo) LinkedAdminDirs() []adminstate.Dirs {
+	parent := filepath.Join(r.Admin.Common, "worktrees")
+	entries, _ := os.ReadDir(parent)
+	var all []adminstate.Dirs
+	for _, entry := range entries {
+		if entry.IsDir() {
+			all = append(all, adminstate.Dirs{Worktree: filepath.Join(parent, entry.Name()), Common: r.Admin.Common})
+		}
+	}
+	return all
+}
+
+// CheckoutOf returns the path of a linked worktree from its admin directory,
+// or "" if that does not say.
+func CheckoutOf(admin adminstate.Dirs) string {
+	content, err := os.ReadFile(filepath.Join(admin.Worktree, "gitdir"))
+	link := strings.TrimSuffix(string(content), "\n")
+	if err != nil || link == "" {
+		return ""
+	}
+	if !filepath.IsAbs(link) {
+		link = filepath.Join(admin.Worktree, link)
+	}
+	return filepath.Dir(link)
+}
+
+// In returns the repository as seen from a listed worktree, without starting
+// Git. tree is the tree of that worktree's commit. It shares r's Settings, so
+// it suits a report, and Open suits a verdict.
+func (r *Repo) In(w Worktree, tree ID) *Repo {
+	return &Repo{
+		Root: w.Path, Admin: w.Admin, Format: r.Format, Head: Head{Commit: w.Commit, Tree: tree, Branch: w.Branch},
+		env: r.env.With("GIT_DIR="+w.Admin.Worktree, "GIT_WORK_TREE="+w.Path), settings: r.settings,
+	}
+}
+
+// AllAdminDirs is the main checkout's admin directories, then the linked ones'.
+func (r *Repo) AllAdminDirs() []adminstate.Dirs {
+	return append([]adminstate.Dirs{{Worktree: r.Admin.Common, Common: r.Admin.Common}}, r.LinkedAdminDirs()...)
+}
