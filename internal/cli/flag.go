@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"errors"
+	"strconv"
+
+	urfave "github.com/urfave/cli/v2"
+)
+
+// A Flag is an option bound to a field of the command's request.
+type Flag struct {
+	Name  string `json:"name"`
+	Short string `json:"short,omitempty"`
+	// Value is the placeholder of its value, or "" for a switch.
+	Value string `json:"value,omitempty"`
+	Usage string `json:"usage"`
+
+	complete Completer
+	on       *bool
+	set      setter
+}
+
+// Bool is a switch.
+func Bool(target *bool, name, usage string) Flag { return Flag{Name: name, Usage: usage, on: target} }
+
+// DryRun is the switch of every command that changes files or refs.
+func DryRun(target *bool) Flag {
+	return Flag{Name: "dry-run", Short: "n", Usage: "Show what would happen, and write nothing", on: target}
+}
+
+// String is an option with a value.
+func String(target *string, name, placeholder, usage string) Flag {
+	return Flag{Name: name, Value: placeholder, Usage: usage, set: func(value string) error {
+		if *target != "" {
+			return errors.New("it may be given only once")
+		}
+		*target = value
+		return nil
+	}}
+}
+
+// Strings is an option that may be repeated.
+func Strings(target *[]string, name, placeholder, usage string) Flag {
+	return Flag{Name: name, Value: placeholder, Usage: usage, set: func(value string) error {
+		*target = append(*target, value)
+		return nil
+	}}
+}
+
+// Count is an option whose value is a positive number.
+func Count(target *int, name, usage string) Flag {
+	return Flag{Name: name, Value: "N", Usage: usage, set: func(value string) (err error) {
+		if *target, err = strconv.Atoi(value); err != nil || *target < 1 {
+			return errors.New("expected a number from 1 up")
+		}
+		return nil
+	}}
+}
+
+// Completing says how the flag's value is completed.
+func (f Flag) Completing(complete Completer) Flag {
+	f.complete = complete
+	return f
+}
+
+func (f Flag) forParser() urfave.Flag {
+	if f.on != nil {
+		return &urfave.BoolFlag{Name: f.Name, Destination: f.on}
+	}
+	return &urfave.GenericFlag{Name: f.Name, Value: f.set}
+}
+
+// setter takes a value as it was typed; urfave's own lists split at commas.
+type setter func(string) error
+
+func (s setter) Set(value string) error {
+	// An unset shell variable must not quietly turn a flag off.
+	if value == "" {
+		return errors.New("it is empty")
+	}
+	return s(value)
+}
+
+func (setter) String() string { return "" }
+
+// options are the flags that every command takes.
+type options struct {
+	json, verbose, progress, help, version bool
+}
+
+func (o *options) flags() []Flag {
+	return []Flag{
+		Bool(&o.json, "json", "Print the result as one JSON object"),
+		{Name: "verbose", Short: "v", Usage: "Show each command's output as it comes", on: &o.verbose},
+		Bool(&o.progress, "progress", "With --json, print a line for each step on stderr"),
+		{Name: "help", Short: "h", Usage: "Show this help", on: &o.help},
+		Bool(&o.version, "version", "Show the version"),
+	}
+}

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/git-discern/git-discern/internal/catalog"
+	"github.com/git-discern/git-discern/internal/engine"
+	"github.com/git-discern/git-discern/internal/group"
+	"github.com/git-discern/git-discern/internal/proc"
+	"github.com/git-discern/git-discern/internal/render"
+	"github.com/git-discern/git-discern/internal/result"
+)
+
+// Main runs the executable git-discern-NAME, and exits.
+func Main(name string, commands ...Command) {
+	if proc.ServeAsWatcher() {
+		return
+	}
+	// A run is short, so collecting its garbage early only costs time.
+	debug.SetGCPercent(300)
+	t, args := tool{name, commands}, os.Args[1:]
+	if t.answerShell(args) {
+		return
+	}
+	command, args := t.choose(args)
+	r := &run{tool: t, command: command}
+	reply, err := r.call(args)
+	r.exit(reply, err)
+}
+
+// A run is one invocation of a command.
+type run struct {
+	tool     tool
+	command  Command
+	options  options
+	progress *render.Progress
+	signal   atomic.Int32
+	exiting  sync.Mutex
+}
+
+func (r *run) call(args []string) (reply Reply, err error) {
+	flags := slices.Concat(r.command.Flags, r.options.flags())
+	positional, err := parse(r.command.Verb, flags, args)
+	switch {
+	case err != nil:
+		r.options.json = slices.Contains(args, "--json")
+		return Reply{}, err
+	case r.options.help:
+		r.command.PrintsValue = false
+		return r.tool.help(r.command, flags), nil
+	case r.options.version:
+		r.command.PrintsValue = true
+		return versionReply(r.tool.name), nil
+	}
+	if err := r.tool.checkArgs(r.command, positional); err != nil {
+		return Reply{}, err
+	}
+	call := Call{Args: positional, Progress: result.Silent{}}
+	if !r.options.json || r.options.verbose || r.options.progress {
+		r.progress = render.NewProgress(r.page())
+		if call.Progress = r.progress; r.options.verbose {
+			r.progress.Stream()
+		}
+	}
+	ctx := r.cancelOnSignal()
+	err = group.Guard(func() (err error) {
+		reply, err = r.command.Run(ctx, call)
+		return err
+	})
+	return reply, err
+}
+
+// cancelOnSignal lets the first signal wind the work down. A second is final:
+// the watcher then ends any job that is left.
+func (r *run) cancelOnSignal() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		first, _ := (<-signals).(syscall.Signal)
+		r.signal.Store(int32(first)) //nolint:gosec // A signal's number is small.
+		cancel()
+		<-signals
+		r.exit(Reply{}, context.Canceled)
+	}()
+	return ctx
+}
+
+// page is where text goes while stdout is not spoken for.
+func (r *run) page() *render.Page {
+	if r.options.json || r.command.PrintsValue {
+		return render.NewPage(os.Stderr)
+	}
+	return render.NewPage(os.Stdout)
+}
+
+func (r *run) exit(reply Reply, err error) {
+	r.exiting.Lock()
+	if r.progress != nil {
+		r.progress.Close()
+	}
+	interrupt := int(r.signal.Load())
+	if interrupt != 0 && err != nil {
+		err = context.Canceled
+	}
+	final := reply.Conclude(r.command.Verb, err)
+	status := final.Error.ExitStatus()
+	if interrupt != 0 && err != nil {
+		status = 128 + interrupt
+	}
+	if os.Getenv("GITHUB_ACTIONS") == "true" {
+		r.page().Annotations(final.Diagnostics)
+	}
+	if !r.options.json {
+		r.show(reply, final)
+	} else if final.WriteJSON(os.Stdout) != nil {
+		status = max(status, 1)
+	}
+	os.Exit(status)
+}
+
+func (r *run) show(reply Reply, final result.Result) {
+	page := r.page()
+	if !final.OK && len(final.Steps) == 0 && reply.Body == nil {
+		page = render.NewPage(os.Stderr)
+	}
+	if reply.Body != nil {
+		reply.Body(page)
+	}
+	if !final.OK || !reply.Bare {
+		page.Closing(final)
+	}
+	if stdout := render.NewPage(os.Stdout); !final.OK || reply.Value == "" {
+		return
+	} else if stdout.IsTerminal() {
+		stdout.Printf("%s", reply.Value)
+	} else {
+		_, _ = os.Stdout.WriteString(reply.Value + "\n")
+	}
+}
+
+type versionData struct {
+	Version string `json:"version"`
+}
+
+func versionReply(tool string) Reply {
+	line := catalog.Dispatcher + "-" + tool + " " + engine.Version()
+	return Reply{Result: result.Result{Message: line, Data: versionData{engine.Version()}}, Bare: true, Value: line}
+}

@@ -1,0 +1,75 @@
+package runner
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// places match the ways tools name a spot: path, line, and perhaps column.
+var places = sync.OnceValue(func() []*regexp.Regexp {
+	return []*regexp.Regexp{
+		regexp.MustCompile(`^\s*([^:]+):(\d+)(?::(\d+))?`),             // a b.go:3:1
+		regexp.MustCompile(`([^\s:()'"]+):(\d+)(?::(\d+))?`),           // at f (a.js:3:1), --> a.rs:3:1
+		regexp.MustCompile(`^([^()]+)\((\d+),(\d+)\)`),                 // a.ts(3,1)
+		regexp.MustCompile(`File "([^"]+)", line (\d+)()`),             // Python
+		regexp.MustCompile(`^(\S.*)\n\s+(\d+):(\d+)\s+(?:error|warn)`), // ESLint
+	}
+})
+
+// locate finds the first file of the worktree that the output points into.
+func locate(output, root, dir string) (path string, line, column int) {
+	lines := strings.Split(output, "\n")
+	dirs := append([]string{dir}, failedGoPackages(lines)...)
+	for i := range lines {
+		window := strings.Join(lines[i:min(i+2, len(lines))], "\n")
+		for _, place := range places() {
+			match := place.FindStringSubmatch(window)
+			if match == nil || !strings.Contains(lines[i], match[1]) {
+				continue
+			}
+			if path, ok := inWorktree(match[1], root, dirs); ok {
+				line, _ = strconv.Atoi(match[2])
+				column, _ = strconv.Atoi(match[3])
+				return path, line, column
+			}
+		}
+	}
+	return "", 0, 0
+}
+
+// failedGoPackages guesses folders from "FAIL import/path", since go test
+// names files without theirs.
+func failedGoPackages(lines []string) (dirs []string) {
+	for _, line := range lines {
+		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "FAIL" && len(dirs) < 32 {
+			for rest, more := fields[1], true; more; _, rest, more = strings.Cut(rest, "/") {
+				dirs = append(dirs, rest)
+			}
+		}
+	}
+	return dirs
+}
+
+func inWorktree(named, root string, dirs []string) (string, bool) {
+	for i, dir := range dirs {
+		if i > 0 {
+			dir = filepath.Join(dirs[0], dir)
+		}
+		path := named
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(root, dir, named)
+		}
+		relative, err := filepath.Rel(root, path)
+		if err != nil || !filepath.IsLocal(relative) || strings.Contains(relative, "node_modules/") {
+			continue
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			return relative, true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,173 @@
+// Package turns takes the tools' locks in one order, and keeps a command that
+// a job started from waiting for a lock that would never come free.
+package turns
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/git-discern/git-discern/internal/record"
+	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+	"github.com/git-discern/git-discern/pkg/lock"
+)
+
+// Variable tells a project's command which locks its ancestors hold.
+const Variable = "DISCERN_HELD_LOCKS"
+
+// order is the one order in which locks are waited for.
+var order = []adminstate.Entry{
+	adminstate.LandingLock, adminstate.ScratchSlots, adminstate.LifecycleLock,
+	adminstate.GateLock, adminstate.TestSlots, adminstate.WorktreesLock,
+}
+
+// A Holder is who has a lock.
+type Holder struct {
+	Verb  string    `json:"verb"`
+	PID   int       `json:"pid"`
+	Dir   string    `json:"dir"`
+	Since time.Time `json:"since"`
+}
+
+func (h Holder) String() string {
+	if h.Verb == "" {
+		return "another command"
+	}
+	return fmt.Sprintf("`git discern %s` in %s (pid %d, for %s)", h.Verb, h.Dir, h.PID, text.Duration(time.Since(h.Since)))
+}
+
+// Turns are the locks of one command.
+type Turns struct {
+	verb      string
+	progress  result.Progress
+	inherited []string
+
+	mu   sync.Mutex
+	held []string
+}
+
+// New starts with no lock held.
+func New(verb string, progress result.Progress) *Turns {
+	return &Turns{verb: verb, progress: progress, inherited: strings.Fields(os.Getenv(Variable))}
+}
+
+// A Request names a lock.
+type Request struct {
+	Admin adminstate.Dirs
+	Entry adminstate.Entry
+	// Slots is the number of holders that a directory entry admits.
+	Slots int
+	// Dir is where the holder works, for others to read.
+	Dir    string
+	NoWait bool
+}
+
+// A Turn is a lock that is held.
+type Turn struct {
+	// Waited says that someone else had it first.
+	Waited bool
+	// Slot is which of the slots this is, from 0.
+	Slot    int
+	release func()
+}
+
+// End frees the lock. It may be called on nil, and twice.
+func (t *Turn) End() {
+	if t != nil {
+		t.release()
+	}
+}
+
+// Take waits for a lock, saying for whom. If it is not free, the failure is
+// busy under NoWait, and nested_run if waiting could wait for an ancestor.
+func (t *Turns) Take(ctx context.Context, request Request) (*Turn, error) {
+	paths := []string{request.Admin.Path(request.Entry)}
+	if request.Entry.Kind() == adminstate.Directory {
+		paths = lock.Slots(paths[0], request.Slots)
+	}
+	label := func() string {
+		encoded, _ := record.Encode(Holder{Verb: t.verb, PID: os.Getpid(), Dir: request.Dir, Since: time.Now()})
+		return string(encoded)
+	}
+	held, err := lock.Try(label(), paths...)
+	waited := errors.Is(err, lock.ErrBusy)
+	if waited {
+		holder, _ := holderAt(paths[0])
+		switch {
+		case request.NoWait:
+			return nil, result.Fail(result.Busy, "%v is under way", holder).Next("Wait for it to end, then run the command again.")
+		case t.ancestorHoldsFrom(request):
+			return nil, result.Fail(result.NestedRun, "a job started this command, which would wait for %v and so for itself", holder).
+				Next("Take `git discern %s` out of the job's command, and call the check that it needs directly.", t.verb)
+		case request.Entry != adminstate.WorktreesLock: // That one is held only for moments.
+			t.progress.Note(fmt.Sprintf("Waiting for %v", holder))
+		}
+		held, err = lock.Wait(ctx, label(), paths...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	token := tokenOf(request.Admin, request.Entry)
+	t.change(func() { t.held = append(t.held, token) })
+	return &Turn{Waited: waited, Slot: slices.Index(paths, held.Path()), release: sync.OnceFunc(func() {
+		_ = held.Release()
+		t.change(func() {
+			at := slices.Index(t.held, token)
+			t.held = slices.Delete(t.held, at, at+1)
+		})
+	})}, nil
+}
+
+// ancestorHoldsFrom reports whether an ancestor holds a lock of this repository
+// that is not earlier in the order, so that a wait could close a circle.
+func (t *Turns) ancestorHoldsFrom(request Request) bool {
+	return slices.ContainsFunc(order[slices.Index(order, request.Entry):], func(entry adminstate.Entry) bool {
+		return slices.Contains(t.inherited, tokenOf(request.Admin, entry))
+	})
+}
+
+// Setting returns the variable that tells a child of the locks held now.
+func (t *Turns) Setting() (setting string) {
+	t.change(func() { setting = Variable + "=" + strings.Join(slices.Concat(t.inherited, t.held), " ") })
+	return setting
+}
+
+func (t *Turns) change(do func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	do()
+}
+
+func tokenOf(admin adminstate.Dirs, entry adminstate.Entry) string {
+	repository := fnv.New64a()
+	_, _ = repository.Write([]byte(admin.Common))
+	return entry.Name() + "@" + strconv.FormatUint(repository.Sum64(), 36)
+}
+
+// HolderOf says who has a lock that is a file, and writes nothing.
+func HolderOf(admin adminstate.Dirs, entry adminstate.Entry) (Holder, bool) {
+	return holderAt(admin.Path(entry))
+}
+
+// LiveRun says who is running a gate or a lifecycle command in a worktree.
+func LiveRun(admin adminstate.Dirs) (Holder, bool) {
+	if holder, held := HolderOf(admin, adminstate.GateLock); held {
+		return holder, true
+	}
+	return HolderOf(admin, adminstate.LifecycleLock)
+}
+
+func holderAt(path string) (Holder, bool) {
+	label, held, _ := lock.Holder(path)
+	holder, _ := record.Decode[Holder]([]byte(label))
+	return holder, held
+}
