@@ -1,0 +1,76 @@
+// Package gatecmd is the flags and text that the commands which run the gate share.
+package gatecmd
+
+import (
+	"context"
+
+	"github.com/git-discern/git-discern/internal/cli"
+	"github.com/git-discern/git-discern/internal/executor"
+	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/plan"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/render"
+	"github.com/git-discern/git-discern/internal/result"
+)
+
+// A Request is a gate.Request as it is typed.
+type Request struct {
+	gate.Request
+	base string
+}
+
+// RunFlags are those of every command that runs jobs.
+func (r *Request) RunFlags() []cli.Flag {
+	return []cli.Flag{
+		cli.Bool(&r.Rerun, "rerun", "Run every job, whatever has passed before"),
+		cli.Bool(&r.KeepGoing, "keep-going", "Let the other jobs finish after a failure"),
+		cli.DryRun(&r.DryRun),
+	}
+}
+
+// BaseFlags are those of the commands that hold a branch to its base.
+func (r *Request) BaseFlags() []cli.Flag {
+	return []cli.Flag{
+		cli.String(&r.base, "base", "REV", "Compare with REV, not the merge base with the trunk").Completing(project.BranchNames),
+		AllowLooser(&r.AllowLooser),
+	}
+}
+
+// AllowLooser is the owner's flag for weakening a standard.
+func AllowLooser(target *[]string) cli.Flag {
+	return cli.Strings(target, "allow-looser", "NAME", "Let this standard be loosened or removed; for the project's owner").
+		Completing(project.StandardNames)
+}
+
+// A Runner is gate.Run, or something that leads to it.
+type Runner func(context.Context, *executor.Executor, *project.Project, gate.Request) (*gate.Report, error)
+
+// Serve opens the project with open, and answers the request with run.
+func (r *Request) Serve(ctx context.Context, call cli.Call, open func(context.Context) (*project.Project, error), run Runner) (reply cli.Reply, err error) {
+	p, err := open(ctx)
+	if err == nil && r.base != "" {
+		r.Base, err = p.Repo.ResolveTyped(ctx, r.base)
+	}
+	if err != nil {
+		return reply, err
+	}
+	reply.Result, err = executor.With(string(r.Command), call.Progress, func(x *executor.Executor) (result.Result, error) {
+		report, err := run(ctx, x, p, r.Request)
+		if report.Data.Plan != nil {
+			reply.Body = func(page *render.Page) { showPlan(page, report.Data.Plan) }
+		}
+		return report.Result, err
+	})
+	return reply, err
+}
+
+func showPlan(page *render.Page, jobs []plan.Explanation) {
+	styles := map[plan.Action]render.Style{plan.Run: render.Yellow, plan.Replay: render.Cyan, plan.Skip: render.Dim}
+	width := 0
+	for _, job := range jobs {
+		width = max(width, len(job.Name))
+	}
+	for _, job := range jobs {
+		page.Line(styles[job.Action].Of("%-8s", job.Action), render.Normal.Of("%-*s  ", width, job.Name), render.Dim.Of("%s", job.Reason))
+	}
+}

@@ -1,0 +1,157 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/git-discern/git-discern/internal/config"
+	"github.com/git-discern/git-discern/internal/metric"
+	"github.com/git-discern/git-discern/internal/plan"
+	"github.com/git-discern/git-discern/internal/receipt"
+	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/treestate"
+)
+
+// metricsReadFrom names the metrics that standards look for in job's output.
+func (r *run) metricsReadFrom(job *config.Job) (names []string) {
+	for _, other := range r.start.Config.Jobs {
+		if s := other.Standard; s != nil && (other == job || s.Producer == job.Name) {
+			names = append(names, s.Metric, s.Per.Metric)
+		}
+	}
+	return names
+}
+
+// measure finds a standard's number in what source printed or wrote, and judges it.
+func (r *run) measure(ctx context.Context, end, source *ending) error {
+	job, standard := end.node.Job, end.node.Job.Standard
+	commands := source.node.Job.Run
+	reproduce := r.task(ctx, source.node.Job, commands, nil).Reproduce(commands[len(commands)-1])
+	metrics, err := r.readMetrics(ctx, end, source)
+	if !end.step.Outcome.Passed() {
+		return nil
+	}
+	end.diagnostic.ReproduceCmd = cmp.Or(end.diagnostic.ReproduceCmd, reproduce)
+	if err != nil {
+		return err
+	}
+	value, err := metrics.Value(standard.Metric)
+	if err != nil {
+		return err
+	}
+	divisor := 1.0
+	if standard.Per.Metric != "" {
+		divisor, err = metrics.Value(standard.Per.Metric)
+	} else if standard.Per.Unit != "" {
+		divisor, err = countFiles(r.project.Repo.Root, end.node.Counted, standard.Per.Unit)
+	}
+	if err != nil {
+		return err
+	}
+	if divisor != 1 || standard.Scale != 1 {
+		value = withoutFloatNoise(value * standard.Scale / divisor)
+	}
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return fmt.Errorf("%s gives no finite number, since `per` is %s", job.ShortName(), text.Number(divisor))
+	}
+	end.judge(value)
+	return nil
+}
+
+func (r *run) readMetrics(ctx context.Context, end, source *ending) (*metric.Scanner, error) {
+	job, standard := end.node.Job, end.node.Job.Standard
+	if standard.Artifact == "" && standard.Extract == nil {
+		return source.metrics, nil
+	}
+	input, metrics := source.output.LogPath, metric.NewScanner(standard.Metric, standard.Per.Metric)
+	if standard.Artifact != "" {
+		input = filepath.Join(r.project.Repo.Root, standard.Artifact)
+		if info, err := os.Stat(input); err != nil || !info.Mode().IsRegular() {
+			return nil, fmt.Errorf("%s left no file %s", source.step.Name, standard.Artifact)
+		}
+	} else if !source.output.LogIsWhole {
+		return nil, fmt.Errorf("the log of %s is not whole, so extract cannot be given its output; use `artifact`, or free the temp directory", source.step.Name)
+	}
+	if standard.Extract == nil {
+		err := copyFile(metrics, input)
+		metrics.EndLine()
+		return metrics, err
+	}
+	task := r.task(ctx, job, standard.Extract, metrics)
+	task.Stdin = input
+	end.take(r.x.Runner.Run(ctx, task))
+	end.diagnostic.ReproduceCmd = cmp.Or(end.diagnostic.ReproduceCmd, task.Reproduce(standard.Extract[len(standard.Extract)-1]))
+	return metrics, nil
+}
+
+func (e *ending) judge(value float64) {
+	measured, bound := plan.Judge(e.node.Job, value), "floor"
+	if e.node.Job.Standard.Direction == config.Down {
+		bound = "ceiling"
+	}
+	e.value = &value
+	e.step.Detail = fmt.Sprintf("%s, %s (%s %s)", text.Number(value), measured.Verdict, bound, text.Number(measured.Limit))
+	if measured.Verdict == receipt.Worse {
+		e.fail(fmt.Sprintf("%s is %s, which is worse than its %s of %s", measured.Name, text.Exact(value), bound, text.Exact(measured.Limit)))
+	}
+}
+
+// withoutFloatNoise keeps twelve digits, so that 0.1 * 3 meets a limit of 0.3.
+func withoutFloatNoise(value float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 12, 64), 64)
+	return rounded
+}
+
+func countFiles(root string, files []treestate.File, unit config.Unit) (float64, error) {
+	if unit == config.Files {
+		return float64(len(files)), nil
+	}
+	var count counter
+	for _, file := range files {
+		if file.Mode.IsFile() {
+			if err := copyFile(&count, filepath.Join(root, file.Path)); err != nil {
+				return 0, err
+			}
+			count.endFile()
+		}
+	}
+	return float64(map[config.Unit]int{config.Lines: count.lines, config.Words: count.words, config.Bytes: count.bytes}[unit]), nil
+}
+
+// A counter is wc, but a last line counts even without its newline.
+type counter struct {
+	lines, words, bytes int
+	inLine, inWord      bool
+}
+
+func (c *counter) Write(chunk []byte) (int, error) {
+	for _, b := range chunk {
+		if !c.inLine {
+			c.lines++
+		}
+		if b > ' ' && !c.inWord {
+			c.words++
+		}
+		c.inLine, c.inWord = b != '\n', b > ' '
+	}
+	c.bytes += len(chunk)
+	return len(chunk), nil
+}
+
+func (c *counter) endFile() { c.inLine, c.inWord = false, false }
+
+func copyFile(to io.Writer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, file)
+	return errors.Join(err, file.Close())
+}

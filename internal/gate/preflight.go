@@ -1,0 +1,126 @@
+package gate
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/config"
+	"github.com/git-discern/git-discern/internal/plan"
+	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/text"
+)
+
+// needJobs refuses a run that would check nothing. An empty prepare is the
+// exception: it promises nothing, and a pre-commit hook must pass.
+func (r *run) needJobs(c *config.Config) error {
+	targets, err := r.Targets(c)
+	switch {
+	case err != nil:
+		return err
+	case len(c.Jobs) == 0 && c.Detected:
+		return result.Fail(result.NoJobs, "there is no %s, and no checks could be detected", config.FileName).
+			Next("Write %s with a [jobs] table and a line such as: test = \"make test\"", config.FileName)
+	case len(targets) > 0 || r.Command == plan.Prepare && len(c.Jobs) > 0:
+		return nil
+	case r.Command == plan.Standards:
+		return result.Fail(result.NoJobs, "%s defines no standard", config.FileName).
+			Next("Add a [standards.NAME] table with direction, limit and run.")
+	case r.Command == plan.Test:
+		return result.Fail(result.NoJobs, "there is no test job").Next("Add one to [jobs] in %s: test = \"make test\"", config.FileName)
+	}
+	return result.Fail(result.NoJobs, "%s defines no job", config.FileName).Next("Add one to its [jobs] table: test = \"make test\"")
+}
+
+// begin starts the report afresh from a survey.
+func (r *run) begin(ctx context.Context, survey *plan.Survey) error {
+	r.start, r.Report = survey, NewReport()
+	r.Data.Commit, r.Data.Base, r.Data.DryRun = survey.Tree.Head.Commit, survey.Base, r.DryRun
+	if survey.Config.Detected {
+		for _, job := range survey.Config.Jobs {
+			r.Data.Detected = append(r.Data.Detected, DetectedJob{job.Name, strings.Join(job.Run, " && ")})
+		}
+	}
+	if survey.Base != "" || !r.guardsStandards() || len(survey.Config.StandardNames()) == 0 || survey.Tree.Head.Commit == "" {
+		return nil
+	}
+	found, err := survey.Project.Trunk(ctx)
+	if err != nil {
+		return err
+	}
+	problem := "there is no base in common with " + found.Name + ", so a loosened standard would go unnoticed"
+	remedy := found.Remedy(survey.Project.Repo.IsShallow())
+	if r.RequireReceipt {
+		return result.Fail(result.NoBase, "%s", problem).Next("%s", remedy)
+	}
+	r.Hints = append(r.Hints, "T"+problem[1:]+". "+remedy)
+	return nil
+}
+
+func (r *run) guardsStandards() bool { return r.IsWholeGate() || r.Command == plan.Standards }
+
+// makePlan does all that can still fail before a job starts.
+func (r *run) makePlan(ctx context.Context) (err error) {
+	r.options.Goal, r.review = r.Goal, &plan.Review{}
+	if r.guardsStandards() {
+		if r.review, err = r.start.Review(ctx); err != nil {
+			return err
+		}
+		r.Data.GateChanges, r.Hints = result.List(r.review.GateChanges), append(r.Hints, r.review.Hints...)
+		if err := r.refuseLoosening(); err != nil {
+			return err
+		}
+	}
+	if err := r.replan(ctx, r.start); err != nil {
+		return err
+	}
+	r.Hints = append(r.Hints, r.plan.Hints...)
+	return nil
+}
+
+func (r *run) replan(ctx context.Context, survey *plan.Survey) (err error) {
+	if r.IsWholeGate() {
+		if r.options.Untouched, err = survey.UntouchedScopes(ctx, r.review); err != nil {
+			return err
+		}
+	}
+	r.plan, err = survey.Plan(r.options)
+	return err
+}
+
+func (r *run) refuseLoosening() error {
+	var problems []string
+	var diagnostics []result.Diagnostic
+	for _, loosened := range r.review.Loosened {
+		step := string(config.StandardJob) + "." + loosened.Name
+		if !slices.Contains(r.AllowLooser, loosened.Name) && !slices.Contains(r.AllowLooser, step) {
+			problems = append(problems, step+" "+loosened.How)
+			diagnostics = append(diagnostics, result.Diagnostic{Tool: step, Message: step + " " + loosened.How, Path: config.FileName})
+		}
+	}
+	if problems == nil {
+		return nil
+	}
+	r.Data.FailedStage = string(config.Standards)
+	return result.Fail(result.LimitLoosened, "a standard may only get better, but %s", text.Names(problems)).With(diagnostics...).
+		Next("Put it back as the base has it: git diff %s -- %s. Loosening one is for the project's owner to decide.",
+			r.start.Base.Short(), config.FileName)
+}
+
+// explain is the dry run.
+func (r *run) explain(ctx context.Context) error {
+	if err := r.makePlan(ctx); err != nil {
+		return err
+	}
+	r.describePlan(ctx)
+	return nil
+}
+
+func (r *run) describePlan(ctx context.Context) {
+	r.Data.Plan = r.plan.Explain(ctx)
+	counts := map[plan.Action]int{}
+	for _, job := range r.Data.Plan {
+		counts[job.Action]++
+	}
+	r.Message = "Dry run: " + text.Count(counts[plan.Run], "job") + " would run, and " + text.Count(counts[plan.Replay], "job") + " would replay."
+}

@@ -1,0 +1,138 @@
+// Package project is where every command starts: a repository, its config and
+// its trunk.
+package project
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/git-discern/git-discern/internal/config"
+	"github.com/git-discern/git-discern/internal/detect"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/gitobj"
+	"github.com/git-discern/git-discern/internal/identity"
+	"github.com/git-discern/git-discern/internal/trunk"
+)
+
+// A Project is seen from one worktree, or from a bare repository.
+type Project struct {
+	Repo    *git.Repo
+	Objects *gitobj.Reader
+	// Config is the worktree's; in a bare repository, that of HEAD's commit.
+	Config *config.Config
+
+	findTrunk sync.Once
+	trunk     trunk.Trunk
+	trunkErr  error
+}
+
+// Discover opens the project of the current directory.
+func Discover(ctx context.Context) (*Project, error) {
+	repo, err := git.Discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return Load(ctx, repo)
+}
+
+// Open opens the project that holds dir.
+func Open(ctx context.Context, dir string) (*Project, error) {
+	repo, err := git.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	return Load(ctx, repo)
+}
+
+// Load reads repo's config. With an invalid_config error it still returns the
+// project, with what could be made out, for commands that can go on without it.
+func Load(ctx context.Context, repo *git.Repo) (p *Project, err error) {
+	p = &Project{Repo: repo, Objects: gitobj.New(repo)}
+	if repo.Root != "" {
+		p.Config, err = config.Load(repo.Root)
+	} else if p.Config, err = p.ConfigAt(ctx, repo.Head.Commit); p.Config == nil {
+		return nil, err
+	}
+	return p, err
+}
+
+// Reload reads HEAD and the config again.
+func (p *Project) Reload(ctx context.Context) (*Project, error) {
+	head, err := p.Repo.ReadHead(ctx)
+	if err != nil {
+		return nil, err
+	}
+	repo := *p.Repo
+	repo.Head = head
+	return Load(ctx, &repo)
+}
+
+// Trunk finds the trunk, on the first call.
+func (p *Project) Trunk(ctx context.Context) (trunk.Trunk, error) {
+	p.findTrunk.Do(func() { p.trunk, p.trunkErr = p.TrunkNow(ctx) })
+	return p.trunk, p.trunkErr
+}
+
+// TrunkNow finds the trunk as it stands at this moment.
+func (p *Project) TrunkNow(ctx context.Context) (trunk.Trunk, error) {
+	return trunk.Find(ctx, p.Repo, p.Objects, p.Config.Repository.Trunk)
+}
+
+// ConfigAt returns a commit's own config, or the jobs detected in it.
+func (p *Project) ConfigAt(ctx context.Context, commit git.ID) (*config.Config, error) {
+	if commit == "" {
+		return config.Detect(func(string) ([]byte, bool) { return nil, false })
+	}
+	source, found, err := p.Objects.File(ctx, commit, config.FileName)
+	if err != nil {
+		return nil, err
+	} else if found {
+		return config.Parse(source)
+	}
+	names, err := p.Repo.TopLevelNames(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	read := p.FilesAt(ctx, commit)
+	return config.Detect(func(path string) ([]byte, bool) {
+		if !names[path] {
+			return nil, false
+		}
+		content, _ := read(path)
+		return content, true
+	})
+}
+
+// FilesAt reads files from a commit.
+func (p *Project) FilesAt(ctx context.Context, commit git.ID) detect.Files {
+	return func(path string) ([]byte, bool) {
+		content, found, _ := p.Objects.File(ctx, commit, path)
+		return content, found
+	}
+}
+
+// Slug is the project's short name.
+func (p *Project) Slug() string {
+	folder := p.Repo.Admin.Common
+	if strings.HasPrefix(filepath.Base(folder), ".") {
+		folder = filepath.Dir(folder)
+	}
+	name := cmp.Or(p.Config.Project.Slug, p.Config.Project.Name, strings.TrimSuffix(filepath.Base(folder), ".git"))
+	return identity.Label(name, "project")
+}
+
+// Variables returns what the worktree's identity and [worktree.env] give every
+// command, as NAME=value.
+func (p *Project) Variables(id identity.Identity) []string {
+	variables := id.Variables()
+	if p.Repo.IsLinked() {
+		tokens := identity.Tokens{Identity: id, Dir: p.Repo.Root}
+		for _, variable := range p.Config.Worktree.Env {
+			variables = append(variables, variable.Name+"="+tokens.InValue(variable.Value))
+		}
+	}
+	return variables
+}

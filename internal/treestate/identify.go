@@ -1,0 +1,163 @@
+package treestate
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/group"
+)
+
+// identify gives each file its ID, by the cheapest way that is sure.
+func (l *looker) identify(ctx context.Context) error {
+	emptyBlob, written := git.RawID(l.repo.Format.NewBlobHash(0).Sum(nil)), l.index.Written.UnixNano()
+	var unknown []int
+	for i := range l.files {
+		file, entry := &l.files[i], l.entryOf(i)
+		switch {
+		case file.Mode == 0:
+		// An edit in the tick in which Git wrote the index keeps its stamp. And
+		// Git marks such entries later by zeroing their size.
+		case entry != nil && entry.Stat == file.stamp.asCached() && file.Mode != git.ModeSubmodule && !entry.Unsettled &&
+			max(file.stamp.ctime, file.stamp.mtime) < written && (file.stamp.size > 0 || entry.ID == emptyBlob):
+			file.ID = entry.ID
+		case !l.recall(file):
+			unknown = append(unknown, i)
+		}
+	}
+	convertible := make([]bool, len(unknown))
+	err := group.Each(len(unknown), runtime.GOMAXPROCS(0), func(i int) error {
+		file, entry := &l.files[unknown[i]], l.entryOf(unknown[i])
+		if file.Mode == git.ModeSubmodule {
+			return l.identifyDirectory(ctx, file, entry)
+		}
+		readable := l.hashAsItIs(file)
+		convertible[i] = readable && file.Mode.IsFile() && (entry == nil || entry.ID != file.ID)
+		return ctx.Err()
+	})
+	if err != nil {
+		return err
+	}
+	var converted []*File
+	for i, slot := range unknown {
+		if convertible[i] {
+			converted = append(converted, &l.files[slot])
+		}
+	}
+	return l.askGit(ctx, converted)
+}
+
+// recall takes the ID from the earlier snapshot, if the file is untouched.
+func (l *looker) recall(file *File) bool {
+	was, found := l.earlier.Find(file.Path)
+	if !found || was.stamp != file.stamp || file.Mode == git.ModeSubmodule || l.earlier.isRacy(was.stamp) {
+		return false
+	}
+	file.ID = was.ID
+	return true
+}
+
+// askGit applies line-end conversion and filters, which only Git knows of.
+func (l *looker) askGit(ctx context.Context, files []*File) error {
+	for {
+		paths := make([]string, len(files))
+		for i, file := range files {
+			paths[i] = file.Path
+		}
+		ids, err := l.repo.HashFiles(ctx, paths)
+		for i, id := range ids {
+			files[i].ID = id.Raw()
+		}
+		if err == nil {
+			return nil
+		}
+		// One file that vanished meanwhile fails them all.
+		files = slices.DeleteFunc(files, func(file *File) bool { return stampAt(filepath.Join(l.repo.Root, file.Path)) == stamp{} })
+		if len(files) == len(paths) {
+			return err
+		}
+	}
+}
+
+var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// hashAsItIs sets the ID of the file's very bytes. A file that cannot be read
+// gets one that matches no content, and changes with its stamp.
+func (l *looker) hashAsItIs(file *File) (readable bool) {
+	path, blob := filepath.Join(l.repo.Root, file.Path), l.repo.Format.NewBlobHash(file.stamp.size)
+	file.ID = git.RawID(fmt.Sprint("unreadable", file.stamp))
+	if file.Mode == git.ModeSymlink {
+		target, err := os.Readlink(path)
+		if err != nil {
+			return false
+		}
+		blob = l.repo.Format.NewBlobHash(int64(len(target)))
+		_, _ = io.WriteString(blob, target)
+	} else {
+		handle, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+		if err != nil {
+			return false
+		}
+		defer handle.Close()
+		buffer, _ := copyBuffers.Get().(*[32 << 10]byte)
+		defer copyBuffers.Put(buffer)
+		if size, err := io.CopyBuffer(blob, io.LimitReader(handle, file.stamp.size+1), buffer[:]); err != nil || size != file.stamp.size {
+			return false
+		}
+	}
+	file.ID = git.RawID(blob.Sum(nil))
+	return true
+}
+
+// identifyDirectory looks into a submodule or a nested repository, in the same
+// distrustful way, and folds what it finds into one ID and one stamp.
+func (l *looker) identifyDirectory(ctx context.Context, file *File, entry *git.IndexEntry) error {
+	dir := filepath.Join(l.repo.Root, file.Path)
+	var repo *git.Repo
+	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		repo, _ = git.Open(ctx, dir)
+	}
+	if repo == nil || repo.Root != dir {
+		if entry != nil && entry.Mode != git.ModeSubmodule || isEmptyDir(dir) {
+			file.Mode, file.stamp = 0, stamp{}
+		} else {
+			// Git does not list what lies here, so it can never be said to be unchanged.
+			file.ID = git.RawID(fmt.Sprint("unlisted", l.takenAt.UnixNano()))
+		}
+		return ctx.Err()
+	}
+	inner, err := Take(ctx, repo)
+	if err != nil {
+		return err
+	}
+	content := sha256.New()
+	file.stamp = stamp{ctime: inner.newest, isPartial: inner.IsClean() && entry != nil && entry.ID == inner.Head.Commit.Raw()}
+	for i := range inner.Files {
+		each := &inner.Files[i]
+		file.stamp.inode = file.stamp.inode*31 + each.stamp.inode
+		file.stamp.mtime = file.stamp.mtime*31 + each.stamp.ctime
+		content.Write(each.AppendTo(nil))
+	}
+	if file.ID = inner.Head.Commit.Raw(); !inner.IsExact() {
+		file.ID = git.RawID(content.Sum(nil))
+	}
+	return nil
+}
+
+// AppendTo adds all that a job can tell of the file to a digest's input.
+func (f *File) AppendTo(input []byte) []byte {
+	indexed := byte(0)
+	if f.Indexed {
+		indexed = 1
+	}
+	//nolint:gosec // These bytes tell the modes apart, and an ID is short.
+	return append(append(append(input, f.Path...), 0, byte(f.Mode>>12), byte(f.Mode), indexed, byte(len(f.ID))), f.ID...)
+}
