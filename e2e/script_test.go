@@ -101,7 +101,7 @@ func checkLines(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // checkJSON is `[!] json PATH=VALUE… PATH~REGEXP…`, on the last stdout, which
-// must be one object. PATH is dotted. In a list, a part is an index, "#" for
+// must be one object. PATH is dotted. In a list, a part is an index, "len" for
 // the length, or the "name" of an item. Anything but a string compares as JSON.
 func checkJSON(ts *testscript.TestScript, negated bool, args []string) {
 	for _, arg := range args {
@@ -145,7 +145,7 @@ func jsonAt(value any, path string) string {
 
 func itemAt(list []any, path string) (item any, rest string) {
 	part, rest, _ := strings.Cut(path, ".")
-	if part == "#" {
+	if part == "len" {
 		return len(list), rest
 	}
 	if index, err := strconv.Atoi(part); err == nil && index < len(list) {
