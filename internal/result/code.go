@@ -16,6 +16,7 @@ const (
 	ToolMissing   Code = "tool_missing"
 	Busy          Code = "busy"
 	DamagedState  Code = "damaged_state"
+	ForeignHook   Code = "foreign_hook"
 )
 
 // Failures of the gate.

@@ -1,0 +1,74 @@
+// Package githooks installs, inspects and removes the suite's Git hooks.
+package githooks
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/git-discern/git-discern/hooks"
+)
+
+// A Hook is one of the hooks on offer.
+type Hook struct {
+	Name string
+	// Tool is the executable that its script runs.
+	Tool   string
+	script string
+	// command matches any way of running the same thing from another's hook.
+	command string
+	// inShell, inLefthook and inPreCommit are that command for each kind of hook.
+	inShell, inLefthook, inPreCommit string
+}
+
+// All lists the hooks. The first is the one installed by default.
+func All() []Hook {
+	const prepare = "git discern prepare --fail-if-fixed"
+	inNewWorktree := func(previous string) string {
+		return "case " + previous + " in *[!0]*) ;; *) git discern worktree ensure ;; esac"
+	}
+	return []Hook{{
+		Name: "pre-push", Tool: "git-discern-done", script: hooks.PrePush, command: `done\b`,
+		inShell:    `git discern done --pre-push -- "$@"`,
+		inLefthook: "git discern done --pre-push -- {1}",
+		// pre-commit consumes Git's list of refs, and passes on one of them.
+		inPreCommit: `sh -c 'git discern done --rev "${PRE_COMMIT_TO_REF:-$PRE_COMMIT_LOCAL_BRANCH}"'`,
+	}, {
+		Name: "pre-commit", Tool: "git-discern-done", script: hooks.PreCommit, command: `(done )?prepare\b`,
+		inShell: prepare, inLefthook: prepare, inPreCommit: prepare,
+	}, {
+		Name: "post-checkout", Tool: "git-discern-worktree", script: hooks.PostCheckout, command: `worktree ensure\b`,
+		inShell: inNewWorktree("$1"), inLefthook: inNewWorktree("{1}"),
+		inPreCommit: "sh -c '" + inNewWorktree("$PRE_COMMIT_FROM_REF") + "'",
+	}}
+}
+
+// Names lists the names of All.
+func Names() []string {
+	var names []string
+	for _, hook := range All() {
+		names = append(names, hook.Name)
+	}
+	return names
+}
+
+// isCalledBy reports whether a script or a manager's config runs the hook's
+// command outside a comment.
+func (h Hook) isCalledBy(source string) bool {
+	return regexp.MustCompile(`(?m)^[^#\n]*\bgit[ -]discern[ -]` + h.command).MatchString(source)
+}
+
+const sealPrefix = "# git discern replaces or removes this file only while it is unedited: "
+
+// seal appends a checksum. By it, any release knows the hooks of any other,
+// and none mistakes a hook that someone has edited for its own.
+func seal(script string) string {
+	sum := sha256.Sum256([]byte(script))
+	return fmt.Sprintf("%s%s%x\n", script, sealPrefix, sum[:8])
+}
+
+func isSealed(content string) bool {
+	script, _, found := strings.Cut(content, sealPrefix)
+	return found && content == seal(script)
+}
