@@ -39,6 +39,7 @@ func TestScripts(t *testing.T) {
 				Dir: area, Cmds: commands, RequireExplicitExec: true, RequireUniqueNames: true,
 				Condition: func(name string) (bool, error) { return conditions[name](), nil },
 				Setup: func(env *testscript.Env) error {
+					env.Values[scriptKey{}] = env.T()
 					isolated, err := isolatedEnv(env.WorkDir)
 					for _, variable := range append(isolated, "BIN="+binDir, "SOURCE="+sourceDir) {
 						name, value, _ := strings.Cut(variable, "=")

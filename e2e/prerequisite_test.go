@@ -1,0 +1,44 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func init() {
+	commands["need"] = func(ts *testscript.TestScript, _ bool, programs []string) {
+		for _, program := range programs {
+			if _, err := exec.LookPath(program); err != nil {
+				lacking(scriptT(ts), program)
+			}
+		}
+	}
+	commands["current-git"] = func(ts *testscript.TestScript, _ bool, _ []string) {
+		dir := os.Getenv("E2E_CURRENT_GIT")
+		if dir == "" {
+			lacking(scriptT(ts), "E2E_CURRENT_GIT, the bin directory of a current Git,")
+		}
+		ts.Setenv("PATH", binDir+":"+dir+":"+ts.Getenv("PATH"))
+	}
+}
+
+// scriptKey finds a script's test among its values.
+type scriptKey struct{}
+
+func scriptT(ts *testscript.TestScript) testscript.T {
+	t, _ := ts.Value(scriptKey{}).(testscript.T)
+	return t
+}
+
+// lacking ends a test that cannot run here. Under CI nothing may be missing.
+func lacking(t interface {
+	Skip(...any)
+	Fatal(...any)
+}, what string) {
+	if os.Getenv("CI") == "true" {
+		t.Fatal(what + " is missing")
+	}
+	t.Skip(what + " is missing")
+}
