@@ -69,6 +69,7 @@ func Run(ctx context.Context, x *executor.Executor, p *project.Project, request 
 		x.Log(ctx, r.project, started, r.logEntry(), err)
 	}
 	r.Hints = append(r.Hints, r.project.Config.Hints...)
+	r.remindOfSetup()
 	return r.Report, err
 }
 

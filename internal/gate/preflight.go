@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/config"
+	"github.com/git-discern/git-discern/internal/hosts"
 	"github.com/git-discern/git-discern/internal/plan"
 	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/setupstate"
 	"github.com/git-discern/git-discern/internal/text"
 )
 
@@ -41,6 +43,9 @@ func (r *run) begin(ctx context.Context, survey *plan.Survey) error {
 			r.Data.Detected = append(r.Data.Detected, DetectedJob{job.Name, strings.Join(job.Run, " && ")})
 		}
 	}
+	if err := r.checkHostFiles(); err != nil {
+		return err
+	}
 	if survey.Base != "" || !r.guardsStandards() || len(survey.Config.StandardNames()) == 0 || survey.Tree.Head.Commit == "" {
 		return nil
 	}
@@ -55,6 +60,32 @@ func (r *run) begin(ctx context.Context, survey *plan.Survey) error {
 	}
 	r.Hints = append(r.Hints, "T"+problem[1:]+". "+remedy)
 	return nil
+}
+
+// checkHostFiles stops the whole gate if agents would go by other guidance than
+// the tree holds.
+func (r *run) checkHostFiles() error {
+	survey := r.start
+	if !r.IsWholeGate() || !hosts.Any(survey.Config) {
+		return nil
+	}
+	staleness := hosts.Stale(survey.Config, append(survey.Tree.Paths(), survey.Tree.Absent...), survey.Files)
+	if len(staleness.Files) > 0 {
+		r.Data.FailedStage, r.Data.StaleFiles = string(result.StaleFiles), staleness.Files
+		return result.Fail(result.StaleFiles, "generated files no longer match the guidance: %s", text.Names(staleness.Files)).
+			Next("Run `git discern refresh`, commit what it writes, then run the gate again.")
+	}
+	if staleness.Hint != "" {
+		r.Hints = append(r.Hints, staleness.Hint)
+	}
+	return nil
+}
+
+// remindOfSetup puts an unfinished setup first among the hints.
+func (r *run) remindOfSetup() {
+	if unfinished := setupstate.Inspect(r.project.Repo.Root, r.project.Config); unfinished != nil {
+		r.Hints = slices.Insert(r.Hints, 0, unfinished.Reminder())
+	}
 }
 
 func (r *run) guardsStandards() bool { return r.IsWholeGate() || r.Command == plan.Standards }

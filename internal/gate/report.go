@@ -29,6 +29,8 @@ type Data struct {
 	GateChanges []receipt.GateChange  `json:"gate_changes"`
 	// Fixed has the files that fix jobs and generators changed.
 	Fixed []string `json:"fixed"`
+	// StaleFiles has the host files that no longer match the guidance.
+	StaleFiles []string `json:"stale_files,omitempty"`
 	// Detected has the jobs of a project with no config.
 	Detected []DetectedJob      `json:"detected,omitempty"`
 	DryRun   bool               `json:"dry_run,omitempty"`

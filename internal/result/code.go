@@ -54,6 +54,14 @@ const (
 	Rejected        Code = "rejected"
 )
 
+// Failures of setup, refresh and uninstall.
+const (
+	SetupUnfinished      Code = "setup_unfinished"
+	ConfigExists         Code = "config_exists"
+	InvalidHostFile      Code = "invalid_host_file"
+	ProvisionedResources Code = "provisioned_resources"
+)
+
 // ExitStatus is the process status for a failure, or for success if c is
 // empty. An interrupt's status comes from its signal instead.
 func (c Code) ExitStatus() int {

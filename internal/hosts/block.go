@@ -1,0 +1,88 @@
+package hosts
+
+import "strings"
+
+// The lines that mark the generated part of an instruction file. The project's
+// guidance has a line of its own, so that text from another release can be
+// told from guidance that has changed.
+const (
+	beginMark    = "<!-- discern:begin -->"
+	guidanceMark = "<!-- discern:guidance -->"
+	endMark      = "<!-- discern:end -->"
+)
+
+// A block is the whole lines from beginMark to endMark.
+type block struct {
+	start, end        int
+	builtIn, guidance string
+}
+
+// findBlock returns nil if there is none.
+func findBlock(source string) (*block, *flaw) {
+	var found *block
+	offset, inside := 0, 0
+	for line := range strings.Lines(source) {
+		switch mark := strings.TrimRight(line, " \t\r\n"); {
+		case mark == beginMark && found != nil:
+			return nil, flawAt(source, offset, "a second %s; keep one generated block", beginMark)
+		case mark == beginMark:
+			found, inside = &block{start: offset}, offset+len(line)
+		case mark == endMark && (found == nil || found.end > 0):
+			return nil, flawAt(source, offset, "%s has no %s before it", endMark, beginMark)
+		case mark == endMark:
+			found.end = offset + len(line)
+			found.builtIn, found.guidance, _ = strings.Cut(source[inside:offset], guidanceMark)
+		}
+		offset += len(line)
+	}
+	if found != nil && found.end == 0 {
+		return nil, flawAt(source, found.start, "%s has no %s after it", beginMark, endMark)
+	}
+	return found, nil
+}
+
+// withoutMarks respells marks that a project's own text quotes.
+func withoutMarks(s string) string { return strings.ReplaceAll(s, "<!-- discern:", "<!-- discern: ") }
+
+// putBlock replaces the block where it stands, or adds one at the end.
+func putBlock(builtIn, guidance string) edit {
+	parts := []string{beginMark, builtIn}
+	if guidance != "" {
+		parts = append(parts, guidanceMark, guidance)
+	}
+	section := strings.Join(append(parts, endMark), "\n\n")
+	return func(source string) (string, *flaw) {
+		found, f := findBlock(source)
+		switch {
+		case f != nil:
+			return "", f
+		case found == nil:
+			return appendSection(source, section), nil
+		case sameProse(found.builtIn, builtIn) && sameProse(found.guidance, guidance):
+			return source, nil
+		}
+		lineEnd := found.start + len(strings.TrimRight(source[found.start:found.end], "\r\n"))
+		return source[:found.start] + inLineEndsOf(source, section) + source[lineEnd:], nil
+	}
+}
+
+func removeBlock(source string) (string, *flaw) {
+	found, f := findBlock(source)
+	if found == nil {
+		return source, f
+	}
+	return cutSection(source, found.start, found.end), nil
+}
+
+// putImport makes a host's own file import AGENTS.md, unless its owner has.
+func putImport(line string) edit {
+	return func(source string) (string, *flaw) {
+		own, f := removeBlock(source)
+		for word := range strings.FieldsSeq(own) {
+			if word == "@"+agentsFile || word == "@./"+agentsFile {
+				return own, f
+			}
+		}
+		return putBlock(line, "")(source)
+	}
+}
