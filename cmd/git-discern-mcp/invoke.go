@@ -1,0 +1,127 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/git-discern/git-discern/internal/catalog"
+	"github.com/git-discern/git-discern/internal/engine"
+	"github.com/git-discern/git-discern/internal/proc"
+	"github.com/git-discern/git-discern/internal/result"
+)
+
+// An invocation is a command line on which no text of a client's can become a
+// flag: a value is joined to its option, and names follow "--".
+type invocation struct {
+	dir          string
+	flags, names []string
+}
+
+func (i invocation) flag(name string, on bool) invocation {
+	if on {
+		i.flags = append(i.flags, "--"+name)
+	}
+	return i
+}
+
+func (i invocation) option(name string, values []string) invocation {
+	for _, value := range values {
+		i.flags = append(i.flags, "--"+name+"="+value)
+	}
+	return i
+}
+
+func (i invocation) named(names []string) invocation {
+	i.names = names
+	return i
+}
+
+// run returns the command's own result, or one that says why there is none.
+func (i invocation) run(ctx context.Context, command catalog.Command, progress *progress) result.Result {
+	r, err := i.execute(ctx, command, progress)
+	if err != nil {
+		return result.Result{}.Conclude(command.Name, err)
+	}
+	return r
+}
+
+func (i invocation) execute(ctx context.Context, command catalog.Command, progress *progress) (r result.Result, err error) {
+	if err := i.check(); err != nil {
+		return r, err
+	}
+	executable, err := engine.Locate(command.Executable())
+	if err != nil {
+		return r, err
+	}
+	var stdout bytes.Buffer
+	err = proc.Run(ctx, proc.Command{
+		Path: executable, Args: slices.Concat(command.Args(), []string{"--json", "--progress"}, i.flags, []string{"--"}, i.names),
+		// The path alone picks the repository, whatever the server was started under.
+		Dir: i.dir, Env: proc.Env(os.Environ()).Without("GIT_DIR", "GIT_WORK_TREE").With("PWD=" + i.dir),
+		Stdout: &stdout, Stderr: progress,
+	})
+	if proc.ExitStatus(err) < 0 {
+		return r, err
+	}
+	// Only the command knows its data's type, so that passes through as it is.
+	r.Data = new(json.RawMessage)
+	if json.Unmarshal(stdout.Bytes(), &r) != nil || r.Schema != result.Schema || r.OK != (err == nil) {
+		return r, result.Fail(result.Internal, "%s gave no result that this server can read (exit %d)", executable, proc.ExitStatus(err)).
+			Next("Run `git discern %s` there to see why, and `git discern doctor` to check the installation.", command.Name)
+	}
+	return r, nil
+}
+
+func (i invocation) check() error {
+	const next = "Give the absolute path of a worktree; `git worktree list` shows them."
+	if strings.ContainsRune(strings.Join(slices.Concat(i.flags, i.names), i.dir)+i.dir, 0) {
+		return result.Fail(result.Usage, "an argument holds a NUL character").Next("Call the tool again without it.")
+	}
+	if !filepath.IsAbs(i.dir) {
+		return result.Fail(result.Usage, "the path %q is not absolute", i.dir).Next(next)
+	}
+	if info, err := os.Stat(i.dir); err != nil {
+		return result.Fail(result.NoRepository, "%v", err).Next(next)
+	} else if !info.IsDir() {
+		return result.Fail(result.NoRepository, "%s is not a folder", i.dir).Next(next)
+	}
+	return nil
+}
+
+func toolResult(r result.Result) *mcp.CallToolResult {
+	return &mcp.CallToolResult{IsError: !r.OK, StructuredContent: r, Content: []mcp.Content{&mcp.TextContent{Text: summarize(r)}}}
+}
+
+// summarize is enough to act on, for a host that shows its model only text.
+func summarize(r result.Result) string {
+	const mostDiagnostics, mostOutput = 5, 1000
+	lines := []string{r.Message}
+	if !r.OK {
+		lines[0] = fmt.Sprintf("%s: %s", r.Error, r.Message)
+	}
+	for _, d := range r.Diagnostics[:min(len(r.Diagnostics), mostDiagnostics)] {
+		if !strings.Contains(r.Message, d.Message) {
+			lines = append(lines, d.Message)
+		}
+		if output := strings.TrimSpace(d.Output); len(output) > mostOutput {
+			lines = append(lines, strings.ToValidUTF8(output[:mostOutput/2]+"\n…\n"+output[len(output)-mostOutput/2:], ""))
+		} else if output != "" {
+			lines = append(lines, output)
+		}
+	}
+	for _, hint := range r.Hints {
+		lines = append(lines, "hint: "+hint)
+	}
+	if r.NextAction != "" {
+		lines = append(lines, "next: "+r.NextAction)
+	}
+	return strings.Join(lines, "\n")
+}

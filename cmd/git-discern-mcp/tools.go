@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/git-discern/git-discern/internal/catalog"
+)
+
+// addTools offers neither --allow-looser nor --base, since each can let a
+// loosened standard pass, and that is for the project's owner to decide.
+func addTools(server *mcp.Server) {
+	reads := mcp.ToolAnnotations{ReadOnlyHint: true}
+	adds := mcp.ToolAnnotations{DestructiveHint: new(false)}
+	removes := mcp.ToolAnnotations{DestructiveHint: new(true)}
+
+	add[statusInput](server, "status", reads, "It runs no job.")
+	add[startInput](server, "start", adds, "Do the task in data.path, and give that path to the other tools.")
+	add[runInput](server, "prepare", adds, "Use it while editing. It records no receipt.")
+	add[runInput](server, "test", adds, "What passes here does not run again under discern_done.")
+	add[doneInput](server, "done", adds, "Commit first: uncommitted work gets no receipt. What has already passed is replayed.")
+	add[standardsInput](server, "standards", adds, "Each is held to its limit.")
+	add[changeInput](server, "update", adds, "A conflict is left in the worktree for you to resolve.")
+	add[acceptInput](server, "accept", removes, "It then removes their worktrees and branches. Call it only on the owner's word.")
+	add[place](server, "doctor", reads, "Each finding comes with its fix.")
+}
+
+// An input is a tool's arguments. Its struct is also its schema.
+type input interface {
+	invocation() invocation
+}
+
+func add[In input](server *mcp.Server, verb string, annotations mcp.ToolAnnotations, advice string) {
+	command, _ := catalog.Find(verb)
+	tool := &mcp.Tool{Name: "discern_" + verb, Description: command.Summary + ". " + advice, Annotations: &annotations}
+	mcp.AddTool(server, tool, func(ctx context.Context, request *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+		progress := newProgress(notifier(ctx, request))
+		defer progress.stop()
+		return toolResult(in.invocation().run(ctx, command, progress)), nil, nil
+	})
+}
+
+type place struct {
+	Path string `json:"path" jsonschema:"Absolute path of the worktree, or of a folder in it"`
+}
+
+func (in place) invocation() invocation { return invocation{dir: in.Path} }
+
+type statusInput struct {
+	place
+	All bool `json:"all,omitempty" jsonschema:"List every worktree"`
+}
+
+func (in statusInput) invocation() invocation { return in.place.invocation().flag("all", in.All) }
+
+type changeInput struct {
+	place
+	DryRun bool `json:"dry_run,omitempty" jsonschema:"Show what would happen, and write nothing"`
+}
+
+func (in changeInput) invocation() invocation {
+	return in.place.invocation().flag("dry-run", in.DryRun)
+}
+
+type startInput struct {
+	changeInput
+	Name string `json:"name,omitempty" jsonschema:"A short name for the task"`
+	From string `json:"from,omitempty" jsonschema:"Branch from this revision, not the trunk"`
+}
+
+func (in startInput) invocation() invocation {
+	return in.changeInput.invocation().option("from", given(in.From)).named(given(in.Name))
+}
+
+type runInput struct {
+	changeInput
+	Rerun     bool `json:"rerun,omitempty" jsonschema:"Run every job, whatever has passed before"`
+	KeepGoing bool `json:"keep_going,omitempty" jsonschema:"Let the other jobs finish after a failure"`
+}
+
+func (in runInput) invocation() invocation {
+	return in.changeInput.invocation().flag("rerun", in.Rerun).flag("keep-going", in.KeepGoing)
+}
+
+type doneInput struct {
+	runInput
+	Only []string `json:"only,omitempty" jsonschema:"Run these jobs and what they depend on, for no receipt"`
+}
+
+func (in doneInput) invocation() invocation { return in.runInput.invocation().option("only", in.Only) }
+
+type standardsInput struct {
+	runInput
+	Names []string `json:"names,omitempty" jsonschema:"The standards to measure; all by default"`
+	Pin   bool     `json:"pin,omitempty" jsonschema:"Tighten each improved limit, and commit that"`
+}
+
+func (in standardsInput) invocation() invocation {
+	return in.runInput.invocation().flag("pin", in.Pin).named(in.Names)
+}
+
+type acceptInput struct {
+	changeInput
+	Names  []string `json:"names,omitempty" jsonschema:"The worktrees or branches to land; by default the one at path"`
+	All    bool     `json:"all,omitempty" jsonschema:"Land every worktree that has a current receipt"`
+	Keep   bool     `json:"keep,omitempty" jsonschema:"Keep the worktrees and branches"`
+	Squash bool     `json:"squash,omitempty" jsonschema:"Land one commit a branch"`
+}
+
+func (in acceptInput) invocation() invocation {
+	return in.changeInput.invocation().flag("all", in.All).flag("keep", in.Keep).flag("squash", in.Squash).named(in.Names)
+}
+
+// given makes a list of an optional value.
+func given(value string) []string {
+	return slices.DeleteFunc([]string{value}, func(s string) bool { return s == "" })
+}
