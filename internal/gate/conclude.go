@@ -122,7 +122,7 @@ func (r *run) newReceipt() *receipt.Receipt {
 		if end := r.ended[job]; end != nil && !end.node.Rider {
 			earned.Jobs = append(earned.Jobs, receipt.Job{
 				Name: job.Name, Key: end.node.Key, Outcome: end.step.Outcome,
-				Duration: end.step.Duration + end.step.Saved, Context: r.plan.Survey.Context(job),
+				Duration: end.step.Duration + end.step.Saved, Context: r.contextOf(end),
 			})
 		}
 	}

@@ -18,10 +18,11 @@ func (r *run) runFixStage(ctx context.Context) error {
 	var drift []result.Diagnostic
 	var drifted []string
 	for _, first := range r.plan.Nodes {
-		node := r.plan.Node(first.Job)
-		if node.Job.Stage != config.Fix {
+		// A scope gate leaves the plan when a fixer undoes the change that called for it.
+		if first.Job.Stage != config.Fix {
 			continue
 		}
+		node := r.plan.Node(first.Job)
 		if ready, _ := r.readiness(node); !ready || r.isStopped(ctx) {
 			r.finish(&ending{node: node, step: stepOf(node, result.Skipped)})
 			continue

@@ -28,6 +28,9 @@ type ending struct {
 	ran   bool
 	// keep says that the job's inputs were seen to be untouched after it.
 	keep bool
+	// retooled says that its toolchain changed during the run.
+	retooled bool
+	started  time.Time
 }
 
 func stepOf(node *plan.Node, outcome result.Outcome) result.Step {
@@ -36,7 +39,7 @@ func stepOf(node *plan.Node, outcome result.Outcome) result.Step {
 
 // runJob may be called from any goroutine, so it leaves the run's state alone.
 func (r *run) runJob(ctx context.Context, node *plan.Node, producer *ending) *ending {
-	end, start := &ending{node: node, step: stepOf(node, result.OK), ran: true}, time.Now()
+	end := &ending{node: node, step: stepOf(node, result.OK), ran: true, started: time.Now()}
 	if !node.Rider {
 		r.x.Progress.Started(node.Job.Name)
 	}
@@ -54,7 +57,7 @@ func (r *run) runJob(ctx context.Context, node *plan.Node, producer *ending) *en
 	if err != nil {
 		end.fail(node.Job.Name + ": " + err.Error())
 	}
-	end.step.Duration = result.MillisOf(time.Since(start))
+	end.step.Duration = result.MillisOf(time.Since(end.started))
 	return end
 }
 

@@ -36,7 +36,9 @@ func (r *run) keepPasses(ctx context.Context) (err error) {
 	keys, retooled := map[*config.Job]store.Key{}, false
 	for _, node := range r.plan.Nodes {
 		keys[node.Job] = node.Key
-		retooled = retooled || !maps.Equal(after.Context(node.Job), r.plan.Survey.Context(node.Job))
+		if !maps.Equal(after.Context(node.Job), r.plan.Survey.Context(node.Job)) {
+			retooled, r.ended[node.Job].retooled = true, r.ranLate(node)
+		}
 	}
 	if retooled && len(changed) == 0 {
 		r.Hints = append(r.Hints, "The toolchain changed during the run, so the next run cannot reuse this one. Install dependencies in repository.ensure, not in a job.")
@@ -133,6 +135,15 @@ func (r *run) revoke() {
 	}
 }
 
+// contextOf is what a receipt keeps of a job's key.
+func (r *run) contextOf(end *ending) store.Parts {
+	parts := r.plan.Survey.Context(end.node.Job)
+	if end.retooled {
+		return plan.Unsettled(parts)
+	}
+	return parts
+}
+
 func (r *run) logEntry() (entry logbook.Run) {
 	if r.Data.Receipt != nil && r.Data.Receipt.Status == Current && r.Receipt != nil {
 		entry.Saved = r.Receipt.Total()
@@ -143,9 +154,13 @@ func (r *run) logEntry() (entry logbook.Run) {
 	}
 	for _, step := range r.Steps {
 		entry.Saved += step.Saved
-		entry.Jobs = append(entry.Jobs, logbook.Job{
-			Name: step.Name, Outcome: step.Outcome, Duration: step.Duration, Key: step.Key[:min(len(step.Key), 12)], Value: byName[step.Name].value,
-		})
+		end := byName[step.Name]
+		job := logbook.Job{Name: step.Name, Outcome: step.Outcome, Duration: step.Duration, Value: end.value}
+		// A job whose inputs were edited under it is not flaky for ending otherwise.
+		if end.keep || !end.ran {
+			job.Key = step.Key[:min(len(step.Key), logbook.KeyLength)]
+		}
+		entry.Jobs = append(entry.Jobs, job)
 	}
 	return entry
 }

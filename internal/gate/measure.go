@@ -32,6 +32,9 @@ func (r *run) metricsReadFrom(job *config.Job) (names []string) {
 // measure finds a standard's number in what source printed or wrote, and judges it.
 func (r *run) measure(ctx context.Context, end, source *ending) error {
 	job, standard := end.node.Job, end.node.Job.Standard
+	if !source.ran {
+		return fmt.Errorf("a fixer changed its inputs after %s was replayed, so there is no output to read; run it again", source.step.Name)
+	}
 	commands := source.node.Job.Run
 	reproduce := r.task(ctx, source.node.Job, commands, nil).Reproduce(commands[len(commands)-1])
 	metrics, err := r.readMetrics(ctx, end, source)
@@ -73,8 +76,8 @@ func (r *run) readMetrics(ctx context.Context, end, source *ending) (*metric.Sca
 	input, metrics := source.output.LogPath, metric.NewScanner(standard.Metric, standard.Per.Metric)
 	if standard.Artifact != "" {
 		input = filepath.Join(r.project.Repo.Root, standard.Artifact)
-		if info, err := os.Stat(input); err != nil || !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("%s left no file %s", source.step.Name, standard.Artifact)
+		if err := r.needArtifact(source, standard.Artifact); err != nil {
+			return nil, err
 		}
 	} else if !source.output.LogIsWhole {
 		return nil, fmt.Errorf("the log of %s is not whole, so extract cannot be given its output; use `artifact`, or free the temp directory", source.step.Name)
@@ -89,6 +92,20 @@ func (r *run) readMetrics(ctx context.Context, end, source *ending) (*metric.Sca
 	end.take(r.x.Runner.Run(ctx, task))
 	end.diagnostic.ReproduceCmd = cmp.Or(end.diagnostic.ReproduceCmd, task.Reproduce(standard.Extract[len(standard.Extract)-1]))
 	return metrics, nil
+}
+
+// needArtifact refuses a report that an earlier run left behind. A build may
+// find its output up to date, and a tracked file is in the key.
+func (r *run) needArtifact(source *ending, name string) error {
+	path := filepath.Join(r.project.Repo.Root, name)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return fmt.Errorf("%s left no file %s", source.step.Name, name)
+	}
+	file, _ := r.plan.Survey.Tree.Find(filepath.Clean(name))
+	if stage := source.node.Job.Stage; stage == config.Fix || stage == config.Build || file.Indexed || treestate.WrittenSince(path, source.started) {
+		return nil
+	}
+	return fmt.Errorf("%s did not write %s, which is left from an earlier run; have it write that file every time", source.step.Name, name)
 }
 
 func (e *ending) judge(value float64) {

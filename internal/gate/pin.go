@@ -149,7 +149,7 @@ func (p *pinner) decide(ctx context.Context) (*Report, error) {
 
 func (p *pinner) measure(ctx context.Context, survey *plan.Survey, wanted []*config.Job, report *Report) (*Report, error) {
 	earlier := receipt.Read(p.project.Repo.Admin, adminstate.MeasurementReceipt)
-	if !p.request.Rerun && survey.WhyNotCovering(earlier, wanted) == "" {
+	if !p.request.Rerun && survey.WhyNotCovering(earlier, p.request.WithDependencies(survey.Config, wanted)) == "" {
 		report.Data.Standards, report.Data.Receipt = earlier.Standards, &ReceiptState{Status: Current, Commit: earlier.Commit}
 		return report, nil
 	}

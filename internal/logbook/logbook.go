@@ -24,6 +24,9 @@ const (
 	previous    = "previous.jsonl"
 )
 
+// KeyLength is how much of a job's key is enough to tell equal inputs.
+const KeyLength = 12
+
 // A Run is one command.
 type Run struct {
 	At       time.Time     `json:"at"`
@@ -42,7 +45,7 @@ type Job struct {
 	Name     string         `json:"name"`
 	Outcome  result.Outcome `json:"outcome"`
 	Duration result.Millis  `json:"duration_ms,omitempty"`
-	// Key is enough of the job's key to tell equal inputs.
+	// Key begins the job's key. It is empty if the inputs changed under the job.
 	Key string `json:"key,omitempty"`
 	// Value is what a standard measured.
 	Value *float64 `json:"value,omitempty"`

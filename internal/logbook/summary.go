@@ -41,9 +41,11 @@ type tally struct {
 	JobTimes
 	passTimes []result.Millis
 	values    []float64
-	// passedOn says how the job last ended on each key.
-	passedOn map[string]bool
-	flaky    bool
+	// valueKey is the key on which the last value was measured.
+	valueKey string
+	// lastOn says how the job last ended on each key.
+	lastOn map[string]Job
+	flaky  bool
 }
 
 // Summarize digests runs, given oldest first, and keeps the latest few whole.
@@ -58,7 +60,7 @@ func Summarize(runs []Run, recent int) Summary {
 	for _, run := range runs {
 		for _, job := range run.Jobs {
 			if byName[job.Name] == nil {
-				byName[job.Name] = &tally{JobTimes: JobTimes{Name: job.Name}, passedOn: map[string]bool{}}
+				byName[job.Name] = &tally{JobTimes: JobTimes{Name: job.Name}, lastOn: map[string]Job{}}
 				tallies = append(tallies, byName[job.Name])
 			}
 			byName[job.Name].add(job)
@@ -84,6 +86,10 @@ func Summarize(runs []Run, recent int) Summary {
 }
 
 func (t *tally) add(job Job) {
+	// A replay is news if another command measured it, or on going back to older content.
+	if job.Value != nil && (job.Outcome != result.Replayed || job.Key != t.valueKey) {
+		t.values, t.valueKey = append(t.values, *job.Value), job.Key
+	}
 	passed := job.Outcome == result.OK
 	if job.Outcome == result.Replayed {
 		t.Replays++
@@ -97,11 +103,11 @@ func (t *tally) add(job Job) {
 	} else {
 		t.Failures++
 	}
-	if job.Value != nil {
-		t.values = append(t.values, *job.Value)
-	}
-	if before, seen := t.passedOn[job.Key]; seen && before != passed && job.Key != "" {
+	// With the same value, it is a standard's limit that moved.
+	before, seen := t.lastOn[job.Key]
+	sameValue := job.Value != nil && before.Value != nil && *job.Value == *before.Value
+	if seen && job.Key != "" && before.Outcome.Passed() != passed && !sameValue {
 		t.flaky = true
 	}
-	t.passedOn[job.Key] = passed
+	t.lastOn[job.Key] = job
 }

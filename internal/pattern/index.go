@@ -92,6 +92,19 @@ func (x *Index) Select(list List) Set {
 	return all
 }
 
+// Overruled returns the files that a negated pattern names in vain, since a
+// directory above them stays selected.
+func (x *Index) Overruled(list List) Set {
+	overruled := NewSet(len(x.files))
+	for i, p := range list {
+		if p.negated {
+			p.negated = false
+			overruled.Add(x.Select(List{p}).Intersection(x.Select(list[:i+1])).Intersection(x.Select(list)))
+		}
+	}
+	return overruled
+}
+
 func (x *Index) find(p Pattern) hits {
 	found, known := x.hits[p]
 	if known {

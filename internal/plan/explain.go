@@ -106,15 +106,19 @@ func (s *Survey) changedSince(ctx context.Context, then store.Tree) []string {
 	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return then.Edits[path] == s.digestFile(path) })
 }
 
+// readBy picks the paths that are among a job's inputs.
 func (s *Survey) readBy(job *config.Job, paths []string) []string {
-	if job.Inputs != nil {
-		return pattern.Compile(job.Inputs).Filter(paths)
-	}
-	paths = slices.Clone(paths)
-	for _, neutral := range s.Config.Neutral {
-		if !seesNeutralPaths(job) {
-			paths = slices.DeleteFunc(paths, pattern.Compile(neutral).Matches)
+	selectedBy := func(lists ...[]string) func(string) bool {
+		var compiled []pattern.List
+		for _, list := range lists {
+			compiled = append(compiled, pattern.Compile(list))
+		}
+		return func(path string) bool {
+			return slices.ContainsFunc(compiled, func(list pattern.List) bool { return list.Matches(path) })
 		}
 	}
-	return paths
+	isNamed, isNeutral := selectedBy(append(ownFiles(job), job.Inputs)...), selectedBy(s.Config.Neutral...)
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return !isNamed(path) && (job.Inputs != nil || !seesNeutralPaths(job) && isNeutral(path))
+	})
 }

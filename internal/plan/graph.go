@@ -48,6 +48,19 @@ func (g Goal) Targets(c *config.Config) ([]*config.Job, error) {
 	return slices.DeleteFunc(slices.Clone(c.Jobs), func(job *config.Job) bool { return !g.includes(job) }), nil
 }
 
+// WithDependencies returns the targets, and all that they depend on.
+func (g Goal) WithDependencies(c *config.Config, targets []*config.Job) []*config.Job {
+	linked := newGraph(c, g)
+	for _, job := range targets {
+		linked.add(job)
+	}
+	jobs := make([]*config.Job, len(linked.nodes))
+	for i, node := range linked.nodes {
+		jobs[i] = node.Job
+	}
+	return jobs
+}
+
 func (g Goal) includes(job *config.Job) bool {
 	switch g.Command {
 	case Prepare:

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"crypto/sha256"
+	"path"
 	"slices"
 	"sync"
 
@@ -15,6 +16,7 @@ import (
 type inputs struct {
 	tree    *treestate.Snapshot
 	index   func() *pattern.Index
+	exact   func() *pattern.Index
 	neutral func() pattern.Set
 	digests map[string]string
 }
@@ -25,15 +27,16 @@ func (s *Survey) files() *inputs {
 	}
 	in := &inputs{tree: s.Tree, digests: map[string]string{}}
 	in.index = sync.OnceValue(func() *pattern.Index { return pattern.NewIndex(s.Tree.Paths(), s.Tree.Submodules()) })
+	// This one takes submodules as plain files: that a pattern might reach into
+	// one does not make all of it neutral, nor make it a file to count.
+	in.exact = in.index
+	if len(s.Tree.Submodules()) > 0 {
+		in.exact = sync.OnceValue(func() *pattern.Index { return pattern.NewIndex(s.Tree.Paths(), nil) })
+	}
 	in.neutral = sync.OnceValue(func() pattern.Set {
 		neutral := pattern.NewSet(len(s.Tree.Files))
-		if len(s.Config.Neutral) > 0 {
-			// This index takes submodules as plain files: that a pattern might reach
-			// into one does not make all of it neutral.
-			exact := pattern.NewIndex(s.Tree.Paths(), nil)
-			for _, paths := range s.Config.Neutral {
-				neutral.Add(exact.Select(pattern.Compile(paths)))
-			}
+		for _, paths := range s.Config.Neutral {
+			neutral.Add(in.exact().Select(pattern.Compile(paths)))
 		}
 		return neutral
 	})
@@ -43,7 +46,7 @@ func (s *Survey) files() *inputs {
 
 func (s *Survey) selected(patterns []string) []treestate.File {
 	var files []treestate.File
-	for i := range s.files().index().Select(pattern.Compile(patterns)).All() {
+	for i := range s.files().exact().Select(pattern.Compile(patterns)).All() {
 		files = append(files, s.Tree.Files[i])
 	}
 	return files
@@ -57,16 +60,33 @@ func seesNeutralPaths(job *config.Job) bool {
 	return job.Stage == config.Fix || job.Stage == config.Check || job.Kind == config.ScopeGate
 }
 
+// ownFiles are the pattern lists that count as a job's inputs whatever `inputs`
+// says: a scope's paths, and what the job writes or measures. Otherwise a
+// generated file that was edited by hand would pass from the store.
+func ownFiles(job *config.Job) [][]string {
+	lists := [][]string{job.Paths, job.Artifacts}
+	if job.Standard != nil && job.Standard.Artifact != "" {
+		lists = append(lists, []string{pattern.Literal(path.Clean(job.Standard.Artifact))})
+	}
+	return slices.DeleteFunc(lists, func(list []string) bool { return len(list) == 0 })
+}
+
 // of digests a job's inputs, and reports whether it has any to go by.
 func (in *inputs) of(job *config.Job) (sum string, found bool) {
 	if job.Inputs != nil {
-		return in.matching(job.Inputs)
+		sum, found = in.matching(job.Inputs)
+	} else {
+		files := pattern.FullSet(len(in.tree.Files))
+		if !seesNeutralPaths(job) {
+			files.Subtract(in.neutral())
+		}
+		sum, found = in.digest(files), true
 	}
-	files := pattern.FullSet(len(in.tree.Files))
-	if !seesNeutralPaths(job) {
-		files.Subtract(in.neutral())
+	for _, list := range ownFiles(job) {
+		own, _ := in.matching(list)
+		sum = digest([]byte(sum + own))
 	}
-	return in.digest(files), true
+	return sum, found
 }
 
 func (in *inputs) matching(patterns []string) (sum string, found bool) {

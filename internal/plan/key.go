@@ -47,6 +47,14 @@ func keyOf(parts store.Parts) store.Key {
 	return store.Key(hex.EncodeToString(sum[:]))
 }
 
+// Unsettled marks a context whose toolchain changed while the job ran. Nobody
+// knows which one it saw, so the result matches neither.
+func Unsettled(context store.Parts) store.Parts {
+	marked := maps.Clone(context)
+	marked[partToolchain] = "changed during the run"
+	return marked
+}
+
 func changedParts(before, after store.Parts) []string {
 	var changed []string
 	for label, value := range after {

@@ -91,7 +91,7 @@ func (s *Survey) Plan(options Options) (*Plan, error) {
 		p.decide(node, options)
 	}
 	p.propagate()
-	p.Hints = s.hintsForEmptyPatterns(p.Nodes, p.Skipped)
+	p.Hints = p.patternHints()
 	return p, nil
 }
 
@@ -192,33 +192,4 @@ func (p *Plan) propagate() {
 			force(smoke, "%s has to run, and smoke goes first")
 		}
 	}
-}
-
-func (s *Survey) hintsForEmptyPatterns(nodes []*Node, skipped []*config.Job) (hints []string) {
-	jobs := slices.Clone(skipped)
-	for _, node := range nodes {
-		jobs = append(jobs, node.Job)
-	}
-	complain := func(owner, key, consequence string) {
-		hints = append(hints, fmt.Sprintf("The %s of %s match no file%s. Patterns are in .gitignore syntax, from the worktree's root.", key, owner, consequence))
-	}
-	for _, job := range jobs {
-		if job.Inputs != nil && s.selectsNothing(job.Inputs) {
-			complain(job.Name, "inputs", ", so it runs every time")
-		}
-		if job.Paths != nil && s.selectsNothing(job.Paths) {
-			complain(job.Name, "paths", "")
-		}
-		if len(job.Toolchain) > 0 && s.contexts != nil {
-			if _, count := s.contexts.toolchain.declared(job.Toolchain); count == 0 {
-				complain(job.Name, "toolchain patterns", "")
-			}
-		}
-	}
-	for _, paths := range s.Config.Neutral {
-		if s.selectsNothing(paths) {
-			complain("a neutral scope", fmt.Sprintf("paths %q", paths), "")
-		}
-	}
-	return hints
 }

@@ -42,7 +42,11 @@ func (s *Survey) Review(ctx context.Context) (*Review, error) {
 		return review, err
 	}
 	if review.definitions = map[string]string{}; !found {
-		return review, nil
+		names, err := s.Project.Repo.TopLevelNames(ctx, s.Base)
+		if names[config.FileName] {
+			review.Hints = append(review.Hints, "The base's "+config.FileName+" cannot be read from Git, so a loosened standard would go unnoticed.")
+		}
+		return review, err
 	}
 	base, err := config.Parse(source)
 	if err != nil {

@@ -65,7 +65,13 @@ func (s Store) Put(pass Pass) error {
 }
 
 // Forget removes a pass that a later failure has put in doubt.
-func (s Store) Forget(key Key) error { return record.Remove(s.path(key)) }
+func (s Store) Forget(key Key) error {
+	// A read-only mount refuses to remove even what is not there.
+	if _, found := s.Get(key); !found {
+		return nil
+	}
+	return record.Remove(s.path(key))
+}
 
 func trim(shard string) {
 	entries, _ := os.ReadDir(shard)

@@ -53,7 +53,14 @@ func (s stamp) asCached() git.CachedStat {
 // isRacy reports whether a file could have been edited after the snapshot saw
 // it, and still have this stamp.
 func (s *Snapshot) isRacy(seen stamp) bool {
-	return !time.Unix(0, seen.ctime).Add(clockTick(seen.ctime)).Before(s.takenAt)
+	return seen.mayFollow(s.takenAt)
+}
+
+// WrittenSince reports whether the file at path may have been written at or after t.
+func WrittenSince(path string, t time.Time) bool { return stampAt(path).mayFollow(t) }
+
+func (s stamp) mayFollow(t time.Time) bool {
+	return !time.Unix(0, s.ctime).Add(clockTick(s.ctime)).Before(t)
 }
 
 // statAll fills in each file's mode and stamp. A directory gets the mode of a
