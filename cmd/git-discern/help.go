@@ -2,55 +2,100 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/catalog"
 	"github.com/git-discern/git-discern/internal/engine"
 	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/text"
 )
 
-// builtIn are the commands that the dispatcher serves itself.
-var builtIn = []catalog.Command{
-	{Name: "help", Summary: "Show this list, or one command's flags"},
-	{Name: "version", Summary: "Show the version"},
+// An entry is a word that may follow `git discern` here.
+type entry struct {
+	Name      string `json:"name"`
+	Group     string `json:"group"`
+	Summary   string `json:"summary"`
+	Installed bool   `json:"installed"`
 }
 
-func isBuiltIn(name string) bool {
-	return slices.ContainsFunc(builtIn, func(c catalog.Command) bool { return c.Name == name })
+type helpData struct {
+	Commands []entry `json:"commands"`
+}
+
+func entries() []entry {
+	var all []entry
+	dirs := engine.SearchDirs()
+	for _, command := range catalog.Commands() {
+		_, installed := engine.FindExecutable(command.Executable(), dirs)
+		all = append(all, entry{command.Name, command.Group, command.Summary, installed})
+	}
+	for _, b := range builtIns() {
+		all = append(all, entry{b.Verb, catalog.DispatcherGroup, b.Summary, true})
+	}
+	for _, name := range toolNames(dirs) {
+		path, found := engine.FindExecutable(catalog.ToolPrefix+name, dirs)
+		if found && !slices.ContainsFunc(all, func(e entry) bool { return e.Name == name }) {
+			all = append(all, entry{name, "Other tools", path, true})
+		}
+	}
+	return all
+}
+
+// toolNames lists each NAME for which one of dirs holds git-discern-NAME.
+func toolNames(dirs []string) []string {
+	var names []string
+	for _, dir := range dirs {
+		// PATH often names folders that are gone.
+		files, _ := os.ReadDir(dir)
+		for _, file := range files {
+			if name, ok := strings.CutPrefix(file.Name(), catalog.ToolPrefix); ok && name != "" && name == text.Line(name) {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 func commandNames() []string {
 	var names []string
-	for _, command := range slices.Concat(catalog.Commands(), builtIn) {
-		names = append(names, command.Name)
+	for _, e := range entries() {
+		names = append(names, e.Name)
 	}
 	return names
 }
 
-func help() result.Result {
+func help(args []string) (result.Result, error) {
+	if len(args) == 0 {
+		return overview(), nil
+	}
+	if b, ok := findBuiltIn(args[0]); ok {
+		return b.usage(), nil
+	}
+	args = append(args, "--help")
+	if wantsJSON(os.Args) {
+		args = append(args, jsonFlag)
+	}
+	return result.Result{}, become(args[0], args[1:])
+}
+
+func overview() result.Result {
 	var out strings.Builder
-	out.WriteString("Usage: git discern COMMAND [FLAGS]\n\n\"Done\" means that this exact commit passed the project's own checks.\n")
-	group := ""
-	for _, command := range slices.Concat(catalog.Commands(), builtIn) {
-		if command.Group != group && command.Group != "" {
-			group = command.Group
+	out.WriteString("Usage: git discern COMMAND [FLAGS]\n\n" + catalog.Motto + "\n")
+	all, group := entries(), ""
+	for _, e := range all {
+		if e.Group != group {
+			group = e.Group
 			fmt.Fprintf(&out, "\n%s:\n", group)
 		}
-		fmt.Fprintf(&out, "  %-11s %s", command.Name, command.Summary)
-		if _, err := engine.Locate(command.Executable()); err != nil && command.Tool != "" {
+		fmt.Fprintf(&out, "  %-11s %s", e.Name, e.Summary)
+		if !e.Installed {
 			out.WriteString(" (not installed)")
 		}
 		out.WriteString("\n")
 	}
 	out.WriteString("\nEvery command takes --json. For its flags: git discern COMMAND -h")
-	return result.Result{Message: out.String()}
-}
-
-type versionData struct {
-	Version string `json:"version"`
-}
-
-func version() result.Result {
-	return result.Result{Message: catalog.Dispatcher + " " + engine.Version(), Data: versionData{engine.Version()}}
+	return result.Result{Message: out.String(), Data: helpData{all}}
 }

@@ -15,55 +15,71 @@ import (
 	"github.com/git-discern/git-discern/internal/text"
 )
 
+const jsonFlag = "--json"
+
 func main() {
 	args := os.Args[1:]
-	asJSON := slices.Contains(args, "--json")
-	if len(args) > 1 && args[0] == "--json" {
-		args[0], args[1] = args[1], args[0]
+	if answerShell(args) {
+		return
 	}
-	verb := "help"
-	if len(args) > 0 && args[0] != "--json" {
-		verb, args = args[0], args[1:]
+	verb, rest := splitVerb(args)
+	var reply result.Result
+	var err error
+	if b, ok := findBuiltIn(verb); ok {
+		reply, err = b.serve(rest)
+	} else {
+		err = become(verb, rest)
 	}
-	switch verb {
-	case "-h", "--help":
-		verb = "help"
-	case "--version":
-		verb = "version"
-	}
-	reply, err := dispatch(verb, args)
-	os.Exit(report(reply.Conclude(verb, err), asJSON))
+	os.Exit(report(reply.Conclude(verb, err), wantsJSON(args)))
 }
 
-func dispatch(verb string, args []string) (result.Result, error) {
-	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--json" })
-	switch {
-	case verb == "help" && len(words) > 0 && !isBuiltIn(words[0]):
-		return result.Result{}, become(words[0], append(args[slices.Index(args, words[0])+1:], "--help"))
-	case verb == "help":
-		return help(), nil
-	case verb == "version" && len(words) > 0:
-		return result.Result{}, usageError("unexpected argument %q", words[0])
-	case verb == "version":
-		return version(), nil
+// splitVerb takes the command out of args. Only --json may come before it.
+func splitVerb(args []string) (verb string, rest []string) {
+	at := slices.IndexFunc(args, func(arg string) bool { return arg != jsonFlag })
+	if at < 0 {
+		return "help", nil
 	}
-	return result.Result{}, become(verb, args)
+	rest = slices.Concat(args[:at], args[at+1:])
+	switch args[at] {
+	case "-h", "--help":
+		return "help", rest
+	case "--version":
+		return "version", rest
+	}
+	return args[at], rest
+}
+
+func wantsJSON(args []string) bool {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	return slices.Contains(args, jsonFlag)
 }
 
 // become replaces this process with the tool for verb, or says why it cannot.
 func become(verb string, args []string) error {
-	command, known := catalog.Find(verb)
-	if !known {
-		command = catalog.Command{Name: verb, Tool: verb}
+	if command, known := catalog.Find(verb); known {
+		return replaceWith(command.Executable(), slices.Concat(command.Args(), args))
 	}
-	path, err := engine.Locate(command.Executable())
-	if !known && (err != nil || strings.Contains(verb, "/")) {
+	if strings.HasPrefix(verb, "-") {
+		return usageError("expected a command before %s", verb)
+	}
+	if verb == "" || strings.Contains(verb, "/") {
 		return unknownCommand(verb)
-	} else if err != nil {
+	}
+	err := replaceWith(catalog.ToolPrefix+verb, args)
+	if result.Is(err, result.ToolMissing) {
+		return unknownCommand(verb)
+	}
+	return err
+}
+
+func replaceWith(executable string, args []string) error {
+	path, err := engine.Locate(executable)
+	if err != nil {
 		return err
 	}
-	argv := slices.Concat([]string{path}, command.Args(), args)
-	return &os.PathError{Op: "run", Path: path, Err: syscall.Exec(path, argv, os.Environ())}
+	return &os.PathError{Op: "run", Path: path, Err: syscall.Exec(path, append([]string{path}, args...), os.Environ())}
 }
 
 func unknownCommand(verb string) error {

@@ -1,8 +1,16 @@
 // Package catalog lists the suite's executables and the commands they serve.
 package catalog
 
-// Dispatcher is the executable that `git discern` runs.
-const Dispatcher = "git-discern"
+const (
+	// Dispatcher is the executable that `git discern` runs.
+	Dispatcher = "git-discern"
+	// ToolPrefix begins the name of every other executable.
+	ToolPrefix = Dispatcher + "-"
+	// DispatcherGroup heads the commands that the dispatcher serves itself.
+	DispatcherGroup = "Find your way"
+	// Motto opens the help and the manual.
+	Motto = `"Done" means that this exact commit passed the project's own checks.`
+)
 
 // A Command is a word that may follow `git discern`.
 type Command struct {
@@ -48,7 +56,7 @@ func Find(name string) (Command, bool) {
 }
 
 // Executable names the file, and the package, that serves the command.
-func (c Command) Executable() string { return Dispatcher + "-" + c.Tool }
+func (c Command) Executable() string { return ToolPrefix + c.Tool }
 
 // Args are the words that select the command within its executable.
 func (c Command) Args() []string {

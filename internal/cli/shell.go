@@ -41,6 +41,13 @@ func (t tool) answerShell(args []string) bool {
 }
 
 func (t tool) candidates(before []string, typed string) []string {
+	if name, _, joined := strings.Cut(typed, "="); joined && isFlag(name) {
+		values := t.candidates(slices.Concat(before, []string{name}), "")
+		for i, value := range values {
+			values[i] = name + "=" + value
+		}
+		return values
+	}
 	command, rest := t.choose(before)
 	flags := slices.Concat(command.Flags, new(options).flags())
 	complete := command.CompleteArgs
