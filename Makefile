@@ -1,19 +1,36 @@
 PREFIX  ?= $(HOME)/.local
 VERSION ?= $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo "0.0.0-g$$(git rev-parse --short HEAD 2>/dev/null)"))
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 MODULE  := github.com/git-discern/git-discern
 TOOLS   := $(notdir $(wildcard cmd/git-discern*))
 GOBUILD  = CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags urfave_cli_no_docs \
            -ldflags '-s -w -X $(MODULE)/internal/engine.version=$(VERSION)'
 
-.PHONY: build install demo test lint clean
+.PHONY: build install uninstall packages docs demo test lint clean
 
 build:
 	@$(GOBUILD) -o bin/ $(addprefix ./cmd/,$(TOOLS))
 
 install: build
-	install -d '$(DESTDIR)$(PREFIX)/bin'
-	install -m 755 $(addprefix bin/,$(TOOLS)) '$(DESTDIR)$(PREFIX)/bin'
+	@packaging/layout bin $(TOOLS) | packaging/place install '$(DESTDIR)$(PREFIX)'
+	@echo 'Installed git discern $(VERSION) in $(DESTDIR)$(PREFIX)/bin'
+
+uninstall:
+	@packaging/layout bin $(TOOLS) | packaging/place remove '$(DESTDIR)$(PREFIX)'
+
+packages: .cache/bin/nfpm
+	@rm -rf dist .cache/release && mkdir dist
+	@set -e; for platform in $(PLATFORMS); do \
+		echo "Packing $(VERSION) for $$platform"; \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GOBUILD) -o .cache/release/$$platform/ $(addprefix ./cmd/,$(TOOLS)); \
+		NFPM=$< packaging/release '$(VERSION)' $$platform .cache/release/$$platform dist $(TOOLS); \
+	done
+	@cd dist && export LC_ALL=C && $$(command -v sha256sum || echo shasum -a 256) git-discern* >SHA256SUMS
+
+# The man pages, docs/commands.md and the schema, from the tools' own definitions.
+docs: build
+	@go run ./packaging/manual docs $(addprefix bin/,$(TOOLS))
 
 demo: build
 	@examples/demo/run
@@ -27,6 +44,9 @@ lint: .cache/bin/golangci-lint
 # The linter and the packager are pinned in a module of their own.
 .cache/bin/golangci-lint: tools/go.mod
 	cd tools && GOWORK=off go build -o ../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+.cache/bin/nfpm: tools/go.mod
+	cd tools && GOWORK=off go build -o ../$@ github.com/goreleaser/nfpm/v2/cmd/nfpm
 
 clean:
 	rm -rf bin dist .cache
