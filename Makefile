@@ -7,7 +7,7 @@ TOOLS   := $(notdir $(wildcard cmd/git-discern*))
 GOBUILD  = CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags urfave_cli_no_docs \
            -ldflags '-s -w -X $(MODULE)/internal/engine.version=$(VERSION)'
 
-.PHONY: build install uninstall packages docs demo test lint clean
+.PHONY: build install uninstall packages docs demo test bench lint clean
 
 build:
 	@$(GOBUILD) -o bin/ $(addprefix ./cmd/,$(TOOLS))
@@ -37,6 +37,11 @@ demo: build
 
 test:
 	go test -count=1 work
+
+# For example: make bench BENCH='-rows receipt -runs 11'
+bench: build
+	@go build -o .cache/bin/bench ./e2e/bench
+	@.cache/bin/bench $(BENCH)
 
 lint: .cache/bin/golangci-lint
 	.cache/bin/golangci-lint run ./... ./e2e/...

@@ -1,0 +1,114 @@
+package main
+
+// A row is one line of the table.
+type row struct {
+	name, work string
+	// against names what ours is divided by. Without it the bounds are in unit.
+	against string
+	unit    unit
+	// must and goal are upper bounds. Zero is none.
+	must, goal float64
+	// huge rows are measured only on request.
+	huge    bool
+	prepare preparer
+}
+
+// A preparer builds a row's fixtures, and returns the commands to compare.
+type preparer func(*lab) (ours, theirs command)
+
+const (
+	turbo      = "turbo's cache hit"
+	porcelain  = "`git status --porcelain`"
+	lefthook   = "lefthook"
+	ownReceipt = "our current receipt"
+	listing    = "`ls -f`"
+	inTurn     = "`git status` in each"
+)
+
+func rows() []row {
+	return []row{
+		{name: "receipt", work: "Current receipt, 200 files", against: turbo, must: 0.65, goal: 0.35, prepare: receiptAndTurbo(200)},
+		{name: "receipt-large", work: "Current receipt, 50,000 files", against: porcelain, must: 1.15, goal: 0.8, prepare: receiptAndStatus(50_000)},
+		{name: "jobs", work: "10 no-op jobs, 200 files", against: lefthook, must: 1.15, goal: 0.75, prepare: rerunAnd((*lab).lefthook, 200, 10)},
+		{name: "jobs-prek", work: "10 no-op jobs, 200 files", against: "prek", prepare: rerunAnd((*lab).prek, 200, 10)},
+		{name: "jobs-large", work: "10 no-op jobs, 50,000 files", against: lefthook, must: 1.9, goal: 1, prepare: rerunAnd((*lab).lefthook, 50_000, 10)},
+		{name: "denied", work: "Denied write, 200 files", against: ownReceipt, must: 1.5, goal: 1, prepare: denialAndReceipt(200)},
+		{name: "sweep", work: "Sweep page, 400,000 entries", against: listing, must: 1, goal: 0.7, prepare: sweepAndListing(400_000)},
+		{name: "status", work: "`status --all`, 20 worktrees", against: inTurn, must: 1.5, prepare: statusAndGit(20)},
+		{name: "inputs", work: "100 jobs with their own inputs, 50,000 files", against: "1 such job", prepare: manyInputsAndOne(100)},
+		{name: "smoke", work: "A failing smoke ends a 30 s job", must: 250, prepare: alone((*lab).failingSmoke)},
+		{name: "logbook", work: "`logbook` after 100,000 runs", prepare: alone((*lab).logbook)},
+		{name: "shims", work: "Shims left by 1,000 runs", unit: pieces, must: 1, prepare: alone((*lab).shimsLeft)},
+		{name: "memory-sweep", work: "Peak memory, sweep page, 400,000 entries", unit: megabytes, must: 20, prepare: sweepAlone(400_000)},
+		{name: "memory-output", work: "Peak memory, a job prints 500 MB", unit: megabytes, must: 40, prepare: alone((*lab).loudJob)},
+
+		{name: "x10-receipt", work: "Current receipt, 2,000 files", against: turbo, prepare: receiptAndTurbo(2000)},
+		{name: "x10-receipt-large", work: "Current receipt, 500,000 files", against: porcelain, huge: true, prepare: receiptAndStatus(500_000)},
+		{name: "x10-files", work: "10 no-op jobs, 2,000 files", against: lefthook, prepare: rerunAnd((*lab).lefthook, 2000, 10)},
+		{name: "x10-jobs", work: "100 no-op jobs, 200 files", against: lefthook, prepare: rerunAnd((*lab).lefthook, 200, 100)},
+		{name: "x10-jobs-large", work: "10 no-op jobs, 500,000 files", against: lefthook, huge: true, prepare: rerunAnd((*lab).lefthook, 500_000, 10)},
+		{name: "x10-denied", work: "Denied write, 2,000 files", against: ownReceipt, prepare: denialAndReceipt(2000)},
+		{name: "x10-sweep", work: "Sweep page, 4,000,000 entries", against: listing, huge: true, prepare: sweepAndListing(4_000_000)},
+		{name: "x10-status", work: "`status --all`, 200 worktrees", against: inTurn, prepare: statusAndGit(200)},
+		{name: "x10-inputs", work: "1,000 jobs with their own inputs, 50,000 files", against: "1 such job", prepare: manyInputsAndOne(1000)},
+	}
+}
+
+func alone(ours func(*lab) command) preparer {
+	return func(l *lab) (command, command) { return ours(l), command{} }
+}
+
+func sweepAlone(entries int) preparer {
+	return alone(func(l *lab) command { return l.sweepPage(entries) })
+}
+
+func receiptAndTurbo(files int) preparer {
+	return func(l *lab) (command, command) {
+		dir := l.idleRepo(files, 10)
+		return l.currentReceipt(dir), l.turboHit(dir, 10)
+	}
+}
+
+func receiptAndStatus(files int) preparer {
+	return func(l *lab) (command, command) {
+		dir := l.idleRepo(files, 10)
+		return l.currentReceipt(dir), gitStatus(dir)
+	}
+}
+
+func rerunAnd(peer func(l *lab, dir string, jobs int) command, files, jobs int) preparer {
+	return func(l *lab) (command, command) {
+		dir := l.idleRepo(files, jobs)
+		return l.rerun(dir, jobs), peer(l, dir, jobs)
+	}
+}
+
+func denialAndReceipt(files int) preparer {
+	return func(l *lab) (command, command) {
+		main, linked := l.worktrees(2, files)
+		return l.deniedWrite(main, linked[0]), l.currentReceipt(linked[1])
+	}
+}
+
+func sweepAndListing(entries int) preparer {
+	return func(l *lab) (command, command) {
+		// Its output is thrown away, so that writing it is not counted.
+		return l.sweepPage(entries), command{dir: l.crowdedTemp(entries), argv: []string{"ls", "-f"}}
+	}
+}
+
+func statusAndGit(count int) preparer {
+	return func(l *lab) (command, command) {
+		main, linked := l.worktrees(count, 200)
+		for _, worktree := range linked {
+			l.currentReceipt(worktree)
+		}
+		return l.statusOfAll(main, count), gitStatus(append(linked, main)...)
+	}
+}
+
+func manyInputsAndOne(jobs int) preparer {
+	return func(l *lab) (command, command) {
+		return l.ownInputs(jobs), l.ownInputs(1)
+	}
+}
