@@ -1,11 +1,10 @@
 package cli
 
 import (
+	stdflag "flag"
 	"io"
 	"slices"
 	"strings"
-
-	urfave "github.com/urfave/cli/v2"
 
 	"github.com/git-discern/git-discern/internal/text"
 )
@@ -66,7 +65,7 @@ func findFlag(flags []Flag, arg string) (Flag, bool) {
 // flags at the first of those, so that `accept x --dry-run` would land for
 // real; hence the flags are picked out first.
 func parse(verb string, flags []Flag, args []string) (positional []string, err error) {
-	line := []string{verb}
+	var line []string
 	for i := 0; i < len(args); i++ {
 		if args[i] == "--" {
 			positional = append(positional, args[i+1:]...)
@@ -92,18 +91,19 @@ func parse(verb string, flags []Flag, args []string) (positional []string, err e
 		}
 		line = append(line, "--"+flag.Name+"="+value)
 	}
-	app := &urfave.App{
-		Name: verb, HideHelp: true, HideVersion: true, Writer: io.Discard, ErrWriter: io.Discard,
-		Action:         func(*urfave.Context) error { return nil },
-		ExitErrHandler: func(*urfave.Context, error) {},
-		OnUsageError: func(_ *urfave.Context, err error, _ bool) error {
-			return UsageError(verb, "%s", strings.Replace(err.Error(), " -", " --", 1))
-		},
-	}
+	// An urfave.App would link its help templates, and with them every exported
+	// method of every type: 1 to 2 MB in each executable.
+	set := stdflag.NewFlagSet(verb, stdflag.ContinueOnError)
+	set.SetOutput(io.Discard)
 	for _, flag := range flags {
-		app.Flags = append(app.Flags, flag.forParser())
+		if err := flag.forParser().Apply(set); err != nil {
+			return nil, err
+		}
 	}
-	return positional, app.Run(line)
+	if err := set.Parse(line); err != nil {
+		return nil, UsageError(verb, "%s", strings.Replace(err.Error(), " -", " --", 1))
+	}
+	return positional, nil
 }
 
 func unknownFlag(verb string, flags []Flag, arg string) error {
