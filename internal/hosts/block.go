@@ -1,6 +1,9 @@
 package hosts
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // The lines that mark the generated part of an instruction file. The project's
 // guidance has a line of its own, so that text from another release can be
@@ -77,12 +80,15 @@ func removeBlock(source string) (string, *flaw) {
 // putImport makes a host's own file import AGENTS.md, unless its owner has.
 func putImport(line string) edit {
 	return func(source string) (string, *flaw) {
-		own, f := removeBlock(source)
-		for word := range strings.FieldsSeq(own) {
-			if word == "@"+agentsFile || word == "@./"+agentsFile {
-				return own, f
-			}
+		if own, _ := removeBlock(source); importsAgents(own) {
+			return own, nil
 		}
 		return putBlock(line, "")(source)
 	}
+}
+
+func importsAgents(source string) bool {
+	return slices.ContainsFunc(strings.Fields(source), func(word string) bool {
+		return word == "@"+agentsFile || word == "@./"+agentsFile
+	})
 }

@@ -108,7 +108,7 @@ func (c *comparison) instructions() {
 		content, _ := c.read(h.importer)
 		c.installed = c.installed || strings.Contains(string(content), beginMark) && slices.Contains(c.paths, h.importer)
 		isLink := exists && string(content) == string(agents)
-		if wanted, _ := putImport(h.importLine).apply(string(content)); wanted != string(content) && !isLink {
+		if !isLink && !importsAgents(prose(content)) {
 			c.differs(h.importer, false)
 		}
 	}

@@ -1,0 +1,144 @@
+package setup
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/config"
+	"github.com/git-discern/git-discern/internal/detect"
+	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/executor"
+	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/hosts"
+	"github.com/git-discern/git-discern/internal/plan"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/setupstate"
+	"github.com/git-discern/git-discern/internal/text"
+)
+
+// finishData is the `data` of `setup done`.
+type finishData struct {
+	State
+	GateRan     bool   `json:"gate_ran"`
+	FailedStage string `json:"failed_stage,omitempty"`
+}
+
+// Finish checks each step's proof, refreshes the host files and runs the gate.
+// On green it sets meta.bootstrapped.
+func Finish(ctx context.Context, x *executor.Executor, p *project.Project, dryRun bool) (r Report, err error) {
+	r.DryRun, r.Plan = dryRun, []string{}
+	var data finishData
+	if err = needConfig(p); err == nil && !p.Config.Meta.Bootstrapped {
+		err = r.finish(ctx, x, p, &data)
+	}
+	switch {
+	case err != nil:
+		data.Unfinished = setupstate.Inspect(p.Repo.Root, p.Config)
+		if result.Is(err, result.WriteAccess) {
+			data.FailedStage = string(result.WriteAccess)
+		}
+	case p.Config.Meta.Bootstrapped:
+		r.Message, data.Complete = finished, true
+	case dryRun:
+		r.Message = "Dry run: setup would be finished if the gate is green."
+	default:
+		r.Message, data.Complete = "Setup is finished: the gate is green.", true
+		r.NextAction = "Commit what setup and you wrote. From now on, run this after each commit: git discern done"
+	}
+	data.Bootstrapped, data.Changes = data.Complete, r.Changes
+	r.Data = data
+	return r, err
+}
+
+func (r *Report) finish(ctx context.Context, x *executor.Executor, p *project.Project, data *finishData) error {
+	if err := checkProofs(p.Repo.Root, p.Config); err != nil {
+		return err
+	}
+	effects, err := r.planRefresh(ctx, p.Repo, p.Config)
+	if err != nil {
+		return err
+	}
+	mark, err := markFinished(p.Repo.Root)
+	if err != nil {
+		return err
+	}
+	runGate := effect.Effect{Summary: "run the gate", Apply: func(ctx context.Context) error {
+		report, err := gate.Run(ctx, x, p, gate.Request{Goal: plan.Goal{Command: plan.Done}})
+		data.GateRan, data.FailedStage = report.Data.GateRan, report.Data.FailedStage
+		r.Steps, r.Diagnostics = report.Steps, report.Diagnostics
+		if unfinished := setupstate.Inspect(p.Repo.Root, p.Config); unfinished != nil && err == nil {
+			report.Hints = slices.DeleteFunc(report.Hints, func(hint string) bool { return hint == unfinished.Reminder() })
+		}
+		r.Hints = append(r.Hints, report.Hints...)
+		if result.Is(err, result.GateFailed) {
+			failure := result.AsFailure(err)
+			return failure.Next("%s", strings.Replace(failure.NextAction, "git discern done", "git discern setup done", 1))
+		}
+		return err
+	}}
+	return r.run(ctx, append(effects, runGate, mark))
+}
+
+// markFinished tries the edit now, so that it cannot fail after a long gate,
+// and makes it afresh then, so that an edit made meanwhile is kept.
+func markFinished(root string) (effect.Effect, error) {
+	edit := func() (hosts.File, string, error) {
+		file, err := hosts.Open(root, config.FileName)
+		if err != nil {
+			return file, "", err
+		}
+		edited, err := config.Set([]byte(file.Content), "true", "meta", "bootstrapped")
+		return file, string(edited), err
+	}
+	file, edited, err := edit()
+	mark := write(file, edited)
+	mark.Summary = "set meta.bootstrapped in " + config.FileName
+	mark.Apply = func(context.Context) error {
+		file, edited, err := edit()
+		if err != nil {
+			return err
+		}
+		return replace(file, edited)
+	}
+	return mark, err
+}
+
+func needConfig(p *project.Project) error {
+	if err := p.Repo.NeedWorktree(); err != nil || !p.Config.Detected {
+		return err
+	}
+	return result.Fail(result.SetupUnfinished, "setup was not started: there is no %s", config.FileName).Next("Run: git discern setup")
+}
+
+// checkProofs reports at once every step that is not done.
+func checkProofs(root string, c *config.Config) error {
+	var problems []result.Diagnostic
+	var names []string
+	note := func(name, problem string) {
+		if !slices.Contains(names, name) {
+			problems, names = append(problems, result.Diagnostic{Tool: "setup", Message: problem, Path: name}), append(names, name)
+		}
+	}
+	if len(c.Jobs) == 0 {
+		note(config.FileName, "no job is wired")
+	}
+	if unfinished := setupstate.Inspect(root, c); unfinished != nil {
+		for _, name := range unfinished.Files {
+			note(name, "it still has "+setupstate.Marker)
+		}
+	}
+	for _, p := range pagesOf(root, c) {
+		if content, found := detect.OnDisk(root)(p.name); !found {
+			note(p.name, "it is missing; `git discern setup` lays its skeleton again")
+		} else if !p.isWritten(string(content)) {
+			note(p.name, "its marker is gone, but nothing was written")
+		}
+	}
+	if problems == nil {
+		return nil
+	}
+	return result.Fail(result.SetupUnfinished, "setup is NOT FINISHED; there is work left in %s", text.Names(names)).With(problems...).
+		Next("Carry out the brief that `git discern setup` prints, then run: git discern setup done")
+}

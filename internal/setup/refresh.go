@@ -1,0 +1,71 @@
+package setup
+
+import (
+	"context"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/config"
+	"github.com/git-discern/git-discern/internal/detect"
+	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/hosts"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/setupstate"
+	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/treestate"
+)
+
+// Refresh compiles the guidance into the host files.
+func Refresh(ctx context.Context, p *project.Project, dryRun bool) (r Report, err error) {
+	if err := needConfig(p); err != nil {
+		return r, err
+	}
+	r.DryRun = dryRun
+	plan, err := r.planRefresh(ctx, p.Repo, p.Config)
+	if err == nil {
+		err = r.run(ctx, plan)
+	}
+	if err != nil {
+		return Report{}, err
+	}
+	if hosts.Any(p.Config) {
+		r.conclude("The host files are current. Commit them with the guidance.", "The host files were already current.")
+	} else {
+		r.conclude("The host files are removed, since project.agents names no host.", "Nothing to refresh: project.agents names no host.")
+	}
+	if unfinished := setupstate.Inspect(p.Repo.Root, p.Config); unfinished != nil {
+		r.Hints = slices.Insert(r.Hints, 0, unfinished.Reminder())
+	}
+	return r, nil
+}
+
+func (r *Report) planRefresh(ctx context.Context, repo *git.Repo, c *config.Config) (effect.Plan, error) {
+	var sources hosts.Sources
+	tools := hosts.InstalledTools()
+	if hosts.Any(c) {
+		// The gate judges by the same list, so the two always agree.
+		tree, err := treestate.Take(ctx, repo)
+		if err != nil {
+			return nil, err
+		}
+		paths := append(tree.Paths(), tree.Absent...)
+		sources = hosts.ReadSources(c, paths, detect.OnDisk(repo.Root))
+		r.Hints = append(r.Hints, tools.Hints(c)...)
+		ignored := slices.DeleteFunc(guidanceOnDisk(repo.Root, c), func(name string) bool { return slices.Contains(paths, name) })
+		if len(ignored) > 0 {
+			r.Hints = append(r.Hints, "Git ignores "+text.Names(ignored)+", so it is left out of AGENTS.md.")
+		}
+	}
+	changes, err := hosts.Changes(repo.Root, c, sources, tools)
+	if err != nil || len(changes) == 0 {
+		return nil, err
+	}
+	plan := hostEffects(repo.Root, changes)
+	for i, change := range changes {
+		if change.StaleHooks != nil {
+			r.RemovedHooks = append(r.RemovedHooks, change.StaleHooks...)
+			plan[i].Summary += ", dropping " + text.Count(len(change.StaleHooks), "stale DevRites hook") + ": " + text.Names(change.StaleHooks)
+		}
+	}
+	return append(keepOriginals(repo.Admin, changes), plan...), nil
+}

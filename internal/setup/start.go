@@ -1,0 +1,192 @@
+package setup
+
+import (
+	"context"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/config"
+	"github.com/git-discern/git-discern/internal/detect"
+	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/hosts"
+	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/setupstate"
+)
+
+// A Request is one run of setup.
+type Request struct {
+	// ConfigFile is installed as it is.
+	ConfigFile string
+	// Agents is nil unless it was chosen.
+	Agents         []string
+	NoSingleWriter bool
+	DryRun         bool
+}
+
+// State is the `data` of setup and its subcommands.
+type State struct {
+	Complete     bool `json:"complete"`
+	Bootstrapped bool `json:"bootstrapped"`
+	// Ready is the answer of `setup verify`.
+	Ready      *bool                  `json:"ready,omitempty"`
+	Unfinished *setupstate.Unfinished `json:"setup_unfinished,omitempty"`
+	Brief      string                 `json:"brief,omitempty"`
+	Changes
+}
+
+// Unfinished is the message of a setup that was started. It is the first of
+// the last three lines, which must be enough for whoever reads no others.
+const Unfinished = "Setup is NOT FINISHED: the work above is still to do.\nTo print this brief again: git discern setup"
+
+const (
+	finished       = "Setup is already finished, so nothing was changed."
+	carryOutAndEnd = "Carry out the brief, then run: git discern setup done"
+)
+
+// Start writes whatever is missing of the config, the skeletons and the host files.
+func Start(ctx context.Context, repo *git.Repo, request Request) (r Report, err error) {
+	r.DryRun = request.DryRun
+	c, plan, err := r.planStart(ctx, repo, request)
+	if err == nil {
+		err = r.run(ctx, plan)
+	}
+	if err != nil {
+		return Report{Result: result.Result{Data: State{Changes: Changes{Plan: []string{}}}}}, err
+	}
+	state := State{Changes: r.Changes}
+	switch r.Hints = append(r.Hints, c.Hints...); {
+	case c.Meta.Bootstrapped:
+		r.conclude("Installed "+config.FileName+", whose setup is already finished.", finished)
+		state.Complete = len(plan) == 0 || !r.DryRun
+		state.Bootstrapped = state.Complete
+	case r.DryRun:
+		r.conclude("", "Nothing is left to write, but setup is NOT FINISHED.")
+		r.NextAction = "For the brief, run: git discern setup"
+	default:
+		r.Brief, r.Message, r.NextAction = brief(repo.Root, c), Unfinished, carryOutAndEnd
+		state.Brief, state.Unfinished = r.Brief, setupstate.Inspect(repo.Root, c)
+	}
+	r.Data = state
+	return r, nil
+}
+
+// Verify says whether setup can run and what it would write.
+func Verify(ctx context.Context, repo *git.Repo, request Request) (Report, error) {
+	request.DryRun = true
+	r, err := Start(ctx, repo, request)
+	state, _ := r.Data.(State)
+	state.Ready = new(err == nil)
+	if r.Data = state; err == nil && len(r.Plan) > 0 {
+		r.Message = "This repository is ready for setup. Nothing was written."
+	}
+	if err == nil && repo.Head.Commit == "" {
+		r.Hints = append(r.Hints, "There is no commit yet. Setup works without one, but a receipt needs one.")
+	}
+	return r, err
+}
+
+// planStart puts the config first, so that a run which is killed after it is
+// seen to be unfinished, and the next run needs no flags.
+func (r *Report) planStart(ctx context.Context, repo *git.Repo, request Request) (c *config.Config, plan effect.Plan, err error) {
+	if err := repo.NeedWorktree(); err != nil {
+		return nil, nil, err
+	}
+	existing, err := config.Load(repo.Root)
+	if err != nil {
+		return nil, nil, err
+	}
+	if existing.Meta.Bootstrapped && request.ConfigFile == "" {
+		if request.Agents != nil || request.NoSingleWriter {
+			r.Hints = append(r.Hints, "To change the hosts or their roles, edit [project] in "+config.FileName+", then run: git discern refresh")
+		}
+		return existing, nil, nil
+	}
+	source, err := request.configSource(repo.Root, existing)
+	if err == nil {
+		c, err = config.Parse(source)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if existing.Detected || !slices.Equal(source, existing.Source) {
+		file, err := hosts.Open(repo.Root, config.FileName)
+		if err != nil {
+			return nil, nil, err
+		}
+		plan = append(plan, write(file, string(source)))
+	}
+	for _, p := range pagesOf(repo.Root, c) {
+		if file, err := hosts.Open(repo.Root, p.name); err != nil {
+			return nil, nil, err
+		} else if !file.Exists && !c.Meta.Bootstrapped {
+			plan = append(plan, write(file, p.skeleton()))
+		}
+	}
+	if len(c.Jobs) == 0 && r.DryRun {
+		r.Hints = append(r.Hints, "No job is wired or could be detected, so you will have to write one.")
+	}
+	hostFiles, err := r.planRefresh(ctx, repo, c)
+	return c, append(plan, hostFiles...), err
+}
+
+// configSource is what discern.toml should hold. Of one that is there, only
+// the values that flags name are changed.
+func (r Request) configSource(root string, existing *config.Config) (source []byte, err error) {
+	switch {
+	case r.ConfigFile != "":
+		return r.givenConfig(existing)
+	case existing.Detected:
+		if r.Agents == nil {
+			r.Agents = hosts.Default()
+		}
+		return []byte(strings.NewReplacer(
+			"{agents}", tomlList(r.Agents), "{single_writer}", strconv.FormatBool(!r.NoSingleWriter),
+			"{jobs}\n", detect.TOML(detect.Jobs(detect.OnDisk(root))),
+		).Replace(embedded("discern.toml"))), nil
+	}
+	source = existing.Source
+	if r.Agents != nil && (existing.Project.Agents == nil || !slices.Equal(r.Agents, existing.Project.Agents)) {
+		source, err = config.Set(source, tomlList(r.Agents), "project", "agents")
+	}
+	if err == nil && r.NoSingleWriter {
+		source, err = config.Set(source, "false", "project", "single_writer")
+	}
+	return source, err
+}
+
+func (r Request) givenConfig(existing *config.Config) ([]byte, error) {
+	var source []byte
+	file, err := os.Open(r.ConfigFile)
+	if err == nil {
+		defer file.Close()
+		source, err = io.ReadAll(io.LimitReader(file, config.MaxBytes+1))
+	}
+	if err != nil {
+		return nil, result.Fail(result.InvalidConfig, "--config: %v", err).Next("Name a config file that can be read.")
+	}
+	if _, err := config.Parse(source); err != nil {
+		failure := result.AsFailure(err)
+		for i := range failure.Diagnostics {
+			failure.Diagnostics[i].Path = r.ConfigFile
+		}
+		failure.Message = strings.Replace(failure.Message, config.FileName, r.ConfigFile, 1)
+		return nil, failure.Next("Mend %s, then run the command again.", r.ConfigFile)
+	}
+	if !existing.Detected && !slices.Equal(source, existing.Source) {
+		return nil, result.Fail(result.ConfigExists, "there is a %s already, and it differs from %s", config.FileName, r.ConfigFile).
+			Next("Setup overwrites nothing. Move %s away first, or leave out --config.", config.FileName)
+	}
+	return source, nil
+}
+
+func tomlList(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = strconv.Quote(name)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}

@@ -1,0 +1,86 @@
+package setup
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/githooks"
+	"github.com/git-discern/git-discern/internal/hosts"
+	"github.com/git-discern/git-discern/internal/ledger"
+	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/turns"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// Uninstall removes the hooks, the runtime state, and what is the tools' in
+// this worktree's host files. It does not read the config, which may be broken.
+func Uninstall(ctx context.Context, repo *git.Repo, dryRun bool) (r Report, err error) {
+	if err := needIdle(repo); err != nil {
+		return r, err
+	}
+	if err := needNoResources(repo); err != nil {
+		return r, err
+	}
+	plan, err := githooks.RemovalPlan(ctx, repo)
+	if err != nil {
+		return r, err
+	}
+	if repo.Root != "" {
+		changes, err := hosts.Removal(repo.Root, readOriginals(repo.Admin))
+		if err != nil {
+			return r, err
+		}
+		plan = append(plan, hostEffects(repo.Root, changes)...)
+	}
+	// The common folder goes last: a run that is killed needs its originals again.
+	for _, admin := range slices.Backward(repo.AllAdminDirs()) {
+		folder := admin.Folder(adminstate.Worktree)
+		if _, err := os.Lstat(folder); err == nil {
+			plan = append(plan, remove(folder, effect.Dir(folder), os.RemoveAll))
+		}
+	}
+	r.DryRun = dryRun
+	if err := r.run(ctx, plan); err != nil {
+		return r, err
+	}
+	r.conclude("Uninstalled. The config, the map, the guidance and the notes are kept.", "Nothing to uninstall.")
+	return r, nil
+}
+
+func needIdle(repo *git.Repo) error {
+	holder, busy := turns.HolderOf(repo.Admin, adminstate.LandingLock)
+	if !busy {
+		holder, busy = turns.HolderOf(repo.Admin, adminstate.WorktreesLock)
+	}
+	for _, admin := range repo.AllAdminDirs() {
+		if !busy {
+			holder, busy = turns.LiveRun(admin)
+		}
+	}
+	if busy {
+		return result.Fail(result.Busy, "%v is under way", holder).Next("Wait for it to end, then run: git discern uninstall")
+	}
+	if _, err := os.Lstat(repo.Admin.Path(adminstate.LandingIntent)); err == nil {
+		return result.Fail(result.Busy, "a landing was cut short, and its record is needed to finish it").
+			Next("Run `git discern accept` to finish it, then: git discern uninstall")
+	}
+	return nil
+}
+
+// needNoResources keeps the ledger, which alone knows how to destroy them.
+func needNoResources(repo *git.Repo) error {
+	entries, err := ledger.Read(repo.Admin)
+	if err != nil || len(entries) == 0 {
+		return err
+	}
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name + " of " + entry.Worktree
+	}
+	return result.Fail(result.ProvisionedResources, "the ledger still holds %s: %s", text.Count(len(names), "resource"), text.Names(names)).
+		Next("Destroy them with `git discern worktree drop` or `git discern worktree prune`, then run: git discern uninstall")
+}
