@@ -15,6 +15,11 @@ func init() {
 			}
 		}
 	}
+	commands["need-file"] = func(ts *testscript.TestScript, _ bool, paths []string) {
+		if _, err := os.Stat(paths[0]); err != nil {
+			lacking(scriptT(ts), paths[0])
+		}
+	}
 	commands["current-git"] = func(ts *testscript.TestScript, _ bool, _ []string) {
 		dir := os.Getenv("E2E_CURRENT_GIT")
 		if dir == "" {

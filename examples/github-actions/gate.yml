@@ -50,6 +50,7 @@ jobs:
       # Set up the project's own toolchain and dependencies here.
 
       # A failure shows as an annotation on the line that caused it.
+      # The quotes keep ShellCheck from reading the word as the end of a loop.
       - name: Run the gate
         working-directory: project
-        run: git discern done --require-receipt --keep-going
+        run: git discern 'done' --require-receipt --keep-going

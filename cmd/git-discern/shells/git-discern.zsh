@@ -12,7 +12,14 @@ _git-discern() {
 	fi
 }
 
-# Loaded from fpath, this file is the body of the first call.
 if [[ $funcstack[1] == _git-discern ]]; then
+	# Loaded from fpath, this file is the body of the first call.
 	_git-discern "$@"
+else
+	# Sourced, it must itself add "discern" to the commands that git offers.
+	() {
+		local -a others
+		zstyle -a ':completion:*:*:git:*' user-commands others
+		zstyle ':completion:*:*:git:*' user-commands ${others:#discern:*} "discern:run the project's gate"
+	}
 fi
