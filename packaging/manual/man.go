@@ -92,7 +92,7 @@ func (p *manPage) macro(name, heading string) {
 func (p *manPage) prose(text string) {
 	for _, paragraph := range paragraphs(text) {
 		if !p.underHeading {
-			p.WriteString(".PP\n")
+			fmt.Fprintln(p, ".PP")
 		}
 		p.line(paragraph)
 	}
@@ -108,9 +108,9 @@ func (p *manPage) list(definitions []definition) {
 func (p *manPage) line(text string) {
 	// A leading dot would make the line a request.
 	if strings.HasPrefix(text, ".") {
-		p.WriteString(`\&`)
+		fmt.Fprint(p, `\&`)
 	}
-	p.WriteString(mapProse(text, roff, bold) + "\n")
+	fmt.Fprintln(p, mapProse(text, roff, bold))
 	p.underHeading = false
 }
 
