@@ -18,9 +18,10 @@ const (
 	Standards Stage = "standards"
 )
 
-func (s Stage) after(other Stage) bool {
+// Compare orders stages as they run.
+func (s Stage) Compare(other Stage) int {
 	order := []Stage{Fix, Build, Check, Test, Standards}
-	return slices.Index(order, s) > slices.Index(order, other)
+	return slices.Index(order, s) - slices.Index(order, other)
 }
 
 // Smoke names the job that starts first among the tests.

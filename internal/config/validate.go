@@ -72,7 +72,7 @@ func (d *decoder) link(job *Job, key, name string, byName map[string]*Job) strin
 		d.add(at, "%s: there is no job %q%s", n.path(), name, suggestion(strings.TrimPrefix(name, "jobs."), d.config.JobNames()))
 	case key == "producer" && target.Kind == StandardJob:
 		d.add(at, "%s: expected a job, found a standard", n.path())
-	case target.Stage.after(job.Stage) && job.Stage != "":
+	case target.Stage.Compare(job.Stage) > 0 && job.Stage != "":
 		d.add(at, "%s: %s is in the later stage %s, so it cannot run before this %s job", n.path(), target.Name, target.Stage, job.Stage)
 	default:
 		return target.Name

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"path"
 	"sort"
 	"strings"
 )
@@ -14,6 +15,8 @@ type Index struct {
 	hits map[Pattern]hits
 	// repos are the files that are directories on disk: submodules.
 	repos map[string]bool
+	// byExtension is made when a pattern such as "*.go" first asks for it.
+	byExtension map[string][]int
 }
 
 // directory holds the files from first up to end.
@@ -73,9 +76,7 @@ func (x *Index) Parts(list List) []Set {
 		part := found.files.Intersection(selected.files)
 		covered := 0
 		for d := range found.dirs.Intersection(selected.dirs).All() {
-			for i := max(covered, x.dirs[d].first); i < x.dirs[d].end; i++ {
-				part.Insert(i)
-			}
+			part.insertRange(max(covered, x.dirs[d].first), x.dirs[d].end)
 			covered = max(covered, x.dirs[d].end)
 		}
 		parts = append(parts, part)
@@ -111,15 +112,39 @@ func (x *Index) find(p Pattern) hits {
 		return found
 	}
 	found = hits{
-		files: p.search(len(x.files), false, func(i int) string { return x.files[i] }),
+		files: x.findFiles(p),
 		dirs:  p.search(len(x.dirs), true, func(i int) string { return x.dirs[i].path }),
 	}
 	for path := range x.repos {
-		if p.reachesInto(path) {
-			found.files.Insert(sort.SearchStrings(x.files, path))
+		// Negating a directory does not deselect the files in it that match by themselves.
+		if at := sort.SearchStrings(x.files, path); p.negated {
+			found.files.remove(at)
+		} else if p.reachesInto(path) {
+			found.files.Insert(at)
 		}
 	}
 	x.hits[p] = found
+	return found
+}
+
+func (x *Index) findFiles(p Pattern) Set {
+	extension := path.Ext(p.glob[strings.LastIndexAny(p.glob, wildcards+"]")+1:])
+	if extension == "" || p.anchored && p.literalPrefix() != "" {
+		return p.search(len(x.files), false, func(i int) string { return x.files[i] })
+	}
+	if x.byExtension == nil {
+		x.byExtension = map[string][]int{}
+		for i, file := range x.files {
+			own := path.Ext(file)
+			x.byExtension[own] = append(x.byExtension[own], i)
+		}
+	}
+	found, literal := NewSet(len(x.files)), p.longestLiteral()
+	for _, i := range x.byExtension[extension] {
+		if strings.Contains(x.files[i], literal) && p.matches(x.files[i], false) {
+			found.Insert(i)
+		}
+	}
 	return found
 }
 
@@ -143,6 +168,6 @@ func (p Pattern) search(count int, isDir bool, pathAt func(int) string) Set {
 // reachesInto errs on the side of yes, since a submodule's files are not listed.
 func (p Pattern) reachesInto(submodule string) bool {
 	prefix := p.literalPrefix()
-	return !p.negated && (p.matches(submodule, true) || !p.anchored || strings.HasPrefix(prefix, submodule+"/") ||
-		prefix != p.glob && strings.HasPrefix(submodule, prefix))
+	return p.matches(submodule, true) || !p.anchored || strings.HasPrefix(prefix, submodule+"/") ||
+		prefix != p.glob && strings.HasPrefix(submodule, prefix)
 }

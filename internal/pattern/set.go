@@ -58,13 +58,21 @@ func (s Set) All() iter.Seq[int] {
 	}
 }
 
-// Key is equal for equal sets, for use in a map.
-func (s Set) Key() string {
-	var key []byte
-	for i, word := range s {
-		if word != 0 {
-			key = binary.LittleEndian.AppendUint64(binary.AppendVarint(key, int64(i)), word)
+// Next returns the first member from first up to end, or end if there is none.
+func (s Set) Next(first, end int) int {
+	for i, mask := range masks(first, end) {
+		if word := s[i] & mask; word != 0 {
+			return i*64 + bits.TrailingZeros64(word)
 		}
+	}
+	return end
+}
+
+// Key is equal for sets that are equal from first up to end, for use in a map.
+func (s Set) Key(first, end int) string {
+	key := make([]byte, 0, (end-first)/8+16)
+	for i, mask := range masks(first, end) {
+		key = binary.LittleEndian.AppendUint64(key, s[i]&mask)
 	}
 	return string(key)
 }
@@ -72,8 +80,25 @@ func (s Set) Key() string {
 // FullSet returns the set of every position below size.
 func FullSet(size int) Set {
 	set := NewSet(size)
-	for i := range set {
-		set[i] = 1<<min(size-i*64, 64) - 1
-	}
+	set.insertRange(0, size)
 	return set
+}
+
+func (s Set) remove(i int) { s[i/64] &^= 1 << (i % 64) }
+
+func (s Set) insertRange(first, end int) {
+	for i, mask := range masks(first, end) {
+		s[i] |= mask
+	}
+}
+
+// masks yields each word that holds positions from first up to end, and their bits in it.
+func masks(first, end int) iter.Seq2[int, uint64] {
+	return func(yield func(int, uint64) bool) {
+		for i := first / 64; i*64 < end && first < end; i++ {
+			if !yield(i, (1<<min(end-i*64, 64)-1)&^(1<<max(first-i*64, 0)-1)) {
+				return
+			}
+		}
+	}
 }

@@ -1,9 +1,10 @@
 package plan
 
 import (
-	"crypto/sha256"
 	"path"
 	"slices"
+	"sort"
+	"strings"
 	"sync"
 
 	"github.com/git-discern/git-discern/internal/config"
@@ -11,21 +12,23 @@ import (
 	"github.com/git-discern/git-discern/internal/treestate"
 )
 
-// inputs digests the files that jobs read. Each distinct set of files is
-// hashed once, however many jobs share it.
+// inputs digests the files that jobs read. What several jobs select alike
+// in a folder is hashed once.
 type inputs struct {
 	tree    *treestate.Snapshot
 	index   func() *pattern.Index
 	exact   func() *pattern.Index
 	neutral func() pattern.Set
-	digests map[string]string
+	digests map[selection]string
+	// entries is a stack of the folders that are being hashed.
+	entries []byte
 }
 
 func (s *Survey) files() *inputs {
 	if s.inputs != nil {
 		return s.inputs
 	}
-	in := &inputs{tree: s.Tree, digests: map[string]string{}}
+	in := &inputs{tree: s.Tree, digests: map[selection]string{}}
 	in.index = sync.OnceValue(func() *pattern.Index { return pattern.NewIndex(s.Tree.Paths(), s.Tree.Submodules()) })
 	// This one takes submodules as plain files: that a pattern might reach into
 	// one does not make all of it neutral, nor make it a file to count.
@@ -99,20 +102,41 @@ func (in *inputs) matching(patterns []string) (sum string, found bool) {
 }
 
 func (in *inputs) digest(files pattern.Set) string {
-	const flushAt = 32 << 10
-	key := files.Key()
-	if sum, known := in.digests[key]; known {
-		return sum
-	}
-	hash := sha256.New()
-	var pending []byte
-	for i := range files.All() {
-		if pending = in.tree.Files[i].AppendTo(pending); len(pending) > flushAt {
-			hash.Write(pending)
-			pending = pending[:0]
+	return in.digestFolder(files, "", 0, len(in.tree.Files))
+}
+
+// A selection is some of the files below a folder.
+type selection struct{ folder, members string }
+
+// digestFolder hashes the selected files below a folder, which lie from first
+// up to end. As in a Git tree, each subfolder counts by its own digest.
+func (in *inputs) digestFolder(files pattern.Set, folder string, first, end int) string {
+	const worthRemembering = 32
+	var key selection
+	if end-first >= worthRemembering {
+		key = selection{folder, files.Key(first, end)}
+		if sum, known := in.digests[key]; known {
+			return sum
 		}
 	}
-	hash.Write(pending)
-	in.digests[key] = digest(hash.Sum(nil))
-	return in.digests[key]
+	all, start := in.tree.Files, len(in.entries)
+	for i := files.Next(first, end); i < end; i = files.Next(i, end) {
+		slash := strings.IndexByte(all[i].Path[len(folder):], '/')
+		if slash < 0 {
+			in.entries, i = all[i].AppendTo(in.entries), i+1
+			continue
+		}
+		sub := all[i].Path[:len(folder)+slash+1]
+		from := first + sort.Search(i-first, func(n int) bool { return all[first+n].Path >= sub })
+		i += sort.Search(end-i, func(n int) bool { return !strings.HasPrefix(all[i+n].Path, sub) })
+		sum := in.digestFolder(files, sub, from, i)
+		// No path begins with a slash, so this cannot be taken for a file.
+		in.entries = append(append(in.entries, '/'), sum...)
+	}
+	sum := digest(in.entries[start:])
+	in.entries = in.entries[:start]
+	if key.members != "" {
+		in.digests[key] = sum
+	}
+	return sum
 }

@@ -47,7 +47,7 @@ type Node struct {
 	blind bool
 }
 
-// A Plan is the jobs of a goal, each after its dependencies.
+// A Plan is the jobs of a goal by stage, each after its dependencies.
 type Plan struct {
 	Survey *Survey
 	Nodes  []*Node
@@ -85,7 +85,8 @@ func (s *Survey) Plan(options Options) (*Plan, error) {
 	if !options.Goal.IsWholeGate() {
 		g.addRiders(s.Config.Jobs)
 	}
-	p.Nodes = g.nodes
+	// No need lies in a later stage, so each node still follows its dependencies.
+	p.Nodes = slices.SortedStableFunc(slices.Values(g.nodes), func(a, b *Node) int { return a.Job.Stage.Compare(b.Job.Stage) })
 	for _, node := range p.Nodes {
 		p.key(node)
 		p.decide(node, options)
