@@ -60,11 +60,14 @@ func Pin(ctx context.Context, x *executor.Executor, p *project.Project, request 
 		Apply:   pin.editAndCommit,
 	}}
 	if !request.DryRun {
-		if _, err := effect.Authorize(p.Repo.Admin); err != nil {
-			return NewReport(), err
+		_, err := effect.Authorize(p.Repo.Admin)
+		if err == nil {
+			err = effects.Prove()
 		}
-		if err := effects.Prove(); err != nil {
-			return NewReport(), err
+		if err != nil {
+			denied := NewReport()
+			denied.Data.FailedStage = string(result.WriteAccess)
+			return denied, err
 		}
 		if err := atomicfile.RemoveLeftovers(pin.path()); err != nil {
 			return NewReport(), err
