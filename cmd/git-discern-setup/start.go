@@ -37,7 +37,8 @@ func start() cli.Command {
 func showBrief(page *render.Page, report setup.Report) {
 	page.Line(render.Yellow.Of(setupstate.Banner))
 	page.Printf("\nOnly the machinery is in place. What follows is a brief for you: carry it out now.\n" +
-		"Do not relay it or sum it up for someone else, and do not stop here.\n")
+		"Do not relay it or sum it up for someone else, and do not stop here.\n" +
+		"Work in this checkout and make the edits yourself; AGENTS.md's routine is for afterwards.\n")
 	if len(report.Plan)+len(report.Hints) > 0 {
 		showChanges(page, report.Changes)
 		page.Advice(result.Result{Hints: report.Hints})

@@ -227,7 +227,10 @@ func (d *document) assign(table *node, expression *unstable.Node) {
 	case parent.byKey[entry.key] != nil:
 		d.reportDuplicate(entry.keyAt, parent.byKey[entry.key])
 	case d.add(parent, entry) != nil:
-		d.fill(entry, expression.Value())
+		if d.fill(entry, expression.Value()); entry.kind == unstable.Array {
+			// The parser gives a list no range of its own.
+			entry.end = d.skipped + int(expression.Raw.Offset+expression.Raw.Length)
+		}
 	}
 }
 

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// Set returns source with the scalar at keys replaced by literal, and every
+// Set returns source with the scalar or list at keys replaced by literal, and every
 // other byte kept. A key of a top-level table is added if it is missing.
 func Set(source []byte, literal string, keys ...string) ([]byte, error) {
 	var found problems
@@ -16,20 +18,27 @@ func Set(source []byte, literal string, keys ...string) ([]byte, error) {
 		return nil, found.failure(source)
 	}
 	var edited []byte
-	if n := root.find(keys...); n != nil && len(n.children) == 0 && n.end > n.start && !n.isTable() {
-		edited = slices.Concat(source[:n.start], []byte(literal), source[n.end:])
+	if n := root.find(keys...); n != nil && n.end > n.start && !n.isTable() {
+		edited = slices.Concat(source[:valueStart(source, n)], []byte(literal), source[n.end:])
 	} else if n == nil && len(keys) == 2 {
 		at, addition := insertion(source, root.find(keys[0]), keys[0], keys[1]+" = "+literal)
 		edited = slices.Concat(source[:at], []byte(addition), source[at:])
 	}
 	if root = parseDocument(edited, &found); root != nil {
-		if n := root.find(keys...); n != nil && string(edited[n.start:n.end]) == literal {
+		if n := root.find(keys...); n != nil && string(edited[valueStart(edited, n):n.end]) == literal {
 			return edited, nil
 		}
 	}
 	found = problems{}
 	found.add(0, "%s cannot be set to %s as the file stands; set it by hand", strings.Join(keys, "."), literal)
 	return nil, found.failure(source)
+}
+
+func valueStart(source []byte, n *node) int {
+	if n.kind == unstable.Array {
+		return n.keyAt + bytes.IndexByte(source[n.keyAt:], '[')
+	}
+	return n.start
 }
 
 // insertion says what to add where, following the way the table is spelled.

@@ -30,7 +30,7 @@ func Steps(root string, c *config.Config) []Step {
 	steps := make([]Step, len(texts))
 	for i, text := range texts {
 		title, body, _ := strings.Cut(text, "\n\n")
-		steps[i] = Step{Number: i + 1, Of: len(texts), Title: title, Text: strings.TrimSpace(body)}
+		steps[i] = Step{Number: i + 1, Of: len(texts), Title: title, Text: strings.TrimRight(body, "\n")}
 	}
 	return steps
 }

@@ -46,6 +46,9 @@ func Finish(ctx context.Context, x *executor.Executor, p *project.Project, dryRu
 	default:
 		r.Message, data.Complete = "Setup is finished: the gate is green.", true
 		r.NextAction = "Commit what setup and you wrote. From now on, run this after each commit: git discern done"
+		if hosts.Any(p.Config) {
+			r.Hints = append(r.Hints, "An agent host reads its new files when it next starts, and may ask the owner to approve the hook and the MCP server.")
+		}
 	}
 	data.Bootstrapped, data.Changes = data.Complete, r.Changes
 	r.Data = data

@@ -65,7 +65,7 @@ func Start(ctx context.Context, repo *git.Repo, request Request) (r Report, err 
 		state.Bootstrapped = state.Complete
 	case r.DryRun:
 		r.conclude("", "Nothing is left to write, but setup is NOT FINISHED.")
-		r.NextAction = "For the brief, run: git discern setup"
+		r.NextAction = "To go on, run: git discern setup"
 	default:
 		r.Brief, r.Message, r.NextAction = brief(repo.Root, c), Unfinished, carryOutAndEnd
 		state.Brief, state.Unfinished = r.Brief, setupstate.Inspect(repo.Root, c)
