@@ -3,8 +3,6 @@ package sweep
 import (
 	"container/heap"
 	"context"
-	"errors"
-	"io"
 	"os"
 	"slices"
 
@@ -21,38 +19,34 @@ func nextNames(ctx context.Context, dir, after string) ([]string, error) {
 	}
 	defer handle.Close()
 	var ahead, wrapped smallest
-	for ctx.Err() == nil {
-		batch, err := handle.Readdirnames(1024)
-		if errors.Is(err, io.EOF) {
-			slices.Sort(ahead)
-			slices.Sort(wrapped)
-			names := slices.Concat(ahead, wrapped)
-			return names[:min(len(names), Budget)], nil
-		} else if err != nil {
-			return nil, err
+	err = eachName(ctx, handle, func(name []byte) {
+		if string(name) > after {
+			ahead.offer(name)
+		} else {
+			wrapped.offer(name)
 		}
-		for _, name := range batch {
-			switch {
-			case !tempdir.InFamily(name):
-			case name > after:
-				ahead.offer(name)
-			default:
-				wrapped.offer(name)
-			}
-		}
+	})
+	if err != nil {
+		return nil, err
 	}
-	return nil, ctx.Err()
+	slices.Sort(ahead)
+	slices.Sort(wrapped)
+	names := slices.Concat(ahead, wrapped)
+	return names[:min(len(names), Budget)], nil
 }
 
-// smallest keeps the Budget smallest names it is offered, largest on top.
+// smallest keeps the Budget smallest family names it is offered, largest on top.
 type smallest []string
 
-func (s *smallest) offer(name string) {
-	if len(*s) < Budget {
-		heap.Push(s, name)
-	} else if name < (*s)[0] {
-		(*s)[0] = name
+func (s *smallest) offer(name []byte) {
+	isFull := len(*s) == Budget
+	switch {
+	case isFull && string(name) >= (*s)[0], !tempdir.InFamily(name):
+	case isFull:
+		(*s)[0] = string(name)
 		heap.Fix(s, 0)
+	default:
+		heap.Push(s, string(name))
 	}
 }
 

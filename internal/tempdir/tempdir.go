@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -28,9 +27,9 @@ const (
 )
 
 // InFamily reports whether name belongs to a family.
-func InFamily(name string) bool {
+func InFamily[Name string | []byte](name Name) bool {
 	for _, family := range [...]Family{Run, Self, Work, Test} {
-		if strings.HasPrefix(name, string(family)) {
+		if len(name) >= len(family) && Family(name[:len(family)]) == family {
 			return true
 		}
 	}
