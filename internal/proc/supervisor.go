@@ -1,20 +1,24 @@
 package proc
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 )
 
-const watcherName = "discern-watcher"
+// watch is the watcher. A shell starts in a fraction of this program's time, so
+// it only collects the announcements, and becomes this program if the pipe closes.
+const (
+	watch         = `ids=; while read -r id; do ids="$ids $id"; done; export ` + watchVariable + `="$ids"; exec "$1"`
+	watchVariable = "DISCERN_WATCHED_SESSIONS"
+)
 
 // announce makes a script tell the watcher of itself before it does anything.
 // Were the parent to tell, a kill just after the fork would orphan the script.
@@ -93,15 +97,16 @@ func (s *Supervisor) startWatcher() (err error) {
 	if s.reader, s.writer, err = os.Pipe(); err != nil {
 		return err
 	}
-	// On Linux this link holds even when an upgrade has replaced the file.
-	self := "/proc/self/exe"
-	if _, err := os.Stat(self); err != nil {
-		if self, err = os.Executable(); err != nil {
-			return err
-		}
+	// On Linux the open file can be run even when an upgrade has replaced it.
+	self, files := "/proc/self/fd/3", []*os.File{s.reader}
+	if program, err := os.Open("/proc/self/exe"); err == nil {
+		defer program.Close()
+		files = append(files, nil, nil, program)
+	} else if self, err = os.Executable(); err != nil {
+		return err
 	}
-	s.watcher, err = os.StartProcess(self, []string{watcherName}, &os.ProcAttr{
-		Dir: "/", Files: []*os.File{s.reader}, Sys: &syscall.SysProcAttr{Setsid: true},
+	s.watcher, err = os.StartProcess("/bin/sh", []string{"sh", "-c", watch, "discern-watcher", self}, &os.ProcAttr{
+		Dir: "/", Files: files, Sys: &syscall.SysProcAttr{Setsid: true},
 	})
 	return err
 }
@@ -109,18 +114,18 @@ func (s *Supervisor) startWatcher() (err error) {
 // ServeAsWatcher does the watcher's work and reports true, if this process was
 // started as one. A program that uses a Supervisor calls it first thing.
 func ServeAsWatcher() bool {
-	if os.Args[0] != watcherName {
-		return false
+	announcements, isWatcher := os.LookupEnv(watchVariable)
+	if isWatcher {
+		endSessions(unfinished(announcements)...)
 	}
-	endSessions(unfinished(os.Stdin)...)
-	return true
+	return isWatcher
 }
 
-// unfinished reads session ids to the end of input. A negative one is done.
-func unfinished(announcements io.Reader) []int {
+// unfinished reads session ids. A negative one is done.
+func unfinished(announcements string) []int {
 	running := map[int]bool{}
-	for lines := bufio.NewScanner(announcements); lines.Scan(); {
-		if id, _ := strconv.Atoi(lines.Text()); id > 0 {
+	for announced := range strings.FieldsSeq(announcements) {
+		if id, _ := strconv.Atoi(announced); id > 0 {
 			running[id] = true
 		} else {
 			delete(running, -id)
