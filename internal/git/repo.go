@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/group"
 	"github.com/git-discern/git-discern/internal/proc"
 	"github.com/git-discern/git-discern/internal/result"
 	"github.com/git-discern/git-discern/pkg/adminstate"
@@ -36,14 +37,28 @@ type Head struct {
 
 // Discover opens the repository that Git would use in the current directory,
 // which under a hook is the one that its variables name.
-func Discover(ctx context.Context) (*Repo, error) {
+func Discover(ctx context.Context) (*Repo, error) { return open(ctx, ".", discoveryEnv()) }
+
+// DiscoverWithSettings is Discover for a caller that will need Settings. It
+// asks Git for both at once.
+func DiscoverWithSettings(ctx context.Context) (*Repo, error) {
+	here := &Repo{Root: ".", env: discoveryEnv()}
+	listed := group.Start(func() (Settings, error) { return here.listSettings(ctx) })
+	repo, err := open(ctx, here.Root, here.env)
+	if settings, listErr := listed(); err == nil && listErr == nil {
+		repo.settings.once.Do(func() { repo.settings.settings = settings })
+	}
+	return repo, err
+}
+
+func discoveryEnv() proc.Env {
 	env := ownEnv()
 	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE"} {
 		if value, ok := os.LookupEnv(name); ok {
 			env = env.With(name + "=" + value)
 		}
 	}
-	return open(ctx, ".", env)
+	return env
 }
 
 // Open opens the repository that holds dir, whatever the environment says.
@@ -109,11 +124,25 @@ func (r *Repo) locate(ctx context.Context, options []string) (answers, head []st
 
 // ReadHead looks at HEAD again.
 func (r *Repo) ReadHead(ctx context.Context) (Head, error) {
+	if r.headFilesAreUnchanged() {
+		return r.Head, nil
+	}
 	out, err := r.read(ctx, append([]string{"rev-parse"}, headQuery...)...)
 	if err != nil {
 		return Head{}, err
 	}
 	return r.parseHead(ctx, strings.Split(strings.TrimSuffix(out, "\n"), "\n"))
+}
+
+// headFilesAreUnchanged spares a Git process in the usual case: HEAD and its
+// branch are plain files that still spell out r.Head.
+func (r *Repo) headFilesAreUnchanged() bool {
+	holds := func(dir, name, line string) bool {
+		content, err := os.ReadFile(filepath.Join(dir, name))
+		return err == nil && string(content) == line+"\n"
+	}
+	ref := BranchRefs + r.Head.Branch
+	return r.Head.Commit != "" && holds(r.Admin.Worktree, "HEAD", "ref: "+ref) && holds(r.Admin.Common, ref, string(r.Head.Commit))
 }
 
 func (r *Repo) parseHead(ctx context.Context, lines []string) (head Head, err error) {

@@ -31,7 +31,7 @@ type Project struct {
 
 // Discover opens the project of the current directory.
 func Discover(ctx context.Context) (*Project, error) {
-	repo, err := git.Discover(ctx)
+	repo, err := git.DiscoverWithSettings(ctx)
 	if err != nil {
 		return nil, err
 	}
