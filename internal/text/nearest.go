@@ -1,9 +1,15 @@
 package text
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Nearest returns the known name that typed is most likely a slip for.
 func Nearest(typed string, known []string) (string, bool) {
+	if slices.Contains(known, typed) {
+		return typed, true
+	}
 	best, bestDistance := "", 3
 	for _, name := range known {
 		allowed := 1
