@@ -1,7 +1,6 @@
 package pattern
 
 import (
-	"path"
 	"sort"
 	"strings"
 )
@@ -15,8 +14,8 @@ type Index struct {
 	hits map[Pattern]hits
 	// repos are the files that are directories on disk: submodules.
 	repos map[string]bool
-	// byExtension is made when a pattern such as "*.go" first asks for it.
-	byExtension map[string][]int
+
+	fileColumn, dirColumn column
 }
 
 // directory holds the files from first up to end.
@@ -50,6 +49,8 @@ func NewIndex(files, submodules []string) *Index {
 			}
 		}
 	}
+	x.fileColumn = column{count: len(files), pathAt: func(i int) string { return files[i] }}
+	x.dirColumn = column{count: len(x.dirs), pathAt: func(i int) string { return x.dirs[i].path }}
 	return x
 }
 
@@ -111,10 +112,7 @@ func (x *Index) find(p Pattern) hits {
 	if known {
 		return found
 	}
-	found = hits{
-		files: x.findFiles(p),
-		dirs:  p.search(len(x.dirs), true, func(i int) string { return x.dirs[i].path }),
-	}
+	found = hits{files: p.search(&x.fileColumn, false), dirs: p.search(&x.dirColumn, true)}
 	for path := range x.repos {
 		// Negating a directory does not deselect the files in it that match by themselves.
 		if at := sort.SearchStrings(x.files, path); p.negated {
@@ -127,38 +125,13 @@ func (x *Index) find(p Pattern) hits {
 	return found
 }
 
-func (x *Index) findFiles(p Pattern) Set {
-	extension := path.Ext(p.glob[strings.LastIndexAny(p.glob, wildcards+"]")+1:])
-	if extension == "" || p.anchored && p.literalPrefix() != "" {
-		return p.search(len(x.files), false, func(i int) string { return x.files[i] })
-	}
-	if x.byExtension == nil {
-		x.byExtension = map[string][]int{}
-		for i, file := range x.files {
-			own := path.Ext(file)
-			x.byExtension[own] = append(x.byExtension[own], i)
-		}
-	}
-	found, literal := NewSet(len(x.files)), p.longestLiteral()
-	for _, i := range x.byExtension[extension] {
-		if strings.Contains(x.files[i], literal) && p.matches(x.files[i], false) {
-			found.Insert(i)
-		}
-	}
-	return found
-}
-
-func (p Pattern) search(count int, isDir bool, pathAt func(int) string) Set {
-	found, prefix, literal := NewSet(count), "", p.longestLiteral()
+func (p Pattern) search(paths *column, isDir bool) Set {
+	found, prefix := NewSet(paths.count), ""
 	if p.anchored {
 		prefix = p.literalPrefix()
 	}
-	for i := sort.Search(count, func(i int) bool { return pathAt(i) >= prefix }); i < count; i++ {
-		path := pathAt(i)
-		if !strings.HasPrefix(path, prefix) {
-			break
-		}
-		if strings.Contains(path, literal) && p.matches(strings.TrimSuffix(path, "/"), isDir) {
+	for i := range paths.candidates(prefix, p.longestLiteral()) {
+		if p.matches(strings.TrimSuffix(paths.pathAt(i), "/"), isDir) {
 			found.Insert(i)
 		}
 	}
