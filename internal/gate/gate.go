@@ -13,6 +13,7 @@ import (
 	"github.com/git-discern/git-discern/internal/group"
 	"github.com/git-discern/git-discern/internal/plan"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/receipt"
 	"github.com/git-discern/git-discern/internal/result"
 	"github.com/git-discern/git-discern/internal/store"
 	"github.com/git-discern/git-discern/internal/sweep"
@@ -44,12 +45,13 @@ type run struct {
 	project *project.Project
 
 	// start is the survey before any job. plan's is that of the latest look.
-	start     *plan.Survey
-	review    *plan.Review
-	plan      *plan.Plan
-	options   plan.Options
-	authority adminstate.Authority
-	history   store.History
+	start      *plan.Survey
+	review     *plan.Review
+	plan       *plan.Plan
+	options    plan.Options
+	authority  adminstate.Authority
+	authorized bool
+	history    store.History
 
 	ended map[*config.Job]*ending
 	// firstRed is the job whose failure the run reports.
@@ -80,11 +82,8 @@ func (r *run) inWorktree(ctx context.Context) error {
 	if r.DryRun {
 		return r.explain(ctx)
 	}
-	if r.writesReceipts() {
-		var err error
-		if r.authority, err = effect.Authorize(r.project.Repo.Admin); err != nil {
-			return err
-		}
+	if err := r.authorize(); err != nil {
+		return err
 	}
 	turn, err := r.x.Lock(ctx, r.project, adminstate.GateLock)
 	defer turn.End()
@@ -126,6 +125,13 @@ func (r *run) inspect(ctx context.Context) (answered bool, err error) {
 	if err := r.needJobs(r.project.Config); err != nil {
 		return false, err
 	}
+	// Only a current receipt excuses a denied write. Where there can be none, the
+	// denial need not wait for the look at the tree.
+	if !r.IsWholeGate() || r.Rerun || !receipt.Mentions(repo.Admin, adminstate.GateReceipt, repo.Head.Commit) {
+		if err := r.authorize(); err != nil {
+			return false, err
+		}
+	}
 	survey, err := plan.Inspect(ctx, r.project, r.Base)
 	if err != nil {
 		return false, err
@@ -138,6 +144,15 @@ func (r *run) inspect(ctx context.Context) (answered bool, err error) {
 	}
 	r.adopt(survey.Receipt)
 	return true, nil
+}
+
+// authorize proves write access, once, if the request will need it.
+func (r *run) authorize() (err error) {
+	if r.writesReceipts() && !r.DryRun && !r.authorized {
+		r.authority, err = effect.Authorize(r.project.Repo.Admin)
+		r.authorized = err == nil
+	}
+	return err
 }
 
 // explainLockFailure gives a lock file that cannot be made the error of any

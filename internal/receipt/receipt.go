@@ -2,6 +2,7 @@
 package receipt
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"time"
@@ -72,6 +73,13 @@ type GateChange struct {
 func Read(admin adminstate.Dirs, entry adminstate.Entry) *Receipt {
 	receipt, _ := record.Read[*Receipt](admin.Path(entry))
 	return receipt
+}
+
+// Mentions is false if the entry surely holds no receipt of commit. It decodes
+// nothing, so it costs next to no time before a Read.
+func Mentions(admin adminstate.Dirs, entry adminstate.Entry, commit git.ID) bool {
+	encoded, _ := record.ReadEncoded(admin.Path(entry))
+	return bytes.Contains(encoded, []byte(`"commit":"`+commit+`"`))
 }
 
 // Write stores the receipt.

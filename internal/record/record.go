@@ -59,17 +59,22 @@ func Decode[T any](encoded []byte) (T, error) {
 }
 
 // Read decodes the record in a file.
-func Read[T any](path string) (T, error) {
-	var none T
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+func Read[T any](path string) (value T, err error) {
+	encoded, err := ReadEncoded(path)
 	if err != nil {
-		return none, err
-	}
-	encoded, err := io.ReadAll(io.LimitReader(file, maxBytes))
-	if err = errors.Join(err, file.Close()); err != nil {
-		return none, err
+		return value, err
 	}
 	return Decode[T](encoded)
+}
+
+// ReadEncoded returns a record's bytes, unchecked.
+func ReadEncoded(path string) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := io.ReadAll(io.LimitReader(file, maxBytes))
+	return encoded, errors.Join(err, file.Close())
 }
 
 // Write stores a record that must survive a power cut.
