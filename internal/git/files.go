@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -42,10 +41,10 @@ func (r *Repo) FilteredBy(ctx context.Context, driver string) ([]string, error) 
 // HashFiles returns the blob that `git add` would make of each file, and
 // writes none.
 func (r *Repo) HashFiles(ctx context.Context, paths []string) ([]ID, error) {
-	return r.hashFiles(ctx, paths, call{})
+	return r.hashFiles(ctx, paths)
 }
 
-func (r *Repo) hashFiles(ctx context.Context, paths []string, extra call) ([]ID, error) {
+func (r *Repo) hashFiles(ctx context.Context, paths []string, flags ...string) ([]ID, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -55,8 +54,8 @@ func (r *Repo) hashFiles(ctx context.Context, paths []string, extra call) ([]ID,
 		input.WriteString(`"` + quote.Replace(path) + "\"\n")
 	}
 	out, err := r.run(ctx, call{
-		args: append([]string{"-c", "core.safecrlf=false", "hash-object", "--stdin-paths"}, extra.args...),
-		env:  extra.env, stdin: strings.NewReader(input.String()),
+		args:  append([]string{"-c", "core.safecrlf=false", "hash-object", "--stdin-paths"}, flags...),
+		stdin: strings.NewReader(input.String()),
 	})
 	if err != nil {
 		return nil, err
@@ -74,19 +73,16 @@ func (r *Repo) hashFiles(ctx context.Context, paths []string, extra call) ([]ID,
 // RoundTrip writes what a file would hold after being added and checked out
 // again. The blob goes to objectDir, not into the repository.
 func (r *Repo) RoundTrip(ctx context.Context, path, objectDir string, out io.Writer) error {
-	env := []string{
-		"GIT_OBJECT_DIRECTORY=" + objectDir,
-		"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + fmt.Sprintf("%q", filepath.Join(r.Admin.Common, "objects")),
-	}
-	ids, err := r.hashFiles(ctx, []string{path}, call{args: []string{"-w"}, env: env})
+	r = r.Quarantined(objectDir)
+	ids, err := r.hashFiles(ctx, []string{path}, "-w")
 	if err == nil {
-		_, err = r.run(ctx, call{args: []string{"cat-file", "--filters", "--path=" + path, string(ids[0])}, env: env, stdout: out})
+		_, err = r.run(ctx, call{args: []string{"cat-file", "--filters", "--path=" + path, string(ids[0])}, stdout: out})
 	}
 	return err
 }
 
 // CommitOnly commits the one file, with the user's hooks.
 func (r *Repo) CommitOnly(ctx context.Context, path, message string) error {
-	_, err := r.read(ctx, "commit", "--quiet", "--only", "--message", message, "--", ":(literal)"+path)
+	_, err := r.runChange(ctx, call{args: []string{"commit", "--quiet", "--only", "--message", message, "--", ":(literal)" + path}})
 	return err
 }

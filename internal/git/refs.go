@@ -2,7 +2,7 @@ package git
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -87,18 +87,6 @@ func (r *Repo) Contains(ctx context.Context, commit, ancestor ID) (bool, error) 
 	return err == nil, err
 }
 
-// AheadBehind counts the commits that only ours has, and that only theirs has.
-func (r *Repo) AheadBehind(ctx context.Context, ours, theirs ID) (ahead, behind int, err error) {
-	if ours == theirs {
-		return 0, 0, nil
-	}
-	out, err := r.read(ctx, "rev-list", "--left-right", "--count", string(ours+"..."+theirs), "--")
-	if err == nil {
-		_, err = fmt.Sscan(out, &ahead, &behind)
-	}
-	return ahead, behind, err
-}
-
 // RevList returns the commits that `git rev-list` selects.
 func (r *Repo) RevList(ctx context.Context, selection ...string) ([]ID, error) {
 	out, err := r.read(ctx, append(append([]string{"rev-list"}, selection...), "--")...)
@@ -151,9 +139,26 @@ func (r *Repo) NotesBetween(ctx context.Context, notesRef string, from, to ID) (
 
 // SetNote attaches text to commit, in place of any earlier note.
 func (r *Repo) SetNote(ctx context.Context, notesRef string, commit ID, text string) error {
-	_, err := r.run(context.WithoutCancel(ctx), call{
+	_, err := r.runChange(context.WithoutCancel(ctx), call{
 		args:  []string{"notes", "--ref", notesRef, "add", "--force", "--file=-", string(commit)},
 		stdin: strings.NewReader(text),
 	})
 	return err
+}
+
+// UnpushedTips lists where HEAD, the branches and the stash point, unless a
+// remote-tracking branch holds that commit.
+func (r *Repo) UnpushedTips(ctx context.Context) ([]ID, error) {
+	refs, err := r.Refs(ctx, BranchRefs, "refs/stash")
+	if err != nil {
+		return nil, err
+	}
+	head, err := r.Resolve(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
+	unpushed, err := r.RevList(ctx, "--all", "--not", "--remotes")
+	return slices.DeleteFunc(unpushed, func(id ID) bool {
+		return id != head && !slices.ContainsFunc(refs, func(ref Ref) bool { return ref.ID == id })
+	}), err
 }

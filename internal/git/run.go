@@ -67,10 +67,11 @@ func (e *Error) Explain() *result.Failure {
 
 // A call is one run of Git.
 type call struct {
-	args   []string
-	env    []string
-	stdin  io.Reader
-	stdout io.Writer
+	args    []string
+	env     []string
+	stdin   io.Reader
+	stdout  io.Writer
+	inherit []*os.File
 }
 
 // run returns Git's output, also when it fails. Git has no terminal, so it
@@ -79,7 +80,7 @@ func (r *Repo) run(ctx context.Context, c call) (string, error) {
 	var stdout, stderr bytes.Buffer
 	command := proc.Command{
 		Path: "git", Args: c.args, Dir: r.Dir(), Env: r.env.With(c.env...),
-		Stdin: c.stdin, Stdout: &stdout, Stderr: &stderr, Detach: true,
+		Stdin: c.stdin, Stdout: &stdout, Stderr: &stderr, Detach: true, Inherit: c.inherit,
 	}
 	if c.stdout != nil {
 		command.Stdout = c.stdout
@@ -102,12 +103,6 @@ func (r *Repo) readLine(ctx context.Context, args ...string) (string, error) {
 func (r *Repo) readRecords(ctx context.Context, args ...string) ([]string, error) {
 	out, err := r.read(ctx, args...)
 	return splitRecords(out), err
-}
-
-// change runs a command that must not be cut short halfway.
-func (r *Repo) change(ctx context.Context, args ...string) error {
-	_, err := r.read(context.WithoutCancel(ctx), args...)
-	return err
 }
 
 // splitRecords splits output whose records each end in NUL.

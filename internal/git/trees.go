@@ -120,3 +120,19 @@ func (r *Repo) TopLevelNames(ctx context.Context, commit ID) (map[string]bool, e
 	}
 	return names, err
 }
+
+// Gitlink returns the commit of the submodule at path, or "" if there is none.
+func (r *Repo) Gitlink(ctx context.Context, commit ID, path string) (ID, error) {
+	if commit == "" {
+		return "", nil
+	}
+	records, err := r.readRecords(ctx, "ls-tree", "-z", "--full-tree", string(commit), "--", ":(literal)"+path)
+	if err != nil {
+		return "", err
+	}
+	entries, err := parseTree(records)
+	if len(entries) != 1 || entries[0].Mode != ModeSubmodule {
+		return "", err
+	}
+	return entries[0].ID, err
+}

@@ -26,7 +26,12 @@ type Worktree struct {
 
 // Worktrees lists the main checkout, then the linked ones.
 func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
-	records, err := r.readRecords(ctx, "worktree", "list", "--porcelain", "-z")
+	var records []string
+	// Git fails on a worktree that another process is adding at that instant.
+	err := retry(ctx, func() (err error) {
+		records, err = r.readRecords(ctx, "worktree", "list", "--porcelain", "-z")
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +99,7 @@ func parseWorktrees(records []string) []Worktree {
 // LinkedAdminDirs lists the admin directories of the linked worktrees, also of
 // those whose checkout has vanished.
 func (r *Repo) LinkedAdminDirs() []adminstate.Dirs {
-	parent := filepath.Join(r.Admin.Common, "worktrees")
+	parent := r.LinkedAdminParent()
 	entries, _ := os.ReadDir(parent)
 	var all []adminstate.Dirs
 	for _, entry := range entries {
@@ -133,3 +138,6 @@ func (r *Repo) In(w Worktree, tree ID) *Repo {
 func (r *Repo) AllAdminDirs() []adminstate.Dirs {
 	return append([]adminstate.Dirs{{Worktree: r.Admin.Common, Common: r.Admin.Common}}, r.LinkedAdminDirs()...)
 }
+
+// LinkedAdminParent is the folder that holds the linked worktrees' admin directories.
+func (r *Repo) LinkedAdminParent() string { return filepath.Join(r.Admin.Common, "worktrees") }

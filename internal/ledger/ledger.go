@@ -37,15 +37,16 @@ type Entry struct {
 	GC      bool          `json:"gc"`
 }
 
-func (e Entry) path(admin adminstate.Dirs) string {
+// Path is the file that holds the entry.
+func (e Entry) Path(admin adminstate.Dirs) string {
 	return filepath.Join(admin.Path(adminstate.Ledger), fmt.Sprintf("%s-%.6x.json", e.Token, sha256.Sum256([]byte(e.Name))))
 }
 
 // Write stores the entry durably.
-func (e Entry) Write(admin adminstate.Dirs) error { return record.Write(e.path(admin), e) }
+func (e Entry) Write(admin adminstate.Dirs) error { return record.Write(e.Path(admin), e) }
 
 // Remove forgets a resource that has been destroyed.
-func (e Entry) Remove(admin adminstate.Dirs) error { return record.Remove(e.path(admin)) }
+func (e Entry) Remove(admin adminstate.Dirs) error { return record.Remove(e.Path(admin)) }
 
 // Read returns every entry, oldest first. One that cannot be read may stand for
 // a live resource, so it is an error; the others are returned with it.

@@ -76,8 +76,11 @@ func InspectCommit(ctx context.Context, p *project.Project, commit, base git.ID)
 }
 
 func (s *Survey) findBase(ctx context.Context, commit git.ID) error {
+	if s.Base != "" || commit == "" {
+		return nil
+	}
 	found, err := s.Project.Trunk(ctx)
-	if err != nil || s.Base != "" || commit == "" || found.Tip == "" {
+	if err != nil || found.Tip == "" {
 		return err
 	}
 	s.TrunkTip = found.Tip

@@ -27,6 +27,8 @@ type Command struct {
 	// Detach gives the process a session of its own, so that it has no
 	// terminal to prompt on, and signals meant for this process miss it.
 	Detach bool
+	// Inherit are open files that the process gets, from descriptor 3 on.
+	Inherit []*os.File
 }
 
 // An ExitError is a process that ran and did not succeed.
@@ -90,7 +92,7 @@ func Replace(argv []string, env Env) error {
 
 func (c Command) prepare(ctx context.Context) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.Path, c.Args...)
-	cmd.Dir, cmd.Env = c.Dir, c.Env
+	cmd.Dir, cmd.Env, cmd.ExtraFiles = c.Dir, c.Env, c.Inherit
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: c.Detach}
 	return cmd

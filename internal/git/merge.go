@@ -1,0 +1,118 @@
+package git
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// TryMerge merges two commits with no worktree, and returns the tree. With
+// conflicts, that tree holds the conflict markers.
+func (r *Repo) TryMerge(ctx context.Context, ours, theirs ID) (tree ID, conflicts []string, err error) {
+	records, err := r.readRecords(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", string(ours), string(theirs))
+	if err != nil && !saidNo(err) || len(records) == 0 {
+		return "", nil, err
+	}
+	if conflicts = slices.Compact(records[1:]); err != nil && len(conflicts) == 0 {
+		conflicts = []string{"a renamed directory"}
+	}
+	return ID(records[0]), conflicts, nil
+}
+
+// NewCommit describes a commit to make.
+type NewCommit struct {
+	Tree    ID
+	Parents []ID
+	Message string
+	// AuthorOf, if set, is the commit whose author it keeps.
+	AuthorOf ID
+	Sign     bool
+}
+
+// CommitTree writes a commit object.
+func (r *Repo) CommitTree(ctx context.Context, commit NewCommit) (ID, error) {
+	c := call{args: []string{"commit-tree", string(commit.Tree)}, stdin: strings.NewReader(commit.Message)}
+	for _, parent := range commit.Parents {
+		c.args = append(c.args, "-p", string(parent))
+	}
+	if commit.Sign {
+		c.args = append(c.args, "--gpg-sign")
+	}
+	if commit.AuthorOf != "" {
+		author, err := r.readLine(ctx, "log", "-1", "--no-show-signature", "--format=GIT_AUTHOR_NAME=%an%x00GIT_AUTHOR_EMAIL=%ae", string(commit.AuthorOf), "--")
+		if err != nil {
+			return "", err
+		}
+		c.env = splitRecords(author)
+	}
+	out, err := r.run(ctx, c)
+	return ID(strings.TrimSpace(out)), err
+}
+
+// Messages returns the messages of the commits in from..to, oldest first,
+// without merges.
+func (r *Repo) Messages(ctx context.Context, from, to ID) ([]string, error) {
+	return r.readRecords(ctx, "log", "-z", "--reverse", "--no-merges", "--no-show-signature", "--no-notes", "--format=%B", string(from+".."+to), "--")
+}
+
+// Merge merges commit into the checked-out branch, with the user's hooks, and
+// never through the stash. A conflict is left as Git leaves it.
+func (r *Repo) Merge(ctx context.Context, commit ID, message string) error {
+	return r.change(ctx, "merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash", "--message", message, string(commit))
+}
+
+// SwitchTree takes the index and files from one commit to another, and keeps
+// unrelated edits. It overwrites ignored files, so look for those first.
+// alreadyThere are files that hold the new content though the index has the old.
+func (r *Repo) SwitchTree(ctx context.Context, from, to ID, alreadyThere []string) error {
+	if err := r.stage(ctx, nil, alreadyThere); err != nil {
+		return err
+	}
+	// read-tree takes a file whose cached stat data is stale for an edited one.
+	// An editor's `git status` may hold the index for a moment.
+	if err := retry(ctx, func() error { return r.changeQuietly(ctx, "update-index", "-q", "--ignore-submodules", "--refresh") }); err != nil && !saidNo(err) {
+		return err
+	}
+	return retry(ctx, func() error {
+		return r.changeQuietly(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", string(from), string(to))
+	})
+}
+
+func (r *Repo) stage(ctx context.Context, env, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := r.runChange(context.WithoutCancel(ctx), call{
+		args: slices.Concat(noHooks, []string{"-c", "core.fileMode=true", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"}),
+		env:  env, stdin: strings.NewReader(strings.Join(paths, "\x00") + "\x00"),
+	})
+	return err
+}
+
+// SaveWork commits the given paths as they are on disk, on top of HEAD, using a
+// throwaway index. What is only staged is kept as a second parent.
+func (r *Repo) SaveWork(ctx context.Context, indexFile string, paths []string, message string) (ID, error) {
+	env := []string{"GIT_INDEX_FILE=" + indexFile}
+	saved := NewCommit{Message: message}
+	if r.Head.Commit != "" {
+		saved.Parents = []ID{r.Head.Commit}
+		if _, err := r.run(ctx, call{args: slices.Concat(noHooks, []string{"read-tree", string(r.Head.Commit)}), env: env}); err != nil {
+			return "", err
+		}
+	}
+	if err := r.stage(ctx, env, paths); err != nil {
+		return "", err
+	}
+	tree, err := r.run(ctx, call{args: []string{"write-tree"}, env: env})
+	if saved.Tree = ID(strings.TrimSpace(tree)); err != nil {
+		return "", err
+	}
+	// An index in conflict has no tree, and its stages are in the commits being merged.
+	if staged, err := r.readLine(ctx, "write-tree"); err == nil && ID(staged) != saved.Tree && ID(staged) != r.Head.Tree {
+		index, err := r.CommitTree(ctx, NewCommit{Tree: ID(staged), Parents: saved.Parents, Message: "What was staged"})
+		if saved.Parents = append(saved.Parents, index); err != nil {
+			return "", err
+		}
+	}
+	return r.CommitTree(ctx, saved)
+}

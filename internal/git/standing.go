@@ -1,0 +1,116 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A Standing is how a commit stands to the trunk.
+type Standing struct {
+	// Base is empty if they share no history.
+	Base          ID
+	Ahead, Behind int
+	// Changed has the paths that differ from Base.
+	Changed []string
+}
+
+// Standings compares many commits with the trunk in a few processes, where
+// asking for each in turn would take three apiece.
+func (r *Repo) Standings(ctx context.Context, trunk ID, commits []ID) (map[ID]*Standing, error) {
+	out, err := r.run(ctx, call{args: []string{"rev-list", "--parents", "--stdin"}, stdin: lineEach("^"+trunk, commits...)})
+	if err != nil {
+		return nil, err
+	}
+	unlanded := map[ID][]string{}
+	for line := range strings.Lines(out) {
+		if fields := strings.Fields(line); len(fields) > 0 {
+			unlanded[ID(fields[0])] = fields[1:]
+		}
+	}
+	standings, byBoundary := map[ID]*Standing{}, map[string]Standing{}
+	for _, commit := range commits {
+		ahead, boundary := walkUnlanded(unlanded, commit)
+		standing, known := byBoundary[fmt.Sprint(boundary)]
+		if !known {
+			if standing, err = r.standingOn(ctx, trunk, commit, boundary); err != nil {
+				return nil, err
+			}
+			byBoundary[fmt.Sprint(boundary)] = standing
+		}
+		standing.Ahead, standings[commit] = ahead, &standing
+	}
+	return standings, r.fillChanged(ctx, standings)
+}
+
+// walkUnlanded counts the commits that tip has and the trunk lacks, and returns
+// the trunk's commits that those rest on.
+func walkUnlanded(unlanded map[ID][]string, tip ID) (ahead int, boundary []ID) {
+	seen := map[ID]bool{tip: true}
+	for queue := []ID{tip}; len(queue) > 0; queue = queue[1:] {
+		parents, isUnlanded := unlanded[queue[0]]
+		if !isUnlanded {
+			boundary = append(boundary, queue[0])
+			continue
+		}
+		ahead++
+		for _, parent := range parents {
+			if !seen[ID(parent)] {
+				seen[ID(parent)], queue = true, append(queue, ID(parent))
+			}
+		}
+	}
+	slices.Sort(boundary)
+	return ahead, boundary
+}
+
+func (r *Repo) standingOn(ctx context.Context, trunk, commit ID, boundary []ID) (standing Standing, err error) {
+	if slices.Contains(boundary, trunk) {
+		return Standing{Base: trunk}, nil
+	}
+	out, err := r.read(ctx, "rev-list", "--count", string(commit+".."+trunk), "--")
+	if err == nil {
+		_, err = fmt.Sscan(out, &standing.Behind)
+	}
+	if len(boundary) == 1 {
+		standing.Base = boundary[0]
+	} else if err == nil {
+		standing.Base, err = r.MergeBase(ctx, trunk, commit)
+	}
+	return standing, err
+}
+
+func (r *Repo) fillChanged(ctx context.Context, standings map[ID]*Standing) error {
+	var pairs strings.Builder
+	for _, commit := range slices.Sorted(maps.Keys(standings)) {
+		if base := standings[commit].Base; base != "" && base != commit {
+			fmt.Fprintln(&pairs, commit, base)
+		}
+	}
+	if pairs.Len() == 0 {
+		return nil
+	}
+	out, err := r.run(ctx, call{args: append([]string{"diff-tree", "-r", "--stdin"}, rawDiff...), stdin: strings.NewReader(pairs.String())})
+	// Each commit's id comes before its changes, which are two records apiece.
+	current := &Standing{}
+	for records := splitRecords(out); len(records) > 0; records = records[1:] {
+		if standing := standings[ID(records[0])]; standing != nil {
+			current = standing
+		} else if records = records[1:]; len(records) > 0 {
+			current.Changed = append(current.Changed, records[0])
+		} else {
+			break
+		}
+	}
+	return err
+}
+
+func lineEach(first ID, rest ...ID) *strings.Reader {
+	var lines strings.Builder
+	for _, id := range append([]ID{first}, rest...) {
+		lines.WriteString(string(id) + "\n")
+	}
+	return strings.NewReader(lines.String())
+}

@@ -1,0 +1,65 @@
+package treestate
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/git"
+)
+
+// Obstacles lists what applying changes to the worktree would overwrite: edits,
+// untracked files and ignored ones, which Git itself overwrites without a word.
+func (s *Snapshot) Obstacles(changes []git.Change) []string {
+	removed := map[string]bool{}
+	for _, change := range changes {
+		removed[change.Path] = change.OldMode != 0
+	}
+	var obstacles []string
+	for _, change := range changes {
+		switch {
+		case change.OldMode == git.ModeSubmodule && (change.NewMode == git.ModeSubmodule || change.NewMode == 0):
+			// Git leaves a submodule's files alone.
+		case s.IsDirty(change.Path):
+			obstacles = append(obstacles, change.Path)
+		case change.NewMode != 0 && (change.OldMode == 0 || change.OldMode == git.ModeSubmodule):
+			obstacles = append(obstacles, s.inPlaceOf(change, removed)...)
+		}
+	}
+	slices.Sort(obstacles)
+	return slices.Compact(obstacles)
+}
+
+// inPlaceOf lists what lies where a new file is to go, or where its folders are.
+func (s *Snapshot) inPlaceOf(change git.Change, removed map[string]bool) (found []string) {
+	path, root := change.Path, s.repo.Root
+	for i := range len(path) {
+		if path[i] != '/' {
+			continue
+		}
+		if info, err := os.Lstat(filepath.Join(root, path[:i])); err != nil || !info.IsDir() && removed[path[:i]] {
+			return nil
+		} else if !info.IsDir() {
+			return []string{path[:i]}
+		}
+	}
+	_ = filepath.WalkDir(filepath.Join(root, path), func(name string, entry fs.DirEntry, err error) error {
+		switch name = name[len(root)+1:]; {
+		case err != nil:
+		case entry.IsDir() && change.NewMode == git.ModeSubmodule:
+			return fs.SkipAll
+		case !entry.IsDir() && !removed[name]:
+			found = append(found, name)
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
+}
+
+// Holds reports whether the disk already has what a change would put there.
+func (s *Snapshot) Holds(change git.Change) bool {
+	file, found := s.Find(change.Path)
+	return !found && change.NewMode == 0 || found && file.Mode == change.NewMode && file.ID == change.NewID.Raw()
+}

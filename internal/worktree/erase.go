@@ -1,0 +1,101 @@
+package worktree
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/tempdir"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// planErase removes a worktree whose work is safe, and then its branch. Its
+// first act is to rename the checkout, so a kill leaves all of it or none.
+func (k *Keeper) planErase(fleet *Fleet, begun *intent) effect.Plan {
+	common := fleet.Project.Repo.Common()
+	adminDir := filepath.Join(common.LinkedAdminParent(), begun.AdminName)
+	targets := append(common.WriteTargets(), common.Admin.Target(adminstate.WorktreeWork))
+	for _, dir := range []string{begun.Path, filepath.Dir(begun.Path), adminDir, filepath.Dir(adminDir)} {
+		if isDir(dir) {
+			targets = append(targets, effect.Dir(dir))
+		}
+	}
+	summary := "remove the worktree " + begun.Path
+	if begun.Branch != "" {
+		summary += " and the branch " + begun.Branch
+	}
+	return effect.Plan{{Summary: summary, Targets: targets, Apply: func(ctx context.Context) error {
+		ctx = context.WithoutCancel(ctx)
+		if err := begun.begin(common.Admin).Apply(ctx); err != nil {
+			return err
+		}
+		if err := k.alone(ctx, common, func() error { return begun.unregister(adminDir) }); err != nil {
+			return err
+		}
+		if err := tempdir.RemoveAll(begun.trash()); err != nil {
+			return err
+		}
+		if tip, _ := common.Resolve(ctx, git.BranchRefs+begun.Branch); begun.Branch != "" && tip != "" && tip == begun.Commit {
+			if err := common.DeleteBranch(ctx, begun.Branch, begun.Commit); err != nil {
+				return err
+			}
+		}
+		_ = k.alone(ctx, common, func() error {
+			fleet.removeEmptyRoot()
+			return nil
+		})
+		return begun.end(common.Admin).Apply(ctx)
+	}}}
+}
+
+// trash is where the checkout lies while its files are being deleted.
+func (i intent) trash() string {
+	return filepath.Join(filepath.Dir(i.Path), ".discern-removing-"+strings.TrimPrefix(filepath.Base(i.Path), "."))
+}
+
+func (i intent) unregister(adminDir string) error {
+	if exists(i.Path) {
+		if err := tempdir.RemoveAll(i.trash()); err != nil {
+			return err
+		}
+		if err := os.Rename(i.Path, i.trash()); err != nil {
+			return err
+		}
+	}
+	// After a kill, a later worktree may have taken the admin directory's name.
+	if checkout := git.CheckoutOf(adminstate.Dirs{Worktree: adminDir}); i.AdminName == "" || checkout != "" && checkout != i.Path {
+		return nil
+	}
+	// Without this file, Git no longer lists the worktree.
+	_ = os.Remove(filepath.Join(adminDir, "gitdir"))
+	err := tempdir.RemoveAll(adminDir)
+	_ = os.Remove(filepath.Dir(adminDir))
+	return err
+}
+
+// planResumed finishes a removal that was killed after the checkout was gone.
+// While the checkout is there, it has to be looked at anew, so there is no plan.
+func (k *Keeper) planResumed(ctx context.Context, fleet *Fleet, begun intent) effect.Plan {
+	if exists(begun.Path) {
+		return nil
+	}
+	fleet.Project.Repo.AwaitChanges(ctx)
+	if len(fleet.On(begun.Branch)) > 0 {
+		begun.Branch = ""
+	}
+	return k.planErase(fleet, &begun)
+}
+
+// FinishRemovals completes every removal that a kill cut short.
+func (k *Keeper) FinishRemovals(ctx context.Context, fleet *Fleet) error {
+	var plan effect.Plan
+	for _, begun := range readIntents(fleet.Project.Repo.Admin) {
+		if begun.Removing {
+			plan = append(plan, k.planResumed(ctx, fleet, begun)...)
+		}
+	}
+	return k.run(ctx, plan)
+}

@@ -1,0 +1,126 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/identity"
+	"github.com/git-discern/git-discern/internal/ledger"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/turns"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+	"github.com/git-discern/git-discern/pkg/lock"
+)
+
+// Prune cleans up after worktrees that vanished and runs that were killed. One
+// thing that cannot be cleaned does not stop the rest.
+func (k *Keeper) Prune(ctx context.Context, p *project.Project) error {
+	// The ledger is read first: a worktree is always listed before its entries exist.
+	entries, firstErr := ledger.Read(p.Repo.Admin)
+	fleet, err := List(ctx, p)
+	if err != nil {
+		return err
+	}
+	parts := k.planOrphans(fleet, entries)
+	for _, w := range fleet.All[1:] {
+		_, live := turns.LiveRun(w.Admin)
+		if w.Locked || live || w.Admin.Worktree == "" {
+			continue
+		}
+		var part effect.Plan
+		if IsScratch(w) {
+			var release func()
+			part, release, err = k.planAbandonedScratch(fleet, w.Path)
+			defer release()
+		} else if !exists(w.Path) {
+			part, err = k.planVanished(ctx, fleet, w)
+		}
+		parts, firstErr = append(parts, part), cmp.Or(firstErr, err)
+	}
+	for _, begun := range readIntents(p.Repo.Admin) {
+		if _, registered := fleet.At(begun.Path); !registered && begun.Removing {
+			parts = append(parts, k.planResumed(ctx, fleet, begun))
+		}
+	}
+	if !k.DryRun {
+		if err := slices.Concat(parts...).Prove(); err != nil {
+			return err
+		}
+	}
+	for _, part := range parts {
+		firstErr = cmp.Or(firstErr, k.run(ctx, part))
+	}
+	return firstErr
+}
+
+// planOrphans destroys the resources whose worktree is gone, newest first.
+func (k *Keeper) planOrphans(fleet *Fleet, entries []ledger.Entry) (parts []effect.Plan) {
+	inUse := map[string]bool{}
+	for _, w := range fleet.All {
+		if _, live := turns.LiveRun(w.Admin); !exists(w.Path) && !w.Locked && !live {
+			continue
+		}
+		// A worktree whose identity is damaged may still be using its resources.
+		if id, found := identity.Read(w.Admin); found {
+			inUse[id.Token] = true
+		} else {
+			inUse[w.Path] = true
+		}
+	}
+	for _, entry := range slices.Backward(entries) {
+		switch {
+		case inUse[entry.Token] || inUse[entry.Worktree]:
+		case entry.GC:
+			parts = append(parts, effect.Plan{k.destroyEffect(fleet.Project, entry)})
+		default:
+			k.hint("The resource %s of %s has gc = false, so it is spared. Once you have destroyed it, delete %s",
+				entry.Name, entry.Worktree, entry.Path(fleet.Project.Repo.Admin))
+		}
+	}
+	return parts
+}
+
+// planAbandonedScratch holds the scratch's slot until release, so that no gate
+// moves in meanwhile. A slot that is taken means a live run.
+func (k *Keeper) planAbandonedScratch(fleet *Fleet, path string) (plan effect.Plan, release func(), err error) {
+	slot := lock.Slots(fleet.Project.Repo.Admin.Path(adminstate.ScratchSlots), scratchSlots)[scratchSlot(path)]
+	release = func() {}
+	if k.DryRun {
+		if _, taken, _ := lock.Holder(slot); taken {
+			return nil, release, nil
+		}
+	} else if held, err := lock.Try("", slot); errors.Is(err, lock.ErrBusy) {
+		return nil, release, nil
+	} else if err == nil {
+		release = func() { _ = held.Release() }
+	}
+	plan, err = k.planScratchRemoval(fleet, path)
+	return plan, release, err
+}
+
+// planVanished forgets a worktree whose folder was deleted. Its branch goes
+// only if it has landed, and commits that nothing else holds are saved.
+func (k *Keeper) planVanished(ctx context.Context, fleet *Fleet, w git.Worktree) (plan effect.Plan, err error) {
+	h, err := fleet.inspect(ctx, w, func(commit git.ID) (bool, error) { return fleet.IsLanded(ctx, commit) })
+	if err != nil {
+		return nil, err
+	}
+	begun := intent{Removing: true, Path: w.Path, AdminName: filepath.Base(w.Admin.Worktree), Commit: w.Commit}
+	if !h.unlanded && w.Branch != fleet.Trunk.Name && len(fleet.On(w.Branch)) == 0 {
+		begun.Branch = w.Branch
+	} else if h.unlanded && w.Branch != "" {
+		k.hint("The branch %s has commits that have not landed, so it stays.", w.Branch)
+	}
+	if common, ref := fleet.Project.Repo.Common(), rescueRef(w); len(h.inner) > 0 || h.unlanded && w.Branch == "" {
+		plan = effect.Plan{{Summary: "save the commits of " + w.Path + " under " + ref, Targets: common.WriteTargets(), Apply: func(ctx context.Context) error {
+			_, err := h.rescue(ctx, common, ref)
+			return err
+		}}}
+	}
+	return append(plan, k.planErase(fleet, &begun)...), nil
+}

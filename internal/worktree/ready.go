@@ -1,0 +1,130 @@
+package worktree
+
+import (
+	"context"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/identity"
+	"github.com/git-discern/git-discern/internal/ledger"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/record"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// readiness is what has been done to a worktree, and is not to be done again.
+type readiness struct {
+	// Copied has the ctime of each file from .worktreeinclude when it arrived.
+	Copied map[string]int64 `json:"copied,omitempty"`
+	// Steps has the setup steps that have succeeded, as the config spells them.
+	Steps []string `json:"steps,omitempty"`
+}
+
+func readReadiness(admin adminstate.Dirs) *readiness {
+	state, _ := record.Read[readiness](admin.Path(adminstate.Readiness))
+	if state.Copied == nil {
+		state.Copied = map[string]int64{}
+	}
+	return &state
+}
+
+func (r *readiness) write(admin adminstate.Dirs) error {
+	return record.Write(admin.Path(adminstate.Readiness), r)
+}
+
+// Ensure does what is still missing for p's worktree to be ready. If its HEAD
+// has just moved, previous is where it was, and submodules follow.
+func (k *Keeper) Ensure(ctx context.Context, p *project.Project, previous git.ID) error {
+	if err := p.Repo.NeedWorktree(); err != nil {
+		return err
+	}
+	if !k.DryRun {
+		// Where the lock cannot be made, the plan's own probe decides.
+		turn, _ := k.Executor.Lock(ctx, p, adminstate.LifecycleLock)
+		defer turn.End()
+	}
+	plan, err := k.planReadiness(ctx, p, previous)
+	if err != nil {
+		return err
+	}
+	return k.run(ctx, plan)
+}
+
+func (k *Keeper) planReadiness(ctx context.Context, p *project.Project, previous git.ID) (effect.Plan, error) {
+	fleet, err := List(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := k.planSubmodules(ctx, fleet, p.Repo, previous)
+	if err != nil {
+		return nil, err
+	}
+	var ensureRepository effect.Plan
+	if commands := p.Config.Repository.Ensure; len(commands) > 0 {
+		ensureRepository = effect.Plan{k.commandEffect(p, "repository.ensure", commands, nil)}
+	}
+	if !p.Repo.IsLinked() {
+		return append(plan, ensureRepository...), nil
+	}
+	state := readReadiness(p.Repo.Admin)
+	copies, err := planIncludes(ctx, fleet, p.Repo, state)
+	if err != nil {
+		return nil, err
+	}
+	resources, err := k.planResources(p)
+	return slices.Concat(plan, copies, resources, ensureRepository, k.planSetup(p, state)), err
+}
+
+func (k *Keeper) planResources(p *project.Project) (plan effect.Plan, err error) {
+	var entries []ledger.Entry
+	if id, found := identity.Read(p.Repo.Admin); found {
+		if entries, err = ledger.Of(p.Repo.Admin, id.Token); err != nil {
+			return nil, err
+		}
+	} else {
+		plan = effect.Plan{{
+			Summary: "give the worktree its port and handles", Targets: []adminstate.Target{p.Repo.Admin.Target(adminstate.Identity)},
+			Apply: func(ctx context.Context) error {
+				_, err := identity.Ensure(ctx, p.Repo, k.Executor.Turns, p.Slug())
+				return err
+			},
+		}}
+	}
+	for _, resource := range p.Config.Worktree.Resources {
+		plan = append(plan, k.resourceEffects(p, resource, entries)...)
+	}
+	return plan, nil
+}
+
+func (k *Keeper) planSetup(p *project.Project, state *readiness) (plan effect.Plan) {
+	for i, command := range p.Config.Worktree.Steps {
+		if slices.Contains(state.Steps, command) {
+			continue
+		}
+		step := k.commandEffect(p, "worktree.setup.steps."+strconv.Itoa(i+1), []string{command}, nil)
+		plan = append(plan, step, effect.Effect{
+			Targets: []adminstate.Target{p.Repo.Admin.Target(adminstate.Readiness)},
+			Apply: func(context.Context) error {
+				state.Steps = append(state.Steps, command)
+				return state.write(p.Repo.Admin)
+			},
+		})
+	}
+	if commands := p.Config.Worktree.Ensure; len(commands) > 0 {
+		plan = append(plan, k.commandEffect(p, "worktree.setup.ensure", commands, nil))
+	}
+	return plan
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,151 @@
+package worktree
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/identity"
+	"github.com/git-discern/git-discern/internal/ledger"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/turns"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// Dropped is the `data` of worktree drop.
+type Dropped struct {
+	Path   string `json:"path"`
+	Branch string `json:"branch"`
+	// SavedRef holds what would have been lost; SavedRefs adds those of submodules.
+	SavedRef  string   `json:"saved_ref,omitempty"`
+	SavedRefs []string `json:"saved_refs"`
+}
+
+// Drop removes the named worktree, or p's own, with its resources and branch.
+func (k *Keeper) Drop(ctx context.Context, p *project.Project, name string, force bool) (*Dropped, error) {
+	fleet, err := List(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	for _, begun := range readIntents(p.Repo.Admin) {
+		if begun.Removing && (slices.Contains(fleet.BranchesFor(name), begun.Branch) && name != "" || name == filepath.Base(begun.Path) || name == begun.Path) {
+			if plan := k.planResumed(ctx, fleet, begun); plan != nil {
+				return &Dropped{Path: begun.Path, Branch: begun.Branch, SavedRefs: []string{}}, k.run(ctx, plan)
+			}
+		}
+	}
+	w := fleet.Here()
+	if name != "" {
+		if w, err = fleet.Find(name); err != nil {
+			return nil, err
+		}
+	}
+	return k.Remove(ctx, fleet, w, Removal{Force: force, Landed: func(commit git.ID) (bool, error) { return fleet.IsLanded(ctx, commit) }})
+}
+
+// A Removal says what may go with a worktree.
+type Removal struct {
+	// Landed says whether a commit is safe to let go.
+	Landed func(git.ID) (bool, error)
+	// Force saves what would be lost under a ref, where otherwise it is refused.
+	Force bool
+}
+
+// Remove destroys w's resources and removes it and its branch. It refuses if
+// anything would be lost, and looks again just before the files go.
+func (k *Keeper) Remove(ctx context.Context, fleet *Fleet, w git.Worktree, removal Removal) (*Dropped, error) {
+	if err := fleet.needRemovable(w); err != nil {
+		return nil, err
+	}
+	dropped, common := &Dropped{Path: w.Path, Branch: w.Branch, SavedRefs: []string{}}, fleet.Project.Repo.Common()
+	look := func() (*holdings, error) {
+		h, err := fleet.inspect(ctx, w, removal.Landed)
+		if err == nil && h.loss() != "" && !removal.Force {
+			err = result.Fail(result.UnlandedWork, "%s holds %s", w.Path, h.loss()).
+				Next("Land the work with `git discern accept`, or save it under a ref and drop it with: git discern worktree drop --force %s", text.ShellQuote(Name(w)))
+		}
+		return h, err
+	}
+	h, err := look()
+	if err != nil {
+		return nil, err
+	}
+	destroy, err := k.planDestroy(fleet.Project, w)
+	if err != nil {
+		return nil, err
+	}
+	begun := intent{Removing: true, Path: w.Path, AdminName: filepath.Base(w.Admin.Worktree), Branch: w.Branch}
+	if len(fleet.On(w.Branch)) > 1 {
+		begun.Branch = ""
+	}
+	secure := effect.Effect{Targets: common.WriteTargets(), Apply: func(ctx context.Context) (err error) {
+		if h, err = look(); err != nil {
+			return err
+		}
+		if begun.Commit = h.worktree.Commit; h.loss() != "" {
+			dropped.SavedRef = rescueRef(w)
+			dropped.SavedRefs, err = h.rescue(ctx, common, dropped.SavedRef)
+		}
+		return err
+	}}
+	if h.loss() != "" {
+		secure.Summary = "save " + h.loss() + " under refs/discern/dropped/"
+	}
+	var held []*turns.Turn
+	defer func() {
+		for _, turn := range held {
+			turn.End()
+		}
+	}()
+	occupy := effect.Effect{Apply: func(ctx context.Context) error {
+		for _, entry := range []adminstate.Entry{adminstate.LifecycleLock, adminstate.GateLock} {
+			turn, err := k.Executor.Turns.Take(ctx, turns.Request{Admin: w.Admin, Entry: entry, Dir: w.Path, NoWait: true})
+			if held = append(held, turn); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}
+	return dropped, k.run(ctx, slices.Concat(effect.Plan{occupy}, destroy, effect.Plan{secure}, k.planErase(fleet, &begun)))
+}
+
+func (f *Fleet) needRemovable(w git.Worktree) error {
+	const seeAll = "Name a task's worktree; `git discern status --all` lists them."
+	switch holder, live := turns.LiveRun(w.Admin); {
+	case w.Main:
+		return result.Fail(result.OnTrunk, "%s is the main checkout", w.Path).Next(seeAll)
+	case w.Branch == f.Trunk.Name:
+		return result.Fail(result.OnTrunk, "%s is the trunk's worktree", w.Path).Next(seeAll)
+	case w.Admin.Worktree == "" || !IsPresent(w) && exists(w.Path):
+		return result.Fail(result.GitFailed, "Git has lost its link to %s", w.Path).Next("Mend it with: git worktree repair")
+	case w.Locked:
+		return result.Fail(result.Busy, "%s is locked", w.Path).Next("If it is no longer needed: git worktree unlock %s", text.ShellQuote(w.Path))
+	case live:
+		return result.Fail(result.Busy, "%v is under way", holder).Next("Wait for it to end, then run the command again.")
+	}
+	for _, other := range f.All {
+		if isWithin(other.Path, w.Path) && (other.Main || IsPresent(other)) {
+			return result.Fail(result.Busy, "%s lies inside %s", other.Path, w.Path).Next("Remove or move that worktree first.")
+		}
+	}
+	return nil
+}
+
+// planDestroy destroys w's resources, newest first.
+func (k *Keeper) planDestroy(p *project.Project, w git.Worktree) (plan effect.Plan, err error) {
+	var entries []ledger.Entry
+	if id, found := identity.Read(w.Admin); found {
+		entries, err = ledger.Of(p.Repo.Admin, id.Token)
+	} else {
+		entries, _ = ledger.Read(p.Repo.Admin)
+		entries = slices.DeleteFunc(entries, func(entry ledger.Entry) bool { return entry.Worktree != w.Path || !entry.GC })
+	}
+	for _, entry := range slices.Backward(entries) {
+		plan = append(plan, k.destroyEffect(p, entry))
+	}
+	return plan, err
+}

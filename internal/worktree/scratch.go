@@ -1,0 +1,136 @@
+package worktree
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/turns"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+const (
+	// scratchPrefix has an underscore, which no task's name can have.
+	scratchPrefix = "discern_scratch_"
+	scratchSlots  = 64
+)
+
+// A Scratch is a worktree that holds nobody's work. Its path is stable, so
+// that build caches hit; commands that overlap get the next one along.
+type Scratch struct {
+	keeper *Keeper
+	fleet  *Fleet
+	path   string
+	turn   *turns.Turn
+	repo   *git.Repo
+	commit git.ID
+}
+
+// IsScratch reports whether w is a Scratch.
+func IsScratch(w git.Worktree) bool { return !w.Main && w.Branch == "" && scratchSlot(w.Path) >= 0 }
+
+func scratchSlot(path string) int {
+	number, isScratch := strings.CutPrefix(filepath.Base(path), scratchPrefix)
+	if slot, err := strconv.Atoi(number); isScratch && err == nil && slot < scratchSlots {
+		return slot
+	}
+	return -1
+}
+
+// NewScratch makes a scratch worktree, in place of one that a kill left.
+// Close it even after an error.
+func (k *Keeper) NewScratch(ctx context.Context, p *project.Project, commit git.ID) (s *Scratch, err error) {
+	s = &Scratch{keeper: k}
+	if s.fleet, err = List(ctx, p); err != nil {
+		return s, err
+	}
+	add := k.addEffect(s.fleet, filepath.Join(s.fleet.Root(), scratchPrefix), "", func(ctx context.Context) (err error) {
+		s.repo, err = p.Repo.AddEmptyWorktree(ctx, s.path, commit)
+		return err
+	})
+	return s, k.run(ctx, effect.Plan{{
+		Targets: []adminstate.Target{p.Repo.Admin.Target(adminstate.ScratchSlots)},
+		Apply: func(ctx context.Context) (err error) {
+			request := turns.Request{Admin: p.Repo.Admin, Entry: adminstate.ScratchSlots, Slots: scratchSlots, Dir: p.Repo.Dir()}
+			if s.turn, err = k.Executor.Turns.Take(ctx, request); err != nil {
+				return err
+			}
+			s.path = filepath.Join(s.fleet.Root(), scratchPrefix+strconv.Itoa(s.turn.Slot))
+			if exists(intentPath(p.Repo.Admin, s.path)) {
+				p.Repo.AwaitChanges(ctx)
+			}
+			if err := s.clear(ctx); err != nil {
+				return err
+			}
+			return intent{Path: s.path}.begin(p.Repo.Admin).Apply(ctx)
+		},
+	}, add})
+}
+
+// Hold makes the scratch a complete, ready checkout of commit.
+func (s *Scratch) Hold(ctx context.Context, commit git.ID) (*project.Project, error) {
+	previous := s.commit
+	if err := s.repo.ForceCheckout(ctx, commit); err != nil {
+		return nil, err
+	}
+	s.commit = commit
+	p, err := project.Open(ctx, s.path)
+	if err != nil {
+		return nil, err
+	}
+	return p, s.keeper.Ensure(ctx, p, previous)
+}
+
+// Close removes the scratch and its resources, also after an interrupt.
+func (s *Scratch) Close(ctx context.Context) {
+	defer s.turn.End()
+	if err := s.clear(context.WithoutCancel(ctx)); err != nil {
+		s.keeper.hint("The scratch worktree %s could not be cleared away (%v). Run: git discern worktree prune", s.path, err)
+	}
+}
+
+func (s *Scratch) clear(ctx context.Context) error {
+	if s.path == "" {
+		return nil
+	}
+	fleet, err := List(ctx, s.fleet.Project)
+	if err != nil {
+		return err
+	}
+	plan, err := s.keeper.planScratchRemoval(fleet, s.path)
+	if err != nil {
+		return err
+	}
+	return plan.Apply(ctx)
+}
+
+// planScratchRemoval goes on past a resource that cannot be destroyed: the
+// ledger keeps that for prune, and it must not block every later gate.
+func (k *Keeper) planScratchRemoval(fleet *Fleet, path string) (effect.Plan, error) {
+	w, registered := fleet.At(path)
+	begun := intent{Removing: true, Path: path}
+	if !registered || w.Admin.Worktree == "" {
+		if !exists(intentPath(fleet.Project.Repo.Admin, path)) {
+			return nil, nil
+		}
+		return k.planErase(fleet, &begun), nil
+	} else if !IsScratch(w) {
+		return nil, nil
+	}
+	destroy, err := k.planDestroy(fleet.Project, w)
+	for i, each := range destroy {
+		destroy[i].Apply = func(ctx context.Context) error {
+			if err := each.Apply(ctx); err != nil {
+				k.hint("%v. Try again with: git discern worktree prune", err)
+			}
+			return nil
+		}
+	}
+	begun.AdminName = filepath.Base(w.Admin.Worktree)
+	return slices.Concat(destroy, k.planErase(fleet, &begun)), err
+}

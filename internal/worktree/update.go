@@ -1,0 +1,155 @@
+package worktree
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/tempdir"
+	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/treestate"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// Updated is the `data` of update.
+type Updated struct {
+	Trunk string `json:"trunk"`
+	// Merged counts the commits that came in.
+	Merged int `json:"merged"`
+	// BothChanged has the files that the branch and the trunk both changed.
+	BothChanged []string `json:"both_changed"`
+	Conflicts   []string `json:"conflicts"`
+}
+
+// Update merges the trunk into p's branch, and readies the worktree again.
+func (k *Keeper) Update(ctx context.Context, p *project.Project) (*Updated, error) {
+	repo := p.Repo
+	fleet, err := List(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	for _, err := range []error{repo.NeedWorktree(), repo.NeedNoOperation(), NeedBranch(fleet.Here()), fleet.Trunk.Need()} {
+		if err != nil {
+			return nil, err
+		}
+	}
+	u := &Updated{Trunk: fleet.Trunk.TipName(), BothChanged: []string{}, Conflicts: []string{}}
+	plan, err := k.planMerge(ctx, fleet, u)
+	if err != nil {
+		return u, err
+	}
+	return u, k.run(ctx, append(plan, effect.Effect{Summary: "ready the worktree again", Apply: func(ctx context.Context) error {
+		merged, err := p.Reload(ctx)
+		if err != nil {
+			return err
+		}
+		return k.Ensure(ctx, merged, repo.Head.Commit)
+	}}))
+}
+
+func (k *Keeper) planMerge(ctx context.Context, fleet *Fleet, u *Updated) (effect.Plan, error) {
+	p, tip := fleet.Project, fleet.Trunk.Tip
+	repo, head := p.Repo, p.Repo.Head.Commit
+	standings, err := repo.Standings(ctx, tip, slices.DeleteFunc([]git.ID{head}, git.ID.IsZero))
+	if err != nil {
+		return nil, err
+	}
+	standing := standings[head]
+	if standing == nil || standing.Base == "" {
+		return nil, NoSharedHistory(fleet, repo.Head.Branch)
+	} else if u.Merged = standing.Behind; u.Merged == 0 {
+		return nil, nil
+	}
+	theirs, err := repo.Diff(ctx, standing.Base, tip)
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(standing.Changed)
+	for _, change := range theirs {
+		if _, ours := slices.BinarySearch(standing.Changed, change.Path); ours {
+			u.BothChanged = append(u.BothChanged, change.Path)
+		}
+	}
+	changes, err := previewMerge(ctx, repo, tip, u)
+	if err != nil {
+		return nil, err
+	}
+	return effect.Plan{{
+		Summary: fmt.Sprintf("merge %s from %s", text.Count(u.Merged, "commit"), u.Trunk),
+		Targets: append(repo.WriteTargets(), CheckoutTargets(repo, changes)...),
+		Apply: func(ctx context.Context) error {
+			turn, err := k.Executor.Lock(ctx, p, adminstate.GateLock)
+			if err != nil {
+				return err
+			}
+			defer turn.End()
+			err = repo.Merge(ctx, tip, fmt.Sprintf("Merge %s into %s", u.Trunk, repo.Head.Branch))
+			if err != nil && repo.Operation() == "merge" && len(u.Conflicts) > 0 {
+				return result.Fail(result.Conflict, "merging %s conflicts in %s", u.Trunk, text.Names(u.Conflicts)).
+					Next("Resolve the conflicts and commit, then run: git discern update\nOr go back with: git merge --abort")
+			}
+			return err
+		},
+	}}, nil
+}
+
+// previewMerge returns what the merge would change, and refuses if that would
+// overwrite anything.
+func previewMerge(ctx context.Context, repo *git.Repo, tip git.ID, u *Updated) (changes []git.Change, err error) {
+	err = Rehearse(repo, func(view *git.Repo) error {
+		tree, conflicts, err := view.TryMerge(ctx, repo.Head.Commit, tip)
+		if u.Conflicts = result.List(conflicts); err == nil {
+			changes, err = view.Diff(ctx, repo.Head.Commit, tree)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := treestate.Take(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	if obstacles := snapshot.Obstacles(changes); len(obstacles) > 0 {
+		return nil, result.Fail(result.DirtyTree, "merging %s would overwrite %s", u.Trunk, text.Names(obstacles)).
+			Next("Commit those files or move them away, then run: git discern update")
+	}
+	return changes, nil
+}
+
+// Rehearse calls do with a view of repo that writes no object into it.
+func Rehearse(repo *git.Repo, do func(view *git.Repo) error) error {
+	objects, err := tempdir.Work.Create()
+	if err != nil {
+		return result.Fail(result.IOError, "cannot try the merge in the temp directory: %v", err).
+			Next("Set TMPDIR to a folder that can be written and has space.")
+	}
+	defer objects.Remove()
+	return do(repo.Quarantined(objects.Path))
+}
+
+// CheckoutTargets are the folders of repo's worktree that changes are written in.
+func CheckoutTargets(repo *git.Repo, changes []git.Change) []adminstate.Target {
+	targets, seen := []adminstate.Target{effect.Dir(repo.Admin.Worktree), effect.Dir(repo.Root)}, map[string]bool{}
+	for _, change := range changes {
+		dir := filepath.Dir(filepath.Join(repo.Root, change.Path))
+		if !seen[dir] && isDir(dir) {
+			seen[dir], targets = true, append(targets, effect.Dir(dir))
+		}
+	}
+	return targets
+}
+
+// NoSharedHistory is the failure of a branch that cannot be merged with the trunk.
+func NoSharedHistory(fleet *Fleet, branch string) error {
+	failure := result.Fail(result.NoBase, "%s and %s share no history", branch, fleet.Trunk.Name)
+	if fleet.Project.Repo.IsShallow() {
+		return failure.Next("%s", fleet.Trunk.Remedy(true))
+	}
+	return failure.Next("Start from the trunk with `git discern start`, and bring the work over with `git cherry-pick`.")
+}
