@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/git-discern/git-discern/internal/git"
@@ -48,6 +49,8 @@ type Slot struct {
 type Survey struct {
 	// Dir is the folder whose hooks Git runs.
 	Dir string
+	// IsPerWorktree says that core.hooksPath is relative to each worktree.
+	IsPerWorktree bool
 	// Slots are those of Dir, in the order of All.
 	Slots []Slot
 	// Bypassed are the suite's hooks in the default folder, when Git looks elsewhere.
@@ -72,6 +75,8 @@ func Inspect(ctx context.Context, repo *git.Repo) (*Survey, error) {
 	}
 	if setting, ok := settings.Find("core.hookspath"); ok && !slices.Contains([]string{"local", "worktree"}, setting.Scope) {
 		s.sharedScope = setting.Scope
+	} else if ok {
+		s.IsPerWorktree = !filepath.IsAbs(setting.Value) && !strings.HasPrefix(setting.Value, "~")
 	}
 	if s.Dir, err = repo.HooksDir(ctx); err != nil {
 		return nil, err
