@@ -44,16 +44,8 @@ func (i invocation) named(names []string) invocation {
 	return i
 }
 
-// run returns the command's own result, or one that says why there is none.
-func (i invocation) run(ctx context.Context, command catalog.Command, progress *progress) result.Result {
-	r, err := i.execute(ctx, command, progress)
-	if err != nil {
-		return result.Result{}.Conclude(command.Name, err)
-	}
-	return r
-}
-
-func (i invocation) execute(ctx context.Context, command catalog.Command, progress *progress) (r result.Result, err error) {
+// run returns the command's own result, red or green, or why there is none.
+func (s *service) run(ctx context.Context, command catalog.Command, i invocation, progress *progress) (r result.Result, err error) {
 	if err := i.check(); err != nil {
 		return r, err
 	}
@@ -62,7 +54,7 @@ func (i invocation) execute(ctx context.Context, command catalog.Command, progre
 		return r, err
 	}
 	var stdout bytes.Buffer
-	err = proc.Run(ctx, proc.Command{
+	err = s.supervisor.RunTool(ctx, proc.Command{
 		Path: executable, Args: slices.Concat(command.Args(), []string{"--json", "--progress"}, i.flags, []string{"--"}, i.names),
 		// The path alone picks the repository, whatever the server was started under.
 		Dir: i.dir, Env: proc.Env(os.Environ()).Without("GIT_DIR", "GIT_WORK_TREE").With("PWD=" + i.dir),
@@ -82,7 +74,7 @@ func (i invocation) execute(ctx context.Context, command catalog.Command, progre
 
 func (i invocation) check() error {
 	const next = "Give the absolute path of a worktree; `git worktree list` shows them."
-	if strings.ContainsRune(strings.Join(slices.Concat(i.flags, i.names), i.dir)+i.dir, 0) {
+	if strings.ContainsRune(i.dir+strings.Join(slices.Concat(i.flags, i.names), ""), 0) {
 		return result.Fail(result.Usage, "an argument holds a NUL character").Next("Call the tool again without it.")
 	}
 	if !filepath.IsAbs(i.dir) {

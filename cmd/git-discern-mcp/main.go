@@ -8,6 +8,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/cli"
 	"github.com/git-discern/git-discern/internal/engine"
+	"github.com/git-discern/git-discern/internal/proc"
 	"github.com/git-discern/git-discern/internal/result"
 )
 
@@ -25,6 +26,13 @@ func main() {
 	})
 }
 
+// A service answers a server's calls with tools that do not outlive it, even
+// when its host kills it.
+type service struct {
+	server     *mcp.Server
+	supervisor proc.Supervisor
+}
+
 func serve(ctx context.Context, _ cli.Call) (cli.Reply, error) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "discern", Version: engine.Version()}, &mcp.ServerOptions{Instructions: instructions})
 	// The SDK waits for the calls under way when ctx ends, but does not cancel them.
@@ -36,7 +44,9 @@ func serve(ctx context.Context, _ cli.Call) (cli.Reply, error) {
 			return next(call, method, request)
 		}
 	})
-	addTools(server)
+	s := &service{server: server}
+	defer s.supervisor.Close()
+	s.addTools()
 	if err := server.Run(ctx, &mcp.StdioTransport{}); err != nil {
 		return cli.Reply{}, result.Fail(result.IOError, "the MCP connection failed: %v", err).
 			Next("Start this command from an MCP client, which sends one JSON-RPC message a line.")

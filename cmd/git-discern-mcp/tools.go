@@ -2,29 +2,29 @@ package main
 
 import (
 	"context"
-	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/git-discern/git-discern/internal/catalog"
+	"github.com/git-discern/git-discern/internal/result"
 )
 
 // addTools offers neither --allow-looser nor --base, since each can let a
 // loosened standard pass, and that is for the project's owner to decide.
-func addTools(server *mcp.Server) {
+func (s *service) addTools() {
 	reads := mcp.ToolAnnotations{ReadOnlyHint: true}
 	adds := mcp.ToolAnnotations{DestructiveHint: new(false)}
 	removes := mcp.ToolAnnotations{DestructiveHint: new(true)}
 
-	add[statusInput](server, "status", reads, "It runs no job.")
-	add[startInput](server, "start", adds, "Do the task in data.path, and give that path to the other tools.")
-	add[runInput](server, "prepare", adds, "Use it while editing. It records no receipt.")
-	add[runInput](server, "test", adds, "What passes here does not run again under discern_done.")
-	add[doneInput](server, "done", adds, "Commit first: uncommitted work gets no receipt. What has already passed is replayed.")
-	add[standardsInput](server, "standards", adds, "Each is held to its limit.")
-	add[changeInput](server, "update", adds, "A conflict is left in the worktree for you to resolve.")
-	add[acceptInput](server, "accept", removes, "It then removes their worktrees and branches. Call it only on the owner's word.")
-	add[place](server, "doctor", reads, "Each finding comes with its fix.")
+	add[statusInput](s, "status", reads, "It runs no job.")
+	add[startInput](s, "start", adds, "Do the task in data.path, and give that path to the other tools.")
+	add[runInput](s, "prepare", adds, "Use it while editing. It records no receipt.")
+	add[runInput](s, "test", adds, "What passes here does not run again under discern_done.")
+	add[doneInput](s, "done", adds, "Commit first: uncommitted work gets no receipt. What has already passed is replayed.")
+	add[standardsInput](s, "standards", adds, "Each is held to its limit.")
+	add[changeInput](s, "update", adds, "A conflict is left in the worktree for you to resolve.")
+	add[acceptInput](s, "accept", removes, "It then removes their worktrees and branches. Call it only on the owner's word.")
+	add[place](s, "doctor", reads, "Each finding comes with its fix.")
 }
 
 // An input is a tool's arguments. Its struct is also its schema.
@@ -32,13 +32,17 @@ type input interface {
 	invocation() invocation
 }
 
-func add[In input](server *mcp.Server, verb string, annotations mcp.ToolAnnotations, advice string) {
+func add[In input](s *service, verb string, annotations mcp.ToolAnnotations, advice string) {
 	command, _ := catalog.Find(verb)
 	tool := &mcp.Tool{Name: "discern_" + verb, Description: command.Summary + ". " + advice, Annotations: &annotations}
-	mcp.AddTool(server, tool, func(ctx context.Context, request *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+	mcp.AddTool(s.server, tool, func(ctx context.Context, request *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
 		progress := newProgress(notifier(ctx, request))
 		defer progress.stop()
-		return toolResult(in.invocation().run(ctx, command, progress)), nil, nil
+		r, err := s.run(ctx, command, in.invocation(), progress)
+		if err != nil {
+			r = result.Result{}.Conclude(verb, err)
+		}
+		return toolResult(r), nil, nil
 	})
 }
 
@@ -115,5 +119,8 @@ func (in acceptInput) invocation() invocation {
 
 // given makes a list of an optional value.
 func given(value string) []string {
-	return slices.DeleteFunc([]string{value}, func(s string) bool { return s == "" })
+	if value == "" {
+		return nil
+	}
+	return []string{value}
 }

@@ -68,6 +68,10 @@ func Run(ctx context.Context, c Command) error {
 		}
 		return cmd.Process.Signal(syscall.SIGTERM)
 	}
+	return runToEnd(ctx, cmd)
+}
+
+func runToEnd(ctx context.Context, cmd *exec.Cmd) error {
 	// This also bounds the wait for a daemon that inherited an output pipe.
 	cmd.WaitDelay = Grace + 2*time.Second
 	err := cmd.Run()

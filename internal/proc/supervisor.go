@@ -52,8 +52,8 @@ type Supervisor struct {
 // Run runs the script, then ends whatever is left of it. It returns ctx's
 // error if ctx ended first.
 func (s *Supervisor) Run(ctx context.Context, script Script) error {
-	if s.start.Do(func() { s.err = s.startWatcher() }); s.err != nil {
-		return fmt.Errorf("start the process watcher: %w", s.err)
+	if err := s.watch(); err != nil {
+		return err
 	}
 	cmd := Command{
 		Path: "/bin/sh", Args: []string{"-c", announce + script.Text, "sh"},
@@ -83,6 +83,23 @@ func (s *Supervisor) Run(ctx context.Context, script Script) error {
 	return err
 }
 
+// RunTool runs a program that ends its own children. When ctx ends first, it
+// gets SIGTERM and the time to do that.
+func (s *Supervisor) RunTool(ctx context.Context, c Command) error {
+	if err := s.watch(); err != nil {
+		return err
+	}
+	c.Path, c.Args, c.Detach = "/bin/sh", append([]string{"-c", announce + `exec "$@"`, "sh", c.Path}, c.Args...), true
+	cmd := c.prepare(ctx)
+	cmd.ExtraFiles = []*os.File{s.writer}
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	err := runToEnd(ctx, cmd)
+	if cmd.Process != nil {
+		_, _ = fmt.Fprintln(s.writer, -cmd.Process.Pid)
+	}
+	return err
+}
+
 // Close ends the watcher. No script may be running.
 func (s *Supervisor) Close() {
 	if s.watcher == nil {
@@ -91,6 +108,13 @@ func (s *Supervisor) Close() {
 	_ = s.watcher.Kill()
 	_, _ = s.watcher.Wait()
 	_ = errors.Join(s.writer.Close(), s.reader.Close())
+}
+
+func (s *Supervisor) watch() error {
+	if s.start.Do(func() { s.err = s.startWatcher() }); s.err != nil {
+		return fmt.Errorf("start the process watcher: %w", s.err)
+	}
+	return nil
 }
 
 func (s *Supervisor) startWatcher() (err error) {
