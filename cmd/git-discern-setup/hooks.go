@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/cli"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/githooks"
+	"github.com/git-discern/git-discern/internal/render"
+	"github.com/git-discern/git-discern/internal/result"
+)
+
+type hooksData struct {
+	Hooks  []hookData `json:"hooks"`
+	Plan   []string   `json:"plan"`
+	DryRun bool       `json:"dry_run"`
+}
+
+type hookData struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
+	// Was is what the command found there.
+	Was githooks.State `json:"was"`
+}
+
+func hooks() cli.Command {
+	var dryRun bool
+	return cli.Command{
+		Verb: "setup hooks", Args: "[NAME…]", MaxArgs: cli.Any, Summary: "Install Git hooks",
+		CompleteArgs: func(context.Context) []string { return githooks.Names() },
+		Description: "Install the named hooks, or pre-push. pre-push gates the commits being pushed; pre-commit runs prepare, " +
+			"and fails if a file was fixed; post-checkout readies a newly added worktree.\n" +
+			"A hook that is someone else's is never replaced: the command refuses, and prints the line to add to it.",
+		Flags: []cli.Flag{cli.DryRun(&dryRun)},
+		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
+			names := call.Args
+			if len(names) == 0 {
+				names = githooks.Names()[:1]
+			}
+			for _, name := range names {
+				if !slices.Contains(githooks.Names(), name) {
+					return cli.Reply{}, cli.UsageError("setup hooks", "unknown hook %q; expected one of: %s", name, strings.Join(githooks.Names(), ", "))
+				}
+			}
+			return installHooks(ctx, names, dryRun)
+		},
+	}
+}
+
+func installHooks(ctx context.Context, names []string, dryRun bool) (reply cli.Reply, err error) {
+	repo, err := git.Discover(ctx)
+	if err != nil {
+		return reply, err
+	}
+	survey, err := githooks.Inspect(ctx, repo)
+	if err != nil {
+		return reply, err
+	}
+	slots := survey.Named(names)
+	plan, err := survey.InstallPlan(slots)
+	if err == nil {
+		err = plan.Run(ctx, dryRun)
+	}
+	if err != nil {
+		return reply, err
+	}
+	data := hooksData{Plan: plan.Summaries(), DryRun: dryRun}
+	var lines []string
+	for _, slot := range slots {
+		data.Hooks, lines = append(data.Hooks, hookData{slot.Name, slot.Path, slot.State}), append(lines, describeHook(slot))
+	}
+	reply.Result = result.Result{Message: strings.Join(lines, "\n"), Data: data}
+	if dryRun {
+		reply.Message, reply.Body = "Dry run: nothing was written.", func(page *render.Page) { page.DryRun(data.Plan) }
+	} else if survey.IsPerWorktree && len(plan) > 0 {
+		reply.Hints = []string{"core.hooksPath is relative, so each worktree has its own hooks. Commit these to have them in the others."}
+	}
+	return reply, nil
+}
+
+func describeHook(slot githooks.Slot) string {
+	switch slot.State {
+	case githooks.Chained:
+		return "Your own " + slot.Name + " hook already runs git discern."
+	case githooks.Installed:
+		return "Already installed: " + slot.Path
+	default:
+		return "Installed " + slot.Path
+	}
+}
