@@ -69,6 +69,11 @@ func Any(c *config.Config) bool {
 	return slices.ContainsFunc(allHosts, func(h host) bool { return h.isIn(c) })
 }
 
+// HaveRoles reports whether some host gets the single writer's profiles.
+func HaveRoles(c *config.Config) bool {
+	return slices.ContainsFunc(allHosts, func(h host) bool { return h.hasRoles(c) })
+}
+
 func (h host) isIn(c *config.Config) bool { return slices.Contains(c.Project.Agents, h.name) }
 
 func (h host) hasRoles(c *config.Config) bool {

@@ -93,7 +93,7 @@ func filesIn(dir string, paths []string) (files []string) {
 // instructions is the built-in part of AGENTS.md.
 func instructions(c *config.Config) string {
 	parts := []string{builtInText("gate")}
-	if slices.ContainsFunc(allHosts, func(h host) bool { return h.hasRoles(c) }) {
+	if HaveRoles(c) {
 		parts = append(parts, builtInText("one-writer"))
 	}
 	return strings.ReplaceAll(strings.Join(parts, "\n\n"), "{map}", withoutMarks(path.Clean(c.Map.Dir))+"/")

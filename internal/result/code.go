@@ -17,6 +17,7 @@ const (
 	Busy          Code = "busy"
 	DamagedState  Code = "damaged_state"
 	ForeignHook   Code = "foreign_hook"
+	ProblemsFound Code = "problems_found"
 )
 
 // Failures of the gate.
