@@ -52,7 +52,7 @@ type Supervisor struct {
 // Run runs the script, then ends whatever is left of it. It returns ctx's
 // error if ctx ended first.
 func (s *Supervisor) Run(ctx context.Context, script Script) error {
-	if err := s.watch(); err != nil {
+	if err := s.needWatcher(); err != nil {
 		return err
 	}
 	cmd := Command{
@@ -86,7 +86,7 @@ func (s *Supervisor) Run(ctx context.Context, script Script) error {
 // RunTool runs a program that ends its own children. When ctx ends first, it
 // gets SIGTERM and the time to do that.
 func (s *Supervisor) RunTool(ctx context.Context, c Command) error {
-	if err := s.watch(); err != nil {
+	if err := s.needWatcher(); err != nil {
 		return err
 	}
 	c.Path, c.Args, c.Detach = "/bin/sh", append([]string{"-c", announce + `exec "$@"`, "sh", c.Path}, c.Args...), true
@@ -110,7 +110,7 @@ func (s *Supervisor) Close() {
 	_ = errors.Join(s.writer.Close(), s.reader.Close())
 }
 
-func (s *Supervisor) watch() error {
+func (s *Supervisor) needWatcher() error {
 	if s.start.Do(func() { s.err = s.startWatcher() }); s.err != nil {
 		return fmt.Errorf("start the process watcher: %w", s.err)
 	}
