@@ -2,33 +2,68 @@ package main
 
 import (
 	"context"
+	"os"
 	"slices"
+
+	"golang.org/x/term"
 
 	"github.com/git-discern/git-discern/cmd/internal/gatecmd"
 	"github.com/git-discern/git-discern/internal/cli"
 	"github.com/git-discern/git-discern/internal/gate"
 	"github.com/git-discern/git-discern/internal/plan"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/scratch"
 )
 
 func done() cli.Command {
 	var request gatecmd.Request
+	var rev string
+	var prePush bool
 	request.Command = plan.Done
 	return cli.Command{
-		Verb: "done", Summary: "Run the gate and record a receipt for this commit",
+		Verb: "done", Args: "[--pre-push [REMOTE [URL]]]", MaxArgs: 2,
+		Summary: "Run the gate and record a receipt for this commit",
 		Description: "Prove that the receipt can be written; run the fix jobs and generators, then the build jobs, " +
 			"then checks, tests, scope gates and standards side by side; and record a receipt if every job saw exactly the commit.\n" +
 			"A current receipt ends the run at once, and a job that has passed on the same inputs, in any worktree, is replayed. " +
-			"With no discern.toml, the jobs are detected.",
+			"With no discern.toml, the jobs are detected.\n" +
+			"With --rev or --pre-push, gate commits by their own discern.toml, whatever the working tree holds. " +
+			"If a job has to run, it runs in a scratch worktree.",
 		Flags: slices.Concat(request.RunFlags(), request.BaseFlags(), []cli.Flag{
 			cli.Strings(&request.Only, "only", "NAME", "Run this job and what it depends on, for no receipt; repeatable").Completing(project.JobNames),
 			cli.Bool(&request.RequireReceipt, "require-receipt", "Fail unless the run ends with a receipt; for CI"),
+			cli.String(&rev, "rev", "REV", "Gate this commit, which need not be checked out").Completing(project.BranchNames),
+			cli.Bool(&prePush, "pre-push", "Gate the commits that Git names on stdin, as a pre-push hook"),
 		}),
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
-			if len(request.Only) > 0 && request.RequireReceipt {
-				return cli.Reply{}, cli.UsageError("done", "--only earns no receipt, so it cannot go with --require-receipt")
+			switch {
+			case len(call.Args) > 0 && !prePush:
+				return cli.Reply{}, cli.UsageError("done", "unexpected argument %q; to run one job, use --only", call.Args[0])
+			case len(request.Only) > 0 && (request.RequireReceipt || rev != "" || prePush):
+				return cli.Reply{}, cli.UsageError("done", "--only earns no receipt, so it cannot go with --require-receipt, --rev or --pre-push")
+			case rev != "" && prePush:
+				return cli.Reply{}, cli.UsageError("done", "give either --rev or --pre-push")
+			case rev != "":
+				return request.Serve(ctx, call, project.DiscoverAnyway, scratch.Rev(rev))
+			case prePush:
+				push, err := readPush(call.Args)
+				if err != nil {
+					return cli.Reply{}, err
+				}
+				return request.Serve(ctx, call, project.DiscoverAnyway, push.Gate)
 			}
 			return request.Serve(ctx, call, project.Discover, gate.Run)
 		},
 	}
+}
+
+func readPush(hookArgs []string) (push scratch.Push, err error) {
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		return push, cli.UsageError("done", "--pre-push reads what Git gives a pre-push hook, but stdin is a terminal")
+	}
+	if len(hookArgs) > 0 {
+		push.Remote = hookArgs[0]
+	}
+	push.Updates, err = scratch.ReadUpdates(os.Stdin)
+	return push, err
 }

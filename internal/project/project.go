@@ -136,3 +136,13 @@ func (p *Project) Variables(id identity.Identity) []string {
 	}
 	return variables
 }
+
+// DiscoverAnyway is Discover for commands that do not rest on the worktree's
+// config, so that a mistake in it does not stop them.
+func DiscoverAnyway(ctx context.Context) (*Project, error) {
+	p, err := Discover(ctx)
+	if p != nil {
+		return p, nil
+	}
+	return nil, err
+}
