@@ -86,6 +86,11 @@ func (r *Repo) Quarantined(objectDir string) *Repo {
 	return &view
 }
 
+// Sharing returns a view of r that sees the objects of a quarantined view.
+func (r *Repo) Sharing(quarantined *Repo) *Repo {
+	return r.Quarantined(quarantined.env.Get("GIT_OBJECT_DIRECTORY"))
+}
+
 // CreateRef makes a ref that must not exist yet.
 func (r *Repo) CreateRef(ctx context.Context, name string, commit ID) error {
 	return r.change(ctx, "update-ref", name, string(commit), "")

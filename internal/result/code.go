@@ -39,20 +39,21 @@ const (
 
 // Failures of worktrees and landing.
 const (
-	NoTrunk         Code = "no_trunk"
-	OnTrunk         Code = "on_trunk"
-	DetachedHead    Code = "detached_head"
-	UnknownName     Code = "unknown_name"
-	AmbiguousName   Code = "ambiguous_name"
-	NameTaken       Code = "name_taken"
-	Conflict        Code = "conflict"
-	UnlandedWork    Code = "unlanded_work"
-	LifecycleFailed Code = "lifecycle_failed"
-	TrunkBehind     Code = "trunk_behind"
-	TrunkBlocked    Code = "trunk_blocked"
-	TrunkMoved      Code = "trunk_moved"
-	TrunkRed        Code = "trunk_red"
-	Rejected        Code = "rejected"
+	NoTrunk          Code = "no_trunk"
+	OnTrunk          Code = "on_trunk"
+	DetachedHead     Code = "detached_head"
+	UnknownName      Code = "unknown_name"
+	AmbiguousName    Code = "ambiguous_name"
+	NameTaken        Code = "name_taken"
+	Conflict         Code = "conflict"
+	UnlandedWork     Code = "unlanded_work"
+	LifecycleFailed  Code = "lifecycle_failed"
+	TrunkBehind      Code = "trunk_behind"
+	TrunkBlocked     Code = "trunk_blocked"
+	TrunkMoved       Code = "trunk_moved"
+	TrunkRed         Code = "trunk_red"
+	Rejected         Code = "rejected"
+	ContainsRejected Code = "contains_rejected"
 )
 
 // Failures of setup, refresh and uninstall.

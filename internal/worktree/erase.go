@@ -8,6 +8,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/effect"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/record"
 	"github.com/git-discern/git-discern/internal/tempdir"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -89,13 +90,13 @@ func (k *Keeper) planResumed(ctx context.Context, fleet *Fleet, begun intent) ef
 	return k.planErase(fleet, &begun)
 }
 
-// FinishRemovals completes every removal that a kill cut short.
-func (k *Keeper) FinishRemovals(ctx context.Context, fleet *Fleet) error {
-	var plan effect.Plan
-	for _, begun := range readIntents(fleet.Project.Repo.Admin) {
-		if begun.Removing {
-			plan = append(plan, k.planResumed(ctx, fleet, begun)...)
-		}
+// FinishRemoval completes the removal of the worktree at path, if a kill cut
+// one short.
+func (k *Keeper) FinishRemoval(ctx context.Context, fleet *Fleet, path string) (finished bool, err error) {
+	begun, _ := record.Read[intent](intentPath(fleet.Project.Repo.Admin, path))
+	if !begun.Removing {
+		return false, nil
 	}
-	return k.run(ctx, plan)
+	plan := k.planResumed(ctx, fleet, begun)
+	return plan != nil, k.run(ctx, plan)
 }

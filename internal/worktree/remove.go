@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -23,6 +24,8 @@ type Dropped struct {
 	// SavedRef holds what would have been lost; SavedRefs adds those of submodules.
 	SavedRef  string   `json:"saved_ref,omitempty"`
 	SavedRefs []string `json:"saved_refs"`
+	// Home is a folder that is still there.
+	Home string `json:"home,omitempty"`
 }
 
 // Drop removes the named worktree, or p's own, with its resources and branch.
@@ -61,7 +64,7 @@ func (k *Keeper) Remove(ctx context.Context, fleet *Fleet, w git.Worktree, remov
 	if err := fleet.needRemovable(w); err != nil {
 		return nil, err
 	}
-	dropped, common := &Dropped{Path: w.Path, Branch: w.Branch, SavedRefs: []string{}}, fleet.Project.Repo.Common()
+	dropped, common := &Dropped{Path: w.Path, Branch: w.Branch, SavedRefs: []string{}, Home: cmp.Or(fleet.Home(), fleet.All[0].Path)}, fleet.Project.Repo.Common()
 	look := func() (*holdings, error) {
 		h, err := fleet.inspect(ctx, w, removal.Landed)
 		if err == nil && h.loss() != "" && !removal.Force {

@@ -138,7 +138,10 @@ func CheckoutTargets(repo *git.Repo, changes []git.Change) []adminstate.Target {
 	targets, seen := []adminstate.Target{effect.Dir(repo.Admin.Worktree), effect.Dir(repo.Root)}, map[string]bool{}
 	for _, change := range changes {
 		dir := filepath.Dir(filepath.Join(repo.Root, change.Path))
-		if !seen[dir] && isDir(dir) {
+		for !seen[dir] && !isDir(dir) {
+			dir = filepath.Dir(dir)
+		}
+		if !seen[dir] {
 			seen[dir], targets = true, append(targets, effect.Dir(dir))
 		}
 	}

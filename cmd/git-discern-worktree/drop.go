@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/cli"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/worktree"
+)
+
+type dropData struct {
+	*worktree.Dropped
+	*planned
+}
+
+func drop() cli.Command {
+	c := &change{verb: "worktree drop", open: project.DiscoverAnyway}
+	var force bool
+	return cli.Command{
+		Verb: c.verb, Args: "[NAME]", MaxArgs: 1, CompleteArgs: project.WorktreeNames,
+		Summary: "Remove a worktree, its resources and its branch",
+		Description: "Remove the named worktree, or this one. Work that is uncommitted or has not landed is refused; " +
+			"with --force it is first saved under refs/discern/dropped/. Ignored files go with the worktree, " +
+			"but for those from .worktreeinclude that were changed, which count as work.",
+		Flags: []cli.Flag{cli.Bool(&force, "force", "Save unlanded work under a ref, and drop it all the same"), cli.DryRun(&c.DryRun)},
+		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
+			return c.serve(ctx, call, func(k *worktree.Keeper, p *project.Project) error {
+				dropped, err := k.Drop(ctx, p, firstArg(call), force)
+				if err != nil {
+					return err
+				}
+				k.Result.Data, k.Result.Message = dropData{dropped, &c.planned}, "Dropped "+dropped.Path+"."
+				if len(dropped.SavedRefs) > 0 {
+					k.Result.Message += "\nIts work is saved as " + strings.Join(dropped.SavedRefs, " and ")
+					k.Result.Hints = append(k.Result.Hints, "To take it up again: git discern start --from "+dropped.SavedRef)
+				}
+				if dropped.Path == p.Repo.Root {
+					k.Result.NextAction = "This folder is gone: cd " + text.ShellQuote(dropped.Home)
+				}
+				return nil
+			})
+		},
+	}
+}
+
+func prune() cli.Command {
+	c := &change{verb: "worktree prune", open: project.DiscoverAnyway}
+	return cli.Command{
+		Verb: c.verb, Summary: "Clean up after vanished worktrees and killed runs",
+		Description: "Destroy the resources of worktrees whose folder is gone, as the ledger recorded them, and make Git forget those worktrees. " +
+			"Remove scratch worktrees that a killed run left. Locked worktrees, live runs and unlanded branches are spared.",
+		Flags: []cli.Flag{cli.DryRun(&c.DryRun)},
+		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
+			return c.serve(ctx, call, func(k *worktree.Keeper, p *project.Project) error {
+				err := k.Prune(ctx, p)
+				if k.Result.Data, k.Result.Message = &c.planned, "Nothing to prune."; len(k.Effects) > 0 {
+					k.Result.Message = "Pruned:\n" + strings.Join(k.Effects, "\n")
+				}
+				return err
+			})
+		},
+	}
+}

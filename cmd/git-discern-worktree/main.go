@@ -1,0 +1,54 @@
+// Command git-discern-worktree makes, readies, updates and removes worktrees.
+package main
+
+import (
+	"context"
+
+	"github.com/git-discern/git-discern/internal/cli"
+	"github.com/git-discern/git-discern/internal/executor"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/render"
+	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/worktree"
+)
+
+func main() { cli.Main("worktree", start(), update(), ensure(), env(), drop(), prune()) }
+
+// planned is in the `data` of every command that changes something.
+type planned struct {
+	DryRun  bool     `json:"dry_run,omitempty"`
+	Effects []string `json:"effects"`
+}
+
+// A change is one of those commands.
+type change struct {
+	verb string
+	open func(context.Context) (*project.Project, error)
+	planned
+}
+
+// serve calls do, which words its success in the keeper's result.
+func (c *change) serve(ctx context.Context, call cli.Call, do func(*worktree.Keeper, *project.Project) error) (reply cli.Reply, err error) {
+	p, err := c.open(ctx)
+	if err != nil {
+		return reply, err
+	}
+	reply.Result, err = executor.With(c.verb, call.Progress, func(x *executor.Executor) (result.Result, error) {
+		keeper := &worktree.Keeper{Executor: x, DryRun: c.DryRun}
+		err := do(keeper, p)
+		c.Effects = result.List(keeper.Effects)
+		return keeper.Result, err
+	})
+	if c.DryRun && err == nil {
+		reply.Message, reply.NextAction = "Dry run: nothing was changed.", ""
+		reply.Body = func(page *render.Page) { page.DryRun(c.Effects) }
+	}
+	return reply, err
+}
+
+func firstArg(call cli.Call) string {
+	if len(call.Args) == 0 {
+		return ""
+	}
+	return call.Args[0]
+}

@@ -1,0 +1,181 @@
+package landing
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/status"
+	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/treestate"
+	"github.com/git-discern/git-discern/internal/worktree"
+)
+
+// A branch is fixed at the commit it had when it was chosen.
+type branch struct {
+	Name   string `json:"name"`
+	Commit git.ID `json:"commit"`
+	// Path is its worktree, if it has one.
+	Path string `json:"path,omitempty"`
+	// Keep is --keep, which holds also if another accept finishes the landing.
+	Keep bool `json:"keep,omitempty"`
+
+	// from supplies the toolchain when stored results are looked up.
+	from *project.Project
+}
+
+// choose turns the request into branches, and rejects those with uncommitted work.
+func (l *lander) choose(ctx context.Context) (chosen []*branch, err error) {
+	var all []*branch
+	switch {
+	case l.All:
+		all, err = l.ready(ctx)
+	case len(l.Names) == 0:
+		all = make([]*branch, 1)
+		if err = l.project.Repo.NeedWorktree(); err == nil {
+			all[0], err = l.inWorktree(l.fleet.Here())
+		}
+	default:
+		all, err = l.named(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range all {
+		if slices.ContainsFunc(slices.Concat(chosen, l.intent.Landed), func(other *branch) bool { return other.Name == b.Name && other.Commit == b.Commit }) {
+			continue
+		}
+		switch err := l.check(ctx, b); {
+		case result.Is(err, result.DirtyTree, result.InProgress):
+			l.reject(b, result.AsFailure(err))
+		case err != nil:
+			return nil, err
+		default:
+			chosen = append(chosen, b)
+		}
+	}
+	return chosen, nil
+}
+
+// ready lists the worktrees with a current receipt and unlanded commits, by
+// the age of their last commit.
+func (l *lander) ready(ctx context.Context) (branches []*branch, err error) {
+	rows, err := status.Rows(ctx, l.fleet, l.fleet.All)
+	if err != nil {
+		return nil, err
+	}
+	rows = slices.DeleteFunc(rows, func(row *status.Row) bool { return !row.IsReady() })
+	committedAt := map[git.ID]int64{}
+	for _, row := range rows {
+		commit, err := l.project.Objects.Commit(ctx, row.Head)
+		if committedAt[row.Head] = commit.Time; err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b *status.Row) int {
+		return cmp.Or(cmp.Compare(committedAt[a.Head], committedAt[b.Head]), a.Receipt.At.Compare(b.Receipt.At))
+	})
+	for _, row := range rows {
+		if landed, err := l.fleet.IsLanded(ctx, row.Head); err != nil {
+			return nil, err
+		} else if !landed {
+			branches = append(branches, &branch{Name: row.Branch, Commit: row.Head, Path: row.Path})
+		}
+	}
+	return branches, nil
+}
+
+func (l *lander) named(ctx context.Context) (branches []*branch, err error) {
+	for _, name := range l.Names {
+		if slices.ContainsFunc(l.intent.Landed, func(b *branch) bool {
+			return slices.Contains(l.fleet.BranchesFor(name), b.Name) || name == filepath.Base(b.Path) || name == b.Path
+		}) {
+			continue
+		}
+		var b *branch
+		w, err := l.fleet.Find(name)
+		if err == nil {
+			b, err = l.inWorktree(w)
+		} else if result.Is(err, result.UnknownName) {
+			b, err = l.withoutWorktree(ctx, name, err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		branches = append(branches, b)
+	}
+	return branches, nil
+}
+
+func (l *lander) inWorktree(w git.Worktree) (*branch, error) {
+	if borrowed, operation := git.Borrowing(w.Admin); operation != "" {
+		return nil, result.Fail(result.InProgress, "a %s of %s is under way in %s", operation, borrowed, w.Path).
+			Next("Finish or abort it, then run: git discern accept")
+	}
+	if err := worktree.NeedBranch(w); err != nil {
+		return nil, err
+	}
+	return l.offTrunk(&branch{Name: w.Branch, Commit: w.Commit, Path: w.Path})
+}
+
+// withoutWorktree finds a branch that is not checked out, or returns unknown.
+func (l *lander) withoutWorktree(ctx context.Context, name string, unknown error) (*branch, error) {
+	var found []*branch
+	for _, candidate := range slices.Compact(l.fleet.BranchesFor(name)) {
+		if !l.project.Repo.IsValidBranch(ctx, candidate) {
+			continue
+		}
+		if commit, err := l.project.Repo.Resolve(ctx, git.BranchRefs+candidate); err != nil {
+			return nil, err
+		} else if commit != "" {
+			found = append(found, &branch{Name: candidate, Commit: commit})
+		}
+	}
+	switch len(found) {
+	case 0:
+		return nil, unknown
+	case 1:
+		for _, w := range l.fleet.All {
+			if borrowed, _ := git.Borrowing(w.Admin); borrowed == found[0].Name {
+				return l.inWorktree(w)
+			}
+		}
+		return l.offTrunk(found[0])
+	}
+	return nil, result.Fail(result.AmbiguousName, "%q could mean the branch %s or %s", name, found[0].Name, found[1].Name).
+		Next("Give the longer name, or run `git discern accept` in a worktree of the branch.")
+}
+
+func (l *lander) offTrunk(b *branch) (*branch, error) {
+	if b.Name == l.fleet.Trunk.Name {
+		return nil, result.Fail(result.OnTrunk, "%s is the trunk itself", b.Name).
+			Next("Name a branch to land, or land every one that is ready: git discern accept --all")
+	} else if b.Commit == "" {
+		return nil, worktree.NoSharedHistory(l.fleet, b.Name)
+	}
+	return b, nil
+}
+
+func (l *lander) check(ctx context.Context, b *branch) error {
+	b.from, b.Keep = l.project, l.Keep
+	if w, found := l.fleet.At(b.Path); !found || !worktree.IsPresent(w) {
+		return nil
+	}
+	from, err := project.Open(ctx, b.Path)
+	if from == nil {
+		return err
+	}
+	if err := from.Repo.NeedNoOperation(); err != nil {
+		return err
+	}
+	tree, err := treestate.Take(ctx, from.Repo)
+	if b.from = from; err != nil || tree.IsClean() {
+		return err
+	}
+	return result.Fail(result.DirtyTree, "%s has uncommitted changes to %s", b.Path, text.Names(tree.Dirty)).
+		Next("Commit or remove them, run `git discern done`, then run: git discern accept")
+}

@@ -1,0 +1,67 @@
+package landing
+
+import (
+	"context"
+
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/gitobj"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/record"
+	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/worktree"
+)
+
+// finish clears away what has landed, and then the intent.
+func (l *lander) finish(ctx context.Context) error {
+	if l.intent.Move != nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	// The worktree that this runs in may be among those that go.
+	outside := &project.Project{Repo: l.project.Repo.Common(), Config: l.project.Config}
+	outside.Objects = gitobj.New(outside.Repo)
+	keeper := &worktree.Keeper{Executor: l.x}
+	defer func() {
+		l.Steps, l.Hints = append(l.Steps, keeper.Result.Steps...), append(l.Hints, keeper.Result.Hints...)
+	}()
+	for _, b := range l.intent.Landed {
+		if b.Keep {
+			continue
+		}
+		if err := l.clearAway(ctx, keeper, outside, b); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			l.data.Kept = append(l.data.Kept, Kept{Branch: b.Name, Path: b.Path, Reason: result.AsFailure(err).Message})
+		}
+	}
+	return record.Remove(l.intentPath())
+}
+
+func (l *lander) clearAway(ctx context.Context, keeper *worktree.Keeper, outside *project.Project, b *branch) error {
+	fleet, err := worktree.List(ctx, outside)
+	if err != nil {
+		return err
+	}
+	if finished, err := keeper.FinishRemoval(ctx, fleet, b.Path); finished || err != nil {
+		return err
+	}
+	for _, w := range fleet.All {
+		if borrowed, operation := git.Borrowing(w.Admin); borrowed == b.Name {
+			return result.Fail(result.InProgress, "a %s of it is under way", operation)
+		} else if w.Branch != b.Name {
+			continue
+		}
+		dropped, err := keeper.Remove(ctx, fleet, w, worktree.Removal{Landed: func(commit git.ID) (bool, error) { return commit == b.Commit, nil }})
+		if err == nil && w.Path == l.project.Repo.Root {
+			l.NextAction = "This folder is gone: cd " + text.ShellQuote(dropped.Home)
+		}
+		return err
+	}
+	switch tip, err := outside.Repo.Resolve(ctx, git.BranchRefs+b.Name); {
+	case err != nil || tip == "":
+		return err
+	case tip != b.Commit:
+		return result.Fail(result.UnlandedWork, "it has new commits")
+	}
+	return outside.Repo.DeleteBranch(ctx, b.Name, b.Commit)
+}

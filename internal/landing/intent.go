@@ -1,0 +1,79 @@
+package landing
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/git-discern/git-discern/internal/record"
+	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// An intent is the part of a landing that is decided and not yet done. The next
+// accept finishes it, if this one is killed.
+type intent struct {
+	Trunk string `json:"trunk"`
+	// Move is set from before the first file changes until the note is attached.
+	Move *move `json:"move,omitempty"`
+	// Landed have yet to be cleared away.
+	Landed []*branch `json:"landed"`
+}
+
+func hasIntent(admin adminstate.Dirs) bool {
+	_, err := os.Lstat(admin.Path(adminstate.LandingIntent))
+	return err == nil
+}
+
+func (l *lander) intentPath() string { return l.project.Repo.Admin.Path(adminstate.LandingIntent) }
+
+func (l *lander) saveIntent() error {
+	l.intent.Trunk = l.data.Trunk
+	return record.Write(l.intentPath(), l.intent)
+}
+
+func (l *lander) noteLanded(branches []*branch) error {
+	if len(branches) == 0 {
+		return nil
+	}
+	for _, b := range branches {
+		l.data.Landed = append(l.data.Landed, b.Name)
+	}
+	l.intent.Landed = append(l.intent.Landed, branches...)
+	return l.saveIntent()
+}
+
+// resume takes up what a killed landing left, and looks at the trunk afresh,
+// since it may have moved during the wait for the lock.
+func (l *lander) resume(ctx context.Context) error {
+	left, err := record.Read[intent](l.intentPath())
+	if errors.Is(err, record.ErrNewer) {
+		return result.Fail(result.DamagedState, "a landing is unfinished, and %v", err).Next("Finish it with that release: git discern accept")
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		l.project.Repo.AwaitChanges(ctx)
+	}
+	if err := l.look(ctx); err != nil {
+		return err
+	}
+	if left.Trunk != "" && left.Trunk != l.data.Trunk {
+		return result.Fail(result.Busy, "a landing on %s is unfinished", left.Trunk).Next("Finish it first: DISCERN_TRUNK=%s git discern accept --all", left.Trunk)
+	}
+	for _, b := range left.Landed {
+		l.intent.Landed, l.data.Landed = append(l.intent.Landed, b), append(l.data.Landed, b.Name)
+	}
+	if l.intent.Move = left.Move; left.Move == nil {
+		return nil
+	}
+	l.x.Progress.Note("Finishing a landing that was cut short")
+	if l.tip == left.Move.Old {
+		return l.moveTrunk(ctx, left.Move)
+	}
+	if moved, err := l.project.Repo.Contains(ctx, l.tip, left.Move.New); err != nil {
+		return err
+	} else if moved {
+		return l.completeMove(ctx, left.Move)
+	}
+	l.intent.Move = nil // The trunk has gone another way since.
+	return nil
+}

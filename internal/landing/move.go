@@ -1,0 +1,155 @@
+package landing
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/receipt"
+	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/treestate"
+	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// A move takes the trunk to a commit that has a receipt.
+type move struct {
+	Old      git.ID           `json:"old"`
+	New      git.ID           `json:"new"`
+	Receipt  *receipt.Receipt `json:"receipt"`
+	Branches []*branch        `json:"branches"`
+}
+
+// A checkout is a worktree that has the trunk checked out.
+type checkout struct {
+	repo *git.Repo
+	// arrived are files that a move which was cut short has already put there.
+	arrived []string
+}
+
+// inspectCheckouts refuses a move that would disturb anything, and proves that
+// its files can be written. objects is where the new commit is found.
+func (l *lander) inspectCheckouts(ctx context.Context, objects *git.Repo, m *move, resumed bool) (checkouts []checkout, err error) {
+	fleet, err := worktree.List(ctx, l.project)
+	if err != nil {
+		return nil, err
+	}
+	name := fleet.Trunk.Name
+	for _, w := range fleet.All {
+		if borrowed, operation := git.Borrowing(w.Admin); borrowed == name {
+			return nil, midway(name, operation, w.Path)
+		}
+	}
+	changes, err := objects.Diff(ctx, m.Old, m.New)
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range fleet.On(name) {
+		each, err := inspectCheckout(ctx, w, changes, resumed)
+		if err == nil && !l.DryRun {
+			err = effect.Probe(worktree.CheckoutTargets(each.repo, changes)...)
+		}
+		if err != nil {
+			return nil, err
+		}
+		checkouts = append(checkouts, each)
+	}
+	return checkouts, nil
+}
+
+func inspectCheckout(ctx context.Context, w git.Worktree, changes []git.Change, resumed bool) (c checkout, err error) {
+	if c.repo, err = git.Open(ctx, w.Path); err != nil {
+		return c, err
+	}
+	if operation := c.repo.Operation(); operation != "" {
+		return c, midway(w.Branch, operation, w.Path)
+	}
+	tree, err := treestate.Take(ctx, c.repo)
+	if err != nil {
+		return c, err
+	}
+	changes = slices.DeleteFunc(slices.Clone(changes), func(change git.Change) bool {
+		arrived := resumed && tree.Holds(change)
+		// A file that has become a folder goes from the index with its replacement.
+		if arrived && (change.NewMode != 0 || len(tree.Below(change.Path+"/")) == 0) && tree.IsDirty(change.Path) {
+			c.arrived = append(c.arrived, change.Path)
+		}
+		return arrived
+	})
+	if obstacles := tree.Obstacles(changes); len(obstacles) > 0 {
+		return c, result.Fail(result.TrunkBlocked, "landing would overwrite %s in %s", text.Names(obstacles), w.Path).
+			Next("Commit those files or move them away, then run: git discern accept")
+	}
+	return c, nil
+}
+
+func midway(trunk, operation, path string) error {
+	return result.Fail(result.TrunkBlocked, "%s is in the middle of a %s in %s", trunk, operation, path).
+		Next("Finish or abort it there, then run: git discern accept")
+}
+
+// moveTrunk locks the ref at its old value, records the intent, updates the
+// checkout, and moves the ref last. From here on an interrupt has to wait.
+func (l *lander) moveTrunk(ctx context.Context, m *move) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if m.Receipt == nil || m.Receipt.Commit != m.New {
+		return errors.New("the trunk was about to move to a commit with no receipt")
+	}
+	ctx, resumed := context.WithoutCancel(ctx), l.intent.Move == m
+	var checkouts []checkout
+	err := l.project.Repo.Common().MoveRef(ctx, l.fleet.Trunk.Ref(), m.Old, m.New, "discern accept", func() (err error) {
+		if checkouts, err = l.inspectCheckouts(ctx, l.project.Repo, m, resumed); err != nil {
+			return err
+		}
+		l.intent.Move = m
+		if err := l.saveIntent(); err != nil {
+			return err
+		}
+		for _, each := range checkouts {
+			if err := each.repo.SwitchTree(ctx, m.Old, m.New, each.arrived); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if now, _ := l.project.Repo.Resolve(ctx, l.fleet.Trunk.Ref()); errors.Is(err, git.ErrRefMoved) && now != m.Old {
+		return result.Fail(result.TrunkMoved, "%s moved to %s while the gate ran, so the candidate is out of date", l.data.Trunk, now.Short()).
+			Next("Run the command again.")
+	} else if err != nil {
+		return err
+	}
+	l.tip = m.New
+	for _, each := range checkouts {
+		l.handOver(ctx, each.repo, m)
+	}
+	return l.completeMove(ctx, m)
+}
+
+// handOver gives the trunk's checkout the receipt, which makes a push instant,
+// and says if its submodules are left behind, as they are by a plain merge.
+func (l *lander) handOver(ctx context.Context, repo *git.Repo, m *move) {
+	if authority, err := effect.Authorize(repo.Admin); err == nil {
+		_ = m.Receipt.Write(authority, adminstate.GateReceipt)
+	}
+	changes, _ := repo.Diff(ctx, m.Old, m.New)
+	moved := git.Paths(slices.DeleteFunc(changes, func(change git.Change) bool { return change.NewMode != git.ModeSubmodule }))
+	if len(moved) > 0 {
+		l.Hints = append(l.Hints, "The landing moved the submodule "+strings.Join(moved, ", ")+". Push its commit if need be, then in "+
+			repo.Root+" run: git submodule update --init --recursive")
+	}
+}
+
+// completeMove is all that follows once the ref has moved.
+func (l *lander) completeMove(ctx context.Context, m *move) error {
+	if err := m.Receipt.Attach(ctx, l.project.Repo.Common()); err != nil {
+		l.Hints = append(l.Hints, "The receipt could not be attached as a note: "+err.Error())
+	}
+	l.intent.Move = nil
+	return l.noteLanded(m.Branches)
+}

@@ -1,0 +1,61 @@
+// Package status says where things stand. It writes nothing, takes no lock and
+// runs no project command.
+package status
+
+import (
+	"context"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/hosts"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/setupstate"
+	"github.com/git-discern/git-discern/internal/worktree"
+)
+
+// Data is the `data` of status: the current worktree, and perhaps all.
+type Data struct {
+	Row
+	Worktrees       []*Row                 `json:"worktrees,omitempty"`
+	SetupUnfinished *setupstate.Unfinished `json:"setup_unfinished,omitempty"`
+	StaleFiles      []string               `json:"stale_files"`
+}
+
+// Report looks at p's worktree, and with all at every other too. That is the
+// default in the main checkout.
+func Report(ctx context.Context, p *project.Project, all bool) (result.Result, *Data, error) {
+	fleet, err := worktree.List(ctx, p)
+	if err != nil {
+		return result.Result{}, nil, err
+	}
+	here, shown := fleet.Here(), []git.Worktree{fleet.Here()}
+	if all = all || here.Main; all {
+		shown = fleet.All
+	}
+	rows, err := Rows(ctx, fleet, shown)
+	if err != nil {
+		return result.Result{}, nil, err
+	}
+	data := &Data{Row: newRow(fleet, here), StaleFiles: []string{}}
+	if at := slices.IndexFunc(rows, func(row *Row) bool { return row.Path == here.Path }); at >= 0 {
+		data.Row = *rows[at]
+	}
+	if all {
+		data.Worktrees = rows
+	}
+	r := result.Result{Data: data, Message: data.summary(), NextAction: data.nextAction(fleet)}
+	if survey := data.survey; survey != nil {
+		if data.SetupUnfinished = setupstate.Inspect(p.Repo.Root, p.Config); data.SetupUnfinished != nil {
+			r.Hints = append(r.Hints, data.SetupUnfinished.Reminder())
+		}
+		if stale := hosts.Stale(p.Config, survey.Tree.Paths(), survey.Files); stale.Hint != "" {
+			data.StaleFiles, r.Hints = result.List(stale.Files), append(r.Hints, stale.Hint)
+		}
+		if p.Config.Detected {
+			r.Hints = append(r.Hints, "There is no discern.toml. To write one, run: git discern setup")
+		}
+	}
+	r.Hints = slices.Concat(r.Hints, data.hints(fleet), p.Config.Hints)
+	return r, data, nil
+}
