@@ -13,8 +13,19 @@ import (
 )
 
 func init() {
+	commands["go-modules"] = shareModules
 	commands["release-clone"] = cloneRelease
 	commands["portable"] = checkPortable
+}
+
+// shareModules is `go-modules`: let the script build this module, with the
+// developer's module cache.
+func shareModules(ts *testscript.TestScript, _ bool, _ []string) {
+	for _, name := range []string{"GOMODCACHE", "GOPROXY", "GOSUMDB"} {
+		value, err := exec.Command("go", "env", name).Output()
+		ts.Check(err)
+		ts.Setenv(name, strings.TrimSpace(string(value)))
+	}
 }
 
 // cloneRelease is `release-clone DIR`: clone, from a Git URL, the source as it
@@ -24,11 +35,7 @@ func cloneRelease(ts *testscript.TestScript, _ bool, args []string) {
 	if os.Getenv("E2E_PACKAGES") == "" {
 		scriptT(ts).Skip("set E2E_PACKAGES=1 to test packages and installs")
 	}
-	for _, name := range []string{"GOMODCACHE", "GOPROXY", "GOSUMDB"} {
-		value, err := exec.Command("go", "env", name).Output()
-		ts.Check(err)
-		ts.Setenv(name, strings.TrimSpace(string(value)))
-	}
+	shareModules(ts, false, nil)
 	ts.Setenv("PLATFORMS", cmp.Or(os.Getenv("PLATFORMS"), "linux/amd64 linux/arm64 darwin/amd64 darwin/arm64"))
 	// Only what the script installs may be found.
 	ts.Setenv("PATH", strings.Join(slices.DeleteFunc(filepath.SplitList(ts.Getenv("PATH")), func(dir string) bool {
