@@ -84,6 +84,14 @@ const (
 	Down Direction = "down"
 )
 
+// Bound is what a limit in this direction is called.
+func (d Direction) Bound() string {
+	if d == Down {
+		return "ceiling"
+	}
+	return "floor"
+}
+
 // Better reports whether a is strictly better than b.
 func (d Direction) Better(a, b float64) bool {
 	if d == Down {

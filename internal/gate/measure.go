@@ -109,10 +109,7 @@ func (r *run) needArtifact(source *ending, name string) error {
 }
 
 func (e *ending) judge(value float64) {
-	measured, bound := plan.Judge(e.node.Job, value), "floor"
-	if e.node.Job.Standard.Direction == config.Down {
-		bound = "ceiling"
-	}
+	measured, bound := plan.Judge(e.node.Job, value), e.node.Job.Standard.Direction.Bound()
 	e.value = &value
 	e.step.Detail = fmt.Sprintf("%s, %s (%s %s)", text.Number(value), measured.Verdict, bound, text.Number(measured.Limit))
 	if measured.Verdict == receipt.Worse {
