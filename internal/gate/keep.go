@@ -52,9 +52,10 @@ func (r *run) keepPasses(ctx context.Context) (err error) {
 			keys[node.Job] = node.Key
 		}
 	}
+	wandered := r.end.HeadWandered(r.plan.Survey.Tree)
 	for _, node := range r.plan.Nodes {
 		if r.ranLate(node) {
-			r.ended[node.Job].keep = keys[node.Job] == node.Key
+			r.ended[node.Job].keep = keys[node.Job] == node.Key && !wandered
 		}
 	}
 	r.updateStore()

@@ -40,6 +40,8 @@ func (r *run) whyWithheld() *ReceiptState {
 	case len(touched) > 0:
 		return withheld(TreeChanged, touched, text.Names(touched)+" was written during the run, though it now holds the same bytes",
 			"If a job rewrites it, list it in that job's `artifacts`. Otherwise leave the files alone during the run, "+again)
+	case r.end.HeadWandered(r.plan.Survey.Tree):
+		return withheld(HeadMoved, nil, "HEAD was switched or reset during the run", "Leave this worktree alone during the run, "+again)
 	case !start.IsClean() || !r.end.IsExact():
 		files := slices.Concat(start.Dirty, r.end.Dirty, r.end.Absent)
 		return withheld(TreeChanged, files, "the index changed during the run, at "+text.Names(files), "Look at `git status`, "+again)
@@ -48,6 +50,10 @@ func (r *run) whyWithheld() *ReceiptState {
 }
 
 func (r *run) remedyForDirt(again string) string {
+	if hidden := r.start.Tree.Hidden; len(hidden) > 0 {
+		return "`git status` may not show " + text.Names(hidden) + ", for an index flag (see `git ls-files -v`), core.fileMode or core.symlinks. " +
+			"Commit or undo that change, " + again + "\nOr gate the commit as a checkout would have it: git discern done --rev HEAD"
+	}
 	if len(r.untracked(r.start.Tree.Dirty)) > 0 {
 		return "Commit them, or list what a job leaves behind in .gitignore; " + again
 	}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -32,10 +33,24 @@ func (r *Repo) Ignored(ctx context.Context, paths ...string) ([]string, error) {
 	return r.readRecords(ctx, args...)
 }
 
-// FilteredBy lists the files whose filter attribute is driver.
-func (r *Repo) FilteredBy(ctx context.Context, driver string) ([]string, error) {
-	return r.readRecords(ctx, slices.Concat(listFiles,
-		[]string{"--cached", "--others", "--exclude-standard", "--", ":(attr:filter=" + driver + ")"})...)
+// WithAttribute lists the files that have any of the attributes, each written
+// as in .gitattributes.
+func (r *Repo) WithAttribute(ctx context.Context, attributes []string) ([]string, error) {
+	args := slices.Concat(listFiles, []string{"--cached", "--others", "--exclude-standard", "--"})
+	for _, attribute := range attributes {
+		args = append(args, ":(attr:"+attribute+")")
+	}
+	return r.readRecords(ctx, args...)
+}
+
+// AttributeFiles are where attributes may be set outside the worktree.
+func (r *Repo) AttributeFiles(settings Settings) []string {
+	home := r.env.Get("HOME")
+	personal := cmp.Or(settings.Get("core.attributesfile"), cmp.Or(r.env.Get("XDG_CONFIG_HOME"), "~/.config")+"/git/attributes")
+	if rest, ok := strings.CutPrefix(personal, "~/"); ok {
+		personal = filepath.Join(home, rest)
+	}
+	return []string{filepath.Join(r.Admin.Common, "info", "attributes"), personal}
 }
 
 // HashFiles returns the blob that `git add` would make of each file, and
@@ -75,9 +90,15 @@ func (r *Repo) hashFiles(ctx context.Context, paths []string, flags ...string) (
 func (r *Repo) RoundTrip(ctx context.Context, path, objectDir string, out io.Writer) error {
 	r = r.Quarantined(objectDir)
 	ids, err := r.hashFiles(ctx, []string{path}, "-w")
-	if err == nil {
-		_, err = r.run(ctx, call{args: []string{"cat-file", "--filters", "--path=" + path, string(ids[0])}, stdout: out})
+	if err != nil {
+		return err
 	}
+	return r.Smudge(ctx, path, ids[0], out)
+}
+
+// Smudge writes what a checkout of blob at path would hold.
+func (r *Repo) Smudge(ctx context.Context, path string, blob ID, out io.Writer) error {
+	_, err := r.run(ctx, call{args: []string{"cat-file", "--filters", "--path=" + path, string(blob)}, stdout: out})
 	return err
 }
 

@@ -32,6 +32,8 @@ type IndexEntry struct {
 	Stat         CachedStat
 	Mode         Mode
 	SkipWorktree bool
+	// AssumeUnchanged is the flag of `git update-index` by that name.
+	AssumeUnchanged bool
 	// Unsettled marks a conflict or an intent to add: ID is not the file's blob.
 	Unsettled bool
 }
@@ -45,6 +47,7 @@ type CachedStat struct {
 const (
 	flagStage        = 0x3000
 	flagExtended     = 0x4000
+	flagAssumeValid  = 0x8000
 	flagIntentToAdd  = 0x2000 << 16
 	flagSkipWorktree = 0x4000 << 16
 )
@@ -156,7 +159,7 @@ func uint32At(data string, at int) uint32 { return binary.BigEndian.Uint32([]byt
 
 func newIndexEntry(path string, id RawID, mode Mode, flags uint32, stat CachedStat) IndexEntry {
 	return IndexEntry{
-		Path: path, ID: id, Mode: mode, Stat: stat,
+		Path: path, ID: id, Mode: mode, Stat: stat, AssumeUnchanged: flags&flagAssumeValid != 0,
 		SkipWorktree: flags&flagSkipWorktree != 0, Unsettled: flags&(flagStage|flagIntentToAdd) != 0,
 	}
 }

@@ -239,6 +239,16 @@ func Version(ctx context.Context) (string, error) {
 	return version, err
 }
 
+// HeadLogSize is the size of HEAD's reflog, which grows with every switch,
+// commit and reset in this worktree. It is 0 where that log is not a file.
+func (r *Repo) HeadLogSize() int64 {
+	info, err := os.Stat(filepath.Join(r.Admin.Worktree, "logs", "HEAD"))
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
 // IsShallow reports whether the history is cut off.
 func (r *Repo) IsShallow() bool {
 	_, err := os.Stat(filepath.Join(r.Admin.Common, "shallow"))

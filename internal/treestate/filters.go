@@ -1,8 +1,12 @@
 package treestate
 
 import (
+	"bytes"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/tempdir"
@@ -10,37 +14,25 @@ import (
 
 // distrustFilters finds files that hold something their clean filter drops. Git
 // calls them unchanged, yet no checkout of the commit would hold what a job
-// sees here. Git LFS is exempt: it drops nothing, and its files are large.
+// sees here.
 func (l *looker) distrustFilters(ctx context.Context) error {
-	filtered := map[string]bool{}
-	for _, driver := range l.settings.Subsections("filter", "clean", "process") {
-		if driver == "lfs" {
-			continue
-		}
-		paths, err := l.repo.FilteredBy(ctx, driver)
-		if err != nil {
-			return err
-		}
-		for _, path := range paths {
-			filtered[path] = true
-		}
-	}
-	if len(filtered) == 0 {
+	attributes := l.filterAttributes()
+	if len(attributes) == 0 {
 		return nil
 	}
-	objects, err := tempdir.Work.Create()
+	paths, err := l.repo.WithAttribute(ctx, attributes)
 	if err != nil {
 		return err
 	}
-	defer objects.Remove()
+	slices.Sort(paths)
 	for i := range l.files {
 		file := &l.files[i]
-		if !filtered[file.Path] || !file.Mode.IsFile() {
+		if _, filtered := slices.BinarySearch(paths, file.Path); !filtered || !file.Mode.IsFile() {
 			continue
 		}
 		_, lossy := slices.BinarySearch(l.earlier.Filtered, file.Path)
 		if !l.recall(file) {
-			if lossy, err = l.checkRoundTrip(ctx, file, objects.Path); err != nil {
+			if lossy, err = l.checkRoundTrip(ctx, file, l.entryOf(i)); err != nil {
 				return err
 			}
 		}
@@ -51,18 +43,56 @@ func (l *looker) distrustFilters(ctx context.Context) error {
 	return nil
 }
 
-// checkRoundTrip gives a file that a checkout would not restore the ID of its
-// very bytes.
-func (l *looker) checkRoundTrip(ctx context.Context, file *File, objectDir string) (lossy bool, err error) {
-	onDisk := *file
-	if l.hashAsItIs(&onDisk) && onDisk.ID != file.ID {
-		restored := l.repo.Format.NewBlobHash(file.stamp.size)
-		if err := l.repo.RoundTrip(ctx, file.Path, objectDir, restored); err != nil {
-			return false, err
-		}
-		if lossy = git.RawID(restored.Sum(nil)) != onDisk.ID; lossy {
-			file.ID = onDisk.ID
+// filterAttributes lists the attributes under which Git may drop content. Git
+// LFS is exempt: it drops nothing, and its files are large.
+func (l *looker) filterAttributes() (attributes []string) {
+	for _, driver := range l.settings.Subsections("filter", "clean", "process") {
+		if driver != "lfs" {
+			attributes = append(attributes, "filter="+driver)
 		}
 	}
-	return lossy, nil
+	// No setting shows that ident is in use, and asking Git would slow every run.
+	sources := l.repo.AttributeFiles(l.settings)
+	for i := range l.files {
+		if file := &l.files[i]; strings.HasSuffix(file.Path, ".gitattributes") && file.Mode.IsFile() {
+			sources = append(sources, filepath.Join(l.repo.Root, file.Path))
+		}
+	}
+	if slices.ContainsFunc(sources, func(path string) bool { return bytes.Contains(readAttributes(path), []byte("ident")) }) {
+		attributes = append(attributes, "ident")
+	}
+	return attributes
+}
+
+func readAttributes(path string) []byte {
+	const mostGitReads = 100 << 20
+	if size := stampAt(path).size; size == 0 || size > mostGitReads {
+		return nil
+	}
+	content, _ := os.ReadFile(path)
+	return content
+}
+
+// checkRoundTrip gives a file that a checkout would not restore the ID of its
+// very bytes.
+func (l *looker) checkRoundTrip(ctx context.Context, file *File, entry *git.IndexEntry) (lossy bool, err error) {
+	onDisk := *file
+	if !l.hashAsItIs(&onDisk) || onDisk.ID == file.ID {
+		return false, nil
+	}
+	restored := l.repo.Format.NewBlobHash(file.stamp.size)
+	if entry != nil && entry.ID == file.ID {
+		err = l.repo.Smudge(ctx, file.Path, file.ID.ID(), restored)
+	} else if objects, noTemp := tempdir.Work.Create(); noTemp == nil {
+		defer objects.Remove()
+		err = l.repo.RoundTrip(ctx, file.Path, objects.Path, restored)
+	} else {
+		// The file is dirty either way, and its very bytes are the safe name for it.
+		file.ID = onDisk.ID
+		return false, nil
+	}
+	if lossy = err == nil && git.RawID(restored.Sum(nil)) != onDisk.ID; lossy {
+		file.ID = onDisk.ID
+	}
+	return lossy, err
 }

@@ -24,7 +24,7 @@ type looker struct {
 }
 
 func look(ctx context.Context, repo *git.Repo, head func() (git.Head, error), earlier *Snapshot) (*Snapshot, error) {
-	l := &looker{Snapshot: &Snapshot{repo: repo, takenAt: time.Now()}, earlier: earlier}
+	l := &looker{Snapshot: &Snapshot{repo: repo, takenAt: time.Now(), headLogSize: repo.HeadLogSize()}, earlier: earlier}
 	var untracked []File
 	err := group.All(
 		func() (err error) {
@@ -124,6 +124,9 @@ func (l *looker) compareWithIndex(ctx context.Context) error {
 			emptySubmodules = append(emptySubmodules, file.Path)
 		case file.Mode == git.ModeSubmodule && file.stamp.isPartial:
 			l.Absent = append(l.Absent, file.Path)
+		case entry.SkipWorktree || entry.AssumeUnchanged || file.ID == entry.ID:
+			l.Hidden = append(l.Hidden, file.Path)
+			fallthrough
 		default:
 			l.Dirty = append(l.Dirty, file.Path)
 		}

@@ -40,13 +40,16 @@ type Snapshot struct {
 	Absent []string
 	// Filtered has the files that hold more than their clean filter lets Git see.
 	Filtered []string
+	// Hidden has the dirty files that an index flag or a setting may keep out of `git status`.
+	Hidden []string
 
 	repo    *git.Repo
 	takenAt time.Time
 	// newest is the latest ctime of any file.
-	newest     int64
-	index      git.Index
-	indexStamp stamp
+	newest      int64
+	index       git.Index
+	indexStamp  stamp
+	headLogSize int64
 }
 
 // Take looks at repo's worktree, against repo.Head.
@@ -158,6 +161,13 @@ func (s *Snapshot) Since(earlier *Snapshot) Difference {
 		}
 	}
 	return d
+}
+
+// HeadWandered reports whether HEAD was switched or reset since an earlier
+// snapshot, and is back on the same commit. Files that only another commit has
+// may have come and gone meanwhile, and no stamp tells of those.
+func (s *Snapshot) HeadWandered(earlier *Snapshot) bool {
+	return s.Head.Commit == earlier.Head.Commit && s.headLogSize > earlier.headLogSize
 }
 
 // Doubting returns a copy in which the given files, sorted, match no content.
