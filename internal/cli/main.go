@@ -86,6 +86,9 @@ func (r *run) cancelOnSignal() context.Context {
 	if !signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
+	// With SIGPIPE caught, a reader that goes away only makes writes fail. Ignoring
+	// it would do that too, but the jobs would inherit that.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		first, _ := (<-signals).(syscall.Signal)
 		r.signal.Store(int32(first)) //nolint:gosec // A signal's number is small.

@@ -16,11 +16,23 @@ import (
 func Load(root string) (*Config, error) {
 	source, err := ReadSource(root)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Detect(detect.OnDisk(root))
+		return detectOnDisk(root)
 	} else if err != nil {
 		return defaults(), result.Fail(result.InvalidConfig, "%v", err).Next("Make %s a file that can be read.", FileName)
 	}
 	return Parse(source)
+}
+
+// detectOnDisk refuses where a config is there under a wrong name, since the
+// detected jobs would quietly stand in for the project's own.
+func detectOnDisk(root string) (*Config, error) {
+	for _, name := range []string{"." + FileName, "git-" + FileName, FileName + ".txt", "Discern.toml", "discern.TOML"} {
+		if _, err := os.Lstat(filepath.Join(root, name)); err == nil {
+			return defaults(), result.Fail(result.InvalidConfig, "there is a %s, but only %s is read", name, FileName).
+				Next("Rename it to %s.", FileName)
+		}
+	}
+	return Detect(detect.OnDisk(root))
 }
 
 // ReadSource returns the bytes of discern.toml, up to just past their limit.
@@ -33,6 +45,9 @@ func ReadSource(root string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New(path + " is not a regular file")
+	}
 	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
 }
 

@@ -85,6 +85,11 @@ func (r *run) inWorktree(ctx context.Context) error {
 	if err := r.authorize(); err != nil {
 		return err
 	}
+	inside, err := r.x.Turns.Enter(r.project.Repo.Admin)
+	if err != nil {
+		return err
+	}
+	defer inside.End()
 	turn, err := r.x.Lock(ctx, r.project, adminstate.GateLock)
 	defer turn.End()
 	if err != nil && (r.writesReceipts() || ctx.Err() != nil) {

@@ -13,12 +13,12 @@ import (
 
 func diagnose(task Task, command string, err error, output *log) result.Diagnostic {
 	diagnostic := result.Diagnostic{
-		Tool: task.Name, Message: fmt.Sprintf("%s failed (%v)", task.Name, err),
+		Tool: task.Name, Message: fmt.Sprintf("%s failed (%v)", text.Line(task.Name), err),
 		Output: excerpt(output), ReproduceCmd: task.Reproduce(command),
 	}
 	switch status := proc.ExitStatus(err); {
 	case errors.Is(err, errTimedOut):
-		diagnostic.Message = fmt.Sprintf("%s timed out after %s", task.Name, text.Duration(task.Timeout))
+		diagnostic.Message = fmt.Sprintf("%s timed out after %s", text.Line(task.Name), text.Duration(task.Timeout))
 	case status == 127:
 		diagnostic.Message += ": a command was not found; install it, or correct its name in discern.toml"
 	case status == 126:

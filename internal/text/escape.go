@@ -54,6 +54,8 @@ func stripSequences(s string) string {
 		switch rest[0] {
 		case '[':
 			end = 1 + strings.IndexFunc(rest[1:], func(r rune) bool { return r < ' ' || r > '?' })
+		case '(', ')': // A character set, as in the output of `tput sgr0`.
+			end = min(1, len(rest)-1)
 		case ']':
 			end = strings.IndexAny(rest, "\a\x1b\n")
 		}

@@ -106,8 +106,7 @@ func (t *Turns) Take(ctx context.Context, request Request) (*Turn, error) {
 		case request.NoWait:
 			return nil, result.Fail(result.Busy, "%v is under way", holder).Next("Wait for it to end, then run the command again.")
 		case t.ancestorHoldsFrom(request):
-			return nil, result.Fail(result.NestedRun, "a job started this command, which would wait for %v and so for itself", holder).
-				Next("Take `git discern %s` out of the job's command, and call the check that it needs directly.", t.verb)
+			return nil, t.nested("a job started this command, which would wait for %v and so for itself", holder)
 		case request.Entry != adminstate.WorktreesLock: // That one is held only for moments.
 			t.progress.Note(fmt.Sprintf("Waiting for %v", holder))
 		}
@@ -116,15 +115,36 @@ func (t *Turns) Take(ctx context.Context, request Request) (*Turn, error) {
 	if err != nil {
 		return nil, err
 	}
-	token := tokenOf(request.Admin, request.Entry)
-	t.change(func() { t.held = append(t.held, token) })
+	forget := t.tellChildren(tokenOf(request.Admin, request.Entry))
 	return &Turn{Waited: waited, Slot: slices.Index(paths, held.Path()), release: sync.OnceFunc(func() {
 		_ = held.Release()
+		forget()
+	})}, nil
+}
+
+// Enter marks this command as running jobs in a worktree. It refuses if one of
+// those very jobs started it, since that would repeat without end.
+func (t *Turns) Enter(admin adminstate.Dirs) (*Turn, error) {
+	token := token(strings.ReplaceAll(t.verb, " ", "-"), admin.Worktree)
+	if slices.Contains(t.inherited, token) {
+		return nil, t.nested("a job of `git discern %s` runs that same command, which would never end", t.verb)
+	}
+	return &Turn{release: sync.OnceFunc(t.tellChildren(token))}, nil
+}
+
+func (t *Turns) nested(format string, args ...any) error {
+	return result.Fail(result.NestedRun, format, args...).
+		Next("Take `git discern %s` out of the job's command, and call the check that it needs directly.", t.verb)
+}
+
+func (t *Turns) tellChildren(token string) (forget func()) {
+	t.change(func() { t.held = append(t.held, token) })
+	return func() {
 		t.change(func() {
 			at := slices.Index(t.held, token)
 			t.held = slices.Delete(t.held, at, at+1)
 		})
-	})}, nil
+	}
 }
 
 // ancestorHoldsFrom reports whether an ancestor holds a lock of this repository
@@ -148,9 +168,13 @@ func (t *Turns) change(do func()) {
 }
 
 func tokenOf(admin adminstate.Dirs, entry adminstate.Entry) string {
-	repository := fnv.New64a()
-	_, _ = repository.Write([]byte(admin.Common))
-	return entry.Name() + "@" + strconv.FormatUint(repository.Sum64(), 36)
+	return token(entry.Name(), admin.Common)
+}
+
+func token(name, dir string) string {
+	digest := fnv.New64a()
+	_, _ = digest.Write([]byte(dir))
+	return name + "@" + strconv.FormatUint(digest.Sum64(), 36)
 }
 
 // HolderOf says who has a lock that is a file, and writes nothing.
