@@ -131,6 +131,8 @@ func (d *document) reportSyntax(at int, message string) {
 		message = "this is a merge-conflict marker; resolve the conflict"
 	case strings.ContainsRune("“”‘’„", here), strings.ContainsAny(line, "“”‘’„") && strings.Count(line, `"`)%2 == 1:
 		message = `curly quotes are not TOML; use straight ones (")`
+	case strings.HasPrefix(line, "```"):
+		message = "this is a Markdown code fence; remove the line"
 	case here == '\u00a0':
 		message = "this is a no-break space; use a plain one"
 	case strings.Contains(strings.TrimSuffix(line, "\r"), "\r"):

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/group"
@@ -203,6 +204,20 @@ func (r *Repo) Operation() string {
 			return sign.operation
 		}
 	}
+	return r.operationInReftable()
+}
+
+// operationInReftable asks Git for the two heads that are no files there. Both
+// come with a message, so without one Git need not be started.
+func (r *Repo) operationInReftable() string {
+	if _, err := os.Lstat(filepath.Join(r.Admin.Worktree, "MERGE_MSG")); err != nil || !r.hasReftable() {
+		return ""
+	}
+	for head, operation := range map[string]string{"CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"} {
+		if commit, _ := r.Resolve(context.Background(), head); commit != "" {
+			return operation
+		}
+	}
 	return ""
 }
 
@@ -239,14 +254,22 @@ func Version(ctx context.Context) (string, error) {
 	return version, err
 }
 
-// HeadLogSize is the size of HEAD's reflog, which grows with every switch,
-// commit and reset in this worktree. It is 0 where that log is not a file.
-func (r *Repo) HeadLogSize() int64 {
-	info, err := os.Stat(filepath.Join(r.Admin.Worktree, "logs", "HEAD"))
-	if err != nil {
-		return 0
+// HeadLogSize measures HEAD's reflog, which grows with every switch, commit and
+// reset in this worktree. It is 0 where there is none.
+func (r *Repo) HeadLogSize(ctx context.Context) (size int64) {
+	if info, err := os.Stat(filepath.Join(r.Admin.Worktree, "logs", "HEAD")); err == nil {
+		return info.Size()
 	}
-	return info.Size()
+	if r.hasReftable() {
+		out, _ := r.readLine(ctx, "rev-list", "--walk-reflogs", "--count", "HEAD", "--")
+		size, _ = strconv.ParseInt(out, 10, 64)
+	}
+	return size
+}
+
+func (r *Repo) hasReftable() bool {
+	_, err := os.Stat(filepath.Join(r.Admin.Common, "reftable"))
+	return err == nil
 }
 
 // IsShallow reports whether the history is cut off.

@@ -24,7 +24,7 @@ type looker struct {
 }
 
 func look(ctx context.Context, repo *git.Repo, head func() (git.Head, error), earlier *Snapshot) (*Snapshot, error) {
-	l := &looker{Snapshot: &Snapshot{repo: repo, takenAt: time.Now(), headLogSize: repo.HeadLogSize()}, earlier: earlier}
+	l := &looker{Snapshot: &Snapshot{repo: repo, takenAt: time.Now(), headLogSize: repo.HeadLogSize(ctx)}, earlier: earlier}
 	var untracked []File
 	err := group.All(
 		func() (err error) {
