@@ -55,12 +55,14 @@ func lefthookConfig(root string) string {
 func (o owner) runs(hook Hook) bool { return hook.isCalledBy(readScript(o.file)) }
 
 // addition is what to put in the owner's file to have it run the hook's command.
-func (o owner) addition(hook Hook) string {
+func (o owner) addition(hook Hook, root string) string {
 	switch o.manager {
 	case lefthook:
 		lines := fmt.Sprintf("%s:\n  commands:\n    discern:\n      run: %s", hook.Name, hook.inLefthook)
 		if hook.Name == "pre-push" {
-			lines += "\n      use_stdin: true"
+			// Unless a command takes {files} of its own, lefthook skips it when the
+			// branch that is checked out has nothing to push, whatever is being pushed.
+			lines += "\n      files: echo " + strings.TrimPrefix(o.file, root+"/") + "\n      use_stdin: true"
 		}
 		return lines
 	case preCommit:
@@ -81,7 +83,7 @@ func (s *Survey) refuse(foreign []Slot) error {
 	for _, slot := range foreign {
 		names, files = append(names, slot.Name), append(files, slot.owner.file)
 		diagnostics = append(diagnostics, result.Diagnostic{
-			Tool: slot.Name, Message: "add this to " + slot.owner.file, Output: slot.owner.addition(slot.Hook),
+			Tool: slot.Name, Message: "add this to " + slot.owner.file, Output: slot.owner.addition(slot.Hook, s.repo.Dir()),
 		})
 	}
 	if s.sharedScope != "" {

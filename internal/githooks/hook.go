@@ -31,7 +31,7 @@ func All() []Hook {
 	return []Hook{{
 		Name: "pre-push", Tool: "git-discern-done", script: hooks.PrePush, command: `done\b`,
 		inShell:    `git discern done --pre-push -- "$@"`,
-		inLefthook: "git discern done --pre-push -- {1}",
+		inLefthook: `": {files}; git discern done --pre-push -- {1}"`,
 		// pre-commit consumes Git's list of refs, and passes on one of them.
 		inPreCommit: `sh -c 'git discern done --rev "${PRE_COMMIT_TO_REF:-$PRE_COMMIT_LOCAL_BRANCH}"'`,
 	}, {

@@ -20,7 +20,7 @@ func TestAnyEditBreaksTheSeal(t *testing.T) {
 func TestEveryAdditionIsRecognisedOnceAdded(t *testing.T) {
 	for _, hook := range All() {
 		for _, name := range []manager{noManager, husky, lefthook, preCommit} {
-			addition := owner{manager: name}.addition(hook)
+			addition := owner{manager: name}.addition(hook, "")
 			for _, other := range All() {
 				if got := other.isCalledBy(addition); got != (other.Name == hook.Name) {
 					t.Errorf("%s is called: %v, by:\n%s", other.Name, got, addition)
