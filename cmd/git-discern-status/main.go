@@ -6,5 +6,6 @@ import "github.com/git-discern/git-discern/internal/cli"
 func main() {
 	cli.Main("status",
 		statusCommand(),
+		doctorCommand(),
 	)
 }

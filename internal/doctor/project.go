@@ -34,7 +34,7 @@ func checkConfig(ctx context.Context, check *Check, repo *git.Repo) *project.Pro
 		return p
 	}
 	if unfinished := setupstate.Inspect(repo.Root, p.Config); unfinished != nil {
-		check.found(Warning, unfinished.Reminder(), "setup is unfinished")
+		check.found(Warning, unfinished.Reminder(), "%s", setupstate.Banner)
 	}
 	return p
 }
