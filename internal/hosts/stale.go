@@ -42,7 +42,7 @@ func Stale(c *config.Config, paths []string, read detect.Files) Staleness {
 	case check.stale != nil:
 		return Staleness{check.stale, "The guidance has changed since these were generated: " + text.Names(check.stale) + ". Run: git discern refresh"}
 	case check.outdated != nil:
-		return Staleness{Hint: "These are not as this release of git discern writes them: " + text.Names(check.outdated) + ". Run: git discern refresh"}
+		return Staleness{Hint: "Host files are missing, or not as this release writes them: " + text.Names(check.outdated) + ". Run: git discern refresh"}
 	}
 	return Staleness{}
 }
