@@ -117,7 +117,7 @@ func appendSection(source, section string) string {
 // that appendSection put before them.
 func cutSection(source string, start, end int) string {
 	before, after := source[:start], source[end:]
-	newline := inLineEndsOf(source, "\n")
+	newline := inLineEndsOf(source[start:end], "\n")
 	if shorter, ok := strings.CutSuffix(before, newline); ok && strings.HasSuffix(shorter, "\n") {
 		before = shorter
 	}
