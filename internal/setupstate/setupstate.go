@@ -79,6 +79,7 @@ func filesBelow(root, top string) (files []string) {
 	_ = fs.WalkDir(os.DirFS(root), filepath.ToSlash(top), func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
+			return fs.SkipDir // A folder that is absent or unreadable has no page.
 		case entry.IsDir() && top == "." && name != top:
 			return fs.SkipDir
 		case !entry.IsDir() && (name == top || !IsScratch(entry.Name())):
