@@ -7,5 +7,6 @@ func main() {
 	cli.Main("status",
 		statusCommand(),
 		doctorCommand(),
+		logbookCommand(),
 	)
 }
