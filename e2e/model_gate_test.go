@@ -1,0 +1,160 @@
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// These are the moves that make a claim, which the oracle then checks.
+
+// gate runs a gate command in the current task. With meddling, the fixers must
+// have nothing to do.
+func (h *history) gate(meddling []string, args ...string) modelReply {
+	files := h.onDisk(h.at.dir)
+	reply := h.discern(h.at.dir, meddling, args...)
+	if meddling == nil {
+		files = h.onDisk(h.at.dir) // As the fixers left them.
+	}
+	h.checkSteps(reply, files, meddling != nil)
+	switch status := reply.Data.Receipt.Status; {
+	case args[0] != "done":
+	case status == "recorded" || status == "current":
+		h.checkReceipt(h.at.dir)
+	case status == "withheld" && meddling != nil:
+		h.tally["receipts withheld after an edit during a job"]++
+	}
+	return reply
+}
+
+func (h *history) partOfTheGate() {
+	h.gate(nil, strings.Fields(drawOne(h, "test", "prepare", "standards", "done --only lint", "done --rerun", "done --keep-going"))...)
+}
+
+// meddling has a file changed just before one job reads it, and maybe put back just after.
+func (h *history) meddling(files checkout) []string {
+	var suspects, others []string
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if !strings.HasPrefix(path, "src/") && !strings.HasPrefix(path, "lib/") {
+			continue
+		}
+		if others = append(others, path); files[path].text == "broken\n" {
+			suspects = append(suspects, path)
+		}
+	}
+	if suspects == nil {
+		suspects = append(others, "spec")
+	}
+	path, job := drawOne(h, suspects...), drawOne(h, "test", "test", "lint")
+	if strings.HasPrefix(path, "lib/") {
+		job = "build"
+	}
+	edit := fmt.Sprintf("read -r was <'%[1]s' && echo ten >'%[1]s'", path)
+	putBack := fmt.Sprintf(`[ -z "$was" ] || echo "$was" >'%s'`, path)
+	around := drawOne(h, [2]string{edit, ""}, [2]string{edit, putBack}, [2]string{edit, putBack}, [2]string{edit, "git commit -qam Meanwhile"})
+	return []string{"MEDDLE_IN=" + job, "MEDDLE_BEFORE=" + around[0], "MEDDLE_AFTER=" + around[1]}
+}
+
+func (h *history) meddledDone() {
+	if h.oneIn(2) {
+		h.put(drawOne(h, "src/a", "lib/a"), h.anyLine())
+		h.commit(h.at.dir)
+	}
+	for _, fixer := range modelFixers {
+		if !h.rule(h.onDisk(h.at.dir)).jobs[fixer].passes {
+			h.gate(nil, "prepare")
+		}
+	}
+	h.gate(h.meddling(h.onDisk(h.at.dir)), "done")
+}
+
+// sometimesMeddling reaches a job wherever it runs, in a scratch worktree too.
+func (h *history) sometimesMeddling(files checkout) []string {
+	if h.oneIn(4) {
+		return h.meddling(files)
+	}
+	return nil
+}
+
+func (h *history) doneRev() {
+	commit := h.recentCommit()
+	files := h.inCommit(commit)
+	meddling := h.sometimesMeddling(files)
+	reply := h.discern(h.at.dir, meddling, "done", "--rev", commit)
+	// A fixer that has work to do changes what the later steps are about.
+	if !slices.ContainsFunc(modelFixers, func(name string) bool { return !h.rule(files).jobs[name].passes }) {
+		h.checkSteps(reply, files, meddling != nil)
+	}
+	if reply.OK {
+		h.needGreen("--rev passed", commit)
+		h.tally["commits passed by --rev"]++
+	}
+}
+
+func (h *history) status() {
+	dir := drawOne(h, h.at.dir, h.at.dir, h.main)
+	if h.discern(dir, nil, "status").Data.Receipt.Status == "current" {
+		h.checkReceipt(dir)
+	}
+}
+
+func (h *history) pin() {
+	if h.oneIn(2) {
+		h.repair()
+	}
+	before := h.onDisk(h.at.dir)
+	reply, want := h.discern(h.at.dir, nil, "standards", "--pin"), maps.Clone(before)
+	h.checkSteps(reply, before, false)
+	if len(reply.Data.Pinned) > 0 {
+		h.needPass("a limit was pinned", modelStandard, before)
+		pinned := modelLimit.ReplaceAllString(before["discern.toml"].text, fmt.Sprint("limit = ", h.rule(before).score))
+		want["discern.toml"] = checkedOutFile{text: pinned}
+		if committed := h.inCommit(h.head(h.at.dir)); !maps.Equal(committed, want) {
+			h.disagree("the pin committed %v, not %v", committed, want)
+		}
+		h.tally["pins"]++
+	}
+	if after := h.onDisk(h.at.dir); !maps.Equal(after, want) {
+		h.disagree("the pin left %v, not %v", after, want)
+	}
+}
+
+func (h *history) accept() {
+	if !h.oneIn(3) {
+		h.repair()
+	}
+	if h.oneIn(2) {
+		h.gate(nil, "done")
+	}
+	h.land(h.at.dir)
+}
+
+func (h *history) acceptBatch() {
+	var names []string
+	for _, h.at = range h.tasks {
+		if h.oneIn(2) {
+			h.put("src/"+drawOne(h, "a", "b", "é c"), drawOne(h, "left", "right"))
+		}
+		if h.oneIn(4) {
+			h.discard()
+		} else {
+			h.repair()
+			h.gate(nil, "done")
+		}
+		names = append(names, h.at.branch)
+	}
+	h.land(h.main, drawOne(h, names, []string{"--all"})...)
+}
+
+func (h *history) land(dir string, args ...string) {
+	for _, flag := range []string{"--squash", "--keep"} {
+		if h.oneIn(4) {
+			args = append(args, flag)
+		}
+	}
+	reply := h.discern(dir, h.sometimesMeddling(h.onDisk(h.at.dir)), append([]string{"accept"}, args...)...)
+	h.tally["branches landed"] += len(reply.Data.Landed)
+	h.tally["branches rejected"] += len(reply.Data.Rejected)
+	h.checkTrunk()
+}
