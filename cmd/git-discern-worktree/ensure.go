@@ -32,7 +32,7 @@ func ensure() cli.Command {
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
 			var unfinished *setupstate.Unfinished
 			reply, err := c.serve(ctx, call, func(k *worktree.Keeper, p *project.Project) error {
-				if unfinished = setupstate.Inspect(p.Repo.Root, p.Config); unfinished != nil {
+				if unfinished = setupstate.Inspect(p.Repo, p.Config); unfinished != nil {
 					k.Result.Hints = []string{unfinished.Reminder()}
 				}
 				k.Result.Data, k.Result.Message = ensureData{p.Repo.Root, unfinished, &c.planned}, "The worktree is ready."

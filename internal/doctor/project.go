@@ -33,7 +33,7 @@ func checkConfig(ctx context.Context, check *Check, repo *git.Repo) *project.Pro
 	if repo.Root == "" {
 		return p
 	}
-	if unfinished := setupstate.Inspect(repo.Root, p.Config); unfinished != nil {
+	if unfinished := setupstate.Inspect(repo, p.Config); unfinished != nil {
 		check.found(Warning, unfinished.Reminder(), "%s", setupstate.Banner)
 	}
 	return p

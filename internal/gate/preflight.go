@@ -83,7 +83,7 @@ func (r *run) checkHostFiles() error {
 
 // remindOfSetup puts an unfinished setup first among the hints.
 func (r *run) remindOfSetup() {
-	if unfinished := setupstate.Inspect(r.project.Repo.Root, r.project.Config); unfinished != nil {
+	if unfinished := setupstate.Inspect(r.project.Repo, r.project.Config); unfinished != nil {
 		r.Hints = slices.Insert(r.Hints, 0, unfinished.Reminder())
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/git-discern/git-discern/internal/effect"
 	"github.com/git-discern/git-discern/internal/executor"
 	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/hosts"
 	"github.com/git-discern/git-discern/internal/plan"
 	"github.com/git-discern/git-discern/internal/project"
@@ -35,7 +36,7 @@ func Finish(ctx context.Context, x *executor.Executor, p *project.Project, dryRu
 	}
 	switch {
 	case err != nil:
-		data.Unfinished = setupstate.Inspect(p.Repo.Root, p.Config)
+		data.Unfinished = setupstate.Inspect(p.Repo, p.Config)
 		if result.Is(err, result.WriteAccess) {
 			data.FailedStage = string(result.WriteAccess)
 		}
@@ -56,7 +57,7 @@ func Finish(ctx context.Context, x *executor.Executor, p *project.Project, dryRu
 }
 
 func (r *Report) finish(ctx context.Context, x *executor.Executor, p *project.Project, data *finishData) error {
-	if err := checkProofs(p.Repo.Root, p.Config); err != nil {
+	if err := checkProofs(p.Repo, p.Config); err != nil {
 		return err
 	}
 	effects, err := r.planRefresh(ctx, p.Repo, p.Config)
@@ -71,7 +72,7 @@ func (r *Report) finish(ctx context.Context, x *executor.Executor, p *project.Pr
 		report, err := gate.Run(ctx, x, p, gate.Request{Goal: plan.Goal{Command: plan.Done}})
 		data.GateRan, data.FailedStage = report.Data.GateRan, report.Data.FailedStage
 		r.Steps, r.Diagnostics = report.Steps, report.Diagnostics
-		if unfinished := setupstate.Inspect(p.Repo.Root, p.Config); unfinished != nil && err == nil {
+		if unfinished := setupstate.Inspect(p.Repo, p.Config); unfinished != nil && err == nil {
 			report.Hints = slices.DeleteFunc(report.Hints, func(hint string) bool { return hint == unfinished.Reminder() })
 		}
 		r.Hints = append(r.Hints, report.Hints...)
@@ -116,7 +117,7 @@ func needConfig(p *project.Project) error {
 }
 
 // checkProofs reports at once every step that is not done.
-func checkProofs(root string, c *config.Config) error {
+func checkProofs(repo *git.Repo, c *config.Config) error {
 	var problems []result.Diagnostic
 	var names []string
 	note := func(name, problem string) {
@@ -127,13 +128,13 @@ func checkProofs(root string, c *config.Config) error {
 	if len(c.Jobs) == 0 {
 		note(config.FileName, "no job is wired")
 	}
-	if unfinished := setupstate.Inspect(root, c); unfinished != nil {
+	if unfinished := setupstate.Inspect(repo, c); unfinished != nil {
 		for _, name := range unfinished.Files {
 			note(name, "it still has "+setupstate.Marker)
 		}
 	}
-	for _, p := range pagesOf(root, c) {
-		if content, found := detect.OnDisk(root)(p.name); !found {
+	for _, p := range pagesOf(repo.Root, c) {
+		if content, found := detect.OnDisk(repo.Root)(p.name); !found {
 			note(p.name, "it is missing; `git discern setup` lays its skeleton again")
 		} else if !p.isWritten(string(content)) {
 			note(p.name, "its marker is gone, but nothing was written")

@@ -33,7 +33,7 @@ func Refresh(ctx context.Context, p *project.Project, dryRun bool) (r Report, er
 	} else {
 		r.conclude("The host files are removed, since project.agents names no host.", "Nothing to refresh: project.agents names no host.")
 	}
-	if unfinished := setupstate.Inspect(p.Repo.Root, p.Config); unfinished != nil {
+	if unfinished := setupstate.Inspect(p.Repo, p.Config); unfinished != nil {
 		r.Hints = slices.Insert(r.Hints, 0, unfinished.Reminder())
 	}
 	return r, nil

@@ -68,7 +68,7 @@ func Start(ctx context.Context, repo *git.Repo, request Request) (r Report, err 
 		r.NextAction = "To go on, run: git discern setup"
 	default:
 		r.Brief, r.Message, r.NextAction = brief(repo.Root, c), Unfinished, carryOutAndEnd
-		state.Brief, state.Unfinished = r.Brief, setupstate.Inspect(repo.Root, c)
+		state.Brief, state.Unfinished = r.Brief, setupstate.Inspect(repo, c)
 	}
 	r.Data = state
 	return r, nil
@@ -111,6 +111,9 @@ func (r *Report) planStart(ctx context.Context, repo *git.Repo, request Request)
 	}
 	if err != nil {
 		return nil, nil, err
+	}
+	if c.Project.Agents == nil && !c.Meta.Bootstrapped && !setupstate.WasStarted(repo.Admin) {
+		plan = append(plan, noteStart(repo.Admin))
 	}
 	if existing.Detected || !slices.Equal(source, existing.Source) {
 		file, err := hosts.Open(repo.Root, config.FileName)

@@ -13,8 +13,11 @@ import (
 
 	"github.com/git-discern/git-discern/internal/config"
 	"github.com/git-discern/git-discern/internal/detect"
+	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/pattern"
+	"github.com/git-discern/git-discern/internal/record"
 	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 const (
@@ -32,8 +35,9 @@ type Unfinished struct {
 
 // Inspect returns nil for a finished setup, without reading a file. It also
 // does where no setup was started: with no config, and with a hand-written one
-// that has neither project.agents nor a marked page.
-func Inspect(root string, c *config.Config) *Unfinished {
+// that has no project.agents, no marked page, and that setup was never run on.
+func Inspect(repo *git.Repo, c *config.Config) *Unfinished {
+	root := repo.Root
 	if root == "" || c == nil || c.Detected || c.Meta.Bootstrapped {
 		return nil
 	}
@@ -43,10 +47,16 @@ func Inspect(root string, c *config.Config) *Unfinished {
 			marked = append(marked, page)
 		}
 	}
-	if c.Project.Agents == nil && len(marked) == 0 {
+	if c.Project.Agents == nil && len(marked) == 0 && !WasStarted(repo.Admin) {
 		return nil
 	}
 	return &Unfinished{Files: marked}
+}
+
+// WasStarted reports whether setup was run on a config that shows no sign of it.
+func WasStarted(admin adminstate.Dirs) bool {
+	started, _ := record.Read[bool](admin.Path(adminstate.SetupStarted))
+	return started
 }
 
 // IsMarked reports whether a page is still a skeleton.

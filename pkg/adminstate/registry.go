@@ -59,6 +59,7 @@ var (
 	LandingLock   = register(Entry{name: "landing.lock", scope: Common})
 	LandingIntent = register(Entry{name: "landing-intent.json", scope: Common})
 	ScratchSlots  = register(Entry{name: "scratch-slots", kind: Directory, scope: Common})
+	SetupStarted  = register(Entry{name: "setup-started.json", scope: Common})
 	HostOriginals = register(Entry{name: "host-originals.json", scope: Common})
 	TestSlots     = register(Entry{name: "test-slots", kind: Directory, scope: Common})
 )
