@@ -87,6 +87,7 @@ func Authorize(dirs adminstate.Dirs) (adminstate.Authority, error) {
 
 type denialData struct {
 	FailedStage result.Code `json:"failed_stage"`
+	GateRan     bool        `json:"gate_ran"`
 }
 
 func explain(err error) error {
@@ -97,7 +98,7 @@ func explain(err error) error {
 	failure := result.Fail(result.WriteAccess, "%v", denied).With(result.Diagnostic{
 		Tool: "write-access", Message: denied.Error(), Path: denied.Path, ReproduceCmd: denied.ReproduceCommand(),
 	})
-	failure.Data = denialData{result.WriteAccess}
+	failure.Data = denialData{FailedStage: result.WriteAccess}
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		return failure.Next("Free some space on that disk, then run the command again.")
 	}

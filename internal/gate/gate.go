@@ -65,9 +65,7 @@ func Run(ctx context.Context, x *executor.Executor, p *project.Project, request 
 	started := time.Now()
 	r := &run{Request: request, Report: NewReport(), x: x, project: p, ended: map[*config.Job]*ending{}}
 	err := r.inWorktree(ctx)
-	if result.Is(err, result.WriteAccess) {
-		r.Data.FailedStage = string(result.WriteAccess)
-	} else if r.start != nil && !r.DryRun && ctx.Err() == nil {
+	if r.start != nil && !r.DryRun && ctx.Err() == nil && !result.Is(err, result.WriteAccess) {
 		x.Log(ctx, r.project, started, r.logEntry(), err)
 	}
 	r.Hints = append(r.Hints, r.project.Config.Hints...)

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/git-discern/git-discern/internal/effect"
 	"github.com/git-discern/git-discern/internal/executor"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/logbook"
@@ -92,9 +91,7 @@ func Accept(ctx context.Context, x *executor.Executor, p *project.Project, reque
 	l := &lander{Request: request, x: x, project: p, gate: scratch.New(x, p), red: map[git.ID]*result.Failure{}}
 	l.data = &Data{Landed: []string{}, Rejected: []Rejection{}, Kept: []Kept{}, GateChanges: []receipt.GateChange{}, DryRun: request.DryRun}
 	err := l.accept(ctx)
-	if !result.Is(err, result.WriteAccess) {
-		l.Data = l.data
-	}
+	l.Data = l.data
 	if l.data.Commit = l.tip; len(l.data.Landed)+len(l.data.Rejected) > 0 && !request.DryRun {
 		x.Log(ctx, p, started, logbook.Run{}, err)
 	}
@@ -118,7 +115,7 @@ func (l *lander) accept(ctx context.Context) error {
 			return l.verdict()
 		}
 	}
-	if err := l.prove(branches); err != nil {
+	if err := l.prove(ctx, branches); err != nil {
 		return err
 	}
 	turn, err := l.x.Lock(ctx, l.project, adminstate.LandingLock)
@@ -130,7 +127,9 @@ func (l *lander) accept(ctx context.Context) error {
 		return err
 	}
 	if unfinished {
-		branches, err = l.choose(ctx)
+		if branches, err = l.choose(ctx); err == nil {
+			err = l.prove(ctx, branches)
+		}
 	}
 	if err == nil {
 		err = l.land(ctx, branches)
@@ -163,26 +162,6 @@ func (l *lander) look(ctx context.Context) (err error) {
 	}
 	return result.Fail(result.TrunkBehind, "%s is behind %s", found.Name, found.UpstreamName()).
 		Next("Bring it up to date (`git merge %s` where it is checked out), then run: git discern accept", text.ShellQuote(found.UpstreamName()))
-}
-
-// prove covers every place that a landing is known to write before its
-// candidate exists. The folders of the files that move are proved then.
-func (l *lander) prove(branches []*branch) error {
-	repo := l.project.Repo
-	targets := append(repo.WriteTargets(), repo.Admin.Target(adminstate.LandingIntent), repo.Admin.Target(adminstate.LandingLock))
-	for _, w := range l.fleet.On(l.fleet.Trunk.Name) {
-		targets = append(targets, effect.Dir(w.Admin.Worktree), effect.Dir(w.Path))
-	}
-	for _, b := range branches {
-		if w, found := l.fleet.At(b.Path); found && !l.Keep && worktree.IsPresent(w) && !w.Main {
-			targets = append(targets, effect.Dir(w.Admin.Worktree))
-		}
-	}
-	if err := effect.Probe(targets...); err != nil {
-		return err
-	}
-	_, err := effect.Authorize(repo.Admin)
-	return err
 }
 
 func (l *lander) reject(b *branch, failure *result.Failure) {

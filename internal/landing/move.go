@@ -51,7 +51,7 @@ func (l *lander) inspectCheckouts(ctx context.Context, objects *git.Repo, m *mov
 	for _, w := range fleet.On(name) {
 		each, err := inspectCheckout(ctx, w, changes, resumed)
 		if err == nil && !l.DryRun {
-			err = effect.Probe(worktree.CheckoutTargets(each.repo, changes)...)
+			err = effect.Probe(worktree.CheckoutTargets(w, git.Paths(changes))...)
 		}
 		if err != nil {
 			return nil, err
@@ -134,8 +134,13 @@ func (l *lander) moveTrunk(ctx context.Context, m *move) error {
 // handOver gives the trunk's checkout the receipt, which makes a push instant,
 // and says if its submodules are left behind, as they are by a plain merge.
 func (l *lander) handOver(ctx context.Context, repo *git.Repo, m *move) {
+	handed := *m.Receipt
+	// On the trunk a commit is its own base, and every scope gate counts.
+	if !slices.ContainsFunc(handed.Jobs, func(job receipt.Job) bool { return !job.Outcome.Passed() }) {
+		handed.Base, handed.TrunkTip, handed.GateChanges, handed.AllowLooser = m.New, m.New, nil, nil
+	}
 	if authority, err := effect.Authorize(repo.Admin); err == nil {
-		_ = m.Receipt.Write(authority, adminstate.GateReceipt)
+		_ = handed.Write(authority, adminstate.GateReceipt)
 	}
 	changes, _ := repo.Diff(ctx, m.Old, m.New)
 	moved := git.Paths(slices.DeleteFunc(changes, func(change git.Change) bool { return change.NewMode != git.ModeSubmodule }))

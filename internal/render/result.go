@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/result"
@@ -76,9 +77,10 @@ func (p *Page) diagnostic(d result.Diagnostic, r result.Result) {
 		}
 	}
 	p.labelled(Dim.Of("  reproduce: "), d.ReproduceCmd)
-	for _, step := range r.Steps {
-		if step.Name == d.Tool {
+	for _, step := range slices.Backward(r.Steps) {
+		if step.Name == d.Tool && step.Outcome.Red() {
 			p.labelled(Dim.Of("  log: "), step.OutputPath)
+			break
 		}
 	}
 }

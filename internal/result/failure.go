@@ -13,7 +13,7 @@ type Failure struct {
 	Message     string
 	NextAction  string
 	Diagnostics []Diagnostic
-	// Data stands in for the result's, if the command gave none.
+	// Data, if set, replaces the result's.
 	Data any
 }
 

@@ -84,7 +84,7 @@ func (r Result) Conclude(verb string, err error) Result {
 		failure := AsFailure(err)
 		r.Error, r.Message, r.NextAction = failure.Code, failure.Message, failure.NextAction
 		r.Diagnostics = append(r.Diagnostics, failure.Diagnostics...)
-		if r.Data == nil {
+		if failure.Data != nil {
 			r.Data = failure.Data
 		}
 	}

@@ -81,7 +81,7 @@ func (k *Keeper) planMerge(ctx context.Context, fleet *Fleet, u *Updated) (effec
 	}
 	return effect.Plan{{
 		Summary: fmt.Sprintf("merge %s from %s", text.Count(u.Merged, "commit"), u.Trunk),
-		Targets: append(repo.WriteTargets(), CheckoutTargets(repo, changes)...),
+		Targets: append(repo.WriteTargets(), CheckoutTargets(fleet.Here(), git.Paths(changes))...),
 		Apply: func(ctx context.Context) error {
 			turn, err := k.Executor.Lock(ctx, p, adminstate.GateLock)
 			if err != nil {
@@ -133,11 +133,11 @@ func Rehearse(repo *git.Repo, do func(view *git.Repo) error) error {
 	return do(repo.Quarantined(objects.Path))
 }
 
-// CheckoutTargets are the folders of repo's worktree that changes are written in.
-func CheckoutTargets(repo *git.Repo, changes []git.Change) []adminstate.Target {
-	targets, seen := []adminstate.Target{effect.Dir(repo.Admin.Worktree), effect.Dir(repo.Root)}, map[string]bool{}
-	for _, change := range changes {
-		dir := filepath.Dir(filepath.Join(repo.Root, change.Path))
+// CheckoutTargets are the folders of a worktree that Git writes in when paths change.
+func CheckoutTargets(w git.Worktree, paths []string) []adminstate.Target {
+	targets, seen := []adminstate.Target{effect.Dir(w.Admin.Worktree), effect.Dir(w.Path)}, map[string]bool{}
+	for _, path := range paths {
+		dir := filepath.Dir(filepath.Join(w.Path, path))
 		for !seen[dir] && !isDir(dir) {
 			dir = filepath.Dir(dir)
 		}
