@@ -7,7 +7,7 @@ TOOLS   := $(notdir $(wildcard cmd/git-discern*))
 GOBUILD  = CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags urfave_cli_no_docs \
            -ldflags '-s -w -X $(MODULE)/internal/engine.version=$(VERSION)'
 
-.PHONY: build install uninstall packages docs demo test bench lint clean
+.PHONY: build install uninstall packages docs demo test cover bench lint clean
 
 build:
 	@$(GOBUILD) -o bin/ $(addprefix ./cmd/,$(TOOLS))
@@ -35,8 +35,14 @@ docs: build
 demo: build
 	@examples/demo/run
 
+# The script tests run from their own folder, where go test shows what they skip.
 test:
-	go test -count=1 work
+	go test ./...
+	cd e2e && go test -count=1 -timeout 30m
+
+# The same tests, counting the statements that they reach in process and in the built tools.
+cover:
+	@.ci/cover
 
 # For example: make bench BENCH='-rows receipt -runs 11'
 bench: build

@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
+	"sync"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -45,5 +47,11 @@ func lacking(t interface {
 	if os.Getenv("CI") == "true" {
 		t.Fatal(what + " is missing")
 	}
+	// A skip is silent without -v, so say it where `make test` shows it.
+	if _, said := saidMissing.LoadOrStore(what, true); !said {
+		fmt.Println("skipped the tests that need " + what + ", which is missing")
+	}
 	t.Skip(what + " is missing")
 }
+
+var saidMissing sync.Map

@@ -82,7 +82,7 @@ func showWorktree(page *render.Page, row *status.Row) {
 	}
 	detail := ""
 	if row.Receipt.Status == status.Current {
-		detail = ", from " + text.Duration(time.Since(row.Receipt.At).Round(time.Second)) + " ago"
+		detail = ", from " + text.Duration(max(time.Since(row.Receipt.At), time.Second)) + " ago"
 	} else if row.Receipt.Reason != "" {
 		detail = ": " + row.Receipt.Reason
 	}
