@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -67,6 +68,8 @@ func (d *decoder) checkKey(entry *node, known []string, policy strictness) {
 		d.add(entry.keyAt, "unknown key %s; did you mean %q?", entry.path(), nearest)
 	case policy == strict:
 		d.add(entry.keyAt, "unknown key %s; expected one of: %s", entry.path(), strings.Join(withoutLabels(known), ", "))
+	case entry.isTable() && slices.Contains([]Kind{PlainJob, Generator, ScopeGate, StandardJob}, Kind(entry.key)):
+		d.add(entry.keyAt, "unknown key %s; did you mean [%s], at the top level?", entry.path(), entry.key)
 	case isJobName && (entry.parent.parent == nil || entry.kind == unstable.String):
 		d.add(entry.keyAt, "unknown key %s; did you mean to put it under [jobs]?", entry.path())
 	default:

@@ -93,8 +93,8 @@ func goJobs(Files) []Job {
 
 func nodeJobs(files Files) []Job {
 	var manifest struct {
-		Scripts        map[string]string `json:"scripts"`
-		PackageManager string            `json:"packageManager"`
+		Scripts        packageScripts `json:"scripts"`
+		PackageManager string         `json:"packageManager"`
 	}
 	content, _ := files("package.json")
 	manager := "npm"
@@ -110,10 +110,15 @@ func nodeJobs(files Files) []Job {
 	var jobs []Job
 	offer := func(name, stage, prefix string, scripts ...string) {
 		for _, script := range scripts {
-			if command := manifest.Scripts[script]; command != "" && onlyChecks(command) {
-				jobs = append(jobs, Job{name, stage, prefix + manager + " run " + script})
-				return
+			if manifest.Scripts[script] == "" || !manifest.Scripts.onlyCheck(script) {
+				continue
 			}
+			run := prefix + manager + " run "
+			if manager == "npm" && !manifest.Scripts.onlyCheck("pre"+script, "post"+script) {
+				run += "--ignore-scripts "
+			}
+			jobs = append(jobs, Job{name, stage, run + script})
+			return
 		}
 	}
 	offer("format", "check", "", "format:check", "check-format", "fmt:check", "prettier:check")
@@ -124,10 +129,29 @@ func nodeJobs(files Files) []Job {
 	return jobs
 }
 
-func onlyChecks(script string) bool {
-	return !strings.Contains(script, "no test specified") && !slices.ContainsFunc(strings.Fields(script), func(word string) bool {
-		return slices.Contains([]string{"--fix", "--write", "--apply", "--watch", "--watchAll"}, word)
-	})
+// packageScripts are those of a package.json, by name.
+type packageScripts map[string]string
+
+// onlyCheck reports whether the named scripts, and those that they call, neither
+// rewrite files nor keep watching them.
+func (s packageScripts) onlyCheck(names ...string) bool {
+	for i := 0; i < len(names); i++ {
+		script := s[names[i]]
+		if strings.Contains(script, "no test specified") || strings.Contains(script, "prettier -w") {
+			return false
+		}
+		previous := ""
+		for word := range strings.FieldsSeq(script) {
+			if slices.Contains([]string{"--fix", "--write", "--apply", "--watch", "--watchAll"}, word) {
+				return false
+			}
+			if slices.Contains([]string{"run", "npm", "pnpm", "yarn"}, previous) && s[word] != "" && !slices.Contains(names, word) {
+				names = append(names, word)
+			}
+			previous = word
+		}
+	}
+	return true
 }
 
 func cargoJobs(files Files) []Job {

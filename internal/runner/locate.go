@@ -27,14 +27,16 @@ func locate(output, root, dir string) (path string, line, column int) {
 	for i := range lines {
 		window := strings.Join(lines[i:min(i+2, len(lines))], "\n")
 		for _, place := range places() {
-			match := place.FindStringSubmatch(window)
-			if match == nil || !strings.Contains(lines[i], match[1]) {
-				continue
-			}
-			if path, ok := inWorktree(match[1], root, dirs); ok {
-				line, _ = strconv.Atoi(match[2])
-				column, _ = strconv.Atoi(match[3])
-				return path, line, column
+			// A time of day may come first, and looks like a place.
+			for _, match := range place.FindAllStringSubmatch(window, 3) {
+				if !strings.Contains(lines[i], match[1]) {
+					continue
+				}
+				if path, ok := inWorktree(match[1], root, dirs); ok {
+					line, _ = strconv.Atoi(match[2])
+					column, _ = strconv.Atoi(match[3])
+					return path, line, column
+				}
 			}
 		}
 	}
