@@ -75,6 +75,15 @@ func (k *Keeper) planMerge(ctx context.Context, fleet *Fleet, u *Updated) (effec
 			u.BothChanged = append(u.BothChanged, change.Path)
 		}
 	}
+	// Git makes no merge commit over staged changes, even to other files.
+	if standing.Ahead > 0 {
+		if staged, err := repo.Staged(ctx, head); err != nil {
+			return nil, err
+		} else if len(staged) > 0 {
+			return nil, result.Fail(result.DirtyTree, "%s cannot be merged while changes to %s are staged", u.Trunk, text.Names(git.Paths(staged))).
+				Next("Commit or unstage them, then run: git discern update")
+		}
+	}
 	changes, err := previewMerge(ctx, repo, tip, u)
 	if err != nil {
 		return nil, err
