@@ -121,6 +121,10 @@ func (h *history) pin() {
 }
 
 func (h *history) accept() {
+	if h.oneIn(2) {
+		h.commit(h.at.dir)
+		h.update()
+	}
 	if !h.oneIn(3) {
 		h.repair()
 	}
@@ -132,12 +136,14 @@ func (h *history) accept() {
 
 func (h *history) acceptBatch() {
 	var names []string
-	for _, h.at = range h.tasks {
-		if h.oneIn(2) {
-			h.put("src/"+drawOne(h, "a", "b", "é c"), drawOne(h, "left", "right"))
+	for i, task := range h.tasks {
+		// Small branches from the trunk, each with a file of its own, merge cleanly.
+		if h.at = task; !h.oneIn(3) {
+			h.startOver()
+			h.put(fmt.Sprint("src/own", i), drawOne(h, "one", "two", "six", "left", "right", "left", "right"))
 		}
-		if h.oneIn(4) {
-			h.discard()
+		if h.oneIn(5) {
+			h.commit(h.at.dir)
 		} else {
 			h.repair()
 			h.gate(nil, "done")
@@ -155,6 +161,8 @@ func (h *history) land(dir string, args ...string) {
 	}
 	reply := h.discern(dir, h.sometimesMeddling(h.onDisk(h.at.dir)), append([]string{"accept"}, args...)...)
 	h.tally["branches landed"] += len(reply.Data.Landed)
-	h.tally["branches rejected"] += len(reply.Data.Rejected)
+	for _, rejected := range reply.Data.Rejected {
+		h.tally["branches rejected: "+rejected.Reason]++
+	}
 	h.checkTrunk()
 }

@@ -39,7 +39,7 @@ var modelMoves = []modelMove{
 	{"status", 3, (*history).status},
 	{"pin", 3, (*history).pin},
 	{"accept", 3, (*history).accept},
-	{"accept a batch", 2, (*history).acceptBatch},
+	{"accept a batch", 3, (*history).acceptBatch},
 }
 
 var modelFolders = []string{"src/", "lib/", "web/", "docs/"}
@@ -218,8 +218,15 @@ func (h *history) newWorktree() {
 func (h *history) recentCommit() string { return drawOne(h, h.commits[max(len(h.commits)-8, 0):]...) }
 
 func (h *history) update() {
-	if h.discern(h.at.dir, nil, "update").Error == "conflict" {
-		h.discard()
-		h.git(h.at.dir, "reset", "--hard", "main")
+	before := h.onDisk(h.at.dir)
+	if reply := h.discern(h.at.dir, nil, "update"); reply.Error == "conflict" {
+		h.startOver()
+	} else if !reply.OK && !maps.Equal(h.onDisk(h.at.dir), before) {
+		h.disagree("update refused, but changed %v to %v", before, h.onDisk(h.at.dir))
 	}
+}
+
+func (h *history) startOver() {
+	h.discard()
+	h.git(h.at.dir, "reset", "--hard", "main")
 }

@@ -106,7 +106,7 @@ type modelReply struct {
 		Standards    []struct{ Value float64 }
 		Pinned       []struct{ To float64 }
 		Landed       []string
-		Rejected     []struct{ Branch string }
+		Rejected     []struct{ Reason string }
 	}
 }
 
