@@ -38,7 +38,7 @@ func (r *run) whyWithheld() *ReceiptState {
 		changed = slices.Compact(changed)
 		return withheld(TreeChanged, changed, text.Names(changed)+" changed during the run", r.remedyForChanges(changed, again))
 	case len(touched) > 0:
-		return withheld(TreeChanged, touched, text.Names(touched)+" was written during the run, though it now holds the same bytes",
+		return withheld(TreeChanged, touched, "something wrote to "+text.Names(touched)+" during the run, though the bytes are now the same",
 			"If a job rewrites it, list it in that job's `artifacts`. Otherwise leave the files alone during the run, "+again)
 	case r.end.HeadWandered(r.plan.Survey.Tree):
 		return withheld(HeadMoved, nil, "HEAD was switched or reset during the run", "Leave this worktree alone during the run, "+again)

@@ -28,7 +28,7 @@ func (p *Page) Closing(r result.Result) {
 	case len(r.Steps) > 0 && p.terminal:
 		verdict = Green.Of("✓ ")
 	}
-	for line := range strings.Lines(r.Message) {
+	for line := range strings.Lines(expandTabs(r.Message)) {
 		p.Line(verdict, Bold.Of("%s", strings.TrimSuffix(line, "\n")))
 		verdict = Normal.Of("  ")
 	}
@@ -66,7 +66,7 @@ func (p *Page) diagnostic(d result.Diagnostic, r result.Result) {
 	} else {
 		p.Line(Red.Of("%s", d.Message))
 	}
-	lines := strings.Split(strings.ReplaceAll(strings.TrimRight(d.Output, "\n"), "\t", "    "), "\n")
+	lines := strings.Split(expandTabs(strings.TrimRight(d.Output, "\n")), "\n")
 	if hidden := len(lines) - mostLines; p.terminal && hidden > 1 {
 		lines = append(append(lines[:mostLines/2:mostLines/2], fmt.Sprintf("… %d more lines", hidden)), lines[hidden+mostLines/2:]...)
 	}
@@ -84,6 +84,9 @@ func (p *Page) diagnostic(d result.Diagnostic, r result.Result) {
 		}
 	}
 }
+
+// expandTabs keeps another program's indentation from being spelled out as \t.
+func expandTabs(s string) string { return strings.ReplaceAll(s, "\t", "    ") }
 
 func location(d result.Diagnostic) string {
 	place := d.Path
