@@ -127,7 +127,7 @@ func (d *document) reportSyntax(at int, message string) {
 	line, _, _ := strings.Cut(string(d.source[bytes.LastIndexByte(d.source[:at], '\n')+1:]), "\n")
 	here, _ := utf8.DecodeRune(d.source[at:])
 	switch {
-	case len(line) >= 7 && strings.Contains("<=>|", line[:1]) && strings.Count(line[:7], line[:1]) == 7:
+	case len(line) >= 7 && strings.ContainsAny(line[:1], "<=>|") && strings.Count(line[:7], line[:1]) == 7:
 		message = "this is a merge-conflict marker; resolve the conflict"
 	case strings.ContainsRune("“”‘’„", here), strings.ContainsAny(line, "“”‘’„") && strings.Count(line, `"`)%2 == 1:
 		message = `curly quotes are not TOML; use straight ones (")`

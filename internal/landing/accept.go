@@ -202,7 +202,7 @@ func (l *lander) verdict() error {
 	failure := result.Fail(result.Rejected, "%s did not land", text.Count(len(rejected), "branch"))
 	for _, each := range rejected {
 		failure.Message += fmt.Sprintf("\n%s: %s", each.Branch, each.Message)
-		failure.With(each.failure.Diagnostics...)
+		failure = failure.With(each.failure.Diagnostics...)
 	}
 	if len(l.data.Landed) > 0 {
 		failure.Message += "\n" + l.Message

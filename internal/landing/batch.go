@@ -101,7 +101,7 @@ func (l *lander) blame(ctx context.Context, b *branch, failure *result.Failure) 
 		}
 	}
 	if failure.Code == result.GateFailed {
-		failure.Next("In the branch's worktree, run `git discern update`, fix what `git discern done` finds, then run: git discern accept")
+		failure = failure.Next("In the branch's worktree, run `git discern update`, fix what `git discern done` finds, then run: git discern accept")
 	}
 	l.reject(b, failure)
 	return nil

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"path"
 	"slices"
@@ -61,7 +62,7 @@ func TestListAndIndexAgreeWithGit(t *testing.T) {
 		paths := randomPaths(random, 150)
 		// Each list gets a folder of its own, so that one run of Git judges them all.
 		lists, asked := make([][]string, listsPerRound), strings.Builder{}
-		folder := func(i int) string { return string(rune('0'+i/10)) + string(rune('0'+i%10)) + "/" }
+		folder := func(i int) string { return fmt.Sprintf("%02d/", i) }
 		for i := range lists {
 			lists[i] = randomLines(random)
 			repo.Write(folder(i)+".gitignore", strings.Join(lists[i], "\n")+"\n")

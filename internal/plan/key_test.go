@@ -51,7 +51,7 @@ func keysAt(t *testing.T, r gittest.Repo, commit git.ID) (keys []store.Key) {
 func TestAWorkingTreeHasTheKeysOfTheCommitMadeFromIt(t *testing.T) {
 	for seed, format := range []string{"sha1", "sha256"} {
 		t.Run(format, func(t *testing.T) {
-			random, r := rand.New(rand.NewPCG(uint64(seed), 0)), gittest.New(t, "--object-format="+format)
+			random, r := rand.New(rand.NewPCG([]uint64{0, 1}[seed], 0)), gittest.New(t, "--object-format="+format)
 			r.Git("config", "core.autocrlf", []string{"true", "input"}[seed])
 			r.Git("config", "filter.rot.clean", "tr a-z n-za-m")
 			r.Git("config", "filter.rot.smudge", "tr a-z n-za-m")

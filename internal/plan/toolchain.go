@@ -153,6 +153,7 @@ func (t *toolchain) walk(top string) []string {
 	_ = fs.WalkDir(os.DirFS(t.root), path.Clean(top), func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
+			return fs.SkipDir // What cannot be listed, no job can list either.
 		case entry.Name() == ".git" && entry.IsDir():
 			return fs.SkipDir
 		case !entry.IsDir() && entry.Name() != ".git":

@@ -1,6 +1,7 @@
 package treestate
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -46,7 +47,11 @@ func (s *Snapshot) inPlaceOf(change git.Change, removed map[string]bool) (found 
 	}
 	_ = filepath.WalkDir(filepath.Join(root, path), func(name string, entry fs.DirEntry, err error) error {
 		switch name = name[len(root)+1:]; {
+		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
+			// What cannot be looked into may hold anything.
+			found = append(found, name)
+			return fs.SkipAll
 		case entry.IsDir() && change.NewMode == git.ModeSubmodule:
 			return fs.SkipAll
 		case !entry.IsDir() && !removed[name]:
