@@ -83,14 +83,19 @@ func RemoveAll(path string) error {
 	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
+	unlockFolders(path)
+	return os.RemoveAll(path)
+}
+
+func unlockFolders(path string) {
 	if info, err := os.Lstat(path); err != nil || !info.IsDir() {
-		return os.RemoveAll(path)
+		return
 	}
 	_ = os.Chmod(path, 0o700)
 	// Through a root, a folder that is swapped for a symlink leads nowhere else.
 	root, err := os.OpenRoot(path)
 	if err != nil {
-		return err
+		return
 	}
 	defer root.Close()
 	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -99,5 +104,4 @@ func RemoveAll(path string) error {
 		}
 		return nil
 	})
-	return os.RemoveAll(path)
 }
