@@ -125,9 +125,18 @@ func nodeJobs(files Files) []Job {
 	offer("lint", "check", "", "lint:check", "lint")
 	offer("typecheck", "check", "", "typecheck", "type-check", "check-types")
 	// With CI set, test runners neither watch nor write snapshots.
+	checks := len(jobs)
 	offer("test", "test", "CI=true ", "test", "test:ci")
+	// A gate without the project's tests would be a false green. If they do
+	// rewrite a file, the receipt is withheld and that is said.
+	if test := manifest.Scripts["test"]; len(jobs) == checks && test != "" && !strings.Contains(test, noTests) {
+		jobs = append(jobs, Job{"test", "test", "CI=true " + manager + " run test"})
+	}
 	return jobs
 }
+
+// noTests is in the script that `npm init` writes.
+const noTests = "no test specified"
 
 // packageScripts are those of a package.json, by name.
 type packageScripts map[string]string
@@ -137,7 +146,7 @@ type packageScripts map[string]string
 func (s packageScripts) onlyCheck(names ...string) bool {
 	for i := 0; i < len(names); i++ {
 		script := s[names[i]]
-		if strings.Contains(script, "no test specified") || strings.Contains(script, "prettier -w") {
+		if strings.Contains(script, noTests) || strings.Contains(script, "prettier -w") {
 			return false
 		}
 		previous := ""

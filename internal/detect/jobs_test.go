@@ -23,6 +23,7 @@ func TestJobs(t *testing.T) {
 		{map[string]string{"package.json": `{"scripts": {"test": "jest", "pretest": "standard --fix"}}`}, []string{"--ignore-scripts"}, 1},
 		{map[string]string{"package.json": `{broken`}, []string{"npm test"}, 1},
 		{map[string]string{"Cargo.toml": "", "Cargo.lock": ""}, []string{"cargo fmt --all --check", "--locked"}, 2},
+		{map[string]string{"package.json": `{"scripts": {"test": "eslint --fix . && jest"}}`}, []string{"npm run test"}, 1},
 		{map[string]string{"pyproject.toml": "[tool.ruff]", "tests": "", "uv.lock": ""}, []string{"uv run --frozen ruff check --no-fix", "no:cacheprovider"}, 2},
 		{map[string]string{"Makefile": "test := 1\nall check: x\n\techo lint: no\n# lint: no\n"}, []string{`test = "make check"`}, 1},
 	} {
