@@ -2,6 +2,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -128,14 +129,18 @@ func (r *run) inspect(ctx context.Context) (answered bool, err error) {
 	if err := r.needJobs(r.project.Config); err != nil {
 		return false, err
 	}
-	// Only a current receipt excuses a denied write. Where there can be none, the
-	// denial need not wait for the look at the tree.
+	// Where no receipt can be current, what a run needs does not wait for the
+	// look at the tree: the proof of write access, and the base's config.
+	inspect := plan.Inspect
 	if !r.IsWholeGate() || r.Rerun || !receipt.Mentions(repo.Admin, adminstate.GateReceipt, repo.Head.Commit) {
 		if err := r.authorize(); err != nil {
 			return false, err
 		}
+		if r.guardsStandards() {
+			inspect = plan.InspectForReview
+		}
 	}
-	survey, err := plan.Inspect(ctx, r.project, r.Base)
+	survey, err := inspect(ctx, r.project, r.Base)
 	if err != nil {
 		return false, err
 	}
@@ -184,6 +189,16 @@ func (r *run) execute(ctx context.Context) error {
 	if keepErr := r.keepPasses(ctx); keepErr != nil {
 		return keepErr
 	}
+	// The store is written while the receipt waits for the disk.
+	stored := group.Start(func() ([]string, error) { return r.updateStore(), nil })
+	err = r.giveVerdict(err)
+	hints, storeErr := stored()
+	r.Hints = append(r.Hints, hints...)
+	return cmp.Or(err, storeErr)
+}
+
+// giveVerdict records or revokes the receipts. err is the fix stage's.
+func (r *run) giveVerdict(err error) error {
 	if r.firstRed != nil {
 		err = r.failure()
 	}

@@ -16,13 +16,12 @@ import (
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-// keepPasses looks at the tree again, and stores each pass whose inputs nobody
+// keepPasses looks at the tree again, and marks each pass whose inputs nobody
 // touched meanwhile. That is decided by working the key out anew, with every
 // touched file in doubt, so it holds for dependencies and the toolchain too.
 func (r *run) keepPasses(ctx context.Context) (err error) {
 	r.end = r.plan.Survey.Tree
 	if !slices.ContainsFunc(r.plan.Nodes, r.ranLate) {
-		r.updateStore()
 		return nil
 	}
 	if r.end, err = r.end.Again(ctx); err != nil {
@@ -58,7 +57,6 @@ func (r *run) keepPasses(ctx context.Context) (err error) {
 			r.ended[node.Job].keep = keys[node.Job] == node.Key && !wandered
 		}
 	}
-	r.updateStore()
 	return nil
 }
 
@@ -82,7 +80,8 @@ func (r *run) disturbed() (changed, touched []string) {
 }
 
 // updateStore drops its errors: the store and the history are advisory.
-func (r *run) updateStore() {
+// It runs beside the verdict, so it changes nothing of the run but the history.
+func (r *run) updateStore() (hints []string) {
 	admin := r.project.Repo.Admin
 	results, learned := store.Open(admin), false
 	treeName, sketch := r.plan.Survey.Sketch()
@@ -100,7 +99,7 @@ func (r *run) updateStore() {
 			}
 		case outcome.Red():
 			if last.Failed = true; end.ran && results.Forget(end.node.Key) != nil {
-				r.Hints = append(r.Hints, "An earlier pass of "+job.Name+" could not be removed from the store. Use --rerun until it can be.")
+				hints = append(hints, "An earlier pass of "+job.Name+" could not be removed from the store. Use --rerun until it can be.")
 			}
 		default:
 			continue
@@ -115,6 +114,7 @@ func (r *run) updateStore() {
 		r.history.Trees[treeName] = sketch
 		_ = r.history.Write(admin, func(job string) bool { return defined[job] })
 	}
+	return hints
 }
 
 // revoke removes every receipt of a commit that has just failed. A failure on

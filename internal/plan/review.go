@@ -31,24 +31,40 @@ type Loosening struct {
 	How string
 }
 
+// A baseConfig is discern.toml as the base has it.
+type baseConfig struct {
+	source []byte
+	found  bool
+}
+
+func (s *Survey) readBaseConfig(ctx context.Context) error {
+	if s.baseConfig != nil || s.Base == "" {
+		return nil
+	}
+	source, found, err := s.Project.Objects.File(ctx, s.Base, config.FileName)
+	if err == nil {
+		s.baseConfig = &baseConfig{source, found}
+	}
+	return err
+}
+
 // Review compares the config with the base's.
 func (s *Survey) Review(ctx context.Context) (*Review, error) {
 	review := &Review{}
 	if s.Base == "" {
 		return review, nil
 	}
-	source, found, err := s.Project.Objects.File(ctx, s.Base, config.FileName)
-	if err != nil || bytes.Equal(source, s.Config.Source) {
+	if err := s.readBaseConfig(ctx); err != nil || bytes.Equal(s.baseConfig.source, s.Config.Source) {
 		return review, err
 	}
-	if review.definitions = map[string]string{}; !found {
+	if review.definitions = map[string]string{}; !s.baseConfig.found {
 		names, err := s.Project.Repo.TopLevelNames(ctx, s.Base)
 		if names[config.FileName] {
 			review.Hints = append(review.Hints, "The base's "+config.FileName+" cannot be read from Git, so a loosened standard would go unnoticed.")
 		}
 		return review, err
 	}
-	base, err := config.Parse(source)
+	base, err := config.Parse(s.baseConfig.source)
 	if err != nil {
 		// Refusing here would make it impossible to land the repair.
 		review.Hints = append(review.Hints, fmt.Sprintf("The base's config is compared only as far as it can be read: %v", err))

@@ -36,12 +36,22 @@ type Survey struct {
 	// Receipt is the worktree's gate receipt, current or not.
 	Receipt *receipt.Receipt
 
-	contexts *contexts
-	inputs   *inputs
+	contexts   *contexts
+	baseConfig *baseConfig
+	inputs     *inputs
 }
 
 // Inspect surveys a worktree. An empty base means the merge base with the trunk.
 func Inspect(ctx context.Context, p *project.Project, base git.ID) (*Survey, error) {
+	return inspect(ctx, p, base, false)
+}
+
+// InspectForReview is Inspect that meanwhile reads what Review will need.
+func InspectForReview(ctx context.Context, p *project.Project, base git.ID) (*Survey, error) {
+	return inspect(ctx, p, base, true)
+}
+
+func inspect(ctx context.Context, p *project.Project, base git.ID, forReview bool) (*Survey, error) {
 	s := &Survey{Project: p, Config: p.Config, Files: detect.OnDisk(p.Repo.Root), Base: base}
 	return s, group.All(
 		func() error {
@@ -51,7 +61,10 @@ func Inspect(ctx context.Context, p *project.Project, base git.ID) (*Survey, err
 		},
 		func() error {
 			s.Receipt = receipt.Read(p.Repo.Admin, adminstate.GateReceipt)
-			return s.findBase(ctx, p.Repo.Head.Commit)
+			if err := s.findBase(ctx, p.Repo.Head.Commit); err != nil || !forReview {
+				return err
+			}
+			return s.readBaseConfig(ctx)
 		},
 	)
 }
