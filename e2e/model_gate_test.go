@@ -11,7 +11,7 @@ import (
 
 // gate runs a gate command in the current task. With meddling, the fixers must
 // have nothing to do.
-func (h *history) gate(meddling []string, args ...string) modelReply {
+func (h *history) gate(meddling []string, args ...string) {
 	files := h.onDisk(h.at.dir)
 	reply := h.discern(h.at.dir, meddling, args...)
 	if meddling == nil {
@@ -25,7 +25,6 @@ func (h *history) gate(meddling []string, args ...string) modelReply {
 	case status == "withheld" && meddling != nil:
 		h.tally["receipts withheld after an edit during a job"]++
 	}
-	return reply
 }
 
 func (h *history) partOfTheGate() {
@@ -44,7 +43,7 @@ func (h *history) meddling(files checkout) []string {
 		}
 	}
 	if suspects == nil {
-		suspects = append(others, "spec")
+		suspects = slices.Concat(others, []string{"spec"})
 	}
 	path, job := drawOne(h, suspects...), drawOne(h, "test", "test", "lint")
 	if strings.HasPrefix(path, "lib/") {
