@@ -51,6 +51,10 @@ type pinner struct {
 
 // Pin moves each improved limit to its measured value, and commits the config.
 func Pin(ctx context.Context, x *executor.Executor, p *project.Project, request Request) (*Report, error) {
+	p, err := afterKilledPin(ctx, p, request.DryRun)
+	if err != nil {
+		return NewReport(), err
+	}
 	pin := &pinner{x: x, project: p, request: request, file: config.FileName}
 	if err := pin.check(); err != nil {
 		return NewReport(), err
@@ -88,6 +92,21 @@ func Pin(ctx context.Context, x *executor.Executor, p *project.Project, request 
 		return report, effects.Apply(ctx)
 	}
 	return report, nil
+}
+
+// afterKilledPin lets the commit of a pin that was killed come to its end, and
+// returns the project as it then is.
+func afterKilledPin(ctx context.Context, p *project.Project, dryRun bool) (*project.Project, error) {
+	path := p.Repo.Admin.Path(adminstate.PinIntent)
+	left, err := record.Read[pinIntent](path)
+	if err != nil || dryRun {
+		return p, nil //nolint:nilerr // An intent that cannot be read counts as absent.
+	}
+	p.Repo.AwaitChanges(ctx)
+	if p, err = project.Open(ctx, p.Repo.Root); err == nil && p.Repo.Head.Commit != left.Commit {
+		_ = record.Remove(path)
+	}
+	return p, err
 }
 
 func (p *pinner) path() string { return filepath.Join(p.project.Repo.Root, p.file) }

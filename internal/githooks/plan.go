@@ -84,6 +84,7 @@ func (s Slot) write() effect.Effect {
 			if err := os.MkdirAll(filepath.Dir(s.Path), 0o777); err != nil {
 				return err
 			}
+			_ = atomicfile.RemoveLeftovers(s.Path)
 			return atomicfile.Write(s.Path, []byte(seal(s.script)), 0o755)
 		},
 	}

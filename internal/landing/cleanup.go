@@ -24,6 +24,8 @@ func (l *lander) finish(ctx context.Context) error {
 	defer func() {
 		l.Steps, l.Hints = append(l.Steps, keeper.Result.Steps...), append(l.Hints, keeper.Result.Hints...)
 	}()
+	// A killed landing's passes are stored, so this one may have had no use for its scratch.
+	keeper.ClearAbandonedScratch(ctx, l.project)
 	for _, b := range l.intent.Landed {
 		if b.Keep {
 			continue

@@ -102,9 +102,9 @@ func (l *lander) moveTrunk(ctx context.Context, m *move) error {
 		return errors.New("the trunk was about to move to a commit with no receipt")
 	}
 	ctx, resumed := context.WithoutCancel(ctx), l.intent.Move == m
-	var checkouts []checkout
-	err := l.project.Repo.Common().MoveRef(ctx, l.fleet.Trunk.Ref(), m.Old, m.New, "discern accept", func() (err error) {
-		if checkouts, err = l.inspectCheckouts(ctx, l.project.Repo, m, resumed); err != nil {
+	err := l.project.Repo.Common().MoveRef(ctx, l.fleet.Trunk.Ref(), m.Old, m.New, "discern accept", func() error {
+		checkouts, err := l.inspectCheckouts(ctx, l.project.Repo, m, resumed)
+		if err != nil {
 			return err
 		}
 		l.intent.Move = m
@@ -125,33 +125,35 @@ func (l *lander) moveTrunk(ctx context.Context, m *move) error {
 		return err
 	}
 	l.tip = m.New
-	for _, each := range checkouts {
-		l.handOver(ctx, each.repo, m)
-	}
 	return l.completeMove(ctx, m)
 }
 
 // handOver gives the trunk's checkout the receipt, which makes a push instant,
 // and says if its submodules are left behind, as they are by a plain merge.
-func (l *lander) handOver(ctx context.Context, repo *git.Repo, m *move) {
+func (l *lander) handOver(ctx context.Context, w git.Worktree, m *move) {
 	handed := *m.Receipt
 	// On the trunk a commit is its own base, and every scope gate counts.
 	if !slices.ContainsFunc(handed.Jobs, func(job receipt.Job) bool { return !job.Outcome.Passed() }) {
 		handed.Base, handed.TrunkTip, handed.GateChanges, handed.AllowLooser = m.New, m.New, nil, nil
 	}
-	if authority, err := effect.Authorize(repo.Admin); err == nil {
+	if authority, err := effect.Authorize(w.Admin); err == nil {
 		_ = handed.Write(authority, adminstate.GateReceipt)
 	}
-	changes, _ := repo.Diff(ctx, m.Old, m.New)
+	changes, _ := l.project.Repo.Diff(ctx, m.Old, m.New)
 	moved := git.Paths(slices.DeleteFunc(changes, func(change git.Change) bool { return change.NewMode != git.ModeSubmodule }))
 	if len(moved) > 0 {
 		l.Hints = append(l.Hints, "The landing moved the submodule "+strings.Join(moved, ", ")+". Push its commit if need be, then in "+
-			repo.Root+" run: git submodule update --init --recursive")
+			w.Path+" run: git submodule update --init --recursive")
 	}
 }
 
 // completeMove is all that follows once the ref has moved.
 func (l *lander) completeMove(ctx context.Context, m *move) error {
+	for _, w := range l.fleet.On(l.fleet.Trunk.Name) {
+		if l.tip == m.New {
+			l.handOver(ctx, w, m)
+		}
+	}
 	if err := m.Receipt.Attach(ctx, l.project.Repo.Common()); err != nil {
 		l.Hints = append(l.Hints, "The receipt could not be attached as a note: "+err.Error())
 	}

@@ -48,6 +48,18 @@ func (e Entry) Write(admin adminstate.Dirs) error { return record.Write(e.Path(a
 // Remove forgets a resource that has been destroyed.
 func (e Entry) Remove(admin adminstate.Dirs) error { return record.Remove(e.Path(admin)) }
 
+// RemoveLeftovers deletes what killed writes left for the worktree with token.
+func RemoveLeftovers(admin adminstate.Dirs, token string) (err error) {
+	dir := admin.Path(adminstate.Ledger)
+	files, _ := os.ReadDir(dir)
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), "."+token+"-") {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, file.Name())))
+		}
+	}
+	return err
+}
+
 // Read returns every entry, oldest first. One that cannot be read may stand for
 // a live resource, so it is an error; the others are returned with it.
 func Read(admin adminstate.Dirs) ([]Entry, error) { return read(admin, "") }

@@ -77,7 +77,8 @@ func ReadEncoded(path string) ([]byte, error) {
 	return encoded, errors.Join(err, file.Close())
 }
 
-// Write stores a record that must survive a power cut.
+// Write stores a record that must survive a power cut. It clears up after a
+// write that was killed, so of two writes of one path at once, one may fail.
 func Write[T any](path string, value T) error { return write(atomicfile.Write, path, value) }
 
 // WriteUnsynced stores a record that can be made again.
@@ -93,11 +94,14 @@ func write[T any](replace func(string, []byte, os.FileMode) error, path string, 
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
+	_ = atomicfile.RemoveLeftovers(path)
 	return replace(path, encoded, 0o644)
 }
 
-// Remove deletes a record. One that is absent is no error.
+// Remove deletes a record, and what killed writes of it left. One that is
+// absent is no error.
 func Remove(path string) error {
+	_ = atomicfile.RemoveLeftovers(path)
 	if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
 		return err
 	}

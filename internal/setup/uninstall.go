@@ -25,6 +25,7 @@ func Uninstall(ctx context.Context, repo *git.Repo, dryRun bool) (r Report, err 
 	if err := needNoResources(repo); err != nil {
 		return r, err
 	}
+	repo.AwaitChanges(ctx)
 	plan, err := githooks.RemovalPlan(ctx, repo)
 	if err != nil {
 		return r, err

@@ -63,7 +63,10 @@ func hostEffects(root string, changes []hosts.Change) (plan effect.Plan) {
 		path := filepath.Join(root, folder)
 		entries, _ := os.ReadDir(path)
 		info, err := os.Lstat(path)
-		keeps := slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return !slices.Contains(gone, folder+"/"+entry.Name()) })
+		keeps := slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+			// What a killed probe left goes when this plan is probed.
+			return !slices.Contains(gone, folder+"/"+entry.Name()) && !strings.HasPrefix(entry.Name(), adminstate.ProbePrefix)
+		})
 		gains := slices.ContainsFunc(written, func(name string) bool { return strings.HasPrefix(name, folder+"/") })
 		if err == nil && info.IsDir() && !keeps && !gains {
 			plan, gone = append(plan, remove(folder+"/", effect.Dir(path), os.Remove)), append(gone, folder)

@@ -28,7 +28,11 @@ func (k *Keeper) planErase(fleet *Fleet, begun *intent) effect.Plan {
 	if begun.Branch != "" {
 		summary += " and the branch " + begun.Branch
 	}
+	wasThere := exists(begun.Path)
 	return effect.Plan{{Summary: summary, Targets: targets, Apply: func(ctx context.Context) error {
+		if !wasThere && exists(begun.Path) {
+			return nil // It came after the plan was made, so nobody has looked at what it holds.
+		}
 		ctx = context.WithoutCancel(ctx)
 		if err := begun.begin(common.Admin).Apply(ctx); err != nil {
 			return err

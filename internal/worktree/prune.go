@@ -85,10 +85,28 @@ func (k *Keeper) planOrphans(fleet *Fleet, entries []ledger.Entry) (parts []effe
 	return parts
 }
 
+// ClearAbandonedScratch removes the scratch worktrees of runs that were killed.
+func (k *Keeper) ClearAbandonedScratch(ctx context.Context, p *project.Project) {
+	for _, begun := range readIntents(p.Repo.Admin) {
+		if scratchSlot(begun.Path) < 0 {
+			continue
+		}
+		if held, err := lock.Try("", slotLock(p.Repo.Admin, begun.Path)); err == nil {
+			p.Repo.AwaitChanges(ctx)
+			(&Scratch{keeper: k, fleet: &Fleet{Project: p}, path: begun.Path}).Close(ctx)
+			_ = held.Release()
+		}
+	}
+}
+
+func slotLock(admin adminstate.Dirs, scratch string) string {
+	return lock.Slots(admin.Path(adminstate.ScratchSlots), scratchSlots)[scratchSlot(scratch)]
+}
+
 // planAbandonedScratch holds the scratch's slot until release, so that no gate
 // moves in meanwhile. A slot that is taken means a live run.
 func (k *Keeper) planAbandonedScratch(fleet *Fleet, path string) (plan effect.Plan, release func(), err error) {
-	slot := lock.Slots(fleet.Project.Repo.Admin.Path(adminstate.ScratchSlots), scratchSlots)[scratchSlot(path)]
+	slot := slotLock(fleet.Project.Repo.Admin, path)
 	release = func() {}
 	if k.DryRun {
 		if _, taken, _ := lock.Holder(slot); taken {

@@ -140,15 +140,20 @@ func (f *Fleet) needRemovable(w git.Worktree) error {
 
 // planDestroy destroys w's resources, newest first.
 func (k *Keeper) planDestroy(p *project.Project, w git.Worktree) (plan effect.Plan, err error) {
-	var entries []ledger.Entry
-	if id, found := identity.Read(w.Admin); found {
-		entries, err = ledger.Of(p.Repo.Admin, id.Token)
-	} else {
-		entries, _ = ledger.Read(p.Repo.Admin)
-		entries = slices.DeleteFunc(entries, func(entry ledger.Entry) bool { return entry.Worktree != w.Path || !entry.GC })
+	// Only a damaged entry of this worktree's own stands in the way.
+	entries, _ := ledger.Read(p.Repo.Admin)
+	id, found := identity.Read(w.Admin)
+	if found {
+		_, err = ledger.Of(p.Repo.Admin, id.Token)
 	}
 	for _, entry := range slices.Backward(entries) {
-		plan = append(plan, k.destroyEffect(p, entry))
+		// A worktree whose identity was damaged has had more than one token.
+		if found && entry.Token == id.Token || entry.Worktree == w.Path && entry.GC {
+			plan = append(plan, k.destroyEffect(p, entry))
+		}
+	}
+	if found {
+		plan = append(plan, effect.Effect{Apply: func(context.Context) error { return ledger.RemoveLeftovers(p.Repo.Admin, id.Token) }})
 	}
 	return plan, err
 }

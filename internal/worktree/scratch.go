@@ -2,6 +2,8 @@ package worktree
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -10,6 +12,7 @@ import (
 	"github.com/git-discern/git-discern/internal/effect"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/record"
 	"github.com/git-discern/git-discern/internal/turns"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -115,9 +118,11 @@ func (k *Keeper) planScratchRemoval(fleet *Fleet, path string) (effect.Plan, err
 	w, registered := fleet.At(path)
 	begun := intent{Removing: true, Path: path}
 	if !registered || w.Admin.Worktree == "" {
-		if !exists(intentPath(fleet.Project.Repo.Admin, path)) {
+		left, err := record.Read[intent](intentPath(fleet.Project.Repo.Admin, path))
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil, nil
 		}
+		begun.AdminName = left.AdminName
 		return k.planErase(fleet, &begun), nil
 	} else if !IsScratch(w) {
 		return nil, nil

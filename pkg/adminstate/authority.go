@@ -44,6 +44,7 @@ func (a Authority) Write(entry Entry, data []byte) error {
 	if err != nil {
 		return err
 	}
+	_ = atomicfile.RemoveLeftovers(path)
 	return atomicfile.Write(path, data, 0o644)
 }
 

@@ -34,7 +34,11 @@ func Probe(targets ...Target) error {
 		}
 		if !rehearsed[dir] {
 			rehearsed[dir] = true
-			if err := probeDirectory(dir); err != nil {
+			err := probeDirectory(dir)
+			if errors.Is(err, fs.ErrNotExist) {
+				err = probeDirectory(dir) // Another process has just removed the folder.
+			}
+			if err != nil {
 				return err
 			}
 		}
