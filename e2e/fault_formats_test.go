@@ -1,0 +1,54 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// The samples were written by real runs, and never change. Each package that
+// stores a record also opens its own, field by field, in its format_test.go.
+func samplesDir() string { return filepath.Join(sourceDir, "e2e/testdata/formats-1") }
+
+func sampleOf(entry adminstate.Entry) string { return filepath.Join(samplesDir(), "state", entry.Name()) }
+
+func TestFormatsHaveASampleOfEveryEntry(t *testing.T) {
+	for _, entry := range adminstate.Entries() {
+		if info, err := os.Stat(sampleOf(entry)); err != nil || info.IsDir() != (entry.Kind() == adminstate.Directory) {
+			t.Errorf("add what a real run writes as %s", sampleOf(entry))
+		}
+	}
+}
+
+// TestFormatsAreUnderstood makes the samples' repository again, commit for
+// commit, and has the tools act on the state that a killed landing left in it.
+func TestFormatsAreUnderstood(t *testing.T) {
+	t.Parallel()
+	s := newFaultSite(t, "")
+	s.env = append(s.env, "SAMPLES="+samplesDir())
+	s.sh("repo", `cp "$SAMPLES/discern.toml" .; git add -A; git commit -qm config
+		git switch -qc agent/one; echo one >one; git add one; git commit -qm one; git switch -q main
+		cp -R "$SAMPLES/state" .git/discern`)
+	wants := func(command, code string, texts ...string) {
+		t.Helper()
+		reply := s.expect("repo", command, code)
+		for _, text := range texts {
+			if !strings.Contains(reply.text, text) {
+				t.Errorf("wanted %s in %s", text, reply.text)
+			}
+		}
+	}
+	wants("logbook", "", `"verb":"done"`, `"values":[5`)
+	wants("accept --all", "", `"landed":["agent/one"]`, `"gate_ran":false`)
+	s.sh("repo", `test -f one; git notes --ref discern show main | cmp - "$SAMPLES/note"`)
+	wants("uninstall", "provisioned_resources", "db of /nonexistent/shop/repo.worktrees/one")
+	// The sample identity, which is the main checkout's here, owns that resource.
+	wants("worktree prune", "", `"effects":[]`)
+	s.sh("repo", "rm .git/discern/identity.json")
+	wants("worktree prune", "", `"name":"resources.db.destroy"`)
+	// A key that is no longer known would get a hint.
+	wants("done --rerun", "", `"name":"scopes.web"`, `"name":"generated.list"`, `"name":"density","value":1000`, `"hints":[]`)
+}

@@ -1,0 +1,11 @@
+package gate
+
+import (
+	"testing"
+
+	"github.com/git-discern/git-discern/internal/record/recordtest"
+)
+
+func TestReleasedFormatsOpen(t *testing.T) {
+	recordtest.OpensWhole[pinIntent](t, "state/pin-intent.json")
+}

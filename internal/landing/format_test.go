@@ -1,0 +1,11 @@
+package landing
+
+import (
+	"testing"
+
+	"github.com/git-discern/git-discern/internal/record/recordtest"
+)
+
+func TestReleasedFormatsOpen(t *testing.T) {
+	recordtest.OpensWhole[intent](t, "state/landing-intent.json")
+}

@@ -1,0 +1,12 @@
+package setup
+
+import (
+	"testing"
+
+	"github.com/git-discern/git-discern/internal/record/recordtest"
+)
+
+func TestReleasedFormatsOpen(t *testing.T) {
+	recordtest.OpensWhole[originals](t, "state/host-originals.json")
+	recordtest.OpensWhole[bool](t, "state/setup-started.json")
+}
