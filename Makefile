@@ -7,7 +7,7 @@ TOOLS   := $(notdir $(wildcard cmd/git-discern*))
 GOBUILD  = CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags urfave_cli_no_docs \
            -ldflags '-s -w -X $(MODULE)/internal/engine.version=$(VERSION)'
 
-.PHONY: build install uninstall packages docs demo test cover bench lint clean
+.PHONY: build install uninstall packages docs demo test fuzz cover bench lint clean
 
 build:
 	@$(GOBUILD) -o bin/ $(addprefix ./cmd/,$(TOOLS))
@@ -43,6 +43,13 @@ test:
 # The same tests, counting the statements that they reach in process and in the built tools.
 cover:
 	@.ci/cover
+
+# Go fuzzes one function at a time. For longer: make fuzz FUZZTIME=1m
+FUZZTIME ?= 3s
+fuzz:
+	@grep -rHo --include='*_test.go' '^func Fuzz[A-Za-z0-9_]*' cmd internal pkg | while IFS=': ' read -r file _ name; do \
+		echo "$$name"; go test "./$${file%/*}" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit; \
+	done
 
 # For example: make bench BENCH='-rows receipt -runs 11'
 bench: build
