@@ -27,6 +27,8 @@ type NewCommit struct {
 	// AuthorOf, if set, is the commit whose author it keeps.
 	AuthorOf ID
 	Sign     bool
+	// Private says that it joins no branch, so it needs no Git identity.
+	Private bool
 }
 
 // CommitTree writes a commit object.
@@ -45,7 +47,11 @@ func (r *Repo) CommitTree(ctx context.Context, commit NewCommit) (ID, error) {
 		}
 		c.env = splitRecords(author)
 	}
-	out, err := r.run(ctx, c)
+	run := r.run
+	if commit.Private {
+		run = orAsStandIn(run)
+	}
+	out, err := run(ctx, c)
 	return ID(strings.TrimSpace(out)), err
 }
 
@@ -93,7 +99,7 @@ func (r *Repo) stage(ctx context.Context, env, paths []string) error {
 // throwaway index. What is only staged is kept as a second parent.
 func (r *Repo) SaveWork(ctx context.Context, indexFile string, paths []string, message string) (ID, error) {
 	env := []string{"GIT_INDEX_FILE=" + indexFile}
-	saved := NewCommit{Message: message}
+	saved := NewCommit{Message: message, Private: true}
 	if r.Head.Commit != "" {
 		saved.Parents = []ID{r.Head.Commit}
 		if _, err := r.run(ctx, call{args: slices.Concat(noHooks, []string{"read-tree", string(r.Head.Commit)}), env: env}); err != nil {
@@ -109,7 +115,7 @@ func (r *Repo) SaveWork(ctx context.Context, indexFile string, paths []string, m
 	}
 	// An index in conflict has no tree, and its stages are in the commits being merged.
 	if staged, err := r.readLine(ctx, "write-tree"); err == nil && ID(staged) != saved.Tree && ID(staged) != r.Head.Tree {
-		index, err := r.CommitTree(ctx, NewCommit{Tree: ID(staged), Parents: saved.Parents, Message: "What was staged"})
+		index, err := r.CommitTree(ctx, NewCommit{Tree: ID(staged), Parents: saved.Parents, Message: "What was staged", Private: true})
 		if saved.Parents = append(saved.Parents, index); err != nil {
 			return "", err
 		}

@@ -139,7 +139,7 @@ func (r *Repo) NotesBetween(ctx context.Context, notesRef string, from, to ID) (
 
 // SetNote attaches text to commit, in place of any earlier note.
 func (r *Repo) SetNote(ctx context.Context, notesRef string, commit ID, text string) error {
-	_, err := r.runChange(context.WithoutCancel(ctx), call{
+	_, err := orAsStandIn(r.runChange)(context.WithoutCancel(ctx), call{
 		args:  []string{"notes", "--ref", notesRef, "add", "--force", "--file=-", string(commit)},
 		stdin: strings.NewReader(text),
 	})

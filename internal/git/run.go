@@ -62,6 +62,10 @@ func (e *Error) Explain() *result.Failure {
 	if errors.Is(e.Err, proc.ErrNotFound) {
 		return result.Fail(result.ToolMissing, "git is not on PATH").Next("Install Git 2.39 or later, or add it to PATH.")
 	}
+	if lacksIdentity(e) {
+		return result.Fail(result.GitFailed, "a commit has to be made, and Git does not know your name and email address").
+			Next("Set them with `git config user.name NAME` and `git config user.email ADDRESS`, then run the command again.")
+	}
 	return result.Fail(result.GitFailed, "%v", e).Next("Mend what Git reports, then run the command again.")
 }
 
