@@ -3,6 +3,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -100,7 +101,7 @@ func (x *Executor) Log(ctx context.Context, p *project.Project, start time.Time,
 		return
 	}
 	run.At, run.Verb, run.Duration = start.Truncate(time.Second), x.Verb, result.MillisOf(time.Since(start))
-	run.Branch, run.Commit = p.Repo.Head.Branch, p.Repo.Head.Commit.Short()
+	run.Branch, run.Commit = cmp.Or(run.Branch, p.Repo.Head.Branch), p.Repo.Head.Commit.Short()
 	if err != nil {
 		run.Error = result.AsFailure(err).Code
 	}

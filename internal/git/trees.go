@@ -136,3 +136,9 @@ func (r *Repo) Gitlink(ctx context.Context, commit ID, path string) (ID, error) 
 	}
 	return entries[0].ID, err
 }
+
+// SameEntry reports whether two commits have the same at path, or both nothing.
+func (r *Repo) SameEntry(ctx context.Context, a, b ID, path string) bool {
+	_, err := r.read(ctx, "diff-tree", "-r", "--quiet", string(a), string(b), "--", ":(literal)"+path)
+	return err == nil
+}

@@ -140,6 +140,29 @@ func (r *Reader) File(ctx context.Context, id git.ID, path string) (content []by
 	return r.repo.ReadFile(ctx, id, path)
 }
 
+// SameEntry reports whether two commits have the same at path, or both nothing.
+func (r *Reader) SameEntry(ctx context.Context, a, b git.ID, path string) bool {
+	var entries [2]object.TreeEntry
+	for i, id := range []git.ID{a, b} {
+		if !r.withCommit(id, func(commit *object.Commit) error {
+			tree, err := commit.Tree()
+			if err != nil {
+				return err
+			}
+			entry, err := tree.FindEntry(path)
+			if err == nil {
+				entries[i] = *entry
+			} else if errors.Is(err, object.ErrEntryNotFound) || errors.Is(err, object.ErrDirectoryNotFound) {
+				return nil
+			}
+			return err
+		}) {
+			return r.repo.SameEntry(ctx, a, b, path)
+		}
+	}
+	return entries[0] == entries[1]
+}
+
 // withCommit reports whether go-git had the answer.
 func (r *Reader) withCommit(id git.ID, read func(*object.Commit) error) bool {
 	if r.storage == nil || !r.smallPacks() {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/executor"
@@ -81,6 +82,8 @@ type lander struct {
 	tip git.ID
 	// tipIsGreen spares the trunk a gate of its own when a branch fails.
 	tipIsGreen bool
+	// nothingNew are the branches that counted as landed with no move of the trunk.
+	nothingNew []string
 	// red has the failure of each tree that has been gated.
 	red map[git.ID]*result.Failure
 }
@@ -93,7 +96,7 @@ func Accept(ctx context.Context, x *executor.Executor, p *project.Project, reque
 	err := l.accept(ctx)
 	l.Data = l.data
 	if l.data.Commit = l.tip; len(l.data.Landed)+len(l.data.Rejected) > 0 && !request.DryRun {
-		x.Log(ctx, p, started, logbook.Run{}, err)
+		x.Log(ctx, p, started, logbook.Run{Branch: text.Names(l.data.Landed)}, err)
 	}
 	return l.Result, l.data, err
 }
@@ -169,7 +172,14 @@ func (l *lander) reject(b *branch, failure *result.Failure) {
 }
 
 func (l *lander) landedMessage() string {
-	return fmt.Sprintf("Landed %s on %s, which is now at %s.", text.Names(l.data.Landed), l.data.Trunk, l.tip.Short())
+	var lines []string
+	if moved := slices.DeleteFunc(slices.Clone(l.data.Landed), func(name string) bool { return slices.Contains(l.nothingNew, name) }); len(moved) > 0 {
+		lines = append(lines, fmt.Sprintf("Landed %s on %s, which is now at %s.", text.Names(moved), l.data.Trunk, l.tip.Short()))
+	}
+	if len(l.nothingNew) > 0 {
+		lines = append(lines, fmt.Sprintf("Nothing new to land from %s: %s has it all.", text.Names(l.nothingNew), l.data.Trunk))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // withProgress keeps an error from hiding that something did land.

@@ -46,6 +46,9 @@ func (l *lander) land(ctx context.Context, branches []*branch) error {
 // try lands the candidate if it passes, and otherwise returns why it is red.
 func (l *lander) try(ctx context.Context, c *candidate) (*result.Failure, error) {
 	if c.commit == l.tip {
+		for _, b := range c.branches {
+			l.nothingNew = append(l.nothingNew, b.Name)
+		}
 		return nil, l.noteLanded(c.branches)
 	}
 	// Once one half has landed, the other gives the very tree that was red.

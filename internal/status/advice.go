@@ -2,6 +2,8 @@ package status
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
 
 	"github.com/git-discern/git-discern/internal/text"
 	"github.com/git-discern/git-discern/internal/worktree"
@@ -17,6 +19,7 @@ const (
 	Gating      State = "running"
 	Midway      State = "mid-operation"
 	Editing     State = "uncommitted"
+	Landed      State = "landed"
 	Idle        State = "nothing new"
 	NeedsGate   State = "needs done"
 	NeedsBranch State = "detached"
@@ -38,6 +41,8 @@ func (r *Row) State() State {
 		return Midway
 	case !r.Clean:
 		return Editing
+	case r.Landed:
+		return Landed
 	case r.IsReady():
 		return Ready
 	case r.Receipt.Status == Current && (onTrunk || r.Trunk.Ahead == 0):
@@ -71,6 +76,14 @@ func (d *Data) names(state State) (names []string) {
 	return names
 }
 
+// nested lists the uncommitted paths that are other worktrees.
+func (d *Data) nested(fleet *worktree.Fleet) []string {
+	return slices.DeleteFunc(slices.Clone(d.Uncommitted), func(path string) bool {
+		_, isWorktree := fleet.At(filepath.Join(d.Path, path))
+		return !isWorktree
+	})
+}
+
 func (d *Data) nextAction(fleet *worktree.Fleet) string {
 	ready, onTrunk := d.names(Ready), d.Branch == d.Trunk.Name || d.Worktree.Bare
 	switch state := d.State(); {
@@ -80,14 +93,22 @@ func (d *Data) nextAction(fleet *worktree.Fleet) string {
 		return fmt.Sprintf("Finish the %[1]s with `git %[1]s --continue`, or undo it with `git %[1]s --abort`.", d.Operation)
 	case onTrunk && len(ready) > 0:
 		return "Land " + text.Names(ready) + ": git discern accept --all"
+	case state == Editing && len(d.nested(fleet)) == len(d.Uncommitted):
+		return "Add " + text.Names(d.Uncommitted) + " to .gitignore: a worktree within a checkout counts as an uncommitted change."
 	case state == Editing:
 		return "Check your edits with `git discern prepare`, commit them, then run: git discern done"
 	case state == Ready:
 		return "Land it: git discern accept"
+	case state == Landed && !d.Worktree.Main:
+		return d.Trunk.Name + " has these changes. Remove the worktree with: git discern worktree drop"
+	case state == Landed:
+		return d.Trunk.Name + " has these changes. Go back to it with: git switch " + text.ShellQuote(d.Trunk.Name)
 	case state == NeedsBranch:
 		return "Put the work on a branch, so that it can land: git switch -c NAME"
 	case state == NeedsGate || state == Idle && fleet.Trunk.Tip == "" && d.Head != "":
 		return "Run the gate: git discern done"
+	case onTrunk && len(d.names(NeedsGate)) > 0:
+		return "In " + text.Names(d.names(NeedsGate)) + ", run the gate: git discern done"
 	case onTrunk:
 		return "Start a task: git discern start NAME"
 	case d.Trunk.Behind > 0:
@@ -101,11 +122,14 @@ func (d *Data) hints(fleet *worktree.Fleet) (hints []string) {
 	if err := fleet.Trunk.Need(); err != nil && d.Head != "" {
 		hints = append(hints, "T"+err.Error()[1:]+". "+fleet.Trunk.Remedy(false))
 	}
-	if d.Trunk.Behind > 0 && d.Trunk.Ahead > 0 && d.Branch != d.Trunk.Name {
+	if d.Trunk.Behind > 0 && d.Trunk.Ahead > 0 && d.Branch != d.Trunk.Name && !d.Landed && d.Operation == "" {
 		hints = append(hints, fmt.Sprintf("%s has moved on, so landing gates the merge. To merge it in here first: git discern update", fleet.Trunk.TipName()))
 	}
 	if gone := d.names(Gone); len(gone) > 0 {
 		hints = append(hints, "The folder of "+text.Names(gone)+" is gone. Clean up with: git discern worktree prune")
+	}
+	if landed := slices.DeleteFunc(d.names(Landed), func(name string) bool { return name == d.Name }); len(landed) > 0 {
+		hints = append(hints, fmt.Sprintf("%s has the changes of %s. Clean up with: git discern worktree drop NAME", d.Trunk.Name, text.Names(landed)))
 	}
 	for _, row := range d.Worktrees {
 		if row.Problem != "" {

@@ -31,6 +31,8 @@ type Row struct {
 	Running      *Running `json:"running"`
 	// Operation is a merge, a rebase or the like that is under way.
 	Operation string `json:"operation,omitempty"`
+	// Landed says that the trunk has the branch's changes, though not its commits.
+	Landed bool `json:"landed,omitempty"`
 	// Overlaps are the files that another worktree changes too.
 	Overlaps []Overlap `json:"overlaps"`
 	// Missing says that the folder is gone; Problem, why it could not be read.
@@ -150,6 +152,12 @@ func (r *Row) fill(ctx context.Context, fleet *worktree.Fleet, standing git.Stan
 	if r.survey, err = plan.Inspect(ctx, p, standing.Base); err != nil {
 		return err
 	}
+	if r.Trunk.Ahead > 0 && r.Trunk.Behind > 0 && r.Branch != r.Trunk.Name {
+		r.Landed = wasSquashed(ctx, fleet, r.Head, standing.Changed)
+	}
+	if r.Landed {
+		r.ChangedPaths = nil
+	}
 	tree := r.survey.Tree
 	r.Clean, r.Uncommitted, r.Operation = tree.IsClean(), result.List(tree.Dirty), p.Repo.Operation()
 	r.ChangedPaths = result.List(slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.ChangedPaths, tree.Dirty)))))
@@ -160,6 +168,16 @@ func (r *Row) fill(ctx context.Context, fleet *worktree.Fleet, standing git.Stan
 		}
 	}
 	return nil
+}
+
+// wasSquashed asks for a trial merge only if the first changed file suggests it,
+// since a merge for every row would be too slow.
+func wasSquashed(ctx context.Context, fleet *worktree.Fleet, head git.ID, changed []string) bool {
+	if len(changed) == 0 || !fleet.Project.Objects.SameEntry(ctx, head, fleet.Trunk.Tip, changed[0]) {
+		return false
+	}
+	landed, _ := fleet.IsLanded(ctx, head)
+	return landed
 }
 
 func findOverlaps(rows []*Row) {
@@ -182,5 +200,5 @@ func findOverlaps(rows []*Row) {
 // IsReady reports whether the worktree has a current receipt and commits that
 // the trunk lacks.
 func (r *Row) IsReady() bool {
-	return r.Receipt.Status == Current && r.Trunk.Ahead > 0 && r.Branch != "" && r.Branch != r.Trunk.Name
+	return r.Receipt.Status == Current && r.Trunk.Ahead > 0 && !r.Landed && r.Branch != "" && r.Branch != r.Trunk.Name
 }
