@@ -23,7 +23,7 @@ func Recall(ctx context.Context, x *executor.Executor, p *project.Project, commi
 	r := &run{Request: request, Report: NewReport(), x: x, project: p, ended: map[*config.Job]*ending{}}
 	survey, err := plan.InspectCommit(ctx, p, commit, request.Base)
 	if err == nil {
-		err = r.needJobs(survey.Config)
+		err = r.needJobs(ctx, survey.Config)
 	}
 	if err == nil {
 		err = r.begin(ctx, survey)

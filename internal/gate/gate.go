@@ -126,7 +126,7 @@ func (r *run) inspect(ctx context.Context) (answered bool, err error) {
 			return false, err
 		}
 	}
-	if err := r.needJobs(r.project.Config); err != nil {
+	if err := r.needJobs(ctx, r.project.Config); err != nil {
 		return false, err
 	}
 	// Where no receipt can be current, what a run needs does not wait for the

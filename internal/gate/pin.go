@@ -56,7 +56,7 @@ func Pin(ctx context.Context, x *executor.Executor, p *project.Project, request 
 		return NewReport(), err
 	}
 	pin := &pinner{x: x, project: p, request: request, file: config.FileName}
-	if err := pin.check(); err != nil {
+	if err := pin.check(ctx); err != nil {
 		return NewReport(), err
 	}
 	effects := effect.Plan{{
@@ -111,12 +111,12 @@ func afterKilledPin(ctx context.Context, p *project.Project, dryRun bool) (*proj
 
 func (p *pinner) path() string { return filepath.Join(p.project.Repo.Root, p.file) }
 
-func (p *pinner) check() error {
+func (p *pinner) check(ctx context.Context) error {
 	repo := p.project.Repo
 	if err := repo.NeedWorktree(); err != nil {
 		return err
 	}
-	if err := (&run{Request: p.request}).needJobs(p.project.Config); err != nil {
+	if err := (&run{Request: p.request, project: p.project}).needJobs(ctx, p.project.Config); err != nil {
 		return err
 	}
 	if resolved, err := filepath.EvalSymlinks(p.path()); err == nil {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -15,14 +16,14 @@ import (
 
 // needJobs refuses a run that would check nothing. An empty prepare is the
 // exception: it promises nothing, and a pre-commit hook must pass.
-func (r *run) needJobs(c *config.Config) error {
+func (r *run) needJobs(ctx context.Context, c *config.Config) error {
 	targets, err := r.Targets(c)
 	switch {
 	case err != nil:
 		return err
 	case len(c.Jobs) == 0 && c.Detected:
 		return result.Fail(result.NoJobs, "there is no %s, and no checks could be detected", config.FileName).
-			Next("Write %s with a [jobs] table and a line such as: test = \"make test\"", config.FileName)
+			Next("%s", cmp.Or(r.project.ConfigLeftBehind(ctx, c), "Write "+config.FileName+" with a [jobs] table and a line such as: test = \"make test\""))
 	case len(targets) > 0 || r.Command == plan.Prepare && len(c.Jobs) > 0:
 		return nil
 	case r.Command == plan.Standards:
@@ -41,6 +42,9 @@ func (r *run) begin(ctx context.Context, survey *plan.Survey) error {
 	if survey.Config.Detected {
 		for _, job := range survey.Config.Jobs {
 			r.Data.Detected = append(r.Data.Detected, DetectedJob{job.Name, strings.Join(job.Run, " && ")})
+		}
+		if advice := r.project.ConfigLeftBehind(ctx, survey.Config); advice != "" && len(survey.Config.Jobs) > 0 {
+			r.Hints = append(r.Hints, advice)
 		}
 	}
 	if err := r.checkHostFiles(); err != nil {

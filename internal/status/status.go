@@ -3,9 +3,11 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/config"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/hosts"
 	"github.com/git-discern/git-discern/internal/project"
@@ -53,7 +55,9 @@ func Report(ctx context.Context, p *project.Project, all bool) (result.Result, *
 			data.StaleFiles, r.Hints = result.List(stale.Files), append(r.Hints, stale.Hint)
 		}
 		if p.Config.Detected {
-			r.Hints = append(r.Hints, "There is no discern.toml. To write one, run: git discern setup")
+			r.Hints = append(r.Hints, cmp.Or(p.ConfigLeftBehind(ctx, p.Config), "There is no discern.toml. To write one, run: git discern setup"))
+		} else if _, seen := survey.Tree.Find(config.FileName); !seen && p.HasUncommittedConfig(ctx) {
+			r.Hints = append(r.Hints, "Git ignores discern.toml, so no task has it and no landing is gated by it. Stop ignoring it, and commit it.")
 		}
 	}
 	r.Hints = slices.Concat(r.Hints, data.hints(fleet), p.Config.Hints)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/config"
 	"github.com/git-discern/git-discern/internal/effect"
@@ -34,7 +35,7 @@ type Started struct {
 func (k *Keeper) Start(ctx context.Context, p *project.Project, name, from string) (*Started, error) {
 	id := fmt.Sprintf("task-%06x", rand.IntN(1<<24))
 	if name != "" {
-		id = idFor(name)
+		id = idFor(strings.TrimPrefix(name, p.Config.Repository.BranchPrefix))
 	}
 	fleet, err := List(ctx, p)
 	if err != nil {
@@ -68,7 +69,12 @@ func (k *Keeper) Start(ctx context.Context, p *project.Project, name, from strin
 	if len(p.Config.Worktree.Resources) > 0 {
 		ready.Targets = []adminstate.Target{p.Repo.Admin.Target(adminstate.Ledger)}
 	}
-	return s, k.run(ctx, slices.Concat(effect.Plan{begun.begin(p.Repo.Admin)}, add, effect.Plan{ready, begun.end(p.Repo.Admin)}))
+	err = k.run(ctx, slices.Concat(effect.Plan{begun.begin(p.Repo.Admin)}, add, effect.Plan{ready, begun.end(p.Repo.Admin)}))
+	own := filepath.Join(p.Repo.Root, config.FileName)
+	if err == nil && !p.Repo.IsLinked() && p.HasUncommittedConfig(ctx) && contentOf(own) != contentOf(filepath.Join(s.Path, config.FileName)) {
+		k.hint("%s is not committed as it stands, so this task does not have it. %s", own, project.ShareConfig)
+	}
+	return s, err
 }
 
 func (k *Keeper) planAdd(ctx context.Context, fleet *Fleet, s *Started, resuming bool) (effect.Plan, error) {
