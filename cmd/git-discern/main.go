@@ -82,8 +82,19 @@ func replaceWith(executable string, args []string) error {
 	return &os.PathError{Op: "run", Path: path, Err: syscall.Exec(path, append([]string{path}, args...), os.Environ())}
 }
 
+// meantBy has the words that people try for a command: its last word alone, or
+// what other tools call it.
+var meantBy = map[string]string{
+	"drop": "worktree drop", "prune": "worktree prune", "ensure": "worktree ensure", "env": "worktree env", "hooks": "setup hooks",
+	"init": "setup", "new": "start", "list": "status --all", "check": "done", "land": "accept", "merge": "accept", "log": "logbook",
+}
+
 func unknownCommand(verb string) error {
-	if nearest, ok := text.Nearest(verb, commandNames()); ok {
+	nearest, ok := meantBy[verb]
+	if !ok {
+		nearest, ok = text.Nearest(verb, commandNames())
+	}
+	if ok {
 		return result.Fail(result.Usage, "unknown command %q; did you mean %q?", verb, nearest).Next("Run: git discern %s", nearest)
 	}
 	return usageError("unknown command %q", verb)

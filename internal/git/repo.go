@@ -164,6 +164,10 @@ func (r *Repo) parseHead(ctx context.Context, lines []string) (head Head, err er
 
 func notARepository(dir string, err error) error {
 	failed, ok := errors.AsType[*Error](err)
+	if ok && strings.Contains(failed.Stderr, "read current working directory: No such file") {
+		return result.Fail(result.NoRepository, "the current directory has been deleted, as a worktree is once it has landed or been dropped").
+			Next("Change to your project's main checkout, then run the command again.")
+	}
 	if !ok || !strings.Contains(failed.Stderr, "not a git repository") {
 		return err
 	}

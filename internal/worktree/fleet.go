@@ -2,6 +2,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/identity"
@@ -103,8 +105,13 @@ func IsPresent(w git.Worktree) bool {
 func Name(w git.Worktree) string { return filepath.Base(w.Path) }
 
 // idFor turns what the user calls a task into its folder's and branch's name.
+// A label drops letters outside ASCII, so a digest then keeps two names apart.
 func idFor(name string) string {
-	return identity.Label(name, fmt.Sprintf("task-%.3x", sha256.Sum256([]byte(name))))
+	label := identity.Label(name, "")
+	if label != "" && !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }) {
+		return label
+	}
+	return identity.Label(fmt.Sprintf("%.41s-%.3x", cmp.Or(label, "task"), sha256.Sum256([]byte(name))), "")
 }
 
 // BranchesFor lists the branches that name may mean.

@@ -160,7 +160,8 @@ func (k *Keeper) destroyEffect(p *project.Project, entry ledger.Entry) effect.Ef
 		Apply: func(ctx context.Context) error {
 			if len(entry.Destroy) > 0 {
 				if err := k.runTask(ctx, k.destroyTask(ctx, p, entry), "destroy", entry.Retries); err != nil {
-					return result.AsFailure(err).Next("The ledger keeps that resource. Mend what stops its destroy command, then run this command again.")
+					return result.AsFailure(err).Next("The ledger keeps that resource. Mend what stops its destroy command, then run this command again.\n"+
+						"That command is on record, and no edit of the config changes it. If it is wrong, destroy the resource by hand and forget it with: rm %s", text.ShellQuote(entry.Path(p.Repo.Admin)))
 				}
 			}
 			return entry.Remove(p.Repo.Admin)

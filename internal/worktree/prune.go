@@ -12,6 +12,7 @@ import (
 	"github.com/git-discern/git-discern/internal/identity"
 	"github.com/git-discern/git-discern/internal/ledger"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/text"
 	"github.com/git-discern/git-discern/internal/turns"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 	"github.com/git-discern/git-discern/pkg/lock"
@@ -132,7 +133,8 @@ func (k *Keeper) planVanished(ctx context.Context, fleet *Fleet, w git.Worktree)
 	if !h.unlanded && w.Branch != fleet.Trunk.Name && len(fleet.On(w.Branch)) == 0 {
 		begun.Branch = w.Branch
 	} else if h.unlanded && w.Branch != "" {
-		k.hint("The branch %s has commits that have not landed, so it stays.", w.Branch)
+		k.hint("The branch %s has commits that have not landed, so it stays. Land it with `git discern accept %[2]s`, or delete it with: git branch -D %[2]s",
+			w.Branch, text.ShellQuote(w.Branch))
 	}
 	if common, ref := fleet.Project.Repo.Common(), rescueRef(w); len(h.inner) > 0 || h.unlanded && w.Branch == "" {
 		plan = effect.Plan{{Summary: "save the commits of " + w.Path + " under " + ref, Targets: common.WriteTargets(), Apply: func(ctx context.Context) error {
