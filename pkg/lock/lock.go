@@ -21,6 +21,7 @@ import (
 
 const (
 	retryEvery     = 10 * time.Millisecond
+	longestLook    = time.Second
 	maxHolderBytes = 4096
 )
 
@@ -41,7 +42,7 @@ func Try(holder string, paths ...string) (*Lock, error) {
 			return nil, err
 		}
 		file := flock.New(path, flock.SetPermissions(0o666))
-		locked, err := file.TryLock()
+		locked, err := tryPastLookers(file)
 		if err != nil {
 			return nil, err
 		}
@@ -51,6 +52,35 @@ func Try(holder string, paths ...string) (*Lock, error) {
 		}
 	}
 	return nil, ErrBusy
+}
+
+// tryPastLookers waits out the shared lock that Holder takes for an instant,
+// so that looking at a free lock does not make it busy.
+func tryPastLookers(file *flock.Flock) (bool, error) {
+	deadline := time.Now().Add(longestLook)
+	for {
+		if locked, err := file.TryLock(); locked || err != nil {
+			return locked, err
+		}
+		if held, err := isHeld(file.Path()); held || err != nil || time.Now().After(deadline) {
+			return false, err
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func isHeld(path string) (bool, error) {
+	look := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	free, err := look.TryRLock()
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil:
+		return false, err
+	case free:
+		return false, look.Unlock()
+	}
+	return true, nil
 }
 
 // Wait is Try, repeated until a lock is free or ctx ends.
@@ -80,15 +110,8 @@ func Slots(dir string, count int) []string {
 // Holder reports whether path is locked, and the text its holder gave, which
 // is empty if the holder could not write it. Holder writes nothing.
 func Holder(path string) (holder string, held bool, err error) {
-	probe := flock.New(path, flock.SetFlag(os.O_RDONLY))
-	free, err := probe.TryRLock()
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return "", false, nil
-	case err != nil:
+	if held, err := isHeld(path); !held {
 		return "", false, err
-	case free:
-		return "", false, probe.Unlock()
 	}
 	file, err := os.Open(path)
 	if err != nil {

@@ -109,3 +109,23 @@ func TestALocksLife(t *testing.T) {
 		t.Error("the lock file must stay:", err)
 	}
 }
+
+func TestLookingAtALockDoesNotMakeItBusy(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "a.lock")
+	looking, stop := context.WithCancel(t.Context())
+	var lookers sync.WaitGroup
+	defer lookers.Wait()
+	defer stop()
+	lookers.Go(func() {
+		for looking.Err() == nil {
+			_, _, _ = lock.Holder(path)
+		}
+	})
+	for range 500 {
+		held, err := lock.Try("", path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		held.Release()
+	}
+}
