@@ -12,6 +12,7 @@ import (
 	"github.com/git-discern/git-discern/internal/ledger"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/record"
+	"github.com/git-discern/git-discern/internal/result"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -43,7 +44,10 @@ func (k *Keeper) Ensure(ctx context.Context, p *project.Project, previous git.ID
 	}
 	if !k.DryRun {
 		// Where the lock cannot be made, the plan's own probe decides.
-		turn, _ := k.Executor.Lock(ctx, p, adminstate.LifecycleLock)
+		turn, err := k.Executor.Lock(ctx, p, adminstate.LifecycleLock)
+		if result.Is(err, result.NestedRun, result.Interrupted) {
+			return err
+		}
 		defer turn.End()
 	}
 	plan, err := k.planReadiness(ctx, p, previous)
