@@ -16,7 +16,7 @@ import (
 // the later ones read, so each is followed by a look and a new plan.
 func (r *run) runFixStage(ctx context.Context) error {
 	var drift []result.Diagnostic
-	var drifted []string
+	isWrong := map[string]bool{}
 	for _, first := range r.plan.Nodes {
 		// A scope gate leaves the plan when a fixer undoes the change that called for it.
 		if first.Job.Stage != config.Fix {
@@ -36,7 +36,9 @@ func (r *run) runFixStage(ctx context.Context) error {
 			return err
 		}
 		if wrong := r.driftAmong(node.Job, changed); len(wrong) > 0 {
-			drifted = append(drifted, wrong...)
+			for _, path := range wrong {
+				isWrong[path] = true
+			}
 			drift = append(drift, result.Diagnostic{
 				Tool: node.Job.Name, Path: wrong[0], Message: fmt.Sprintf("%s changed %s", node.Job.Name, text.Names(wrong)),
 			})
@@ -49,7 +51,7 @@ func (r *run) runFixStage(ctx context.Context) error {
 			Next("Look the changes over, stage them with `git add`, and commit again.")
 	}
 	// What one fixer changed and the next put back is no drift.
-	drifted = slices.DeleteFunc(slices.Clone(r.Data.Fixed), func(path string) bool { return !slices.Contains(drifted, path) })
+	drifted := slices.DeleteFunc(slices.Clone(r.Data.Fixed), func(path string) bool { return !isWrong[path] })
 	if len(drifted) == 0 || r.Command != plan.Done {
 		return nil
 	}

@@ -183,6 +183,11 @@ func (r *run) execute(ctx context.Context) error {
 		r.runLaterStages(ctx)
 	}
 	r.skipTheRest()
+	// A failure stands even if the run is interrupted after it.
+	r.forgetFailedPasses()
+	if r.firstRed != nil || result.Is(err, result.GateFailed) {
+		r.revokeReceipts()
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -200,10 +205,9 @@ func (r *run) execute(ctx context.Context) error {
 // giveVerdict records or revokes the receipts. err is the fix stage's.
 func (r *run) giveVerdict(err error) error {
 	if r.firstRed != nil {
-		err = r.failure()
+		return r.failure()
 	}
 	if err != nil {
-		r.revoke()
 		return err
 	}
 	return r.conclude()

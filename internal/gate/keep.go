@@ -98,9 +98,7 @@ func (r *run) updateStore() (hints []string) {
 				last.Parts, last.Tree = end.node.Parts, treeName
 			}
 		case outcome.Red():
-			if last.Failed = true; end.ran && results.Forget(end.node.Key) != nil {
-				hints = append(hints, "An earlier pass of "+job.Name+" could not be removed from the store. Use --rerun until it can be.")
-			}
+			last.Failed = true
 		default:
 			continue
 		}
@@ -117,9 +115,22 @@ func (r *run) updateStore() (hints []string) {
 	return hints
 }
 
-// revoke removes every receipt of a commit that has just failed. A failure on
-// edited files says nothing of the commit.
-func (r *run) revoke() {
+// forgetFailedPasses removes the stored pass of each job that ran and failed.
+func (r *run) forgetFailedPasses() {
+	results := store.Open(r.project.Repo.Admin)
+	for job, end := range r.ended {
+		if !end.ran || !end.step.Outcome.Red() {
+			continue
+		}
+		if err := results.Forget(end.node.Key); err != nil {
+			r.Hints = append(r.Hints, "An earlier pass of "+job.Name+" could not be removed from the store. Use --rerun until it can be.")
+		}
+	}
+}
+
+// revokeReceipts removes every receipt of a commit that has just failed. A
+// failure on edited files says nothing of the commit.
+func (r *run) revokeReceipts() {
 	if !r.start.Tree.IsExact() {
 		return
 	}

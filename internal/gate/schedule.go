@@ -31,6 +31,9 @@ func (r *run) runLaterStages(ctx context.Context) {
 				waiting = append(waiting, node)
 			}
 		}
+		if r.isStopped(ctx) {
+			return // A replayed standard has missed its limit.
+		}
 		slices.SortStableFunc(waiting, r.byUrgency)
 		r.runGroup(ctx, waiting, r.start.Config.Gate.MaxParallel)
 	}

@@ -157,8 +157,10 @@ func (r *Repo) UnpushedTips(ctx context.Context) ([]ID, error) {
 	if err != nil {
 		return nil, err
 	}
+	isTip := map[ID]bool{head: true}
+	for _, ref := range refs {
+		isTip[ref.ID] = true
+	}
 	unpushed, err := r.RevList(ctx, "--all", "--not", "--remotes")
-	return slices.DeleteFunc(unpushed, func(id ID) bool {
-		return id != head && !slices.ContainsFunc(refs, func(ref Ref) bool { return ref.ID == id })
-	}), err
+	return slices.DeleteFunc(unpushed, func(id ID) bool { return !isTip[id] }), err
 }
