@@ -43,6 +43,14 @@ const (
 	StandardJob Kind = "standards"
 )
 
+// StepName is the whole name of the job that the kind's table calls name.
+func (k Kind) StepName(name string) string {
+	if k == PlainJob {
+		return name
+	}
+	return string(k) + "." + name
+}
+
 // A Job is one step of the gate. A nil list is a key that was not given.
 type Job struct {
 	// Name is bare for a plain job, and otherwise like "scopes.web".
@@ -68,11 +76,23 @@ type Job struct {
 }
 
 // ShortName is the name within the job's own table.
-func (j *Job) ShortName() string {
-	if j.Kind == PlainJob {
-		return j.Name
+func (j *Job) ShortName() string { return strings.TrimPrefix(j.Name, j.Kind.StepName("")) }
+
+// Producer names the job whose output a standard reads, or is "".
+func (j *Job) Producer() string {
+	if j.Standard == nil {
+		return ""
 	}
-	return strings.TrimPrefix(j.Name, string(j.Kind)+".")
+	return j.Standard.Producer
+}
+
+// Assignments gives the job's own variables as NAME=value.
+func (j *Job) Assignments() []string {
+	assignments := make([]string, len(j.Env))
+	for i, variable := range j.Env {
+		assignments[i] = variable.Name + "=" + variable.Value
+	}
+	return assignments
 }
 
 // A Direction is the way in which a standard improves.

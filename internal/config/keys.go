@@ -52,10 +52,7 @@ func withoutLabels(keys []string) []string {
 }
 
 func (c *Config) newJob(kind Kind, name string, stage Stage) *Job {
-	if kind != PlainJob {
-		name = string(kind) + "." + name
-	}
-	return &Job{Name: name, Kind: kind, Stage: stage, Timeout: c.Gate.Timeout, Cache: true}
+	return &Job{Name: kind.StepName(name), Kind: kind, Stage: stage, Timeout: c.Gate.Timeout, Cache: true}
 }
 
 // table joins a kind's own keys to those that every job takes.

@@ -6,13 +6,15 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/git-discern/git-discern/internal/text"
 )
 
 // addJob checks what no single key can tell, and enrols the job.
 func (d *decoder) addJob(job *Job, n *node) {
 	if job.Stage == "" && n.find("stage") == nil {
 		d.add(n.keyAt, "%s: a job of this name must state its stage: fix, build, check or test%s",
-			n.path(), suggestion(job.Name, slices.Sorted(maps.Keys(knownJobs))))
+			n.path(), text.DidYouMean(job.Name, slices.Sorted(maps.Keys(knownJobs))))
 	}
 	if job.Run != nil && len(job.Run) == 0 {
 		d.add(n.keyAt, "%s: expected a command, found an empty list", n.path())
@@ -69,7 +71,7 @@ func (d *decoder) link(job *Job, key, name string, byName map[string]*Job) strin
 	switch {
 	case len(d.list) >= maxProblems:
 	case target == nil:
-		d.add(at, "%s: there is no job %q%s", n.path(), name, suggestion(strings.TrimPrefix(name, "jobs."), d.config.JobNames()))
+		d.add(at, "%s: there is no job %q%s", n.path(), name, text.DidYouMean(strings.TrimPrefix(name, "jobs."), d.config.JobNames()))
 	case key == "producer" && target.Kind == StandardJob:
 		d.add(at, "%s: expected a job, found a standard", n.path())
 	case target.Stage.Compare(job.Stage) > 0 && job.Stage != "":

@@ -59,7 +59,7 @@ func oneOf[T ~string](target *T, choices ...string) value {
 				return
 			}
 			if *target = T(n.text); !slices.Contains(choices, n.text) {
-				d.add(n.start, "%s: expected one of %s, found %q%s", n.path(), wanted, n.text, suggestion(n.text, choices))
+				d.add(n.start, "%s: expected one of %s, found %q%s", n.path(), wanted, n.text, text.DidYouMean(n.text, choices))
 			}
 		},
 	}
@@ -217,11 +217,4 @@ func variables(target *[]Variable) value {
 // label accepts anything and means nothing.
 func label() value {
 	return value{schema: func() *Schema { return &Schema{} }, decode: func(*decoder, *node) {}}
-}
-
-func suggestion(typed string, known []string) string {
-	if nearest, ok := text.Nearest(typed, known); ok {
-		return "; did you mean " + strconv.Quote(nearest) + "?"
-	}
-	return ""
 }

@@ -24,7 +24,7 @@ func checkHosts(ctx context.Context, files, writer *Check, p *project.Project) e
 	if err != nil {
 		return err
 	}
-	for _, finding := range hosts.Audit(p.Repo.Root, p.Config, append(tree.Paths(), tree.Absent...)) {
+	for _, finding := range hosts.Audit(p.Repo.Root, p.Config, tree.PathsWithAbsent()) {
 		check := files
 		if finding.SingleWriter {
 			check = writer

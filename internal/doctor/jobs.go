@@ -30,10 +30,7 @@ func checkJobs(check *Check, p *project.Project) {
 	shared := git.ProjectEnv().With(p.Variables(id)...)
 	builds := slices.ContainsFunc(jobs, func(job *config.Job) bool { return job.Stage == config.Build || job.Kind == config.Generator })
 	for _, job := range jobs {
-		env := shared
-		for _, variable := range job.Env {
-			env = env.With(variable.Name + "=" + variable.Value)
-		}
+		env := shared.With(job.Assignments()...)
 		followsOthers := len(job.Needs) > 0 || builds && job.Stage != config.Fix && job.Stage != config.Build
 		checkJob(check, job, filepath.Join(p.Repo.Root, job.Dir), env, followsOthers)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/git-discern/git-discern/internal/config"
 	"github.com/git-discern/git-discern/internal/executor"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/plan"
@@ -20,24 +19,8 @@ import (
 // if a job would have to run.
 func Recall(ctx context.Context, x *executor.Executor, p *project.Project, commit git.ID, request Request) (report *Report, answered bool, err error) {
 	started := time.Now()
-	r := &run{Request: request, Report: NewReport(), x: x, project: p, ended: map[*config.Job]*ending{}}
-	survey, err := plan.InspectCommit(ctx, p, commit, request.Base)
-	if err == nil {
-		err = r.needJobs(ctx, survey.Config)
-	}
-	if err == nil {
-		err = r.begin(ctx, survey)
-	}
-	if err != nil {
-		return r.Report, true, err
-	}
-	// A receipt speaks for its commit wherever it lies, cache = false jobs included.
-	for _, holding := range receipt.For(p.Repo, adminstate.GateReceipt, commit) {
-		if survey.WhyNotCovering(holding.Receipt, survey.Config.Jobs) == "" && !r.Rerun {
-			r.options.Vouching = holding.Receipt
-		}
-	}
-	if err := r.makePlan(ctx); err != nil {
+	r := newRun(x, p, request)
+	if err := r.planCommit(ctx, commit); err != nil {
 		return r.Report, true, err
 	}
 	if r.DryRun {
@@ -52,6 +35,26 @@ func Recall(ctx context.Context, x *executor.Executor, p *project.Project, commi
 	return r.Report, true, err
 }
 
+func (r *run) planCommit(ctx context.Context, commit git.ID) error {
+	survey, err := plan.InspectCommit(ctx, r.project, commit, r.Base)
+	if err != nil {
+		return err
+	}
+	if err := needJobs(ctx, r.project, r.Goal, survey.Config); err != nil {
+		return err
+	}
+	if err := r.begin(ctx, survey); err != nil {
+		return err
+	}
+	// A receipt speaks for its commit wherever it lies, cache = false jobs included.
+	for _, holding := range receipt.For(r.project.Repo, adminstate.GateReceipt, commit) {
+		if !r.Rerun && survey.WhyNotCovering(holding.Receipt, survey.Config.Jobs) == "" {
+			r.options.Vouching = holding.Receipt
+		}
+	}
+	return r.makePlan(ctx)
+}
+
 func (r *run) replayAll() error {
 	r.announce()
 	for _, node := range r.plan.Nodes {
@@ -60,7 +63,8 @@ func (r *run) replayAll() error {
 			_ = store.Open(r.project.Repo.Admin).Used(node.Key)
 		}
 	}
-	if r.skipTheRest(); r.firstRed != nil {
+	r.skipTheRest()
+	if r.firstRed != nil {
 		return r.failure()
 	}
 	if r.IsWholeGate() {
@@ -73,7 +77,8 @@ func (r *run) replayAll() error {
 
 // MarkVerified words the green report of a commit that is not checked out.
 func (r *Report) MarkVerified() {
-	r.Message, r.NextAction = fmt.Sprintf("Green: %s passes.", r.Data.Commit.Short()), ""
+	r.Message = fmt.Sprintf("Green: %s passes.", r.Data.Commit.Short())
+	r.NextAction = ""
 	if r.Receipt != nil {
 		r.Data.Receipt = &ReceiptState{Status: Verified, Commit: r.Receipt.Commit}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/plan"
 	"github.com/git-discern/git-discern/internal/receipt"
 	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/store"
 	"github.com/git-discern/git-discern/internal/text"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -28,8 +29,10 @@ func (r *run) again() string {
 }
 
 func (r *run) failure() error {
-	job, code := r.firstRed.node.Job, result.GateFailed
-	if r.Data.FailedStage = string(job.Stage); job.Standard != nil && r.Command == plan.Standards {
+	job := r.firstRed.node.Job
+	r.Data.FailedStage = string(job.Stage)
+	code := result.GateFailed
+	if job.Standard != nil && r.Command == plan.Standards {
 		code = result.StandardFailed
 	}
 	failure := result.Fail(code, "%s", r.firstRed.diagnostic.Message)
@@ -44,8 +47,10 @@ func (r *run) failure() error {
 
 // adopt answers from a receipt that is current.
 func (r *run) adopt(current *receipt.Receipt) {
-	r.Receipt, r.Data.Receipt = current, &ReceiptState{Status: Current, Commit: current.Commit}
-	r.Data.Standards, r.Data.GateChanges = result.List(current.Standards), result.List(current.GateChanges)
+	r.Receipt = current
+	r.Data.Receipt = &ReceiptState{Status: Current, Commit: current.Commit}
+	r.Data.Standards = result.List(current.Standards)
+	r.Data.GateChanges = result.List(current.GateChanges)
 	r.Message = fmt.Sprintf("Green: %s has a current receipt, so nothing ran.", current.Commit.Short())
 	r.Hints = append(r.Hints, Disclosures(current)...)
 }
@@ -79,14 +84,16 @@ func (r *run) recordReceipts() error {
 	if state == nil {
 		state = r.write(earned)
 	}
-	if r.Data.Receipt = state; state.Status == Recorded {
+	r.Data.Receipt = state
+	if state.Status == Recorded {
 		r.Message = fmt.Sprintf("%s: receipt recorded for %s.", verdict, state.Commit.Short())
 		return nil
 	}
 	if r.RequireReceipt {
 		return result.Fail(result.NoReceipt, "the jobs passed, but there is no receipt: %s", state.why).Next("%s", state.remedy)
 	}
-	r.Message, r.NextAction = fmt.Sprintf("%s, but there is no receipt: %s.", verdict, state.why), state.remedy
+	r.Message = fmt.Sprintf("%s, but there is no receipt: %s.", verdict, state.why)
+	r.NextAction = state.remedy
 	return nil
 }
 
@@ -149,4 +156,13 @@ func Disclosures(r *receipt.Receipt) (hints []string) {
 		hints = append(hints, "It loosens "+text.Names(r.AllowLooser)+", as --allow-looser permitted. Landing it needs that flag again.")
 	}
 	return hints
+}
+
+// contextOf is what a receipt keeps of a job's key.
+func (r *run) contextOf(end *ending) store.Parts {
+	parts := r.plan.Survey.Context(end.node.Job)
+	if end.retooled {
+		return plan.Unsettled(parts)
+	}
+	return parts
 }

@@ -18,13 +18,12 @@ func (r *run) runFixStage(ctx context.Context) error {
 	var drift []result.Diagnostic
 	isWrong := map[string]bool{}
 	for _, first := range r.plan.Nodes {
-		// A scope gate leaves the plan when a fixer undoes the change that called for it.
 		if first.Job.Stage != config.Fix {
 			continue
 		}
-		node := r.plan.Node(first.Job)
+		node := r.plan.Node(first.Job) // As the latest plan has it.
 		if ready, _ := r.readiness(node); !ready || r.isStopped(ctx) {
-			r.finish(&ending{node: node, step: stepOf(node, result.Skipped)})
+			r.finish(endingOf(node, result.Skipped))
 			continue
 		}
 		if node.Action == plan.Replay {
@@ -83,7 +82,10 @@ func (r *run) runFixer(ctx context.Context, node *plan.Node) (changed []string, 
 func (r *run) driftAmong(job *config.Job, changed []string) []string {
 	tree, generated := r.start.Tree, pattern.Compile(job.Paths)
 	return slices.DeleteFunc(changed, func(path string) bool {
+		if tree.Head.Commit == "" || tree.IsDirty(path) {
+			return true
+		}
 		_, existed := tree.Find(path)
-		return tree.Head.Commit == "" || tree.IsDirty(path) || !existed && !generated.Matches(path)
+		return !existed && !generated.Matches(path)
 	})
 }

@@ -2,7 +2,6 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -46,13 +45,12 @@ type run struct {
 	project *project.Project
 
 	// start is the survey before any job. plan's is that of the latest look.
-	start      *plan.Survey
-	review     *plan.Review
-	plan       *plan.Plan
-	options    plan.Options
-	authority  adminstate.Authority
-	authorized bool
-	history    store.History
+	start     *plan.Survey
+	review    *plan.Review
+	plan      *plan.Plan
+	options   plan.Options
+	authority adminstate.Authority
+	history   store.History
 
 	ended map[*config.Job]*ending
 	// firstRed is the job whose failure the run reports.
@@ -61,10 +59,14 @@ type run struct {
 	end *treestate.Snapshot
 }
 
+func newRun(x *executor.Executor, p *project.Project, request Request) *run {
+	return &run{Request: request, Report: NewReport(), x: x, project: p, ended: map[*config.Job]*ending{}}
+}
+
 // Run runs the gate, or a part of it, in p's worktree. The report is never nil.
 func Run(ctx context.Context, x *executor.Executor, p *project.Project, request Request) (*Report, error) {
 	started := time.Now()
-	r := &run{Request: request, Report: NewReport(), x: x, project: p, ended: map[*config.Job]*ending{}}
+	r := newRun(x, p, request)
 	err := r.inWorktree(ctx)
 	if r.start != nil && !r.DryRun && ctx.Err() == nil && !result.Is(err, result.WriteAccess) {
 		x.Log(ctx, r.project, started, r.logEntry(), err)
@@ -126,13 +128,14 @@ func (r *run) inspect(ctx context.Context) (answered bool, err error) {
 			return false, err
 		}
 	}
-	if err := r.needJobs(ctx, r.project.Config); err != nil {
+	if err := needJobs(ctx, r.project, r.Goal, r.project.Config); err != nil {
 		return false, err
 	}
 	// Where no receipt can be current, what a run needs does not wait for the
 	// look at the tree: the proof of write access, and the base's config.
 	inspect := plan.Inspect
-	if !r.IsWholeGate() || r.Rerun || !receipt.Mentions(repo.Admin, adminstate.GateReceipt, repo.Head.Commit) {
+	takesReceipt := r.IsWholeGate() && !r.Rerun
+	if !takesReceipt || !receipt.Mentions(repo.Admin, adminstate.GateReceipt, repo.Head.Commit) {
 		if err := r.authorize(); err != nil {
 			return false, err
 		}
@@ -147,7 +150,7 @@ func (r *run) inspect(ctx context.Context) (answered bool, err error) {
 	if err := r.begin(ctx, survey); err != nil {
 		return false, err
 	}
-	if !r.IsWholeGate() || r.Rerun || survey.WhyStale(survey.Receipt) != "" {
+	if !takesReceipt || survey.WhyStale(survey.Receipt) != "" {
 		return false, nil
 	}
 	r.adopt(survey.Receipt)
@@ -156,9 +159,9 @@ func (r *run) inspect(ctx context.Context) (answered bool, err error) {
 
 // authorize proves write access, once, if the request will need it.
 func (r *run) authorize() (err error) {
-	if r.writesReceipts() && !r.DryRun && !r.authorized {
+	isProved := r.authority != adminstate.Authority{}
+	if r.writesReceipts() && !r.DryRun && !isProved {
 		r.authority, err = effect.Authorize(r.project.Repo.Admin)
-		r.authorized = err == nil
 	}
 	return err
 }
@@ -195,14 +198,16 @@ func (r *run) execute(ctx context.Context) error {
 		return keepErr
 	}
 	// The store is written while the receipt waits for the disk.
-	stored := group.Start(func() ([]string, error) { return r.updateStore(), nil })
-	err = r.giveVerdict(err)
-	hints, storeErr := stored()
-	r.Hints = append(r.Hints, hints...)
-	return cmp.Or(err, storeErr)
+	return group.All(
+		func() error { return r.giveVerdict(err) },
+		func() error {
+			r.updateStore()
+			return nil
+		},
+	)
 }
 
-// giveVerdict records or revokes the receipts. err is the fix stage's.
+// giveVerdict words the run, and records its receipts. err is the fix stage's.
 func (r *run) giveVerdict(err error) error {
 	if r.firstRed != nil {
 		return r.failure()

@@ -33,13 +33,16 @@ type ending struct {
 	started  time.Time
 }
 
-func stepOf(node *plan.Node, outcome result.Outcome) result.Step {
-	return result.Step{Name: node.Job.Name, Stage: string(node.Job.Stage), Outcome: outcome, Key: string(node.Key)}
+func endingOf(node *plan.Node, outcome result.Outcome) *ending {
+	step := result.Step{Name: node.Job.Name, Stage: string(node.Job.Stage), Outcome: outcome, Key: string(node.Key)}
+	return &ending{node: node, step: step}
 }
 
 // runJob may be called from any goroutine, so it leaves the run's state alone.
 func (r *run) runJob(ctx context.Context, node *plan.Node, producer *ending) *ending {
-	end := &ending{node: node, step: stepOf(node, result.OK), ran: true, started: time.Now()}
+	end := endingOf(node, result.OK)
+	end.ran = true
+	end.started = time.Now()
 	if !node.Rider {
 		r.x.Progress.Started(node.Job.Name)
 	}
@@ -63,28 +66,31 @@ func (r *run) runJob(ctx context.Context, node *plan.Node, producer *ending) *en
 
 func (r *run) task(ctx context.Context, job *config.Job, commands []string, tee io.Writer) runner.Task {
 	task := r.x.Task(ctx, r.project, job.Name, commands)
-	task.Dir, task.Timeout, task.Tee = job.Dir, job.Timeout, tee
-	own := make([]string, len(job.Env))
-	for i, variable := range job.Env {
-		own[i] = variable.Name + "=" + variable.Value
-	}
-	task.Env, task.OwnEnv = task.Env.With(own...), slices.Concat(task.OwnEnv, own)
+	task.Dir = job.Dir
+	task.Timeout = job.Timeout
+	task.Tee = tee
+	task.Env = task.Env.With(job.Assignments()...)
+	task.OwnEnv = slices.Concat(task.OwnEnv, job.Assignments())
 	return task
 }
 
 func (e *ending) take(report runner.Report) {
-	e.output, e.diagnostic, e.step.Outcome = report, report.Diagnostic, report.Outcome
+	e.output = report
+	e.diagnostic = report.Diagnostic
+	e.step.Outcome = report.Outcome
 	if report.LogPath != "" {
 		e.step.OutputPath = report.LogPath
 	}
 }
 
 func (e *ending) fail(message string) {
-	e.step.Outcome, e.diagnostic.Tool, e.diagnostic.Message = result.Failed, e.step.Name, message
+	e.step.Outcome = result.Failed
+	e.diagnostic.Tool = e.step.Name
+	e.diagnostic.Message = message
 }
 
 func (r *run) replay(node *plan.Node) *ending {
-	end := &ending{node: node, step: stepOf(node, result.Replayed)}
+	end := endingOf(node, result.Replayed)
 	end.step.Saved = node.Pass.Duration
 	if node.Job.Standard != nil {
 		end.judge(*node.Pass.Value)
@@ -95,7 +101,8 @@ func (r *run) replay(node *plan.Node) *ending {
 // finish enters a job's ending in the report. A rider leaves no trace there.
 func (r *run) finish(end *ending) {
 	job := end.node.Job
-	if r.ended[job] = end; end.node.Rider {
+	r.ended[job] = end
+	if end.node.Rider {
 		return
 	}
 	r.Steps = append(r.Steps, end.step)
@@ -115,18 +122,19 @@ func (r *run) finish(end *ending) {
 func (r *run) skipTheRest() {
 	place := map[string]int{}
 	for i, node := range r.plan.Nodes {
-		if place[node.Job.Name] = i; r.ended[node.Job] == nil {
-			r.finish(&ending{node: node, step: stepOf(node, result.Skipped)})
+		place[node.Job.Name] = i
+		if r.ended[node.Job] == nil {
+			r.finish(endingOf(node, result.Skipped))
 		}
 	}
-	for _, job := range r.plan.Skipped {
-		end := &ending{node: &plan.Node{Job: job}}
-		end.step, place[job.Name] = stepOf(end.node, result.Skipped), len(place)
+	for i, job := range r.plan.Skipped {
+		place[job.Name] = len(r.plan.Nodes) + i
+		end := endingOf(&plan.Node{Job: job}, result.Skipped)
 		end.step.Detail = plan.SkipReason
 		r.finish(end)
 	}
 	slices.SortStableFunc(r.Steps, func(a, b result.Step) int { return place[a.Name] - place[b.Name] })
 	slices.SortStableFunc(r.Data.Standards, func(a, b receipt.Measurement) int {
-		return place[string(config.StandardJob)+"."+a.Name] - place[string(config.StandardJob)+"."+b.Name]
+		return place[config.StandardJob.StepName(a.Name)] - place[config.StandardJob.StepName(b.Name)]
 	})
 }

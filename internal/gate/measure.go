@@ -3,9 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -49,12 +47,7 @@ func (r *run) measure(ctx context.Context, end, source *ending) error {
 	if err != nil {
 		return err
 	}
-	divisor := 1.0
-	if standard.Per.Metric != "" {
-		divisor, err = metrics.Value(standard.Per.Metric)
-	} else if standard.Per.Unit != "" {
-		divisor, err = countFiles(r.project.Repo.Root, end.node.Counted, standard.Per.Unit)
-	}
+	divisor, err := r.divisor(end.node, metrics)
 	if err != nil {
 		return err
 	}
@@ -66,6 +59,17 @@ func (r *run) measure(ctx context.Context, end, source *ending) error {
 	}
 	end.judge(value)
 	return nil
+}
+
+// divisor is what a standard's `per` comes to.
+func (r *run) divisor(node *plan.Node, metrics *metric.Scanner) (float64, error) {
+	switch per := node.Job.Standard.Per; {
+	case per.Metric != "":
+		return metrics.Value(per.Metric)
+	case per.Unit != "":
+		return countFiles(r.project.Repo.Root, node.Counted, per.Unit)
+	}
+	return 1, nil
 }
 
 func (r *run) readMetrics(ctx context.Context, end, source *ending) (*metric.Scanner, error) {
@@ -102,7 +106,9 @@ func (r *run) needArtifact(source *ending, name string) error {
 		return fmt.Errorf("%s left no file %s", source.step.Name, name)
 	}
 	file, _ := r.plan.Survey.Tree.Find(filepath.Clean(name))
-	if stage := source.node.Job.Stage; stage == config.Fix || stage == config.Build || file.Indexed || treestate.WrittenSince(path, source.started) {
+	stage := source.node.Job.Stage
+	mayBeUpToDate := stage == config.Fix || stage == config.Build || file.Indexed
+	if mayBeUpToDate || treestate.WrittenSince(path, source.started) {
 		return nil
 	}
 	return fmt.Errorf("%s did not write %s, which is left from an earlier run; have it write that file every time", source.step.Name, name)
@@ -121,51 +127,4 @@ func (e *ending) judge(value float64) {
 func withoutFloatNoise(value float64) float64 {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 12, 64), 64)
 	return rounded
-}
-
-func countFiles(root string, files []treestate.File, unit config.Unit) (float64, error) {
-	if unit == config.Files {
-		return float64(len(files)), nil
-	}
-	var count counter
-	for _, file := range files {
-		if file.Mode.IsFile() {
-			if err := copyFile(&count, filepath.Join(root, file.Path)); err != nil {
-				return 0, err
-			}
-			count.endFile()
-		}
-	}
-	return float64(map[config.Unit]int{config.Lines: count.lines, config.Words: count.words, config.Bytes: count.bytes}[unit]), nil
-}
-
-// A counter is wc, but a last line counts even without its newline.
-type counter struct {
-	lines, words, bytes int
-	inLine, inWord      bool
-}
-
-func (c *counter) Write(chunk []byte) (int, error) {
-	for _, b := range chunk {
-		if !c.inLine {
-			c.lines++
-		}
-		if b > ' ' && !c.inWord {
-			c.words++
-		}
-		c.inLine, c.inWord = b != '\n', b > ' '
-	}
-	c.bytes += len(chunk)
-	return len(chunk), nil
-}
-
-func (c *counter) endFile() { c.inLine, c.inWord = false, false }
-
-func copyFile(to io.Writer, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(to, file)
-	return errors.Join(err, file.Close())
 }

@@ -116,7 +116,7 @@ func (p *pinner) check(ctx context.Context) error {
 	if err := repo.NeedWorktree(); err != nil {
 		return err
 	}
-	if err := (&run{Request: p.request, project: p.project}).needJobs(ctx, p.project.Config); err != nil {
+	if err := needJobs(ctx, p.project, p.request.Goal, p.project.Config); err != nil {
 		return err
 	}
 	if resolved, err := filepath.EvalSymlinks(p.path()); err == nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/git-discern/git-discern/internal/config"
 	"github.com/git-discern/git-discern/internal/hosts"
 	"github.com/git-discern/git-discern/internal/plan"
+	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/result"
 	"github.com/git-discern/git-discern/internal/setupstate"
 	"github.com/git-discern/git-discern/internal/text"
@@ -16,20 +17,21 @@ import (
 
 // needJobs refuses a run that would check nothing. An empty prepare is the
 // exception: it promises nothing, and a pre-commit hook must pass.
-func (r *run) needJobs(ctx context.Context, c *config.Config) error {
-	targets, err := r.Targets(c)
+func needJobs(ctx context.Context, p *project.Project, goal plan.Goal, c *config.Config) error {
+	targets, err := goal.Targets(c)
 	switch {
 	case err != nil:
 		return err
 	case len(c.Jobs) == 0 && c.Detected:
+		const writeOne = "Write " + config.FileName + ` with a [jobs] table and a line such as: test = "make test"`
 		return result.Fail(result.NoJobs, "there is no %s, and no checks could be detected", config.FileName).
-			Next("%s", cmp.Or(r.project.ConfigLeftBehind(ctx, c), "Write "+config.FileName+" with a [jobs] table and a line such as: test = \"make test\""))
-	case len(targets) > 0 || r.Command == plan.Prepare && len(c.Jobs) > 0:
+			Next("%s", cmp.Or(p.ConfigLeftBehind(ctx, c), writeOne))
+	case len(targets) > 0, goal.Command == plan.Prepare && len(c.Jobs) > 0:
 		return nil
-	case r.Command == plan.Standards:
+	case goal.Command == plan.Standards:
 		return result.Fail(result.NoJobs, "%s defines no standard", config.FileName).
 			Next("Add a [standards.NAME] table with direction, limit and run.")
-	case r.Command == plan.Test:
+	case goal.Command == plan.Test:
 		return result.Fail(result.NoJobs, "there is no test job").Next("Add one to [jobs] in %s: test = \"make test\"", config.FileName)
 	}
 	return result.Fail(result.NoJobs, "%s defines no job", config.FileName).Next("Add one to its [jobs] table: test = \"make test\"")
@@ -37,8 +39,11 @@ func (r *run) needJobs(ctx context.Context, c *config.Config) error {
 
 // begin starts the report afresh from a survey.
 func (r *run) begin(ctx context.Context, survey *plan.Survey) error {
-	r.start, r.Report = survey, NewReport()
-	r.Data.Commit, r.Data.Base, r.Data.DryRun = survey.Tree.Head.Commit, survey.Base, r.DryRun
+	r.start = survey
+	r.Report = NewReport()
+	r.Data.Commit = survey.Tree.Head.Commit
+	r.Data.Base = survey.Base
+	r.Data.DryRun = r.DryRun
 	if survey.Config.Detected {
 		for _, job := range survey.Config.Jobs {
 			r.Data.Detected = append(r.Data.Detected, DetectedJob{job.Name, strings.Join(job.Run, " && ")})
@@ -50,7 +55,14 @@ func (r *run) begin(ctx context.Context, survey *plan.Survey) error {
 	if err := r.checkHostFiles(); err != nil {
 		return err
 	}
-	if survey.Base != "" || !r.guardsStandards() || len(survey.Config.StandardNames()) == 0 || survey.Tree.Head.Commit == "" {
+	return r.checkBase(ctx)
+}
+
+// checkBase tells of standards that there is no base to hold to.
+func (r *run) checkBase(ctx context.Context) error {
+	survey := r.start
+	needsBase := r.guardsStandards() && len(survey.Config.StandardNames()) > 0 && survey.Tree.Head.Commit != ""
+	if !needsBase || survey.Base != "" {
 		return nil
 	}
 	found, err := survey.Project.Trunk(ctx)
@@ -62,7 +74,7 @@ func (r *run) begin(ctx context.Context, survey *plan.Survey) error {
 	if r.RequireReceipt {
 		return result.Fail(result.NoBase, "%s", problem).Next("%s", remedy)
 	}
-	r.Hints = append(r.Hints, "T"+problem[1:]+". "+remedy)
+	r.Hints = append(r.Hints, text.Sentence(problem)+" "+remedy)
 	return nil
 }
 
@@ -73,7 +85,7 @@ func (r *run) checkHostFiles() error {
 	if !r.IsWholeGate() || !hosts.Any(survey.Config) {
 		return nil
 	}
-	staleness := hosts.Stale(survey.Config, append(survey.Tree.Paths(), survey.Tree.Absent...), survey.Files)
+	staleness := hosts.Stale(survey.Config, survey.Tree.PathsWithAbsent(), survey.Files)
 	if len(staleness.Files) > 0 {
 		r.Data.FailedStage, r.Data.StaleFiles = string(result.StaleFiles), staleness.Files
 		return result.Fail(result.StaleFiles, "generated files no longer match the guidance: %s", text.Names(staleness.Files)).
@@ -96,12 +108,14 @@ func (r *run) guardsStandards() bool { return r.IsWholeGate() || r.Command == pl
 
 // makePlan does all that can still fail before a job starts.
 func (r *run) makePlan(ctx context.Context) (err error) {
-	r.options.Goal, r.review = r.Goal, &plan.Review{}
+	r.options.Goal = r.Goal
+	r.review = &plan.Review{}
 	if r.guardsStandards() {
 		if r.review, err = r.start.Review(ctx); err != nil {
 			return err
 		}
-		r.Data.GateChanges, r.Hints = result.List(r.review.GateChanges), append(r.Hints, r.review.Hints...)
+		r.Data.GateChanges = result.List(r.review.GateChanges)
+		r.Hints = append(r.Hints, r.review.Hints...)
 		if err := r.refuseLoosening(); err != nil {
 			return err
 		}
@@ -127,7 +141,7 @@ func (r *run) refuseLoosening() error {
 	var problems []string
 	var diagnostics []result.Diagnostic
 	for _, loosened := range r.review.Loosened {
-		step := string(config.StandardJob) + "." + loosened.Name
+		step := config.StandardJob.StepName(loosened.Name)
 		if !slices.Contains(r.AllowLooser, loosened.Name) && !slices.Contains(r.AllowLooser, step) {
 			problems = append(problems, step+" "+loosened.How)
 			diagnostics = append(diagnostics, result.Diagnostic{Tool: step, Message: step + " " + loosened.How, Path: config.FileName})

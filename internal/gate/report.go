@@ -2,6 +2,7 @@ package gate
 
 import (
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/logbook"
 	"github.com/git-discern/git-discern/internal/plan"
 	"github.com/git-discern/git-discern/internal/receipt"
 	"github.com/git-discern/git-discern/internal/result"
@@ -88,4 +89,25 @@ type ReceiptState struct {
 func NewReport() *Report {
 	data := &Data{Standards: []receipt.Measurement{}, GateChanges: []receipt.GateChange{}, Fixed: []string{}}
 	return &Report{Result: result.Result{Data: data}, Data: data}
+}
+
+func (r *run) logEntry() (entry logbook.Run) {
+	if r.Data.Receipt != nil && r.Data.Receipt.Status == Current && r.Receipt != nil {
+		entry.Saved = r.Receipt.Total()
+	}
+	byName := map[string]*ending{}
+	for job, end := range r.ended {
+		byName[job.Name] = end
+	}
+	for _, step := range r.Steps {
+		entry.Saved += step.Saved
+		end := byName[step.Name]
+		job := logbook.Job{Name: step.Name, Outcome: step.Outcome, Duration: step.Duration, Value: end.value}
+		// A job whose inputs were edited under it is not flaky for ending otherwise.
+		if end.keep || !end.ran {
+			job.Key = step.Key[:min(len(step.Key), logbook.KeyLength)]
+		}
+		entry.Jobs = append(entry.Jobs, job)
+	}
+	return entry
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/git-discern/git-discern/internal/config"
 	"github.com/git-discern/git-discern/internal/plan"
 	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/turns"
-	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // runLaterStages runs the build jobs, then all the rest as one group.
@@ -40,7 +38,8 @@ func (r *run) runLaterStages(ctx context.Context) {
 }
 
 func (r *run) isStopped(ctx context.Context) bool {
-	return ctx.Err() != nil || r.firstRed != nil && r.start.Config.Gate.FailFast && !r.KeepGoing
+	failsFast := r.start.Config.Gate.FailFast && !r.KeepGoing
+	return ctx.Err() != nil || failsFast && r.firstRed != nil
 }
 
 // byUrgency puts smoke first, then what failed last time, then the slowest.
@@ -64,37 +63,42 @@ func (r *run) runGroup(parent context.Context, waiting []*plan.Node, width int) 
 	defer cancel()
 	slot := r.queueForTestSlot(ctx, waiting)
 	defer slot.giveUp(cancel)
-	finished, running := make(chan *ending), 0
+	finished := make(chan *ending)
+	running := 0
+	// dispatch starts a job or gives it up, and reports false if it has to wait.
+	dispatch := func(node *plan.Node) bool {
+		ready, doomed := r.readiness(node)
+		switch {
+		case doomed:
+			r.finish(endingOf(node, result.Skipped))
+			slot.jobEnded(node)
+		case ctx.Err() != nil:
+			r.finish(endingOf(node, result.Cancelled))
+		case !ready || running == width || slot.holdsBack(node):
+			return false
+		default:
+			running++
+			producer := r.producerOf(node)
+			go func() { finished <- r.runJob(ctx, node, producer) }()
+		}
+		return true
+	}
 	for {
-		waiting = slices.DeleteFunc(waiting, func(node *plan.Node) bool {
-			ready, doomed := r.readiness(node)
-			switch {
-			case ctx.Err() != nil && !doomed:
-				r.finish(&ending{node: node, step: stepOf(node, result.Cancelled)})
-			case doomed:
-				r.finish(&ending{node: node, step: stepOf(node, result.Skipped)})
-				slot.jobEnded(node)
-			case !ready || running == width || node.Job.Stage == config.Test && slot.arrival != nil:
-				return false
-			default:
-				running++
-				producer := r.producerOf(node)
-				go func() { finished <- r.runJob(ctx, node, producer) }()
-			}
-			return true
-		})
+		waiting = slices.DeleteFunc(waiting, dispatch)
 		if running == 0 && len(waiting) == 0 {
 			return
-		} else if running == 0 && (slot.arrival == nil || ctx.Err() != nil) {
+		}
+		if running == 0 && (slot.arrival == nil || ctx.Err() != nil) {
 			continue // What is left depends on a job that has just been skipped.
 		}
 		select {
-		case slot.turn = <-slot.arrival:
-			slot.arrival = nil
+		case turn := <-slot.arrival:
+			slot.arrived(turn)
 		case end := <-finished:
 			running--
 			r.finish(end)
-			if slot.jobEnded(end.node); r.isStopped(ctx) {
+			slot.jobEnded(end.node)
+			if r.isStopped(ctx) {
 				cancel()
 			}
 		}
@@ -118,53 +122,4 @@ func (r *run) producerOf(node *plan.Node) *ending {
 		return nil
 	}
 	return r.ended[node.Producer.Job]
-}
-
-// A testSlot is this run's place under gate.concurrent_test_runs. Only test
-// jobs wait for it.
-type testSlot struct {
-	// arrival is nil once there is nothing to wait for.
-	arrival   chan *turns.Turn
-	turn      *turns.Turn
-	testsLeft int
-}
-
-func (r *run) queueForTestSlot(ctx context.Context, nodes []*plan.Node) *testSlot {
-	slot, repo := &testSlot{}, r.project.Repo
-	for _, node := range nodes {
-		if node.Job.Stage == config.Test {
-			slot.testsLeft++
-		}
-	}
-	request := turns.Request{Admin: repo.Admin, Entry: adminstate.TestSlots, Slots: r.start.Config.Gate.ConcurrentTestRuns, Dir: repo.Root, NoWait: true}
-	if slot.testsLeft == 0 || request.Slots == 0 {
-		return slot
-	}
-	// Slots are advisory: with any error but a queue, the tests go ahead.
-	var err error
-	if slot.turn, err = r.x.Turns.Take(ctx, request); result.Is(err, result.Busy) {
-		arrival := make(chan *turns.Turn, 1)
-		slot.arrival, request.NoWait = arrival, false
-		go func() {
-			turn, _ := r.x.Turns.Take(ctx, request)
-			arrival <- turn
-		}()
-	}
-	return slot
-}
-
-func (s *testSlot) jobEnded(node *plan.Node) {
-	if node.Job.Stage == config.Test {
-		if s.testsLeft--; s.testsLeft == 0 {
-			s.turn.End()
-		}
-	}
-}
-
-func (s *testSlot) giveUp(stopWaiting func()) {
-	if s.arrival != nil {
-		stopWaiting()
-		s.turn = <-s.arrival
-	}
-	s.turn.End()
 }

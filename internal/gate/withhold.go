@@ -86,10 +86,8 @@ func (r *run) untracked(paths []string) []string {
 // path itself.
 func (r *run) outermostNewDir(path string) string {
 	for i := range len(path) {
-		if dir := path[:i+1]; path[i] == '/' {
-			if len(r.start.Tree.Below(dir)) == 0 {
-				return dir
-			}
+		if path[i] == '/' && len(r.start.Tree.Below(path[:i+1])) == 0 {
+			return path[:i+1]
 		}
 	}
 	return path

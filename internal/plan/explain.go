@@ -108,17 +108,24 @@ func (s *Survey) changedSince(ctx context.Context, then store.Tree) []string {
 
 // readBy picks the paths that are among a job's inputs.
 func (s *Survey) readBy(job *config.Job, paths []string) []string {
-	selectedBy := func(lists ...[]string) func(string) bool {
-		var compiled []pattern.List
-		for _, list := range lists {
-			compiled = append(compiled, pattern.Compile(list))
-		}
-		return func(path string) bool {
-			return slices.ContainsFunc(compiled, func(list pattern.List) bool { return list.Matches(path) })
+	isNamed := matchesAny(append(ownFiles(job), job.Inputs))
+	isNeutral := matchesAny(s.Config.Neutral)
+	var read []string
+	for _, path := range paths {
+		byDefault := job.Inputs == nil && (seesNeutralPaths(job) || !isNeutral(path))
+		if byDefault || isNamed(path) {
+			read = append(read, path)
 		}
 	}
-	isNamed, isNeutral := selectedBy(append(ownFiles(job), job.Inputs)...), selectedBy(s.Config.Neutral...)
-	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return !isNamed(path) && (job.Inputs != nil || !seesNeutralPaths(job) && isNeutral(path))
-	})
+	return read
+}
+
+func matchesAny(lists [][]string) func(path string) bool {
+	compiled := make([]pattern.List, len(lists))
+	for i, list := range lists {
+		compiled[i] = pattern.Compile(list)
+	}
+	return func(path string) bool {
+		return slices.ContainsFunc(compiled, func(list pattern.List) bool { return list.Matches(path) })
+	}
 }

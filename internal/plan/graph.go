@@ -80,15 +80,12 @@ func (g Goal) find(c *config.Config, name string) (*config.Job, error) {
 	}
 	noun, names := "job", c.JobNames()
 	if g.Command == Standards {
-		if job := c.Job(string(config.StandardJob) + "." + name); job != nil {
+		if job := c.Job(config.StandardJob.StepName(name)); job != nil {
 			return job, nil
 		}
 		noun, names = "standard", c.StandardNames()
 	}
-	failure := result.Fail(result.UnknownJob, "there is no %s %q", noun, name)
-	if nearest, ok := text.Nearest(name, names); ok {
-		failure.Message += "; did you mean \"" + nearest + "\"?"
-	}
+	failure := result.Fail(result.UnknownJob, "there is no %s %q%s", noun, name, text.DidYouMean(name, names))
 	if len(names) == 0 {
 		return nil, failure.Next("Define it in %s.", config.FileName)
 	}
@@ -108,7 +105,8 @@ type graph struct {
 func newGraph(c *config.Config, goal Goal) *graph {
 	g := &graph{goal: goal, byName: map[string]*config.Job{}, nodeOf: map[*config.Job]*Node{}}
 	for _, job := range c.Jobs {
-		if g.byName[job.Name] = job; job.Stage == config.Build {
+		g.byName[job.Name] = job
+		if job.Stage == config.Build {
 			g.builds = append(g.builds, job.Name)
 		}
 	}
@@ -117,8 +115,8 @@ func newGraph(c *config.Config, goal Goal) *graph {
 
 func (g *graph) dependencies(job *config.Job) []string {
 	switch {
-	case job.Standard != nil && job.Standard.Producer != "":
-		return append([]string{job.Standard.Producer}, job.Needs...)
+	case job.Producer() != "":
+		return append([]string{job.Producer()}, job.Needs...)
 	case job.Needs != nil || job.Stage == config.Fix || job.Stage == config.Build || g.goal.Command == Prepare:
 		return job.Needs
 	default:
@@ -134,10 +132,11 @@ func (g *graph) add(job *config.Job) *Node {
 	for _, name := range g.dependencies(job) {
 		node.Deps = append(node.Deps, g.add(g.byName[name]))
 	}
-	if job.Standard != nil && job.Standard.Producer != "" {
+	if job.Producer() != "" {
 		node.Producer = node.Deps[0]
 	}
-	g.nodeOf[job], g.nodes = node, append(g.nodes, node)
+	g.nodeOf[job] = node
+	g.nodes = append(g.nodes, node)
 	return node
 }
 
@@ -145,11 +144,12 @@ func (g *graph) add(job *config.Job) *Node {
 // graph anyway. Output is not stored, so measuring now is what keeps a later
 // `done` from running that job again.
 func (g *graph) addRiders(jobs []*config.Job) {
+	isMissing := func(name string) bool { return g.nodeOf[g.byName[name]] == nil }
 	for _, job := range jobs {
-		if job.Standard == nil || job.Standard.Producer == "" || g.nodeOf[job] != nil {
+		if job.Producer() == "" || g.nodeOf[job] != nil {
 			continue
 		}
-		if !slices.ContainsFunc(g.dependencies(job), func(name string) bool { return g.nodeOf[g.byName[name]] == nil }) {
+		if !slices.ContainsFunc(g.dependencies(job), isMissing) {
 			g.add(job).Rider = true
 		}
 	}

@@ -123,7 +123,8 @@ func (in *inputs) digestFolder(files pattern.Set, folder string, first, end int)
 	for i := files.Next(first, end); i < end; i = files.Next(i, end) {
 		slash := strings.IndexByte(all[i].Path[len(folder):], '/')
 		if slash < 0 {
-			in.entries, i = all[i].AppendTo(in.entries), i+1
+			in.entries = all[i].AppendTo(in.entries)
+			i++
 			continue
 		}
 		sub := all[i].Path[:len(folder)+slash+1]

@@ -140,8 +140,9 @@ func (c *contexts) addVariables(parts store.Parts, job *config.Job, names []stri
 		if name == "DISCERN_ROOT" || strings.HasPrefix(name, "DISCERN_WORKTREE_") {
 			value, isSet = repo.Root, true
 		}
-		overridden := slices.ContainsFunc(job.Env, sets) || repo.IsLinked() && slices.ContainsFunc(c.survey.Config.Worktree.Env, sets)
-		if isSet && !overridden {
+		setByJob := slices.ContainsFunc(job.Env, sets)
+		setByWorktree := repo.IsLinked() && slices.ContainsFunc(c.survey.Config.Worktree.Env, sets)
+		if isSet && !setByJob && !setByWorktree {
 			parts[partVariable+name] = digestf("%s=%s", name, value)
 		}
 	}

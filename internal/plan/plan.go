@@ -117,9 +117,11 @@ func (p *Plan) key(node *Node) {
 	}
 	node.blind = !found
 	for _, dep := range node.Deps {
-		node.Parts[partNeed+dep.Job.Name], node.blind = string(dep.Key), node.blind || dep.blind
+		node.Parts[partNeed+dep.Job.Name] = string(dep.Key)
+		node.blind = node.blind || dep.blind
 	}
-	node.Key, node.Storable = keyOf(node.Parts), job.Cache && !node.blind
+	node.Key = keyOf(node.Parts)
+	node.Storable = job.Cache && !node.blind
 }
 
 func (p *Plan) decide(node *Node, options Options) {
@@ -132,7 +134,9 @@ func (p *Plan) decide(node *Node, options Options) {
 	case options.Goal.Rerun:
 		node.Why = "--rerun"
 	case found && (node.Job.Standard == nil || pass.Value != nil):
-		node.Action, node.Pass, node.Why = Replay, pass, "it passed on these inputs"
+		node.Action = Replay
+		node.Pass = pass
+		node.Why = "it passed on these inputs"
 	case !node.Job.Cache:
 		node.Why = "cache = false"
 	case node.blind:

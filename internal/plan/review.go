@@ -7,9 +7,6 @@ import (
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/config"
-	"github.com/git-discern/git-discern/internal/detect"
-	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/pattern"
 	"github.com/git-discern/git-discern/internal/receipt"
 	"github.com/git-discern/git-discern/internal/text"
 )
@@ -57,7 +54,8 @@ func (s *Survey) Review(ctx context.Context) (*Review, error) {
 	if err := s.readBaseConfig(ctx); err != nil || bytes.Equal(s.baseConfig.source, s.Config.Source) {
 		return review, err
 	}
-	if review.definitions = map[string]string{}; !s.baseConfig.found {
+	review.definitions = map[string]string{}
+	if !s.baseConfig.found {
 		names, err := s.Project.Repo.TopLevelNames(ctx, s.Base)
 		if names[config.FileName] {
 			review.Hints = append(review.Hints, "The base's "+config.FileName+" cannot be read from Git, so a loosened standard would go unnoticed.")
@@ -82,6 +80,10 @@ func (s *Survey) Review(ctx context.Context) (*Review, error) {
 	return review, nil
 }
 
+func (r *Review) redefines(job *config.Job) bool {
+	return r.definitions != nil && r.definitions[job.Name] != definition(job)
+}
+
 func (r *Review) compare(was, is *config.Job) {
 	r.definitions[was.Name] = definition(was)
 	if is == nil {
@@ -103,46 +105,4 @@ func (r *Review) compare(was, is *config.Job) {
 		return
 	}
 	r.Loosened = append(r.Loosened, Loosening{Name: was.ShortName(), How: how})
-}
-
-// ChangedPaths lists what differs from the base, committed or not, and which
-// of those are submodules. With no base it lists what is uncommitted.
-func (s *Survey) ChangedPaths(ctx context.Context) (paths, submodules []string, err error) {
-	var committed []git.Change
-	if s.Base != "" && s.Tree.Head.Commit != "" {
-		committed, err = s.Project.Repo.Diff(ctx, s.Base, s.Tree.Head.Commit)
-	}
-	for _, change := range committed {
-		if change.OldMode == git.ModeSubmodule || change.NewMode == git.ModeSubmodule {
-			submodules = append(submodules, change.Path)
-		}
-	}
-	for _, path := range s.Tree.Dirty {
-		if file, _ := s.Tree.Find(path); file.Mode == git.ModeSubmodule {
-			submodules = append(submodules, path)
-		}
-	}
-	paths = slices.Concat(git.Paths(committed), s.Tree.Dirty)
-	slices.Sort(paths)
-	return slices.Compact(paths), submodules, err
-}
-
-// UntouchedScopes names the scope gates that nothing since the base calls for.
-// A commit that is its own base has no change to go by, so every gate runs.
-func (s *Survey) UntouchedScopes(ctx context.Context, review *Review) (map[string]bool, error) {
-	hasScope := slices.ContainsFunc(s.Config.Jobs, func(job *config.Job) bool { return job.Kind == config.ScopeGate })
-	if !hasScope || s.Base == "" || s.Base == s.Tree.Head.Commit {
-		return nil, nil
-	}
-	paths, submodules, err := s.ChangedPaths(ctx)
-	if err != nil || slices.ContainsFunc(paths, detect.IsLockfile) {
-		return nil, err
-	}
-	changed, untouched := pattern.NewIndex(paths, submodules), map[string]bool{}
-	for _, job := range s.Config.Jobs {
-		if job.Kind == config.ScopeGate && (review.definitions == nil || review.definitions[job.Name] == definition(job)) {
-			untouched[job.Name] = changed.Select(pattern.Compile(job.Paths)).IsEmpty() && changed.Select(pattern.Compile(job.Inputs)).IsEmpty()
-		}
-	}
-	return untouched, nil
 }

@@ -160,9 +160,8 @@ func (s *Survey) WhyNotCovering(r *receipt.Receipt, jobs []*config.Job) string {
 		if changed := changedParts(parts, s.Context(job)); len(changed) > 0 {
 			return fmt.Sprintf("%s changed for %s", text.Names(changed), job.Name)
 		}
-		if job.Standard != nil && !slices.ContainsFunc(r.Standards, func(m receipt.Measurement) bool {
-			return m == Judge(job, m.Value)
-		}) {
+		isJudgedAsNow := func(m receipt.Measurement) bool { return m == Judge(job, m.Value) }
+		if job.Standard != nil && !slices.ContainsFunc(r.Standards, isJudgedAsNow) {
 			return "the limit changed for " + job.Name
 		}
 	}

@@ -131,12 +131,14 @@ func (t *toolchain) declared(patterns []string) (sum string, count int) {
 	var facts []byte
 	for i := range t.tree.Files {
 		if file := &t.tree.Files[i]; list.Matches(file.Path) {
-			facts, files.count = file.AppendTo(facts), files.count+1
+			facts = file.AppendTo(facts)
+			files.count++
 		}
 	}
 	for _, top := range list.Roots() {
 		for _, name := range list.Filter(t.walk(top)) {
-			facts, files.count = appendContent(facts, name, filepath.Join(t.root, name)), files.count+1
+			facts = appendContent(facts, name, filepath.Join(t.root, name))
+			files.count++
 		}
 	}
 	files.digest = digest(facts)

@@ -48,7 +48,7 @@ func (r *Report) planRefresh(ctx context.Context, repo *git.Repo, c *config.Conf
 		if err != nil {
 			return nil, err
 		}
-		paths := append(tree.Paths(), tree.Absent...)
+		paths := tree.PathsWithAbsent()
 		sources = hosts.ReadSources(c, paths, detect.OnDisk(repo.Root))
 		r.Hints = append(r.Hints, tools.Hints(c)...)
 		ignored := slices.DeleteFunc(guidanceOnDisk(repo.Root, c), func(name string) bool { return slices.Contains(paths, name) })

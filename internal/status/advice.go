@@ -120,7 +120,7 @@ func (d *Data) nextAction(fleet *worktree.Fleet) string {
 
 func (d *Data) hints(fleet *worktree.Fleet) (hints []string) {
 	if err := fleet.Trunk.Need(); err != nil && d.Head != "" {
-		hints = append(hints, "T"+err.Error()[1:]+". "+fleet.Trunk.Remedy(false))
+		hints = append(hints, text.Sentence(err.Error())+" "+fleet.Trunk.Remedy(false))
 	}
 	if d.Trunk.Behind > 0 && d.Trunk.Ahead > 0 && d.Branch != d.Trunk.Name && !d.Landed && d.Operation == "" {
 		hints = append(hints, fmt.Sprintf("%s has moved on, so landing gates the merge. To merge it in here first: git discern update", fleet.Trunk.TipName()))

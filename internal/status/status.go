@@ -51,7 +51,7 @@ func Report(ctx context.Context, p *project.Project, all bool) (result.Result, *
 		if data.SetupUnfinished = setupstate.Inspect(p.Repo, p.Config); data.SetupUnfinished != nil {
 			r.Hints = append(r.Hints, data.SetupUnfinished.Reminder())
 		}
-		if stale := hosts.Stale(p.Config, append(survey.Tree.Paths(), survey.Tree.Absent...), survey.Files); stale.Hint != "" {
+		if stale := hosts.Stale(p.Config, survey.Tree.PathsWithAbsent(), survey.Files); stale.Hint != "" {
 			data.StaleFiles, r.Hints = result.List(stale.Files), append(r.Hints, stale.Hint)
 		}
 		if p.Config.Detected {

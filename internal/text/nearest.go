@@ -2,6 +2,7 @@ package text
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -24,6 +25,14 @@ func Nearest(typed string, known []string) (string, bool) {
 		}
 	}
 	return best, best != ""
+}
+
+// DidYouMean is the clause that offers the Nearest name, or "" if none is near.
+func DidYouMean(typed string, known []string) string {
+	if nearest, ok := Nearest(typed, known); ok {
+		return "; did you mean " + strconv.Quote(nearest) + "?"
+	}
+	return ""
 }
 
 // distance counts insertions, deletions, substitutions and swaps of neighbours.

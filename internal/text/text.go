@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 // ShellQuote returns s as one word of a POSIX shell.
@@ -28,6 +30,12 @@ func Count(n int, noun string) string {
 	default:
 		return strconv.Itoa(n) + " " + noun + "s"
 	}
+}
+
+// Sentence makes one of a clause that is worded for an error.
+func Sentence(clause string) string {
+	first, size := utf8.DecodeRuneInString(clause)
+	return string(unicode.ToUpper(first)) + clause[size:] + "."
 }
 
 // Names joins the first few names, and counts the rest.

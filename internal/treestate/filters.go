@@ -83,16 +83,19 @@ func (l *looker) checkRoundTrip(ctx context.Context, file *File, entry *git.Inde
 	restored := l.repo.Format.NewBlobHash(file.stamp.size)
 	if entry != nil && entry.ID == file.ID {
 		err = l.repo.Smudge(ctx, file.Path, file.ID.ID(), restored)
-	} else if objects, noTemp := tempdir.Work.Create(); noTemp == nil {
+	} else {
+		objects, noTemp := tempdir.Work.Create()
+		if noTemp != nil {
+			// The file is dirty either way, and its very bytes are the safe name for it.
+			file.ID = onDisk.ID
+			return false, nil //nolint:nilerr // See above.
+		}
 		defer objects.Remove()
 		err = l.repo.RoundTrip(ctx, file.Path, objects.Path, restored)
-	} else {
-		// The file is dirty either way, and its very bytes are the safe name for it.
-		file.ID = onDisk.ID
-		return false, nil
 	}
-	if lossy = err == nil && git.RawID(restored.Sum(nil)) != onDisk.ID; lossy {
-		file.ID = onDisk.ID
+	if err != nil || git.RawID(restored.Sum(nil)) == onDisk.ID {
+		return false, err
 	}
-	return lossy, err
+	file.ID = onDisk.ID
+	return true, nil
 }

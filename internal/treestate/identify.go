@@ -18,16 +18,13 @@ import (
 
 // identify gives each file its ID, by the cheapest way that is sure.
 func (l *looker) identify(ctx context.Context) error {
-	emptyBlob, written := git.RawID(l.repo.Format.NewBlobHash(0).Sum(nil)), l.index.Written.UnixNano()
+	emptyBlob := git.RawID(l.repo.Format.NewBlobHash(0).Sum(nil))
 	var unknown []int
 	for i := range l.files {
 		file, entry := &l.files[i], l.entryOf(i)
 		switch {
 		case file.Mode == 0:
-		// An edit in the tick in which Git wrote the index keeps its stamp. And
-		// Git marks such entries later by zeroing their size.
-		case entry != nil && entry.Stat == file.stamp.asCached() && file.Mode != git.ModeSubmodule && !entry.Unsettled &&
-			max(file.stamp.ctime, file.stamp.mtime) < written && (file.stamp.size > 0 || entry.ID == emptyBlob):
+		case l.indexVouches(entry, file, emptyBlob):
 			file.ID = entry.ID
 		case !l.recall(file):
 			unknown = append(unknown, i)
@@ -53,6 +50,18 @@ func (l *looker) identify(ctx context.Context) error {
 		}
 	}
 	return l.askGit(ctx, converted)
+}
+
+// indexVouches reports whether the file is surely as Git saw it when it hashed it.
+func (l *looker) indexVouches(entry *git.IndexEntry, file *File, emptyBlob git.RawID) bool {
+	if entry == nil || entry.Unsettled || file.Mode == git.ModeSubmodule || entry.Stat != file.stamp.asCached() {
+		return false
+	}
+	// An edit in the tick in which Git wrote the index keeps its stamp. Git marks
+	// such entries later by zeroing their size.
+	predatesIndex := max(file.stamp.ctime, file.stamp.mtime) < l.index.Written.UnixNano()
+	isMarkedRacy := file.stamp.size == 0 && entry.ID != emptyBlob
+	return predatesIndex && !isMarkedRacy
 }
 
 // recall takes the ID from the earlier snapshot, if the file is untouched.
@@ -92,29 +101,32 @@ var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 // hashAsItIs sets the ID of the file's very bytes. A file that cannot be read
 // gets one that matches no content, and changes with its stamp.
 func (l *looker) hashAsItIs(file *File) (readable bool) {
-	path, blob := filepath.Join(l.repo.Root, file.Path), l.repo.Format.NewBlobHash(file.stamp.size)
-	file.ID = git.RawID(fmt.Sprint("unreadable", file.stamp))
+	id, readable := l.blobOf(file)
+	if !readable {
+		id = git.RawID(fmt.Sprint("unreadable", file.stamp))
+	}
+	file.ID = id
+	return readable
+}
+
+func (l *looker) blobOf(file *File) (id git.RawID, readable bool) {
+	path := filepath.Join(l.repo.Root, file.Path)
 	if file.Mode == git.ModeSymlink {
 		target, err := os.Readlink(path)
-		if err != nil {
-			return false
-		}
-		blob = l.repo.Format.NewBlobHash(int64(len(target)))
+		blob := l.repo.Format.NewBlobHash(int64(len(target)))
 		_, _ = io.WriteString(blob, target)
-	} else {
-		handle, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
-		if err != nil {
-			return false
-		}
-		defer handle.Close()
-		buffer, _ := copyBuffers.Get().(*[32 << 10]byte)
-		defer copyBuffers.Put(buffer)
-		if size, err := io.CopyBuffer(blob, io.LimitReader(handle, file.stamp.size+1), buffer[:]); err != nil || size != file.stamp.size {
-			return false
-		}
+		return git.RawID(blob.Sum(nil)), err == nil
 	}
-	file.ID = git.RawID(blob.Sum(nil))
-	return true
+	handle, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return "", false
+	}
+	defer handle.Close()
+	buffer, _ := copyBuffers.Get().(*[32 << 10]byte)
+	defer copyBuffers.Put(buffer)
+	blob := l.repo.Format.NewBlobHash(file.stamp.size)
+	size, err := io.CopyBuffer(blob, io.LimitReader(handle, file.stamp.size+1), buffer[:])
+	return git.RawID(blob.Sum(nil)), err == nil && size == file.stamp.size
 }
 
 // identifyDirectory looks into a submodule or a nested repository, in the same
@@ -126,7 +138,8 @@ func (l *looker) identifyDirectory(ctx context.Context, file *File, entry *git.I
 		repo, _ = git.Open(ctx, dir)
 	}
 	if repo == nil || repo.Root != dir {
-		if entry != nil && entry.Mode != git.ModeSubmodule || isEmptyDir(dir) {
+		replacesFile := entry != nil && entry.Mode != git.ModeSubmodule
+		if replacesFile || isEmptyDir(dir) {
 			file.Mode, file.stamp = 0, stamp{}
 		} else {
 			// Git does not list what lies here, so it can never be said to be unchanged.
@@ -139,14 +152,17 @@ func (l *looker) identifyDirectory(ctx context.Context, file *File, entry *git.I
 		return err
 	}
 	content := sha256.New()
-	file.stamp = stamp{ctime: inner.newest, isPartial: inner.IsClean() && entry != nil && entry.ID == inner.Head.Commit.Raw()}
+	isAtRecordedCommit := entry != nil && entry.ID == inner.Head.Commit.Raw()
+	file.stamp = stamp{ctime: inner.newest, isPartial: isAtRecordedCommit && inner.IsClean()}
 	for i := range inner.Files {
 		each := &inner.Files[i]
 		file.stamp.inode = file.stamp.inode*31 + each.stamp.inode
 		file.stamp.mtime = file.stamp.mtime*31 + each.stamp.ctime
 		content.Write(each.AppendTo(nil))
 	}
-	if file.ID = inner.Head.Commit.Raw(); !inner.IsExact() {
+	if inner.IsExact() {
+		file.ID = inner.Head.Commit.Raw()
+	} else {
 		file.ID = git.RawID(content.Sum(nil))
 	}
 	return nil
@@ -158,6 +174,8 @@ func (f *File) AppendTo(input []byte) []byte {
 	if f.Indexed {
 		indexed = 1
 	}
+	input = append(input, f.Path...)
 	//nolint:gosec // These bytes tell the modes apart, and an ID is short.
-	return append(append(append(input, f.Path...), 0, byte(f.Mode>>12), byte(f.Mode), indexed, byte(len(f.ID))), f.ID...)
+	input = append(input, 0, byte(f.Mode>>12), byte(f.Mode), indexed, byte(len(f.ID)))
+	return append(input, f.ID...)
 }

@@ -65,7 +65,8 @@ func look(ctx context.Context, repo *git.Repo, head func() (git.Head, error), ea
 
 func (l *looker) statTracked(ctx context.Context) (err error) {
 	l.indexStamp = stampAt(l.repo.IndexPath())
-	if l.index = l.earlier.index; l.indexStamp != l.earlier.indexStamp || l.earlier.isRacy(l.indexStamp) {
+	l.index = l.earlier.index
+	if l.indexStamp != l.earlier.indexStamp || l.earlier.isRacy(l.indexStamp) {
 		if l.index, err = l.repo.ReadIndex(ctx); err != nil {
 			return err
 		}
@@ -126,7 +127,7 @@ func (l *looker) compareWithIndex(ctx context.Context) error {
 			l.Absent = append(l.Absent, file.Path)
 		case entry.SkipWorktree || entry.AssumeUnchanged || file.ID == entry.ID:
 			l.Hidden = append(l.Hidden, file.Path)
-			fallthrough
+			l.Dirty = append(l.Dirty, file.Path)
 		default:
 			l.Dirty = append(l.Dirty, file.Path)
 		}

@@ -39,14 +39,19 @@ func (s *Snapshot) inPlaceOf(change git.Change, removed map[string]bool) (found 
 		if path[i] != '/' {
 			continue
 		}
-		if info, err := os.Lstat(filepath.Join(root, path[:i])); err != nil || !info.IsDir() && removed[path[:i]] {
+		parent := path[:i]
+		info, err := os.Lstat(filepath.Join(root, parent))
+		switch {
+		case err == nil && info.IsDir():
+		case err != nil || removed[parent]:
 			return nil
-		} else if !info.IsDir() {
-			return []string{path[:i]}
+		default:
+			return []string{parent}
 		}
 	}
 	_ = filepath.WalkDir(filepath.Join(root, path), func(name string, entry fs.DirEntry, err error) error {
-		switch name = name[len(root)+1:]; {
+		name = name[len(root)+1:]
+		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
 			// What cannot be looked into may hold anything.
@@ -66,5 +71,8 @@ func (s *Snapshot) inPlaceOf(change git.Change, removed map[string]bool) (found 
 // Holds reports whether the disk already has what a change would put there.
 func (s *Snapshot) Holds(change git.Change) bool {
 	file, found := s.Find(change.Path)
-	return !found && change.NewMode == 0 || found && file.Mode == change.NewMode && file.ID == change.NewID.Raw()
+	if !found {
+		return change.NewMode == 0
+	}
+	return file.Mode == change.NewMode && file.ID == change.NewID.Raw()
 }

@@ -29,12 +29,16 @@ type Fleet struct {
 }
 
 // List reads the worktrees and the trunk afresh.
-func List(ctx context.Context, p *project.Project) (fleet *Fleet, err error) {
-	fleet = &Fleet{Project: p}
-	if fleet.All, err = p.Repo.Worktrees(ctx); err == nil {
-		fleet.Trunk, err = p.TrunkNow(ctx)
+func List(ctx context.Context, p *project.Project) (*Fleet, error) {
+	all, err := p.Repo.Worktrees(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return fleet, err
+	found, err := p.TrunkNow(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &Fleet{Project: p, Trunk: found, All: all}, nil
 }
 
 // Here returns the worktree that the command runs in.
@@ -61,7 +65,8 @@ func (f *Fleet) On(branch string) []git.Worktree {
 func (f *Fleet) Home() string {
 	if !f.All[0].Bare {
 		return f.All[0].Path
-	} else if onTrunk := f.On(f.Trunk.Name); len(onTrunk) > 0 {
+	}
+	if onTrunk := f.On(f.Trunk.Name); len(onTrunk) > 0 {
 		return onTrunk[0].Path
 	}
 	return ""
@@ -134,19 +139,19 @@ func (f *Fleet) Find(name string) (git.Worktree, error) {
 		if !w.Main {
 			known = append(known, Name(w))
 		}
-		if Name(w) == name || w.Branch != "" && slices.Contains(f.BranchesFor(name), w.Branch) || isPath && w.Path == realPath(path) {
-			matches, meanings = append(matches, w), append(meanings, fmt.Sprintf("%s (branch %s)", w.Path, w.Branch))
+		byBranch := w.Branch != "" && slices.Contains(f.BranchesFor(name), w.Branch)
+		byPath := isPath && w.Path == realPath(path)
+		if Name(w) == name || byBranch || byPath {
+			matches = append(matches, w)
+			meanings = append(meanings, fmt.Sprintf("%s (branch %s)", w.Path, w.Branch))
 		}
 	}
 	switch len(matches) {
 	case 1:
 		return matches[0], nil
 	case 0:
-		failure := result.Fail(result.UnknownName, "no worktree is called %q", name)
-		if nearest, ok := text.Nearest(name, known); ok {
-			failure.Message += fmt.Sprintf("; did you mean %q?", nearest)
-		}
-		return git.Worktree{}, failure.Next("See the worktrees with: git discern status --all")
+		return git.Worktree{}, result.Fail(result.UnknownName, "no worktree is called %q%s", name, text.DidYouMean(name, known)).
+			Next("See the worktrees with: git discern status --all")
 	}
 	return git.Worktree{}, result.Fail(result.AmbiguousName, "%q could mean %s", name, text.Line(strings.Join(meanings, " or "))).
 		Next("Give the worktree's whole path.")
