@@ -174,6 +174,10 @@ func notARepository(dir string, err error) error {
 	if absolute, err := filepath.Abs(dir); err == nil {
 		dir = absolute
 	}
+	if _, gitDir, named := strings.Cut(failed.Stderr, "not a git repository: "); named && filepath.Base(filepath.Dir(gitDir)) == "worktrees" {
+		return result.Fail(result.NoRepository, "%s is in a worktree whose repository is no longer at %s", dir, filepath.Dir(filepath.Dir(gitDir))).
+			Next("If the repository was moved, run this in its main checkout: git worktree repair")
+	}
 	return result.Fail(result.NoRepository, "%s is not inside a Git repository", dir).
 		Next("Change to your project's checkout, or make one with: git init")
 }

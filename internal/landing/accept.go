@@ -147,7 +147,7 @@ func (l *lander) accept(ctx context.Context) error {
 // look reads the trunk and the worktrees again, and refuses a trunk that
 // cannot be landed on.
 func (l *lander) look(ctx context.Context) (err error) {
-	if l.fleet, err = worktree.List(ctx, l.project); err != nil {
+	if l.fleet, err = worktree.ListInPlace(ctx, l.project); err != nil {
 		return err
 	}
 	found := l.fleet.Trunk
@@ -164,7 +164,7 @@ func (l *lander) look(ctx context.Context) (err error) {
 		return err
 	}
 	return result.Fail(result.TrunkBehind, "%s is behind %s", found.Name, found.UpstreamName()).
-		Next("Bring it up to date (`git merge %s` where it is checked out), then run: git discern accept", text.ShellQuote(found.UpstreamName()))
+		Next("Bring it up to date (`git merge %s` where it is checked out), then run the command again.", text.ShellQuote(found.UpstreamName()))
 }
 
 func (l *lander) reject(b *branch, failure *result.Failure) {

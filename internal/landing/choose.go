@@ -114,7 +114,7 @@ func (l *lander) named(ctx context.Context) (branches []*branch, err error) {
 func (l *lander) inWorktree(w git.Worktree) (*branch, error) {
 	if borrowed, operation := git.Borrowing(w.Admin); operation != "" {
 		return nil, result.Fail(result.InProgress, "a %s of %s is under way in %s", operation, borrowed, w.Path).
-			Next("Finish or abort it, then run: git discern accept")
+			Next("Finish or abort it, then run the command again.")
 	}
 	if err := worktree.NeedBranch(w); err != nil {
 		return nil, err
@@ -177,5 +177,5 @@ func (l *lander) check(ctx context.Context, b *branch) error {
 		return err
 	}
 	return result.Fail(result.DirtyTree, "%s has uncommitted changes to %s", b.Path, text.Names(tree.Dirty)).
-		Next("Commit or remove them, run `git discern done`, then run: git discern accept")
+		Next("Commit or remove them, run `git discern done`, then run the command again.")
 }

@@ -82,14 +82,14 @@ func inspectCheckout(ctx context.Context, w git.Worktree, changes []git.Change, 
 	})
 	if obstacles := tree.Obstacles(changes); len(obstacles) > 0 {
 		return c, result.Fail(result.TrunkBlocked, "landing would overwrite %s in %s", text.Names(obstacles), w.Path).
-			Next("Commit those files or move them away, then run: git discern accept")
+			Next("Commit those files or move them away, then run the command again.")
 	}
 	return c, nil
 }
 
 func midway(trunk, operation, path string) error {
 	return result.Fail(result.TrunkBlocked, "%s is in the middle of a %s in %s", trunk, operation, path).
-		Next("Finish or abort it there, then run: git discern accept")
+		Next("Finish or abort it there, then run the command again.")
 }
 
 // moveTrunk locks the ref at its old value, records the intent, updates the

@@ -126,7 +126,7 @@ func (d *Data) hints(fleet *worktree.Fleet) (hints []string) {
 		hints = append(hints, fmt.Sprintf("%s has moved on, so landing gates the merge. To merge it in here first: git discern update", fleet.Trunk.TipName()))
 	}
 	if gone := d.names(Gone); len(gone) > 0 {
-		hints = append(hints, "The folder of "+text.Names(gone)+" is gone. Clean up with: git discern worktree prune")
+		hints = append(hints, "The folder of "+text.Names(gone)+" is gone. If you moved it, run `git worktree repair` there. Otherwise clean up with: git discern worktree prune")
 	}
 	if landed := slices.DeleteFunc(d.names(Landed), func(name string) bool { return name == d.Name }); len(landed) > 0 {
 		hints = append(hints, fmt.Sprintf("%s has the changes of %s. Clean up with: git discern worktree drop NAME", d.Trunk.Name, text.Names(landed)))

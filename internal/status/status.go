@@ -27,11 +27,16 @@ type Data struct {
 // Report looks at p's worktree, and with all at every other too. That is the
 // default in the main checkout.
 func Report(ctx context.Context, p *project.Project, all bool) (result.Result, *Data, error) {
-	fleet, err := worktree.List(ctx, p)
+	fleet, err := worktree.ListInPlace(ctx, p)
 	if err != nil {
 		return result.Result{}, nil, err
 	}
 	here, shown := fleet.Here(), []git.Worktree{fleet.Here()}
+	if !here.Bare {
+		if err := p.Repo.NeedWorktree(); err != nil {
+			return result.Result{}, nil, err
+		}
+	}
 	if all = all || here.Main; all {
 		shown = fleet.All
 	}

@@ -41,6 +41,21 @@ func List(ctx context.Context, p *project.Project) (*Fleet, error) {
 	return &Fleet{Project: p, Trunk: found, All: all}, nil
 }
 
+// ListInPlace is List for commands that judge or remove worktrees. It refuses
+// one that was moved behind Git's back, which would seem to be gone and so to
+// hold nothing.
+func ListInPlace(ctx context.Context, p *project.Project) (*Fleet, error) {
+	fleet, err := List(ctx, p)
+	if err != nil || !p.Repo.IsLinked() || !isDir(p.Repo.Root) {
+		return fleet, err
+	}
+	if here := fleet.Here(); here.Admin == p.Repo.Admin && !IsPresent(here) {
+		return nil, result.Fail(result.NoRepository, "this worktree has been moved, and Git still lists it at %s", here.Path).
+			Next("Tell Git where it is now: git worktree repair")
+	}
+	return fleet, nil
+}
+
 // Here returns the worktree that the command runs in.
 func (f *Fleet) Here() git.Worktree {
 	at := slices.IndexFunc(f.All, func(w git.Worktree) bool { return w.Admin == f.Project.Repo.Admin })

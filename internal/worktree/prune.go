@@ -23,7 +23,7 @@ import (
 func (k *Keeper) Prune(ctx context.Context, p *project.Project) error {
 	// The ledger is read first: a worktree is always listed before its entries exist.
 	entries, firstErr := ledger.Read(p.Repo.Admin)
-	fleet, err := List(ctx, p)
+	fleet, err := ListInPlace(ctx, p)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ type Dropped struct {
 
 // Drop removes the named worktree, or p's own, with its resources and branch.
 func (k *Keeper) Drop(ctx context.Context, p *project.Project, name string, force bool) (*Dropped, error) {
-	fleet, err := List(ctx, p)
+	fleet, err := ListInPlace(ctx, p)
 	if err != nil {
 		return nil, err
 	}

@@ -83,6 +83,13 @@ func (k *Keeper) planAdd(ctx context.Context, fleet *Fleet, s *Started, resuming
 		return nil, result.Fail(result.InvalidConfig, "%q is not a valid branch name", s.Branch).
 			Next("Correct repository.branch_prefix in %s.", config.FileName)
 	}
+	// Git keeps branches as files, so agent and agent/x cannot both exist.
+	if folder := filepath.Dir(s.Branch); folder != "." {
+		if refs, _ := fleet.Project.Objects.Refs(ctx, git.BranchRefs+folder); refs[git.BranchRefs+folder].ID != "" {
+			return nil, result.Fail(result.NameTaken, "the branch %s is in the way of %s", folder, s.Branch).
+				Next("Rename that branch, or set another repository.branch_prefix in %s.", config.FileName)
+		}
+	}
 	tip, err := repo.Resolve(ctx, git.BranchRefs+s.Branch)
 	if err != nil {
 		return nil, err
