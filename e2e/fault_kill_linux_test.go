@@ -48,7 +48,7 @@ func TestFaultKills(t *testing.T) {
 var (
 	// killSame are steps that leave nothing which the step before did not: the
 	// rest of a write probe, and the opening of a lock's file.
-	killSame = regexp.MustCompile(`-renamed$|\.lock$|^remove .*discern-probe-`)
+	killSame = regexp.MustCompile(`-renamed|/discern/.*\.lock$|^remove .*discern-probe-`)
 	// killAlike are steps of which one of a kind will do: a probe of one folder,
 	// one file of a folder that is being deleted, and advisory state.
 	killAlike  = regexp.MustCompile(`discern-probe-|^remove [^/]*$|/\.tmp/|/discern/\.?(results|shim|logbook|job-history|sweep)`)

@@ -50,7 +50,7 @@ run       = "echo DISCERN_METRIC size 5"
 func newFaultSite(t *testing.T, config string) *faultSite {
 	dir := t.TempDir()
 	env, err := isolatedEnv(dir)
-	s := &faultSite{t: t, dir: dir, env: append(env, "RESOURCES="+dir+"/resources", "CONFIG="+config,
+	s := &faultSite{t: t, dir: dir, env: append(env, "RESOURCES="+dir+"/resources", "CONFIG="+config, "E2E_CURRENT_GIT="+os.Getenv("E2E_CURRENT_GIT"),
 		"GIT_AUTHOR_DATE=2026-01-01T00:00:00Z", "GIT_COMMITTER_DATE=2026-01-01T00:00:00Z")}
 	s.must(err)
 	s.sh(".", `mkdir resources; git init -q --template= repo; cd repo
@@ -154,11 +154,12 @@ func (s *faultSite) save() (restore func()) {
 	return func() { s.sh(".", "find . -mindepth 1 -delete; cp -a '"+saved+"'/. .") }
 }
 
-// checkGit wants a sound repository with none of Git's lock files in it.
+// checkGit wants a sound repository in which nothing is locked. A current Git
+// checks more than an old one, so it is asked if there is one.
 func (s *faultSite) checkGit() {
 	s.t.Helper()
-	if out := s.sh("repo", `git fsck --no-dangling --no-progress || echo failed
-		find .git -name discern ! -path '*/refs/*' -prune -o \( -name '*.lock' -o -name locked \) -print`); out != "" {
+	if out := s.sh("repo", `PATH=${E2E_CURRENT_GIT:+$E2E_CURRENT_GIT:}$PATH git fsck --no-dangling --no-progress || echo failed
+		find .git -name discern ! -path '*/refs/*' -prune -o \( -name '*.lock' -o -name locked \) ! -name 'discern-probe-*' -print`); out != "" {
 		s.t.Errorf("the repository is not sound:\n%s", out)
 	}
 }

@@ -251,6 +251,9 @@ func (r *Repo) WriteTargets() []adminstate.Target {
 	targets := make([]adminstate.Target, len(dirs))
 	for i, dir := range dirs {
 		targets[i] = adminstate.Target{Path: dir, Kind: adminstate.Directory}
+		if strings.HasPrefix(dir, filepath.Join(r.Admin.Common, "refs")) {
+			targets[i].Kind = adminstate.RefDirectory
+		}
 	}
 	return targets
 }

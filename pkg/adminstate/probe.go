@@ -12,8 +12,11 @@ import (
 	"syscall"
 )
 
-// ProbePrefix begins the name of every throwaway file that a probe makes.
-const ProbePrefix = ".discern-probe-"
+// ProbePrefix begins the name of every throwaway file that a probe makes,
+// except in a RefDirectory.
+const ProbePrefix = "." + refProbePrefix
+
+const refProbePrefix = "discern-probe-"
 
 // A Target is a path that is about to be written. It need not exist.
 type Target struct {
@@ -34,9 +37,9 @@ func Probe(targets ...Target) error {
 		}
 		if !rehearsed[dir] {
 			rehearsed[dir] = true
-			err := probeDirectory(dir)
+			err := probeDirectory(dir, target.Kind)
 			if errors.Is(err, fs.ErrNotExist) {
-				err = probeDirectory(dir) // Another process has just removed the folder.
+				err = probeDirectory(dir, target.Kind) // Another process has just removed the folder.
 			}
 			if err != nil {
 				return err
@@ -63,14 +66,18 @@ func probeFile(path string) error {
 	return nil
 }
 
-func probeDirectory(wanted string) error {
+func probeDirectory(wanted string, kind Kind) error {
 	dir := wanted
 	for isAbsent(dir) && filepath.Dir(dir) != dir {
 		dir = filepath.Dir(dir)
 	}
 	removeAbandonedProbes(dir)
-	throwaway := filepath.Join(dir, fmt.Sprintf("%s%d-%x", ProbePrefix, os.Getpid(), rand.Uint64()))
-	if err := rehearseWrite(throwaway); err != nil {
+	prefix, suffix := ProbePrefix, ""
+	if kind == RefDirectory {
+		prefix, suffix = refProbePrefix, ".lock"
+	}
+	throwaway := filepath.Join(dir, fmt.Sprintf("%s%d-%x", prefix, os.Getpid(), rand.Uint64()))
+	if err := rehearseWrite(throwaway+suffix, throwaway+"-renamed"+suffix); err != nil {
 		return &DeniedError{Path: dir, Err: err, step: writeInDirectory}
 	}
 	if dir == wanted {
@@ -87,15 +94,15 @@ func probeDirectory(wanted string) error {
 	return nil
 }
 
-func rehearseWrite(path string) error {
+func rehearseWrite(path, renamed string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
 	_, err = file.WriteString("probe\n")
 	if err = errors.Join(err, file.Close()); err == nil {
-		if err = os.Rename(path, path+"-renamed"); err == nil {
-			path += "-renamed"
+		if err = os.Rename(path, renamed); err == nil {
+			path = renamed
 		}
 	}
 	return errors.Join(err, os.Remove(path))
@@ -106,6 +113,9 @@ func removeAbandonedProbes(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		rest, ok := strings.CutPrefix(entry.Name(), ProbePrefix)
+		if !ok && strings.HasSuffix(entry.Name(), ".lock") {
+			rest, ok = strings.CutPrefix(entry.Name(), refProbePrefix)
+		}
 		if !ok {
 			continue
 		}

@@ -26,6 +26,9 @@ type Kind int
 const (
 	File Kind = iota
 	Directory
+	// RefDirectory is a Target in which `git fsck` takes every file for a ref,
+	// unless it is named like one of Git's lock files.
+	RefDirectory
 )
 
 // An Entry is one piece of runtime state. Only this package makes them.
