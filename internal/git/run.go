@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/proc"
@@ -67,6 +68,14 @@ func (e *Error) Explain() *result.Failure {
 			Next("Set them with `git config user.name NAME` and `git config user.email ADDRESS`, then run the command again.")
 	}
 	return result.Fail(result.GitFailed, "%v", e).Next("Mend what Git reports, then run the command again.")
+}
+
+// IsDiskFull reports whether Git failed for lack of space.
+func IsDiskFull(err error) bool {
+	failed, ok := errors.AsType[*Error](err)
+	return ok && slices.ContainsFunc([]string{"No space left", "Out of diskspace", "quota exceeded"}, func(sign string) bool {
+		return strings.Contains(failed.Stderr, sign)
+	})
 }
 
 // A call is one run of Git.

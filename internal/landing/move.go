@@ -1,8 +1,12 @@
 package landing
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,6 +33,8 @@ type checkout struct {
 	repo *git.Repo
 	// arrived are files that a move which was cut short has already put there.
 	arrived []string
+	// cutShort are files of which such a move wrote only the start, or nothing.
+	cutShort []string
 }
 
 // inspectCheckouts refuses a move that would disturb anything, and proves that
@@ -78,6 +84,10 @@ func inspectCheckout(ctx context.Context, w git.Worktree, changes []git.Change, 
 		if arrived && (change.NewMode != 0 || len(tree.Below(change.Path+"/")) == 0) && tree.IsDirty(change.Path) {
 			c.arrived = append(c.arrived, change.Path)
 		}
+		if resumed && !arrived && (change.OldMode == 0 || tree.IsDirty(change.Path)) && isCutShort(ctx, c.repo, change) {
+			c.cutShort = append(c.cutShort, change.Path)
+			return true
+		}
 		return arrived
 	})
 	if obstacles := tree.Obstacles(changes); len(obstacles) > 0 {
@@ -85,6 +95,19 @@ func inspectCheckout(ctx context.Context, w git.Worktree, changes []git.Change, 
 			Next("Commit those files or move them away, then run the command again.")
 	}
 	return c, nil
+}
+
+// isCutShort recognises what Git leaves when the disk fills under it. Such a
+// file holds nothing that its new version lacks.
+func isCutShort(ctx context.Context, repo *git.Repo, change git.Change) bool {
+	path := filepath.Join(repo.Root, change.Path)
+	info, err := os.Lstat(path)
+	if change.NewMode == 0 || change.NewMode == git.ModeSubmodule || err != nil || !info.Mode().IsRegular() {
+		return errors.Is(err, fs.ErrNotExist) && change.OldMode != 0 && change.NewMode != 0
+	}
+	var whole bytes.Buffer
+	start, err := os.ReadFile(path)
+	return err == nil && repo.Smudge(ctx, change.Path, change.NewID, &whole) == nil && bytes.HasPrefix(whole.Bytes(), start)
 }
 
 func midway(trunk, operation, path string) error {
@@ -112,6 +135,9 @@ func (l *lander) moveTrunk(ctx context.Context, m *move) error {
 			return err
 		}
 		for _, each := range checkouts {
+			for _, path := range each.cutShort {
+				_ = os.Remove(filepath.Join(each.repo.Root, path)) // If it stays, Git refuses.
+			}
 			if err := each.repo.SwitchTree(ctx, m.Old, m.New, each.arrived); err != nil {
 				return err
 			}
@@ -154,7 +180,9 @@ func (l *lander) completeMove(ctx context.Context, m *move) error {
 			l.handOver(ctx, w, m)
 		}
 	}
-	if err := m.Receipt.Attach(ctx, l.project.Repo.Common()); err != nil {
+	if err := m.Receipt.Attach(ctx, l.project.Repo.Common()); git.IsDiskFull(err) {
+		return result.AsFailure(err).Next("%s has moved, but has no note yet. Free some space, then run the command again.", l.data.Trunk)
+	} else if err != nil {
 		l.Hints = append(l.Hints, "The receipt could not be attached as a note: "+err.Error())
 	}
 	l.intent.Move = nil

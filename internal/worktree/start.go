@@ -96,6 +96,10 @@ func (k *Keeper) planAdd(ctx context.Context, fleet *Fleet, s *Started, resuming
 	}
 	w, registered := fleet.At(s.Path)
 	start := s.From
+	// The intent may be that of a start which is still at work.
+	if _, live := turns.LiveRun(w.Admin); registered && live {
+		resuming = false
+	}
 	switch {
 	case registered && resuming && IsPresent(w) && w.Branch == s.Branch:
 		return nil, nil
