@@ -13,7 +13,9 @@ import (
 // stores a record also opens its own, field by field, in its format_test.go.
 func samplesDir() string { return filepath.Join(sourceDir, "e2e/testdata/formats-1") }
 
-func sampleOf(entry adminstate.Entry) string { return filepath.Join(samplesDir(), "state", entry.Name()) }
+func sampleOf(entry adminstate.Entry) string {
+	return filepath.Join(samplesDir(), "state", entry.Name())
+}
 
 func TestFormatsHaveASampleOfEveryEntry(t *testing.T) {
 	for _, entry := range adminstate.Entries() {

@@ -14,7 +14,7 @@ var (
 	// faultIncidental is what two good runs need not agree on: Git's own books,
 	// advisory state, the files that locks are taken on, and what the sweep drains.
 	faultIncidental = regexp.MustCompile(`^\.home|^\.tmp/discern-(run|self|work)-|^repo/\.git/(` +
-		`objects/[0-9a-f]{2}|logs|refs[^.]*$|refs/discern/dropped/|packed-refs$|(worktrees/[^/]+/)?(ORIG_HEAD|COMMIT_EDITMSG|AUTO_MERGE)$|` +
+		`objects/[0-9a-f]{2}|logs|refs[^.]*$|refs/discern/dropped/|packed-refs$|discern/\.?identity.json\d*$|(worktrees/[^/]+/)?(ORIG_HEAD|COMMIT_EDITMSG|AUTO_MERGE)$|` +
 		`(worktrees/[^/]+/)?discern(/(results|logbook|shim|ledger|worktree-intents|scratch-slots|\.?(sweep-cursor|job-history).json\d*|[^.]*\.lock))?$|` +
 		`(worktrees/[^/]+/)?discern/(results|logbook|shim|scratch-slots)/)`)
 	faultRandom = regexp.MustCompile(`_[0-9a-f]{8}\b|[0-9a-f]{8}-[0-9a-f]{12}|-\d{8}-\d{6}\.\d{3}`)

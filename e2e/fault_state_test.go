@@ -38,7 +38,7 @@ func (s *faultSite) damage(spoil func([]byte) []byte, entries ...adminstate.Entr
 				if err != nil || file.IsDir() {
 					return err
 				}
-				content, _ := os.ReadFile(name) //nolint:gosec // The folder is this test's own.
+				content, _ := os.ReadFile(name)                  //nolint:gosec // The folder is this test's own.
 				return os.WriteFile(name, spoil(content), 0o644) //nolint:gosec // As above.
 			}))
 		}
