@@ -102,7 +102,12 @@ func changeAtRandom(random *rand.Rand, r gittest.Repo) {
 		r.At("sub").Commit("Inner")
 	default:
 		_ = os.Remove(r.Path(name))
-		r.Write(name, strings.Repeat(pick("text", "$Id$", "$Id: 12 $", "\x00")+pick("\n", "\r\n"), random.IntN(3)))
+		word, lineEnd := pick("text", "$Id$", "$Id: 12 $", "\x00"), pick("\n", "\r\n")
+		if strings.HasSuffix(name, ".id") {
+			// Bytes that no checkout would restore rightly get a key of their own.
+			word, lineEnd = "$Id$", "\n"
+		}
+		r.Write(name, strings.Repeat(word+lineEnd, random.IntN(3)))
 	}
 }
 
