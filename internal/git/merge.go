@@ -94,31 +94,3 @@ func (r *Repo) stage(ctx context.Context, env, paths []string) error {
 	})
 	return err
 }
-
-// SaveWork commits the given paths as they are on disk, on top of HEAD, using a
-// throwaway index. What is only staged is kept as a second parent.
-func (r *Repo) SaveWork(ctx context.Context, indexFile string, paths []string, message string) (ID, error) {
-	env := []string{"GIT_INDEX_FILE=" + indexFile}
-	saved := NewCommit{Message: message, Private: true}
-	if r.Head.Commit != "" {
-		saved.Parents = []ID{r.Head.Commit}
-		if _, err := r.run(ctx, call{args: slices.Concat(noHooks, []string{"read-tree", string(r.Head.Commit)}), env: env}); err != nil {
-			return "", err
-		}
-	}
-	if err := r.stage(ctx, env, paths); err != nil {
-		return "", err
-	}
-	tree, err := r.run(ctx, call{args: []string{"write-tree"}, env: env})
-	if saved.Tree = ID(strings.TrimSpace(tree)); err != nil {
-		return "", err
-	}
-	// An index in conflict has no tree, and its stages are in the commits being merged.
-	if staged, err := r.readLine(ctx, "write-tree"); err == nil && ID(staged) != saved.Tree && ID(staged) != r.Head.Tree {
-		index, err := r.CommitTree(ctx, NewCommit{Tree: ID(staged), Parents: saved.Parents, Message: "What was staged", Private: true})
-		if saved.Parents = append(saved.Parents, index); err != nil {
-			return "", err
-		}
-	}
-	return r.CommitTree(ctx, saved)
-}

@@ -168,7 +168,12 @@ func (h *holdings) commitEdits(ctx context.Context, repo *git.Repo, tree *treest
 		return "", err
 	}
 	defer folder.Remove()
-	return repo.SaveWork(ctx, filepath.Join(folder.Path, "index"), paths, "Uncommitted work in "+repo.Root)
+	work := git.Work{Paths: paths, Message: "Uncommitted work in " + repo.Root}
+	for _, path := range tree.Filtered {
+		file, _ := tree.Find(path)
+		work.Verbatim = append(work.Verbatim, git.TreeEntry{Path: path, Mode: file.Mode})
+	}
+	return repo.SaveWork(ctx, filepath.Join(folder.Path, "index"), work)
 }
 
 // IsLanded reports whether merging commit into the trunk would change nothing,

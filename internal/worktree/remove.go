@@ -146,9 +146,18 @@ func (k *Keeper) planDestroy(p *project.Project, w git.Worktree) (plan effect.Pl
 	if found {
 		_, err = ledger.Of(p.Repo.Admin, id.Token)
 	}
+	isLive := map[string]bool{}
+	for _, admin := range p.Repo.AllAdminDirs() {
+		if each, found := identity.Read(admin); found {
+			isLive[each.Token] = true
+		}
+	}
 	for _, entry := range slices.Backward(entries) {
-		// A worktree whose identity was damaged has had more than one token.
-		if found && entry.Token == id.Token || entry.Worktree == w.Path && entry.GC {
+		isOwn := found && entry.Token == id.Token
+		// A worktree whose identity was damaged has had more than one token. But
+		// one that was moved away from this path still has its own.
+		wasOwn := entry.Worktree == w.Path && entry.GC && !isLive[entry.Token]
+		if isOwn || wasOwn {
 			plan = append(plan, k.destroyEffect(p, entry))
 		}
 	}
