@@ -95,7 +95,8 @@ func Accept(ctx context.Context, x *executor.Executor, p *project.Project, reque
 	l.data = &Data{Landed: []string{}, Rejected: []Rejection{}, Kept: []Kept{}, GateChanges: []receipt.GateChange{}, DryRun: request.DryRun}
 	err := l.accept(ctx)
 	l.Data = l.data
-	if l.data.Commit = l.tip; len(l.data.Landed)+len(l.data.Rejected) > 0 && !request.DryRun {
+	l.data.Commit = l.tip
+	if len(l.data.Landed)+len(l.data.Rejected) > 0 && !request.DryRun {
 		x.Log(ctx, p, started, logbook.Run{Branch: text.Names(l.data.Landed)}, err)
 	}
 	return l.Result, l.data, err
@@ -110,11 +111,13 @@ func (l *lander) accept(ctx context.Context) error {
 	unfinished := hasIntent(l.project.Repo.Admin) && !l.DryRun
 	if !unfinished {
 		var err error
-		if branches, err = l.choose(ctx); err != nil {
+		branches, err = l.choose(ctx)
+		switch {
+		case err != nil:
 			return err
-		} else if l.DryRun {
+		case l.DryRun:
 			return cmp.Or(l.rehearse(ctx, branches), l.verdict())
-		} else if len(branches) == 0 {
+		case len(branches) == 0:
 			return l.verdict()
 		}
 	}
@@ -154,10 +157,12 @@ func (l *lander) look(ctx context.Context) (err error) {
 	l.data.Trunk, l.tip = found.Name, found.Local
 	if err := found.Need(); err != nil {
 		return err
-	} else if found.Local == "" {
+	}
+	if found.Local == "" {
 		return result.Fail(result.NoTrunk, "there is no local branch %s to land on", found.Name).
 			Next("Make it with: git branch %s %s", text.ShellQuote(found.Name), text.ShellQuote(found.UpstreamName()))
-	} else if found.Upstream.ID == "" {
+	}
+	if found.Upstream.ID == "" {
 		return nil
 	}
 	if current, err := l.project.Repo.Contains(ctx, found.Local, found.Upstream.ID); err != nil || current {
@@ -206,7 +211,8 @@ func (l *lander) verdict() error {
 	}
 	if len(rejected) == 0 {
 		return nil
-	} else if !l.isBatch() {
+	}
+	if !l.isBatch() {
 		return rejected[0].failure
 	}
 	failure := result.Fail(result.Rejected, "%s did not land", text.Count(len(rejected), "branch"))

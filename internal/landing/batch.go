@@ -11,8 +11,6 @@ import (
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/receipt"
 	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/text"
-	"github.com/git-discern/git-discern/internal/worktree"
 )
 
 // land gates the branches as one. On red it halves them, each half merged onto
@@ -61,10 +59,12 @@ func (l *lander) try(ctx context.Context, c *candidate) (*result.Failure, error)
 	}
 	l.x.Progress.Note(fmt.Sprintf("Gating %s on %s", c.names(), l.data.Trunk))
 	earned, failure, err := l.judge(ctx, c.branches[0].from, c.commit)
-	if l.red[c.tree] = failure; failure != nil || err != nil {
+	l.red[c.tree] = failure
+	if failure != nil || err != nil {
 		return failure, err
 	}
-	step.Receipt, l.tipIsGreen = earned, true
+	step.Receipt = earned
+	l.tipIsGreen = true
 	l.data.GateChanges = append(l.data.GateChanges, earned.GateChanges...)
 	for _, change := range earned.GateChanges {
 		l.Hints = append(l.Hints, fmt.Sprintf("This landing changes the gate itself: %s %s.", change.Name, change.Change))
@@ -78,7 +78,8 @@ func (l *lander) judge(ctx context.Context, from *project.Project, commit git.ID
 	report, err := l.gate.Check(ctx, from, commit, l.gateRequest())
 	l.Steps = append(l.Steps, report.Steps...)
 	if slices.ContainsFunc(report.Steps, func(step result.Step) bool { return step.Outcome == result.OK || step.Outcome.Red() }) {
-		l.data.Gates, l.data.GateRan = l.data.Gates+1, true
+		l.data.Gates++
+		l.data.GateRan = true
 	}
 	if result.Is(err, result.GateFailed, result.NoReceipt, result.LimitLoosened, result.InvalidConfig, result.NoJobs, result.StaleFiles, result.LifecycleFailed) {
 		return nil, result.AsFailure(err).With(report.Diagnostics...), nil
@@ -98,7 +99,8 @@ func (l *lander) blame(ctx context.Context, b *branch, failure *result.Failure) 
 		if err != nil {
 			return err
 		}
-		if l.tipIsGreen = alone == nil || alone.Code == result.NoJobs; !l.tipIsGreen {
+		l.tipIsGreen = alone == nil || alone.Code == result.NoJobs
+		if !l.tipIsGreen {
 			return result.Fail(result.TrunkRed, "%s is red by itself, so no branch is to blame: %s", l.data.Trunk, alone.Message).
 				With(alone.Diagnostics...).Next("Land a branch that mends %s first, by name: git discern accept NAME", l.data.Trunk)
 		}
@@ -107,52 +109,5 @@ func (l *lander) blame(ctx context.Context, b *branch, failure *result.Failure) 
 		failure = failure.Next("In the branch's worktree, run `git discern update`, fix what `git discern done` finds, then run: git discern accept")
 	}
 	l.reject(b, failure)
-	return nil
-}
-
-// rehearse is the dry run: it merges without writing, and says what would follow.
-func (l *lander) rehearse(ctx context.Context, branches []*branch) error {
-	return worktree.Rehearse(l.project.Repo, func(view *git.Repo) error {
-		c, err := l.build(ctx, view, branches)
-		if err != nil || len(c.branches) == 0 {
-			return err
-		}
-		if c.commit != l.tip {
-			if err := l.rehearseGate(ctx, view, c); err != nil {
-				return err
-			}
-		}
-		for _, b := range c.postponed {
-			l.Hints = append(l.Hints, b.Name+" conflicts with another branch of the batch, so it would be tried afterwards.")
-		}
-		if !l.Keep {
-			l.data.Effects = append(l.data.Effects, "remove the worktree, resources and branch of "+c.names()+", unless something would be lost")
-		}
-		return nil
-	})
-}
-
-func (l *lander) rehearseGate(ctx context.Context, view *git.Repo, c *candidate) error {
-	if _, err := l.inspectCheckouts(ctx, view, &move{Old: l.tip, New: c.commit}, false); err != nil {
-		return err
-	}
-	from, err := project.Load(ctx, c.branches[0].from.Repo.Sharing(view))
-	if from == nil {
-		return err
-	}
-	report, _, err := gate.Recall(ctx, l.x, from, c.commit, l.gateRequest())
-	if err != nil {
-		return err
-	}
-	var toRun []string
-	for _, job := range report.Data.Plan {
-		if job.Action == plan.Run {
-			toRun = append(toRun, job.Name)
-		}
-	}
-	if len(toRun) > 0 {
-		l.data.Effects = append(l.data.Effects, "run "+text.Names(toRun)+" in a scratch worktree")
-	}
-	l.data.Effects = append(l.data.Effects, fmt.Sprintf("land %s on %s", c.names(), l.data.Trunk))
 	return nil
 }

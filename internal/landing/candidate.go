@@ -24,11 +24,12 @@ type candidate struct {
 // land whatever becomes of the others.
 func (l *lander) build(ctx context.Context, repo *git.Repo, branches []*branch) (*candidate, error) {
 	described, err := l.project.Objects.Commit(ctx, l.tip)
+	if err != nil {
+		return nil, err
+	}
 	c := &candidate{commit: l.tip, tree: described.Tree}
 	for _, b := range branches {
-		if err == nil {
-			err = l.refuseCarrier(ctx, b)
-		}
+		err := l.refuseCarrier(ctx, b)
 		if err == nil {
 			err = l.add(ctx, repo, c, b)
 		}
@@ -36,10 +37,9 @@ func (l *lander) build(ctx context.Context, repo *git.Repo, branches []*branch) 
 		case err == nil:
 			c.branches = append(c.branches, b)
 		case result.Is(err, result.Conflict) && c.commit != l.tip:
-			c.postponed, err = append(c.postponed, b), nil
+			c.postponed = append(c.postponed, b)
 		case result.Is(err, result.Conflict, result.NoBase, result.ContainsRejected):
 			l.reject(b, result.AsFailure(err))
-			err = nil
 		default:
 			return nil, err
 		}
@@ -54,12 +54,15 @@ func (l *lander) refuseCarrier(ctx context.Context, b *branch) error {
 		carries, err := repo.Contains(ctx, b.Commit, rejected.commit)
 		if err != nil {
 			return err
-		} else if !carries {
+		}
+		if !carries {
 			continue
 		}
-		if landed, err := repo.Contains(ctx, l.tip, rejected.commit); err != nil {
+		landed, err := repo.Contains(ctx, l.tip, rejected.commit)
+		if err != nil {
 			return err
-		} else if !landed {
+		}
+		if !landed {
 			return result.Fail(result.ContainsRejected, "it contains %s, which was rejected", rejected.Branch).Next("Land that branch first.")
 		}
 	}
@@ -99,14 +102,18 @@ func (l *lander) add(ctx context.Context, repo *git.Repo, c *candidate, b *branc
 		if err != nil {
 			return err
 		}
-		commit.Parents, commit.AuthorOf, commit.Message = commit.Parents[:1], b.Commit, squashMessage(b.Name, messages)
+		commit.Parents = []git.ID{c.commit}
+		commit.AuthorOf = b.Commit
+		commit.Message = squashMessage(b.Name, messages)
 		// A branch of one commit is its own squash, and keeps its receipt.
 		own, err := repo.RevList(ctx, "--max-count=2", string(c.commit+".."+b.Commit))
-		if fastForward = fastForward && len(own) == 1; err != nil {
+		if err != nil {
 			return err
 		}
+		fastForward = fastForward && len(own) == 1
 	}
-	if c.tree = tree; fastForward {
+	c.tree = tree
+	if fastForward {
 		c.commit = b.Commit
 		return nil
 	}

@@ -3,7 +3,6 @@ package landing
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/git"
@@ -46,7 +45,8 @@ func (l *lander) choose(ctx context.Context) (chosen []*branch, err error) {
 		return nil, err
 	}
 	for _, b := range all {
-		if slices.ContainsFunc(slices.Concat(chosen, l.intent.Landed), func(other *branch) bool { return other.Name == b.Name && other.Commit == b.Commit }) {
+		isSame := func(other *branch) bool { return other.Name == b.Name && other.Commit == b.Commit }
+		if slices.ContainsFunc(chosen, isSame) || slices.ContainsFunc(l.intent.Landed, isSame) {
 			continue
 		}
 		switch err := l.check(ctx, b); {
@@ -72,17 +72,20 @@ func (l *lander) ready(ctx context.Context) (branches []*branch, err error) {
 	committedAt := map[git.ID]int64{}
 	for _, row := range rows {
 		commit, err := l.project.Objects.Commit(ctx, row.Head)
-		if committedAt[row.Head] = commit.Time; err != nil {
+		if err != nil {
 			return nil, err
 		}
+		committedAt[row.Head] = commit.Time
 	}
 	slices.SortStableFunc(rows, func(a, b *status.Row) int {
 		return cmp.Or(cmp.Compare(committedAt[a.Head], committedAt[b.Head]), a.Receipt.At.Compare(b.Receipt.At))
 	})
 	for _, row := range rows {
-		if landed, err := l.fleet.IsLanded(ctx, row.Head); err != nil {
+		landed, err := l.fleet.IsLanded(ctx, row.Head)
+		if err != nil {
 			return nil, err
-		} else if !landed {
+		}
+		if !landed {
 			branches = append(branches, &branch{Name: row.Branch, Commit: row.Head, Path: row.Path})
 		}
 	}
@@ -91,9 +94,7 @@ func (l *lander) ready(ctx context.Context) (branches []*branch, err error) {
 
 func (l *lander) named(ctx context.Context) (branches []*branch, err error) {
 	for _, name := range l.Names {
-		if slices.ContainsFunc(l.intent.Landed, func(b *branch) bool {
-			return slices.Contains(l.fleet.BranchesFor(name), b.Name) || name == filepath.Base(b.Path) || name == b.Path
-		}) {
+		if slices.ContainsFunc(l.intent.Landed, func(b *branch) bool { return l.fleet.Means(name, b.Name, b.Path) }) {
 			continue
 		}
 		var b *branch
@@ -129,9 +130,11 @@ func (l *lander) withoutWorktree(ctx context.Context, name string, unknown error
 		if !l.project.Repo.IsValidBranch(ctx, candidate) {
 			continue
 		}
-		if commit, err := l.project.Repo.Resolve(ctx, git.BranchRefs+candidate); err != nil {
+		commit, err := l.project.Repo.Resolve(ctx, git.BranchRefs+candidate)
+		if err != nil {
 			return nil, err
-		} else if commit != "" {
+		}
+		if commit != "" {
 			found = append(found, &branch{Name: candidate, Commit: commit})
 		}
 	}
@@ -154,7 +157,8 @@ func (l *lander) offTrunk(b *branch) (*branch, error) {
 	if b.Name == l.fleet.Trunk.Name {
 		return nil, result.Fail(result.OnTrunk, "%s is the trunk itself", b.Name).
 			Next("Name a branch to land, or land every one that is ready: git discern accept --all")
-	} else if b.Commit == "" {
+	}
+	if b.Commit == "" {
 		return nil, worktree.NoSharedHistory(l.fleet, b.Name)
 	}
 	return b, nil
@@ -172,8 +176,9 @@ func (l *lander) check(ctx context.Context, b *branch) error {
 	if err := from.Repo.NeedNoOperation(); err != nil {
 		return err
 	}
+	b.from = from
 	tree, err := treestate.Take(ctx, from.Repo)
-	if b.from = from; err != nil || tree.IsClean() {
+	if err != nil || tree.IsClean() {
 		return err
 	}
 	return result.Fail(result.DirtyTree, "%s has uncommitted changes to %s", b.Path, text.Names(tree.Dirty)).

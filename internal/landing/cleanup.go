@@ -22,7 +22,8 @@ func (l *lander) finish(ctx context.Context) error {
 	outside.Objects = gitobj.New(outside.Repo)
 	keeper := &worktree.Keeper{Executor: l.x}
 	defer func() {
-		l.Steps, l.Hints = append(l.Steps, keeper.Result.Steps...), append(l.Hints, keeper.Result.Hints...)
+		l.Steps = append(l.Steps, keeper.Result.Steps...)
+		l.Hints = append(l.Hints, keeper.Result.Hints...)
 	}()
 	// A killed landing's passes are stored, so this one may have had no use for its scratch.
 	keeper.ClearAbandonedScratch(ctx, l.project)
@@ -30,9 +31,11 @@ func (l *lander) finish(ctx context.Context) error {
 		if b.Keep {
 			continue
 		}
-		if err := l.clearAway(ctx, keeper, outside, b); ctx.Err() != nil {
+		err := l.clearAway(ctx, keeper, outside, b)
+		if ctx.Err() != nil {
 			return ctx.Err()
-		} else if err != nil {
+		}
+		if err != nil {
 			l.data.Kept = append(l.data.Kept, Kept{Branch: b.Name, Path: b.Path, Reason: result.AsFailure(err).Message})
 		}
 	}
@@ -50,7 +53,8 @@ func (l *lander) clearAway(ctx context.Context, keeper *worktree.Keeper, outside
 	for _, w := range fleet.All {
 		if borrowed, operation := git.Borrowing(w.Admin); borrowed == b.Name {
 			return result.Fail(result.InProgress, "a %s of it is under way", operation)
-		} else if w.Branch != b.Name {
+		}
+		if w.Branch != b.Name {
 			continue
 		}
 		dropped, err := keeper.Remove(ctx, fleet, w, worktree.Removal{Landed: func(commit git.ID) (bool, error) { return commit == b.Commit, nil }})

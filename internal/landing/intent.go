@@ -50,7 +50,8 @@ func (l *lander) resume(ctx context.Context) error {
 	left, err := record.Read[intent](l.intentPath())
 	if errors.Is(err, record.ErrNewer) {
 		return result.Fail(result.DamagedState, "a landing is unfinished, and %v", err).Next("Finish it with that release: git discern accept")
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
 		l.project.Repo.AwaitChanges(ctx)
 	}
 	if err := l.look(ctx); err != nil {
@@ -60,18 +61,21 @@ func (l *lander) resume(ctx context.Context) error {
 		return result.Fail(result.Busy, "a landing on %s is unfinished", left.Trunk).Next("Finish it first: DISCERN_TRUNK=%s git discern accept --all", left.Trunk)
 	}
 	for _, b := range left.Landed {
-		l.intent.Landed, l.data.Landed = append(l.intent.Landed, b), append(l.data.Landed, b.Name)
+		l.data.Landed = append(l.data.Landed, b.Name)
 	}
-	if l.intent.Move = left.Move; left.Move == nil {
+	l.intent = left
+	if left.Move == nil {
 		return nil
 	}
 	l.x.Progress.Note("Finishing a landing that was cut short")
 	if l.tip == left.Move.Old {
 		return l.moveTrunk(ctx, left.Move)
 	}
-	if moved, err := l.project.Repo.Contains(ctx, l.tip, left.Move.New); err != nil {
+	moved, err := l.project.Repo.Contains(ctx, l.tip, left.Move.New)
+	if err != nil {
 		return err
-	} else if moved {
+	}
+	if moved {
 		return l.completeMove(ctx, left.Move)
 	}
 	l.intent.Move = nil // The trunk has gone another way since.

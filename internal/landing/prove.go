@@ -27,8 +27,10 @@ func (l *lander) prove(ctx context.Context, branches []*branch) error {
 	}
 	var changed []string
 	for _, standing := range standings {
+		changed = append(changed, standing.Changed...)
 		// A merge is new content, which takes a scratch worktree.
-		if changed = append(changed, standing.Changed...); standing.Ahead > 0 && (standing.Behind > 0 || len(standings) > 1) {
+		needsMerge := standing.Ahead > 0 && (standing.Behind > 0 || len(standings) > 1)
+		if needsMerge {
 			targets = append(targets, effect.Dir(l.fleet.Root()))
 		}
 	}

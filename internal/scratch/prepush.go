@@ -73,24 +73,35 @@ func (push Push) Gate(ctx context.Context, x *executor.Executor, p *project.Proj
 	var passed []string
 	for _, each := range tips {
 		own := request
-		if own.Base = cmp.Or(each.base, request.Base); each.base != "" {
+		if each.base != "" {
 			// What an owner allowed at a landing stays allowed when it is pushed.
 			allowed, err := receipt.AllowedBetween(ctx, p.Repo, each.base, each.commit)
-			if own.AllowLooser = slices.Concat(request.AllowLooser, allowed); err != nil {
+			if err != nil {
 				return total, err
 			}
+			own.Base = each.base
+			own.AllowLooser = slices.Concat(request.AllowLooser, allowed)
 		}
 		report, err := g.Check(ctx, p, each.commit, own)
-		report.Steps, report.Hints = slices.Concat(total.Steps, report.Steps), slices.Concat(total.Hints, report.Hints)
-		report.Data.GateRan, report.Data.Plan = report.Data.GateRan || total.Data.GateRan, slices.Concat(total.Data.Plan, report.Data.Plan)
-		if total = report; err != nil {
+		total = carryOver(total, report)
+		if err != nil {
 			return total, err
 		}
-		if passed = append(passed, each.commit.Short()); len(passed) > 1 && !request.DryRun {
+		passed = append(passed, each.commit.Short())
+		if len(passed) > 1 && !request.DryRun {
 			total.Message = "Green: " + text.Names(passed) + " pass."
 		}
 	}
 	return total, nil
+}
+
+// carryOver makes the latest report tell of the earlier commits too.
+func carryOver(earlier, latest *gate.Report) *gate.Report {
+	latest.Steps = slices.Concat(earlier.Steps, latest.Steps)
+	latest.Hints = slices.Concat(earlier.Hints, latest.Hints)
+	latest.Data.Plan = slices.Concat(earlier.Data.Plan, latest.Data.Plan)
+	latest.Data.GateRan = earlier.Data.GateRan || latest.Data.GateRan
+	return latest
 }
 
 func (push Push) tips(ctx context.Context, p *project.Project) (tips []tip, err error) {
@@ -98,26 +109,16 @@ func (push Push) tips(ctx context.Context, p *project.Project) (tips []tip, err 
 	if err != nil {
 		return nil, err
 	}
+	remote := cmp.Or(push.Remote, found.Remote)
+	if remote != "" && !p.Repo.IsValidBranch(ctx, remote) {
+		remote = "" // A URL or a path has no remote-tracking branches.
+	}
 	for _, update := range push.Updates {
-		if update.New.IsZero() || !strings.HasPrefix(update.Ref, git.BranchRefs) && !strings.HasPrefix(update.Ref, "refs/tags/") {
-			continue
-		}
 		var pushed tip
-		if pushed.commit, err = p.Repo.Resolve(ctx, string(update.New)); err != nil {
+		if pushed.commit, err = update.freshCommit(ctx, p.Repo, remote); err != nil {
 			return nil, err
-		} else if pushed.commit == "" {
-			continue // A tag of a blob or a tree.
 		}
-		known := []string{"--max-count=1", "--ignore-missing", string(pushed.commit), "--not"}
-		if remote := cmp.Or(push.Remote, found.Remote); remote != "" && p.Repo.IsValidBranch(ctx, remote) {
-			known = append(known, "--remotes="+remote+"/")
-		}
-		if !update.Old.IsZero() {
-			known = append(known, string(update.Old))
-		}
-		if fresh, err := p.Repo.RevList(ctx, known...); err != nil {
-			return nil, err
-		} else if len(fresh) == 0 {
+		if pushed.commit == "" {
 			continue
 		}
 		if update.Ref == found.Ref() && !update.Old.IsZero() {
@@ -130,4 +131,29 @@ func (push Push) tips(ctx context.Context, p *project.Project) (tips []tip, err 
 		}
 	}
 	return tips, nil
+}
+
+// freshCommit returns what a branch or tag is moved to, or "" if that is no
+// commit, or one that the remote has.
+func (u Update) freshCommit(ctx context.Context, repo *git.Repo, remote string) (git.ID, error) {
+	isBranchOrTag := strings.HasPrefix(u.Ref, git.BranchRefs) || strings.HasPrefix(u.Ref, "refs/tags/")
+	if u.New.IsZero() || !isBranchOrTag {
+		return "", nil
+	}
+	commit, err := repo.Resolve(ctx, string(u.New))
+	if err != nil || commit == "" {
+		return "", err
+	}
+	selection := []string{"--max-count=1", "--ignore-missing", string(commit), "--not"}
+	if remote != "" {
+		selection = append(selection, "--remotes="+remote+"/")
+	}
+	if !u.Old.IsZero() {
+		selection = append(selection, string(u.Old))
+	}
+	fresh, err := repo.RevList(ctx, selection...)
+	if err != nil || len(fresh) == 0 {
+		return "", err
+	}
+	return commit, nil
 }

@@ -43,10 +43,8 @@ func (k *Keeper) planErase(fleet *Fleet, begun *intent) effect.Plan {
 		if err := tempdir.RemoveAll(begun.trash()); err != nil {
 			return err
 		}
-		if tip, _ := common.Resolve(ctx, git.BranchRefs+begun.Branch); begun.Branch != "" && tip != "" && tip == begun.Commit {
-			if err := common.DeleteBranch(ctx, begun.Branch, begun.Commit); err != nil {
-				return err
-			}
+		if err := begun.deleteBranch(ctx, common); err != nil {
+			return err
 		}
 		_ = k.alone(ctx, common, func() error {
 			fleet.removeEmptyRoot()
@@ -54,6 +52,17 @@ func (k *Keeper) planErase(fleet *Fleet, begun *intent) effect.Plan {
 		})
 		return begun.end(common.Admin).Apply(ctx)
 	}}}
+}
+
+// deleteBranch spares a branch that has moved since the worktree was looked at.
+func (i intent) deleteBranch(ctx context.Context, repo *git.Repo) error {
+	if i.Branch == "" || i.Commit == "" {
+		return nil
+	}
+	if tip, _ := repo.Resolve(ctx, git.BranchRefs+i.Branch); tip != i.Commit {
+		return nil
+	}
+	return repo.DeleteBranch(ctx, i.Branch, i.Commit)
 }
 
 // trash is where the checkout lies while its files are being deleted.
@@ -71,7 +80,9 @@ func (i intent) unregister(adminDir string) error {
 		}
 	}
 	// After a kill, a later worktree may have taken the admin directory's name.
-	if checkout := git.CheckoutOf(adminstate.Dirs{Worktree: adminDir}); i.AdminName == "" || checkout != "" && checkout != i.Path {
+	checkout := git.CheckoutOf(adminstate.Dirs{Worktree: adminDir})
+	isAnothers := checkout != "" && checkout != i.Path
+	if i.AdminName == "" || isAnothers {
 		return nil
 	}
 	// Without this file, Git no longer lists the worktree.

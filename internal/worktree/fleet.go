@@ -140,6 +140,14 @@ func (f *Fleet) BranchesFor(name string) []string {
 	return []string{name, prefix + name, prefix + idFor(name)}
 }
 
+// Means reports whether name stood for a worktree that may no longer be listed.
+func (f *Fleet) Means(name, branch, path string) bool {
+	if name == "" {
+		return false
+	}
+	return slices.Contains(f.BranchesFor(name), branch) || name == path || name == filepath.Base(path)
+}
+
 // Find returns the one worktree that name means: by its folder, its branch, the
 // name it was started with, or its path.
 func (f *Fleet) Find(name string) (git.Worktree, error) {

@@ -2,16 +2,11 @@ package worktree
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"syscall"
-	"time"
 
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/identity"
-	"github.com/git-discern/git-discern/internal/tempdir"
 	"github.com/git-discern/git-discern/internal/text"
 	"github.com/git-discern/git-discern/internal/treestate"
 )
@@ -50,9 +45,10 @@ func (f *Fleet) inspect(ctx context.Context, w git.Worktree, landed func(git.ID)
 	}
 	if h.worktree.Commit != "" {
 		isLanded, err := landed(h.worktree.Commit)
-		if h.unlanded = !isLanded; err != nil {
+		if err != nil {
 			return nil, err
 		}
+		h.unlanded = !isLanded
 	}
 	return h, h.findInnerCommits(ctx, f.Project.Repo, embedded)
 }
@@ -63,7 +59,9 @@ func (h *holdings) findInnerCommits(ctx context.Context, repo *git.Repo, gitDirs
 		if err != nil || !entry.IsDir() {
 			return err
 		}
-		if gitDirs = append(gitDirs, path); entry.Name() != "modules" && git.IsGitDir(filepath.Dir(path)) {
+		gitDirs = append(gitDirs, path)
+		// Within a repository's own files, only "modules" can hold further ones.
+		if entry.Name() != "modules" && git.IsGitDir(filepath.Dir(path)) {
 			return fs.SkipDir
 		}
 		return nil
@@ -99,109 +97,4 @@ func (h *holdings) loss() string {
 		return "an unfinished " + h.repo.Operation()
 	}
 	return ""
-}
-
-// rescueRef names the ref under which a worktree's work is saved.
-func rescueRef(w git.Worktree) string {
-	return fmt.Sprintf("refs/discern/dropped/%s-%s", identity.Label(Name(w), "worktree"), time.Now().UTC().Format("20060102-150405.000"))
-}
-
-// rescue saves the holdings under ref, and those of each repository within
-// under that name with a number. It returns the refs that it made.
-func (h *holdings) rescue(ctx context.Context, repo *git.Repo, ref string) (refs []string, err error) {
-	commit := h.worktree.Commit
-	if h.tree != nil {
-		if commit, err = h.commitEdits(ctx, h.repo, h.tree, h.includes); err != nil {
-			return nil, err
-		}
-	}
-	if commit != "" {
-		if refs, err = []string{ref}, repo.CreateRef(ctx, ref, commit); err != nil {
-			return nil, err
-		}
-	}
-	for dir, tips := range h.inner {
-		for _, tip := range tips {
-			innerRef := fmt.Sprintf("%s-submodule-%d", ref, len(refs))
-			if err := repo.FetchFrom(ctx, repo.AtGitDir(dir), string(tip)+":"+innerRef); err != nil {
-				return refs, err
-			}
-			refs = append(refs, innerRef)
-		}
-	}
-	return refs, nil
-}
-
-// commitEdits returns a commit of all that is on disk. The edits within a
-// submodule get a commit there, which joins h.inner.
-func (h *holdings) commitEdits(ctx context.Context, repo *git.Repo, tree *treestate.Snapshot, extra []string) (git.ID, error) {
-	paths := slices.Concat(tree.Dirty, extra)
-	if len(paths) == 0 {
-		return repo.Head.Commit, nil
-	}
-	for _, path := range tree.Submodules() {
-		if !tree.IsDirty(path) {
-			continue
-		}
-		inner, err := git.Open(ctx, filepath.Join(repo.Root, path))
-		if err != nil {
-			return "", err
-		} else if inner.Root == repo.Root {
-			return "", fmt.Errorf("the files in %s belong to no repository, so they cannot be saved: %w", path, syscall.EEXIST)
-		}
-		innerTree, err := treestate.Take(ctx, inner)
-		if err != nil {
-			return "", err
-		}
-		saved, err := h.commitEdits(ctx, inner, innerTree, nil)
-		if err != nil {
-			return "", err
-		} else if saved != inner.Head.Commit {
-			h.inner[inner.Admin.Common] = append(h.inner[inner.Admin.Common], saved)
-		}
-		if inner.Head.Commit == "" {
-			paths = slices.DeleteFunc(paths, func(other string) bool { return other == path })
-		}
-	}
-	folder, err := tempdir.Work.Create()
-	if err != nil {
-		return "", err
-	}
-	defer folder.Remove()
-	work := git.Work{Paths: paths, Message: "Uncommitted work in " + repo.Root}
-	for _, path := range tree.Filtered {
-		file, _ := tree.Find(path)
-		work.Verbatim = append(work.Verbatim, git.TreeEntry{Path: path, Mode: file.Mode})
-	}
-	return repo.SaveWork(ctx, filepath.Join(folder.Path, "index"), work)
-}
-
-// IsLanded reports whether merging commit into the trunk would change nothing,
-// as is so after a squashed pull request too.
-func (f *Fleet) IsLanded(ctx context.Context, commit git.ID) (landed bool, err error) {
-	repo := f.Project.Repo
-	for _, tip := range slices.Compact([]git.ID{f.Trunk.Local, f.Trunk.Upstream.ID}) {
-		if tip == "" {
-			continue
-		}
-		base, err := repo.MergeBase(ctx, tip, commit)
-		if err != nil || base == commit {
-			return err == nil, err
-		} else if base == "" {
-			continue
-		}
-		err = Rehearse(repo, func(view *git.Repo) error {
-			tree, conflicts, err := view.TryMerge(ctx, tip, commit)
-			if err != nil {
-				return err
-			}
-			described, err := f.Project.Objects.Commit(ctx, tip)
-			landed = len(conflicts) == 0 && tree == described.Tree
-			return err
-		})
-		if err != nil || landed {
-			return landed, err
-		}
-	}
-	return false, nil
 }

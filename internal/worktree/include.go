@@ -30,7 +30,8 @@ func included(ctx context.Context, home string, open func() (*git.Repo, error)) 
 	content, err := os.ReadFile(filepath.Join(home, includeFile))
 	if home == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if bytes.Contains(content, []byte{0}) {
@@ -41,7 +42,8 @@ func included(ctx context.Context, home string, open func() (*git.Repo, error)) 
 	roots := slices.DeleteFunc(list.Roots(), func(root string) bool { return root != "" && !filepath.IsLocal(root) })
 	if len(roots) == 0 {
 		return nil, nil
-	} else if slices.Contains(roots, "") {
+	}
+	if slices.Contains(roots, "") {
 		roots = nil
 	}
 	repo, err := open()
@@ -93,7 +95,7 @@ func copyWhole(from, to string) error {
 	aside := filepath.Join(filepath.Dir(to), fmt.Sprintf("%s%d-copy", adminstate.ProbePrefix, os.Getpid()))
 	err := reflink(from, aside)
 	if err != nil {
-		err = copyBytes(from, aside, io.Copy)
+		err = copyFile(from, aside, copyBytes)
 	}
 	if err == nil {
 		err = os.Rename(aside, to)
@@ -104,7 +106,12 @@ func copyWhole(from, to string) error {
 	return err
 }
 
-func copyBytes(from, to string, transfer func(io.Writer, io.Reader) (int64, error)) error {
+func copyBytes(to, from *os.File) error {
+	_, err := io.Copy(to, from)
+	return err
+}
+
+func copyFile(from, to string, transfer func(to, from *os.File) error) error {
 	source, err := os.Open(from)
 	if err != nil {
 		return err
@@ -118,7 +125,7 @@ func copyBytes(from, to string, transfer func(io.Writer, io.Reader) (int64, erro
 	if err != nil {
 		return err
 	}
-	if _, err = transfer(copied, source); err == nil {
+	if err = transfer(copied, source); err == nil {
 		err = copied.Chmod(info.Mode().Perm())
 	}
 	return errors.Join(err, copied.Close())

@@ -41,7 +41,8 @@ func (k *Keeper) Prune(ctx context.Context, p *project.Project) error {
 		} else if !exists(w.Path) {
 			part, err = k.planVanished(ctx, fleet, w)
 		}
-		parts, firstErr = append(parts, part), cmp.Or(firstErr, err)
+		parts = append(parts, part)
+		firstErr = cmp.Or(firstErr, err)
 	}
 	for _, begun := range readIntents(p.Repo.Admin) {
 		if _, registered := fleet.At(begun.Path); !registered && begun.Removing {
@@ -108,18 +109,26 @@ func slotLock(admin adminstate.Dirs, scratch string) string {
 // moves in meanwhile. A slot that is taken means a live run.
 func (k *Keeper) planAbandonedScratch(fleet *Fleet, path string) (plan effect.Plan, release func(), err error) {
 	slot := slotLock(fleet.Project.Repo.Admin, path)
-	release = func() {}
-	if k.DryRun {
-		if _, taken, _ := lock.Holder(slot); taken {
-			return nil, release, nil
-		}
-	} else if held, err := lock.Try("", slot); errors.Is(err, lock.ErrBusy) {
+	release, isLive := k.holdSlot(slot)
+	if isLive {
 		return nil, release, nil
-	} else if err == nil {
-		release = func() { _ = held.Release() }
 	}
 	plan, err = k.planScratchRemoval(fleet, path)
 	return plan, release, err
+}
+
+// holdSlot only looks in a dry run. Where no lock can be made, the plan's own
+// probe decides.
+func (k *Keeper) holdSlot(slot string) (release func(), isLive bool) {
+	if k.DryRun {
+		_, isLive, _ = lock.Holder(slot)
+		return func() {}, isLive
+	}
+	held, err := lock.Try("", slot)
+	if err != nil {
+		return func() {}, errors.Is(err, lock.ErrBusy)
+	}
+	return func() { _ = held.Release() }, false
 }
 
 // planVanished forgets a worktree whose folder was deleted. Its branch goes
@@ -136,7 +145,9 @@ func (k *Keeper) planVanished(ctx context.Context, fleet *Fleet, w git.Worktree)
 		k.hint("The branch %s has commits that have not landed, so it stays. Land it with `git discern accept %[2]s`, or delete it with: git branch -D %[2]s",
 			w.Branch, text.ShellQuote(w.Branch))
 	}
-	if common, ref := fleet.Project.Repo.Common(), rescueRef(w); len(h.inner) > 0 || h.unlanded && w.Branch == "" {
+	isOnNoBranch := h.unlanded && w.Branch == ""
+	if isOnNoBranch || len(h.inner) > 0 {
+		common, ref := fleet.Project.Repo.Common(), rescueRef(w)
 		plan = effect.Plan{{Summary: "save the commits of " + w.Path + " under " + ref, Targets: common.WriteTargets(), Apply: func(ctx context.Context) error {
 			_, err := h.rescue(ctx, common, ref)
 			return err

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"io"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -9,9 +8,7 @@ import (
 
 // reflink makes a copy that shares its blocks, where the file system can.
 func reflink(from, to string) error {
-	return copyBytes(from, to, func(writer io.Writer, reader io.Reader) (int64, error) {
-		copied, _ := writer.(*os.File)
-		source, _ := reader.(*os.File)
-		return 0, unix.IoctlFileClone(int(copied.Fd()), int(source.Fd()))
+	return copyFile(from, to, func(copied, source *os.File) error {
+		return unix.IoctlFileClone(int(copied.Fd()), int(source.Fd()))
 	})
 }

@@ -35,7 +35,7 @@ func (k *Keeper) Drop(ctx context.Context, p *project.Project, name string, forc
 		return nil, err
 	}
 	for _, begun := range readIntents(p.Repo.Admin) {
-		if begun.Removing && (slices.Contains(fleet.BranchesFor(name), begun.Branch) && name != "" || name == filepath.Base(begun.Path) || name == begun.Path) {
+		if begun.Removing && fleet.Means(name, begun.Branch, begun.Path) {
 			if plan := k.planResumed(ctx, fleet, begun); plan != nil {
 				return &Dropped{Path: begun.Path, Branch: begun.Branch, SavedRefs: []string{}}, k.run(ctx, plan)
 			}
@@ -64,7 +64,8 @@ func (k *Keeper) Remove(ctx context.Context, fleet *Fleet, w git.Worktree, remov
 	if err := fleet.needRemovable(w); err != nil {
 		return nil, err
 	}
-	dropped, common := &Dropped{Path: w.Path, Branch: w.Branch, SavedRefs: []string{}, Home: cmp.Or(fleet.Home(), fleet.All[0].Path)}, fleet.Project.Repo.Common()
+	common := fleet.Project.Repo.Common()
+	dropped := &Dropped{Path: w.Path, Branch: w.Branch, SavedRefs: []string{}, Home: cmp.Or(fleet.Home(), fleet.All[0].Path)}
 	look := func() (*holdings, error) {
 		h, err := fleet.inspect(ctx, w, removal.Landed)
 		if err == nil && h.loss() != "" && !removal.Force {
@@ -89,7 +90,8 @@ func (k *Keeper) Remove(ctx context.Context, fleet *Fleet, w git.Worktree, remov
 		if h, err = look(); err != nil {
 			return err
 		}
-		if begun.Commit = h.worktree.Commit; h.loss() != "" {
+		begun.Commit = h.worktree.Commit
+		if h.loss() != "" {
 			dropped.SavedRef = rescueRef(w)
 			dropped.SavedRefs, err = h.rescue(ctx, common, dropped.SavedRef)
 		}
@@ -107,9 +109,10 @@ func (k *Keeper) Remove(ctx context.Context, fleet *Fleet, w git.Worktree, remov
 	occupy := effect.Effect{Apply: func(ctx context.Context) error {
 		for _, entry := range []adminstate.Entry{adminstate.LifecycleLock, adminstate.GateLock} {
 			turn, err := k.Executor.Turns.Take(ctx, turns.Request{Admin: w.Admin, Entry: entry, Dir: w.Path, NoWait: true})
-			if held = append(held, turn); err != nil {
+			if err != nil {
 				return err
 			}
+			held = append(held, turn)
 		}
 		return nil
 	}}

@@ -124,7 +124,8 @@ func (k *Keeper) planScratchRemoval(fleet *Fleet, path string) (effect.Plan, err
 		}
 		begun.AdminName = left.AdminName
 		return k.planErase(fleet, &begun), nil
-	} else if !IsScratch(w) {
+	}
+	if !IsScratch(w) {
 		return nil, nil
 	}
 	destroy, err := k.planDestroy(fleet.Project, w)

@@ -29,7 +29,8 @@ func (k *Keeper) planSubmodules(ctx context.Context, fleet *Fleet, repo *git.Rep
 	}
 	paths, targets := make([]string, len(pending)), repo.WriteTargets()
 	for i, module := range pending {
-		paths[i], targets = module.Path, append(targets, effect.Dir(filepath.Join(repo.Root, module.Path)))
+		paths[i] = module.Path
+		targets = append(targets, effect.Dir(filepath.Join(repo.Root, module.Path)))
 	}
 	return effect.Plan{{
 		Summary: "check out the submodules " + text.Names(paths), Targets: targets,
@@ -66,7 +67,8 @@ func pendingSubmodules(ctx context.Context, repo *git.Repo, parents []string, ho
 				return nil, err
 			}
 			was, _ := repo.Gitlink(ctx, previous, each.Path)
-			wanted = !exists(inner.IndexPath()) || inner.Head.Commit == was && was != module.commit
+			isLeftBehind := inner.Head.Commit == was && was != module.commit
+			wanted = isLeftBehind || !exists(inner.IndexPath())
 		}
 		if wanted && module.commit != "" && realPath(dir) == dir {
 			pending = append(pending, module)
@@ -92,10 +94,11 @@ func (k *Keeper) checkOutSubmodules(ctx context.Context, repo *git.Repo, pending
 			k.hint("No checkout on this machine has commit %s of the submodule %s. Fetch it with: git submodule update --init --recursive", module.commit.Short(), module.Path)
 			continue
 		}
-		previous := inner.Head.Commit
-		if inner.Head.Commit = module.commit; inner.Root != dir {
+		if inner.Root != dir {
 			continue
 		}
+		previous := inner.Head.Commit
+		inner.Head.Commit = module.commit
 		if err := inner.Checkout(ctx, module.commit); err != nil {
 			return err
 		}

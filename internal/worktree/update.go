@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -33,10 +34,8 @@ func (k *Keeper) Update(ctx context.Context, p *project.Project) (*Updated, erro
 	if err != nil {
 		return nil, err
 	}
-	for _, err := range []error{repo.NeedWorktree(), repo.NeedNoOperation(), NeedBranch(fleet.Here()), fleet.Trunk.Need()} {
-		if err != nil {
-			return nil, err
-		}
+	if err := cmp.Or(repo.NeedWorktree(), repo.NeedNoOperation(), NeedBranch(fleet.Here()), fleet.Trunk.Need()); err != nil {
+		return nil, err
 	}
 	u := &Updated{Trunk: fleet.Trunk.TipName(), BothChanged: []string{}, Conflicts: []string{}}
 	plan, err := k.planMerge(ctx, fleet, u)
@@ -62,7 +61,9 @@ func (k *Keeper) planMerge(ctx context.Context, fleet *Fleet, u *Updated) (effec
 	standing := standings[head]
 	if standing == nil || standing.Base == "" {
 		return nil, NoSharedHistory(fleet, repo.Head.Branch)
-	} else if u.Merged = standing.Behind; u.Merged == 0 {
+	}
+	u.Merged = standing.Behind
+	if u.Merged == 0 {
 		return nil, nil
 	}
 	theirs, err := repo.Diff(ctx, standing.Base, tip)
@@ -77,9 +78,11 @@ func (k *Keeper) planMerge(ctx context.Context, fleet *Fleet, u *Updated) (effec
 	}
 	// Git makes no merge commit over staged changes, even to other files.
 	if standing.Ahead > 0 {
-		if staged, err := repo.Staged(ctx, head); err != nil {
+		staged, err := repo.Staged(ctx, head)
+		if err != nil {
 			return nil, err
-		} else if len(staged) > 0 {
+		}
+		if len(staged) > 0 {
 			return nil, result.Fail(result.DirtyTree, "%s cannot be merged while changes to %s are staged", u.Trunk, text.Names(git.Paths(staged))).
 				Next("Commit or unstage them, then run: git discern update")
 		}
@@ -112,9 +115,11 @@ func (k *Keeper) planMerge(ctx context.Context, fleet *Fleet, u *Updated) (effec
 func previewMerge(ctx context.Context, repo *git.Repo, tip git.ID, u *Updated) (changes []git.Change, err error) {
 	err = Rehearse(repo, func(view *git.Repo) error {
 		tree, conflicts, err := view.TryMerge(ctx, repo.Head.Commit, tip)
-		if u.Conflicts = result.List(conflicts); err == nil {
-			changes, err = view.Diff(ctx, repo.Head.Commit, tree)
+		if err != nil {
+			return err
 		}
+		u.Conflicts = result.List(conflicts)
+		changes, err = view.Diff(ctx, repo.Head.Commit, tree)
 		return err
 	})
 	if err != nil {
@@ -151,7 +156,8 @@ func CheckoutTargets(w git.Worktree, paths []string) []adminstate.Target {
 			dir = filepath.Dir(dir)
 		}
 		if !seen[dir] {
-			seen[dir], targets = true, append(targets, effect.Dir(dir))
+			seen[dir] = true
+			targets = append(targets, effect.Dir(dir))
 		}
 	}
 	return targets
