@@ -28,7 +28,7 @@ func (s *faultSite) damage(spoil func([]byte) []byte, entries ...adminstate.Entr
 	s.must(err)
 	for _, entry := range entries {
 		admins := []string{common}
-		if entry.Scope() == adminstate.Worktree {
+		if isPerWorktree := strings.HasPrefix(adminstate.Dirs{Worktree: "own", Common: "shared"}.Path(entry), "own"); isPerWorktree {
 			admins = append(admins, linked...)
 		}
 		for _, admin := range admins {

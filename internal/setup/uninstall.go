@@ -39,7 +39,7 @@ func Uninstall(ctx context.Context, repo *git.Repo, dryRun bool) (r Report, err 
 	}
 	// The common folder goes last: a run that is killed needs its originals again.
 	for _, admin := range slices.Backward(repo.AllAdminDirs()) {
-		folder := admin.Folder(adminstate.Worktree)
+		folder := admin.Folder()
 		if _, err := os.Lstat(folder); err == nil {
 			plan = append(plan, remove(folder, effect.Dir(folder), os.RemoveAll))
 		}

@@ -18,7 +18,7 @@ import (
 func (k *Keeper) planErase(fleet *Fleet, begun *intent) effect.Plan {
 	common := fleet.Project.Repo.Common()
 	adminDir := filepath.Join(common.LinkedAdminParent(), begun.AdminName)
-	targets := append(common.WriteTargets(), common.Admin.Target(adminstate.WorktreeWork))
+	targets := append(common.WriteTargets(), common.Admin.Target(adminstate.WorktreeIntents))
 	for _, dir := range []string{begun.Path, filepath.Dir(begun.Path), adminDir, filepath.Dir(adminDir)} {
 		if isDir(dir) {
 			targets = append(targets, effect.Dir(dir))

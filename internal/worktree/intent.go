@@ -26,11 +26,11 @@ type intent struct {
 }
 
 func intentPath(admin adminstate.Dirs, worktree string) string {
-	return filepath.Join(admin.Path(adminstate.WorktreeWork), fmt.Sprintf("%.8x.json", sha256.Sum256([]byte(worktree))))
+	return filepath.Join(admin.Path(adminstate.WorktreeIntents), fmt.Sprintf("%.8x.json", sha256.Sum256([]byte(worktree))))
 }
 
 func readIntents(admin adminstate.Dirs) (intents []intent) {
-	dir := admin.Path(adminstate.WorktreeWork)
+	dir := admin.Path(adminstate.WorktreeIntents)
 	files, _ := os.ReadDir(dir)
 	for _, file := range files {
 		if found, err := record.Read[intent](filepath.Join(dir, file.Name())); err == nil && !strings.HasPrefix(file.Name(), ".") {
@@ -42,14 +42,14 @@ func readIntents(admin adminstate.Dirs) (intents []intent) {
 
 func (i intent) begin(admin adminstate.Dirs) effect.Effect {
 	return effect.Effect{
-		Targets: []adminstate.Target{admin.Target(adminstate.WorktreeWork)},
+		Targets: []adminstate.Target{admin.Target(adminstate.WorktreeIntents)},
 		Apply:   func(context.Context) error { return record.Write(intentPath(admin, i.Path), i) },
 	}
 }
 
 func (i intent) end(admin adminstate.Dirs) effect.Effect {
 	return effect.Effect{
-		Targets: []adminstate.Target{admin.Target(adminstate.WorktreeWork)},
+		Targets: []adminstate.Target{admin.Target(adminstate.WorktreeIntents)},
 		Apply:   func(context.Context) error { return record.Remove(intentPath(admin, i.Path)) },
 	}
 }

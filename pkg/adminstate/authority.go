@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/git-discern/git-discern/pkg/atomicfile"
 )
@@ -26,7 +27,7 @@ func Prove(dirs Dirs) (Authority, error) {
 		if !entry.validation {
 			continue
 		}
-		folder := dirs.Folder(entry.scope)
+		folder := filepath.Dir(dirs.Path(entry))
 		if err := os.Mkdir(folder, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
 			return Authority{}, &DeniedError{Path: folder, Err: err, step: makeDirectory}
 		}

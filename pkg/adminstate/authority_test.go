@@ -31,15 +31,15 @@ func TestANewValidationEntryIsProbed(t *testing.T) {
 	defer func() { registry = before }()
 	dirs := Dirs{Worktree: t.TempDir(), Common: t.TempDir()}
 	// A directory in a file's place denies a write even to root.
-	blocked := filepath.Join(dirs.Folder(Common), "audit.json")
+	blocked := filepath.Join(dirs.Common, folderName, "audit.json")
 	must(t, os.MkdirAll(blocked, 0o755))
 
-	register(Entry{name: "audit.json", scope: Common})
+	register(Entry{name: "audit.json", scope: common})
 	_, err := Prove(dirs)
 	must(t, err)
 
 	registry = before
-	entry := register(Entry{name: "audit.json", scope: Common, validation: true})
+	entry := register(Entry{name: "audit.json", scope: common, validation: true})
 	authority, err := Prove(dirs)
 	denied, ok := errors.AsType[*DeniedError](err)
 	if !ok || denied.Path != blocked || authority != (Authority{}) {
@@ -62,7 +62,7 @@ func TestOnlyAProofWritesAndOnlyValidationState(t *testing.T) {
 	must(t, err)
 	for _, entry := range append(Entries(), Entry{}) {
 		refusals := []error{Authority{}.Write(entry, nil), Authority{}.Remove(entry)}
-		if !entry.IsValidation() {
+		if !entry.validation {
 			refusals = append(refusals, proved.Write(entry, nil), proved.Remove(entry))
 		}
 		for _, err := range refusals {

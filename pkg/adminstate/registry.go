@@ -9,14 +9,14 @@ package adminstate
 
 import "path/filepath"
 
-// Scope says which admin directory holds an entry.
-type Scope int
+// A scope says which admin directory holds an entry.
+type scope int
 
 const (
-	// Worktree entries lie in one worktree's admin directory and die with it.
-	Worktree Scope = iota
-	// Common entries are shared by every worktree of the repository.
-	Common
+	// worktree entries lie in one worktree's admin directory and die with it.
+	worktree scope = iota
+	// common entries are shared by every worktree of the repository.
+	common
 )
 
 // Kind says whether a path is a file or a directory.
@@ -35,7 +35,7 @@ const (
 type Entry struct {
 	name       string
 	kind       Kind
-	scope      Scope
+	scope      scope
 	validation bool
 }
 
@@ -51,20 +51,20 @@ var (
 	Readiness          = register(Entry{name: "readiness.json"})
 	PinIntent          = register(Entry{name: "pin-intent.json"})
 
-	StoredResults = register(Entry{name: "results", kind: Directory, scope: Common})
-	JobHistory    = register(Entry{name: "job-history.json", scope: Common})
-	Logbook       = register(Entry{name: "logbook", kind: Directory, scope: Common})
-	SweepCursor   = register(Entry{name: "sweep-cursor.json", scope: Common})
-	SweepLock     = register(Entry{name: "sweep.lock", scope: Common})
-	Ledger        = register(Entry{name: "ledger", kind: Directory, scope: Common})
-	WorktreesLock = register(Entry{name: "worktrees.lock", scope: Common})
-	WorktreeWork  = register(Entry{name: "worktree-intents", kind: Directory, scope: Common})
-	LandingLock   = register(Entry{name: "landing.lock", scope: Common})
-	LandingIntent = register(Entry{name: "landing-intent.json", scope: Common})
-	ScratchSlots  = register(Entry{name: "scratch-slots", kind: Directory, scope: Common})
-	SetupStarted  = register(Entry{name: "setup-started.json", scope: Common})
-	HostOriginals = register(Entry{name: "host-originals.json", scope: Common})
-	TestSlots     = register(Entry{name: "test-slots", kind: Directory, scope: Common})
+	StoredResults   = register(Entry{name: "results", kind: Directory, scope: common})
+	JobHistory      = register(Entry{name: "job-history.json", scope: common})
+	Logbook         = register(Entry{name: "logbook", kind: Directory, scope: common})
+	SweepCursor     = register(Entry{name: "sweep-cursor.json", scope: common})
+	SweepLock       = register(Entry{name: "sweep.lock", scope: common})
+	Ledger          = register(Entry{name: "ledger", kind: Directory, scope: common})
+	WorktreesLock   = register(Entry{name: "worktrees.lock", scope: common})
+	WorktreeIntents = register(Entry{name: "worktree-intents", kind: Directory, scope: common})
+	LandingLock     = register(Entry{name: "landing.lock", scope: common})
+	LandingIntent   = register(Entry{name: "landing-intent.json", scope: common})
+	ScratchSlots    = register(Entry{name: "scratch-slots", kind: Directory, scope: common})
+	SetupStarted    = register(Entry{name: "setup-started.json", scope: common})
+	HostOriginals   = register(Entry{name: "host-originals.json", scope: common})
+	TestSlots       = register(Entry{name: "test-slots", kind: Directory, scope: common})
 )
 
 var registry []Entry
@@ -83,13 +83,6 @@ func (e Entry) Name() string { return e.name }
 // Kind says whether the entry is a file or a directory.
 func (e Entry) Kind() Kind { return e.kind }
 
-// Scope says which admin directory holds the entry.
-func (e Entry) Scope() Scope { return e.scope }
-
-// IsValidation reports whether the entry vouches for a commit, so that
-// writing it takes an Authority.
-func (e Entry) IsValidation() bool { return e.validation }
-
 // Dirs are a worktree's admin directories, as `git rev-parse` prints them for
 // --absolute-git-dir and --git-common-dir. In a main checkout they are equal.
 type Dirs struct {
@@ -97,17 +90,18 @@ type Dirs struct {
 	Common   string
 }
 
-// Folder returns the directory that holds every entry of a scope.
-func (d Dirs) Folder(scope Scope) string {
-	if scope == Common {
-		return filepath.Join(d.Common, "discern")
-	}
-	return filepath.Join(d.Worktree, "discern")
-}
+const folderName = "discern"
+
+// Folder returns the directory that holds the worktree's own state. A main
+// checkout's also holds what all worktrees share.
+func (d Dirs) Folder() string { return filepath.Join(d.Worktree, folderName) }
 
 // Path returns where an entry lies.
 func (d Dirs) Path(entry Entry) string {
-	return filepath.Join(d.Folder(entry.scope), entry.name)
+	if entry.scope == common {
+		return filepath.Join(d.Common, folderName, entry.name)
+	}
+	return filepath.Join(d.Folder(), entry.name)
 }
 
 // Target returns an entry as something to probe.
