@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,9 +12,17 @@ import (
 )
 
 // watch is the watcher. A shell starts in a fraction of this program's time, so
-// it only collects the announcements, and becomes this program if the pipe closes.
+// it only keeps the list of sessions, and becomes this program if the pipe closes.
+// A negated id takes one off the list, which must fit in a variable of an exec.
 const (
-	watch         = `ids=; while read -r id; do ids="$ids $id"; done; export ` + watchVariable + `="$ids"; exec "$1"`
+	watch = `ids=
+while read -r news; do
+	case $news in
+	-*) rest=; for id in $ids; do [ "-$id" = "$news" ] || rest="$rest $id"; done; ids=$rest ;;
+	*) ids="$ids $news" ;;
+	esac
+done
+export ` + watchVariable + `="$ids"; exec "$1"`
 	watchVariable = "DISCERN_WATCHED_SESSIONS"
 )
 
@@ -89,7 +95,9 @@ func (s *Supervisor) RunTool(ctx context.Context, c Command) error {
 	if err := s.needWatcher(); err != nil {
 		return err
 	}
-	c.Path, c.Args, c.Detach = "/bin/sh", append([]string{"-c", announce + `exec "$@"`, "sh", c.Path}, c.Args...), true
+	c.Args = append([]string{"-c", announce + `exec "$@"`, "sh", c.Path}, c.Args...)
+	c.Path = "/bin/sh"
+	c.Detach = true
 	cmd := c.prepare(ctx)
 	cmd.ExtraFiles = []*os.File{s.writer}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
@@ -111,7 +119,8 @@ func (s *Supervisor) Close() {
 }
 
 func (s *Supervisor) needWatcher() error {
-	if s.start.Do(func() { s.err = s.startWatcher() }); s.err != nil {
+	s.start.Do(func() { s.err = s.startWatcher() })
+	if s.err != nil {
 		return fmt.Errorf("start the process watcher: %w", s.err)
 	}
 	return nil
@@ -138,22 +147,16 @@ func (s *Supervisor) startWatcher() (err error) {
 // ServeAsWatcher does the watcher's work and reports true, if this process was
 // started as one. A program that uses a Supervisor calls it first thing.
 func ServeAsWatcher() bool {
-	announcements, isWatcher := os.LookupEnv(watchVariable)
-	if isWatcher {
-		endSessions(unfinished(announcements)...)
+	list, isWatcher := os.LookupEnv(watchVariable)
+	if !isWatcher {
+		return false
 	}
-	return isWatcher
-}
-
-// unfinished reads session ids. A negative one is done.
-func unfinished(announcements string) []int {
-	running := map[int]bool{}
-	for announced := range strings.FieldsSeq(announcements) {
-		if id, _ := strconv.Atoi(announced); id > 0 {
-			running[id] = true
-		} else {
-			delete(running, -id)
+	var sessions []int
+	for field := range strings.FieldsSeq(list) {
+		if id, _ := strconv.Atoi(field); id > 0 {
+			sessions = append(sessions, id)
 		}
 	}
-	return slices.Collect(maps.Keys(running))
+	endSessions(sessions...)
+	return true
 }
