@@ -30,7 +30,8 @@ func main() {
 			cli.DryRun(&request.DryRun),
 		},
 		Run: func(ctx context.Context, call cli.Call) (reply cli.Reply, err error) {
-			if request.Names = call.Args; request.All && len(call.Args) > 0 {
+			request.Names = call.Args
+			if request.All && len(call.Args) > 0 {
 				return reply, cli.UsageError("accept", "give either --all or names")
 			}
 			p, err := project.Discover(ctx)

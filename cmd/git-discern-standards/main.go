@@ -24,7 +24,8 @@ func main() {
 			"With --pin, on a clean tree, move each improved limit to the measured value less its margin, and commit discern.toml alone.",
 		Flags: slices.Concat([]cli.Flag{cli.Bool(&pin, "pin", "Tighten each improved limit, and commit that")}, request.RunFlags(), request.BaseFlags()),
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
-			if request.Only = call.Args; pin {
+			request.Only = call.Args
+			if pin {
 				return request.Serve(ctx, call, project.Discover, gate.Pin)
 			}
 			return request.Serve(ctx, call, project.Discover, gate.Run)

@@ -36,7 +36,8 @@ func logbookCommand() cli.Command {
 				return reply, err
 			}
 			summary := logbook.Summarize(runs, recent)
-			if reply.Data = summary; !p.Config.Project.Logbook {
+			reply.Data = summary
+			if !p.Config.Project.Logbook {
 				reply.Hints = []string{"No run is being added, since " + config.FileName + " has project.logbook = false."}
 			}
 			if len(runs) == 0 {
@@ -84,7 +85,8 @@ func describeRun(run logbook.Run) render.Span {
 	var red []string
 	counts := map[result.Outcome]int{}
 	for _, job := range run.Jobs {
-		if counts[job.Outcome]++; job.Outcome.Red() {
+		counts[job.Outcome]++
+		if job.Outcome.Red() {
 			red = append(red, job.Name)
 		}
 	}

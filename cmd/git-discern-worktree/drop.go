@@ -55,7 +55,8 @@ func prune() cli.Command {
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
 			return c.serve(ctx, call, func(k *worktree.Keeper, p *project.Project) error {
 				err := k.Prune(ctx, p)
-				if k.Result.Data, k.Result.Message = &c.planned, "Nothing to prune."; len(k.Effects) > 0 {
+				k.Result.Data, k.Result.Message = &c.planned, "Nothing to prune."
+				if len(k.Effects) > 0 {
 					k.Result.Message = "Pruned:\n" + strings.Join(k.Effects, "\n")
 				}
 				return err

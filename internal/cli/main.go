@@ -65,7 +65,8 @@ func (r *run) call(args []string) (reply Reply, err error) {
 	call := Call{Args: positional, Progress: result.Silent{}}
 	if !r.options.json || r.options.verbose || r.options.progress {
 		r.progress = render.NewProgress(r.page())
-		if call.Progress = r.progress; r.options.verbose {
+		call.Progress = r.progress
+		if r.options.verbose {
 			r.progress.Stream()
 		}
 	}
@@ -143,9 +144,10 @@ func (r *run) show(reply Reply, final result.Result) {
 	if !final.OK || !reply.Bare {
 		page.Closing(final)
 	}
-	if stdout := render.NewPage(os.Stdout); !final.OK || reply.Value == "" {
+	if !final.OK || reply.Value == "" {
 		return
-	} else if stdout.IsTerminal() {
+	}
+	if stdout := render.NewPage(os.Stdout); stdout.IsTerminal() {
 		stdout.Printf("%s", reply.Value)
 	} else {
 		_, _ = os.Stdout.WriteString(reply.Value + "\n")

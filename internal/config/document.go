@@ -149,7 +149,8 @@ const tooDeep = "this is nested deeper than the limit of 32 levels"
 
 // add makes a child of parent, or returns nil past the limit of nesting.
 func (d *document) add(parent, child *node) *node {
-	if child.parent, child.depth = parent, parent.depth+1; child.depth > MaxDepth {
+	child.parent, child.depth = parent, parent.depth+1
+	if child.depth > MaxDepth {
 		d.problems.add(child.keyAt, tooDeep)
 		return nil
 	}

@@ -27,7 +27,8 @@ type decoder struct {
 func Parse(source []byte) (*Config, error) {
 	d := &decoder{config: defaults(), nodeOf: map[*Job]*node{}}
 	d.config.Source = source
-	if d.root = parseDocument(source, &d.problems); d.root != nil {
+	d.root = parseDocument(source, &d.problems)
+	if d.root != nil {
 		d.config.keys().decode(d, d.root)
 		d.linkJobs()
 	}

@@ -86,7 +86,8 @@ func named(entry func(name string) value) value {
 				return
 			}
 			for _, child := range n.children {
-				if d.entries++; d.entries > MaxJobs {
+				d.entries++
+				if d.entries > MaxJobs {
 					d.add(child.keyAt, "this is past the limit of 1,000 jobs, scopes, standards and resources")
 					return
 				}

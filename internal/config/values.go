@@ -44,7 +44,8 @@ func innerPath(target *string) value {
 		if !d.expect(n, "a path", unstable.String) {
 			return
 		}
-		if *target = d.interpolate(n.text); !filepath.IsLocal(*target) {
+		*target = d.interpolate(n.text)
+		if !filepath.IsLocal(*target) {
 			d.add(n.start, "%s: expected a path inside the worktree, relative to its root", n.path())
 		}
 	}}
@@ -58,7 +59,8 @@ func oneOf[T ~string](target *T, choices ...string) value {
 			if !d.expect(n, "one of "+wanted, unstable.String) {
 				return
 			}
-			if *target = T(n.text); !slices.Contains(choices, n.text) {
+			*target = T(n.text)
+			if !slices.Contains(choices, n.text) {
 				d.add(n.start, "%s: expected one of %s, found %q%s", n.path(), wanted, n.text, text.DidYouMean(n.text, choices))
 			}
 		},
@@ -84,7 +86,8 @@ func number(target *float64, least float64) value {
 				return
 			}
 			parsed, ok := parseNumber(n)
-			if *target = parsed; !ok {
+			*target = parsed
+			if !ok {
 				d.add(n.start, "%s: expected a finite number, found %s", n.path(), n.text)
 			} else if parsed < least {
 				d.add(n.start, "%s: expected at least %v, found %s", n.path(), least, n.text)
@@ -128,7 +131,8 @@ func duration(target *time.Duration) value {
 			if seconds, ok := parseNumber(n); ok && seconds < 1e9 {
 				parsed, err = time.Duration(seconds*float64(time.Second)), nil
 			}
-			if *target = parsed; err != nil || parsed < 0 {
+			*target = parsed
+			if err != nil || parsed < 0 {
 				d.add(n.start, "%s: expected %s, found %q", n.path(), wanted, n.text)
 			}
 		},

@@ -17,7 +17,8 @@ func checkHosts(ctx context.Context, files, writer *Check, p *project.Project) e
 		return nil
 	}
 	files.Summary = strings.Join(agents, ", ")
-	if writer.Summary = "only the wright's profile may write"; !hosts.HaveRoles(p.Config) {
+	writer.Summary = "only the wright's profile may write"
+	if !hosts.HaveRoles(p.Config) {
 		skip("it is off, or no host has profiles", writer)
 	}
 	tree, err := treestate.Take(ctx, p.Repo)

@@ -20,7 +20,8 @@ var shimmed = []string{"discern", catalog.Dispatcher}
 
 func checkJobs(check *Check, p *project.Project) {
 	jobs := p.Config.Jobs
-	if check.Summary = text.Count(len(jobs), "job"); len(jobs) == 0 {
+	check.Summary = text.Count(len(jobs), "job")
+	if len(jobs) == 0 {
 		check.found(Problem, "Add one to the [jobs] table of "+config.FileName+`: test = "make test"`, "there is no job, so the gate checks nothing")
 	}
 	id, stored := identity.Read(p.Repo.Admin)

@@ -40,7 +40,8 @@ func (s *scan) statements(statements ...*syntax.Stmt) {
 		}
 		switch command := statement.Cmd.(type) {
 		case *syntax.CallExpr:
-			if s.lost = redirects(command); !s.lost && !statement.Negated {
+			s.lost = redirects(command)
+			if !s.lost && !statement.Negated {
 				s.call(command.Args)
 			}
 		case *syntax.BinaryCmd:

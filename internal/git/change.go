@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -135,10 +136,9 @@ func (r *Repo) MoveRef(ctx context.Context, ref string, from, to ID, reason stri
 	}
 	_ = orders.Close()
 	_, _ = io.Copy(io.Discard, replies)
-	if _, gitErr := wait(); !locked && gitErr != nil {
+	_, gitErr := wait()
+	if !locked && gitErr != nil {
 		return fmt.Errorf("%w: %w", ErrRefMoved, gitErr)
-	} else if err == nil {
-		return gitErr
 	}
-	return err
+	return cmp.Or(err, gitErr)
 }

@@ -13,7 +13,8 @@ func (r *Repo) TryMerge(ctx context.Context, ours, theirs ID) (tree ID, conflict
 	if err != nil && !saidNo(err) || len(records) == 0 {
 		return "", nil, err
 	}
-	if conflicts = slices.Compact(records[1:]); err != nil && len(conflicts) == 0 {
+	conflicts = slices.Compact(records[1:])
+	if err != nil && len(conflicts) == 0 {
 		conflicts = []string{"a renamed directory"}
 	}
 	return ID(records[0]), conflicts, nil

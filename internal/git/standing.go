@@ -40,7 +40,8 @@ func (r *Repo) Standings(ctx context.Context, trunk ID, commits []ID) (map[ID]*S
 			}
 			byBoundary[fmt.Sprint(boundary)] = standing
 		}
-		standing.Ahead, standings[commit] = ahead, &standing
+		standing.Ahead = ahead
+		standings[commit] = &standing
 	}
 	return standings, r.fillChanged(ctx, standings)
 }
@@ -58,7 +59,8 @@ func walkUnlanded(unlanded map[ID][]string, tip ID) (ahead int, boundary []ID) {
 		ahead++
 		for _, parent := range parents {
 			if !seen[ID(parent)] {
-				seen[ID(parent)], queue = true, append(queue, ID(parent))
+				seen[ID(parent)] = true
+				queue = append(queue, ID(parent))
 			}
 		}
 	}
@@ -95,14 +97,14 @@ func (r *Repo) fillChanged(ctx context.Context, standings map[ID]*Standing) erro
 	out, err := r.run(ctx, call{args: append([]string{"diff-tree", "-r", "--stdin"}, rawDiff...), stdin: strings.NewReader(pairs.String())})
 	// Each commit's id comes before its changes, which are two records apiece.
 	current := &Standing{}
-	for records := splitRecords(out); len(records) > 0; records = records[1:] {
+	for records := splitRecords(out); len(records) > 1; {
 		if standing := standings[ID(records[0])]; standing != nil {
 			current = standing
-		} else if records = records[1:]; len(records) > 0 {
-			current.Changed = append(current.Changed, records[0])
-		} else {
-			break
+			records = records[1:]
+			continue
 		}
+		current.Changed = append(current.Changed, records[1])
+		records = records[2:]
 	}
 	return err
 }

@@ -43,7 +43,8 @@ func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
 	for i := range worktrees {
 		w := &worktrees[i]
 		w.Admin = adminstate.Dirs{Worktree: adminOf[w.Path], Common: r.Admin.Common}
-		if w.Main = i == 0; w.Main {
+		w.Main = i == 0
+		if w.Main {
 			w.Admin.Worktree = r.Admin.Common
 		}
 		if w.Main && !w.Bare {

@@ -143,7 +143,8 @@ func (t target) change(file File) (change Change, f *flaw) {
 	if t.clearsDevRites && isDevRites(file.Content) {
 		change.StaleHooks, do = devRitesCommands(file.Content), do.then(removeDevRites)
 	}
-	if change.New, f = do.apply(file.Content); f != nil {
+	change.New, f = do.apply(file.Content)
+	if f != nil {
 		return change, f
 	}
 	change.Delete = change.New == ""

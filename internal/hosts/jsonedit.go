@@ -45,7 +45,8 @@ func readJSON(source string, decoder *json.Decoder, parent *jsonValue) *jsonValu
 	}
 	v := &jsonValue{parent: parent}
 	v.from, v.token = next()
-	if v.start = v.from; parent.is(jsonObject) {
+	v.start = v.from
+	if parent.is(jsonObject) {
 		v.key = v.text()
 		v.start, v.token = next()
 	}

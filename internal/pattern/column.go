@@ -26,7 +26,8 @@ type column struct {
 // literal, in any order and maybe twice.
 func (c *column) candidates(prefix, literal string) iter.Seq[int] {
 	if prefix == "" && literal != "" {
-		if c.scans++; c.scans > scansBeforeIndexing {
+		c.scans++
+		if c.scans > scansBeforeIndexing {
 			return c.holding(literal)
 		}
 	}

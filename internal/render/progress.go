@@ -208,7 +208,8 @@ func (p *Progress) liveRow(r *row, columns int) string {
 	}
 	// A row that wrapped could not be erased by counting lines.
 	for i := range spans {
-		if spans[i].Text = cut(text.Line(spans[i].Text), columns); columns <= 0 {
+		spans[i].Text = cut(text.Line(spans[i].Text), columns)
+		if columns <= 0 {
 			spans[i].Text = ""
 		}
 		columns -= displayWidth(spans[i].Text)

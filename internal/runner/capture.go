@@ -22,7 +22,8 @@ func capturePipe(output *log) (writer *os.File, finish func(), err error) {
 		defer close(stopped)
 		for {
 			n, err := reader.Read(buffer)
-			if output.add(buffer[:n]); err != nil {
+			output.add(buffer[:n])
+			if err != nil {
 				return
 			}
 		}

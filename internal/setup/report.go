@@ -38,7 +38,8 @@ func (r *Report) run(ctx context.Context, plan effect.Plan) error {
 
 // conclude words a command that is nothing but its plan.
 func (r *Report) conclude(done, nothing string) {
-	switch r.Data = r.Changes; {
+	r.Data = r.Changes
+	switch {
 	case len(r.Plan) == 0:
 		r.Message = nothing
 	case r.DryRun:

@@ -58,7 +58,8 @@ func Start(ctx context.Context, repo *git.Repo, request Request) (r Report, err 
 		return Report{Result: result.Result{Data: State{Changes: Changes{Plan: []string{}}}}}, err
 	}
 	state := State{Changes: r.Changes}
-	switch r.Hints = append(r.Hints, c.Hints...); {
+	r.Hints = append(r.Hints, c.Hints...)
+	switch {
 	case c.Meta.Bootstrapped:
 		r.conclude("Installed "+config.FileName+", whose setup is already finished.", finished)
 		state.Complete = len(plan) == 0 || !r.DryRun
@@ -80,7 +81,8 @@ func Verify(ctx context.Context, repo *git.Repo, request Request) (Report, error
 	r, err := Start(ctx, repo, request)
 	state, _ := r.Data.(State)
 	state.Ready = new(err == nil)
-	if r.Data = state; err == nil && len(r.Plan) > 0 {
+	r.Data = state
+	if err == nil && len(r.Plan) > 0 {
 		r.Message = "This repository is ready for setup. Nothing was written."
 	}
 	if err == nil && repo.Head.Commit == "" {

@@ -117,10 +117,14 @@ func Rows(ctx context.Context, fleet *worktree.Fleet, worktrees []git.Worktree) 
 			standing = &git.Standing{}
 		}
 		// One broken worktree must not hide the others.
-		if err = rows[i].fill(ctx, fleet, *standing); err != nil && rows[i].Worktree.Admin != fleet.Project.Repo.Admin {
-			rows[i].Problem, rows[i].Clean, err = err.Error(), false, ctx.Err()
+		row := rows[i]
+		err = row.fill(ctx, fleet, *standing)
+		if err == nil || row.Worktree.Admin == fleet.Project.Repo.Admin {
+			return err
 		}
-		return err
+		row.Problem = err.Error()
+		row.Clean = false
+		return ctx.Err()
 	})
 	findOverlaps(rows)
 	return rows, err
@@ -128,7 +132,8 @@ func Rows(ctx context.Context, fleet *worktree.Fleet, worktrees []git.Worktree) 
 
 func (r *Row) fill(ctx context.Context, fleet *worktree.Fleet, standing git.Standing) (err error) {
 	r.Trunk.Ahead, r.Trunk.Behind, r.ChangedPaths = standing.Ahead, standing.Behind, result.List(standing.Changed)
-	if r.Missing = !worktree.IsPresent(r.Worktree); r.Missing {
+	r.Missing = !worktree.IsPresent(r.Worktree)
+	if r.Missing {
 		return nil
 	}
 	if holder, held := turns.HolderOf(r.Worktree.Admin, adminstate.GateLock); held {

@@ -53,7 +53,8 @@ func Report(ctx context.Context, p *project.Project, all bool) (result.Result, *
 	}
 	r := result.Result{Data: data, Message: data.summary(), NextAction: data.nextAction(fleet)}
 	if survey := data.survey; survey != nil {
-		if data.SetupUnfinished = setupstate.Inspect(p.Repo, p.Config); data.SetupUnfinished != nil {
+		data.SetupUnfinished = setupstate.Inspect(p.Repo, p.Config)
+		if data.SetupUnfinished != nil {
 			r.Hints = append(r.Hints, data.SetupUnfinished.Reminder())
 		}
 		if stale := hosts.Stale(p.Config, survey.Tree.PathsWithAbsent(), survey.Files); stale.Hint != "" {

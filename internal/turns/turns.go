@@ -138,12 +138,14 @@ func (t *Turns) nested(format string, args ...any) error {
 }
 
 func (t *Turns) tellChildren(token string) (forget func()) {
-	t.change(func() { t.held = append(t.held, token) })
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.held = append(t.held, token)
 	return func() {
-		t.change(func() {
-			at := slices.Index(t.held, token)
-			t.held = slices.Delete(t.held, at, at+1)
-		})
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		at := slices.Index(t.held, token)
+		t.held = slices.Delete(t.held, at, at+1)
 	}
 }
 
@@ -156,15 +158,10 @@ func (t *Turns) ancestorHoldsFrom(request Request) bool {
 }
 
 // Setting returns the variable that tells a child of the locks held now.
-func (t *Turns) Setting() (setting string) {
-	t.change(func() { setting = Variable + "=" + strings.Join(slices.Concat(t.inherited, t.held), " ") })
-	return setting
-}
-
-func (t *Turns) change(do func()) {
+func (t *Turns) Setting() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	do()
+	return Variable + "=" + strings.Join(slices.Concat(t.inherited, t.held), " ")
 }
 
 func tokenOf(admin adminstate.Dirs, entry adminstate.Entry) string {
