@@ -88,7 +88,7 @@ func (l *looker) checkRoundTrip(ctx context.Context, file *File, entry *git.Inde
 		if noTemp != nil {
 			// The file is dirty either way, and its very bytes are the safe name for it.
 			file.ID = onDisk.ID
-			return false, nil //nolint:nilerr // See above.
+			return false, nil
 		}
 		defer objects.Remove()
 		err = l.repo.RoundTrip(ctx, file.Path, objects.Path, restored)

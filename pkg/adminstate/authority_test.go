@@ -34,12 +34,12 @@ func TestANewValidationEntryIsProbed(t *testing.T) {
 	blocked := filepath.Join(dirs.Common, folderName, "audit.json")
 	must(t, os.MkdirAll(blocked, 0o755))
 
-	register(Entry{name: "audit.json", scope: common})
+	register(Entry{name: "audit.json", shared: true})
 	_, err := Prove(dirs)
 	must(t, err)
 
 	registry = before
-	entry := register(Entry{name: "audit.json", scope: common, validation: true})
+	entry := register(Entry{name: "audit.json", shared: true, validation: true})
 	authority, err := Prove(dirs)
 	denied, ok := errors.AsType[*DeniedError](err)
 	if !ok || denied.Path != blocked || authority != (Authority{}) {

@@ -9,16 +9,6 @@ package adminstate
 
 import "path/filepath"
 
-// A scope says which admin directory holds an entry.
-type scope int
-
-const (
-	// worktree entries lie in one worktree's admin directory and die with it.
-	worktree scope = iota
-	// common entries are shared by every worktree of the repository.
-	common
-)
-
 // Kind says whether a path is a file or a directory.
 type Kind int
 
@@ -33,9 +23,11 @@ const (
 
 // An Entry is one piece of runtime state. Only this package makes them.
 type Entry struct {
-	name       string
-	kind       Kind
-	scope      scope
+	name string
+	kind Kind
+	// shared entries lie in the common directory. The others lie in one
+	// worktree's admin directory, and die with it.
+	shared     bool
 	validation bool
 }
 
@@ -51,20 +43,20 @@ var (
 	Readiness          = register(Entry{name: "readiness.json"})
 	PinIntent          = register(Entry{name: "pin-intent.json"})
 
-	StoredResults   = register(Entry{name: "results", kind: Directory, scope: common})
-	JobHistory      = register(Entry{name: "job-history.json", scope: common})
-	Logbook         = register(Entry{name: "logbook", kind: Directory, scope: common})
-	SweepCursor     = register(Entry{name: "sweep-cursor.json", scope: common})
-	SweepLock       = register(Entry{name: "sweep.lock", scope: common})
-	Ledger          = register(Entry{name: "ledger", kind: Directory, scope: common})
-	WorktreesLock   = register(Entry{name: "worktrees.lock", scope: common})
-	WorktreeIntents = register(Entry{name: "worktree-intents", kind: Directory, scope: common})
-	LandingLock     = register(Entry{name: "landing.lock", scope: common})
-	LandingIntent   = register(Entry{name: "landing-intent.json", scope: common})
-	ScratchSlots    = register(Entry{name: "scratch-slots", kind: Directory, scope: common})
-	SetupStarted    = register(Entry{name: "setup-started.json", scope: common})
-	HostOriginals   = register(Entry{name: "host-originals.json", scope: common})
-	TestSlots       = register(Entry{name: "test-slots", kind: Directory, scope: common})
+	StoredResults   = register(Entry{name: "results", kind: Directory, shared: true})
+	JobHistory      = register(Entry{name: "job-history.json", shared: true})
+	Logbook         = register(Entry{name: "logbook", kind: Directory, shared: true})
+	SweepCursor     = register(Entry{name: "sweep-cursor.json", shared: true})
+	SweepLock       = register(Entry{name: "sweep.lock", shared: true})
+	Ledger          = register(Entry{name: "ledger", kind: Directory, shared: true})
+	WorktreesLock   = register(Entry{name: "worktrees.lock", shared: true})
+	WorktreeIntents = register(Entry{name: "worktree-intents", kind: Directory, shared: true})
+	LandingLock     = register(Entry{name: "landing.lock", shared: true})
+	LandingIntent   = register(Entry{name: "landing-intent.json", shared: true})
+	ScratchSlots    = register(Entry{name: "scratch-slots", kind: Directory, shared: true})
+	SetupStarted    = register(Entry{name: "setup-started.json", shared: true})
+	HostOriginals   = register(Entry{name: "host-originals.json", shared: true})
+	TestSlots       = register(Entry{name: "test-slots", kind: Directory, shared: true})
 )
 
 var registry []Entry
@@ -98,7 +90,7 @@ func (d Dirs) Folder() string { return filepath.Join(d.Worktree, folderName) }
 
 // Path returns where an entry lies.
 func (d Dirs) Path(entry Entry) string {
-	if entry.scope == common {
+	if entry.shared {
 		return filepath.Join(d.Common, folderName, entry.name)
 	}
 	return filepath.Join(d.Folder(), entry.name)

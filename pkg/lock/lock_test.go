@@ -126,6 +126,6 @@ func TestLookingAtALockDoesNotMakeItBusy(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		held.Release()
+		_ = held.Release()
 	}
 }
