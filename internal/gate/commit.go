@@ -69,7 +69,7 @@ func (r *run) replayAll() error {
 	}
 	if r.IsWholeGate() {
 		r.Receipt = r.newReceipt()
-		r.Hints = append(r.Hints, Disclosures(r.Receipt)...)
+		r.Hints = append(r.Hints, disclosures(r.Receipt)...)
 	}
 	r.MarkVerified()
 	return nil

@@ -52,7 +52,7 @@ func (r *run) adopt(current *receipt.Receipt) {
 	r.Data.Standards = result.List(current.Standards)
 	r.Data.GateChanges = result.List(current.GateChanges)
 	r.Message = fmt.Sprintf("Green: %s has a current receipt, so nothing ran.", current.Commit.Short())
-	r.Hints = append(r.Hints, Disclosures(current)...)
+	r.Hints = append(r.Hints, disclosures(current)...)
 }
 
 // conclude words a green run, and records its receipts.
@@ -79,7 +79,7 @@ func (r *run) recordReceipts() error {
 	if r.Command == plan.Standards {
 		verdict = "The standards hold"
 	}
-	r.Hints = append(r.Hints, Disclosures(earned)...)
+	r.Hints = append(r.Hints, disclosures(earned)...)
 	state := r.whyWithheld()
 	if state == nil {
 		state = r.write(earned)
@@ -143,8 +143,8 @@ func (r *run) configChanged() bool {
 	return !bytes.Equal(now.Source, r.start.Config.Source)
 }
 
-// Disclosures words what a reviewer of the commit should know about its gate.
-func Disclosures(r *receipt.Receipt) (hints []string) {
+// disclosures words what a reviewer of the commit should know about its gate.
+func disclosures(r *receipt.Receipt) (hints []string) {
 	var changes []string
 	for _, change := range r.GateChanges {
 		changes = append(changes, change.Name+" "+change.Change)

@@ -45,7 +45,7 @@ func (r *run) runFixStage(ctx context.Context) error {
 	}
 	r.Data.Fixed = result.List(r.plan.Survey.Tree.Since(r.start.Tree).Changed)
 	if r.Command == plan.Prepare && r.FailIfFixed && len(r.Data.Fixed) > 0 {
-		r.Data.FailedStage = TreeDrift
+		r.Data.FailedStage = treeDrift
 		return result.Fail(result.GateFailed, "the fixers changed %s", text.Names(r.Data.Fixed)).
 			Next("Look the changes over, stage them with `git add`, and commit again.")
 	}
@@ -54,7 +54,7 @@ func (r *run) runFixStage(ctx context.Context) error {
 	if len(drifted) == 0 || r.Command != plan.Done {
 		return nil
 	}
-	r.Data.FailedStage = TreeDrift
+	r.Data.FailedStage = treeDrift
 	return result.Fail(result.GateFailed, "the commit is not what its fixers and generators make of it: %s changed", text.Names(drifted)).
 		With(drift...).Next("The changes are left in place. Commit them, then run: git discern done")
 }

@@ -39,8 +39,8 @@ type Data struct {
 	Pinned   []Pinned           `json:"pinned,omitempty"`
 }
 
-// TreeDrift is the failed stage of a commit that a fixer or generator changes.
-const TreeDrift = "tree_drift"
+// treeDrift is the failed stage of a commit that a fixer or generator changes.
+const treeDrift = "tree_drift"
 
 // A DetectedJob is a job that no config names.
 type DetectedJob struct {

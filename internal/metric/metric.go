@@ -11,8 +11,8 @@ import (
 	"github.com/git-discern/git-discern/internal/text"
 )
 
-// Marker begins a metric line.
-const Marker = "DISCERN_METRIC"
+// marker begins a metric line.
+const marker = "DISCERN_METRIC"
 
 const maxLineBytes = 1024
 
@@ -50,11 +50,11 @@ func (s *Scanner) Write(chunk []byte) (int, error) {
 func (s *Scanner) EndLine() {
 	line := s.line
 	s.line = s.line[:0]
-	if !bytes.Contains(line, []byte(Marker)) {
+	if !bytes.Contains(line, []byte(marker)) {
 		return
 	}
 	words := strings.Fields(text.Plain(string(line)))
-	if len(words) < 2 || words[0] != Marker {
+	if len(words) < 2 || words[0] != marker {
 		return
 	}
 	if _, wanted := s.values[words[1]]; !wanted {
@@ -71,7 +71,7 @@ func (s *Scanner) EndLine() {
 func (s *Scanner) Value(name string) (float64, error) {
 	raw := s.values[name]
 	if raw == nil {
-		return 0, fmt.Errorf("the output has no line `%s %s <number>`", Marker, name)
+		return 0, fmt.Errorf("the output has no line `%s %s <number>`", marker, name)
 	}
 	value, err := strconv.ParseFloat(*raw, 64)
 	if err != nil || math.IsInf(value, 0) || math.IsNaN(value) || strings.ContainsAny(*raw, "xX_") {

@@ -57,13 +57,13 @@ func FuzzMetricLines(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, output string, cut uint8, last float64) {
 		whole, err := scan(output, len(output)+1)
-		if err == nil && (math.IsNaN(whole) || math.IsInf(whole, 0) || !strings.Contains(output, Marker)) {
+		if err == nil && (math.IsNaN(whole) || math.IsInf(whole, 0) || !strings.Contains(output, marker)) {
 			t.Errorf("read %v", whole)
 		}
 		if pieces, piecesErr := scan(output, int(cut)+1); pieces != whole || (piecesErr == nil) != (err == nil) {
 			t.Errorf("in pieces it gives %v, %v; whole, %v, %v", pieces, piecesErr, whole, err)
 		}
-		got, err := scan(output+"\n"+Marker+" n "+strconv.FormatFloat(last, 'g', -1, 64), int(cut)+1)
+		got, err := scan(output+"\n"+marker+" n "+strconv.FormatFloat(last, 'g', -1, 64), int(cut)+1)
 		if finite := !math.IsNaN(last) && !math.IsInf(last, 0); finite != (err == nil) || finite && got != last {
 			t.Errorf("a last line of %v gives %v, %v", last, got, err)
 		}

@@ -73,7 +73,7 @@ func Run(ctx context.Context, c Command) error {
 
 func runToEnd(ctx context.Context, cmd *exec.Cmd) error {
 	// This also bounds the wait for a daemon that inherited an output pipe.
-	cmd.WaitDelay = Grace + 2*time.Second
+	cmd.WaitDelay = grace + 2*time.Second
 	err := cmd.Run()
 	if errors.Is(err, exec.ErrWaitDelay) {
 		return nil

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Grace is how long a process has between SIGTERM and SIGKILL.
-const Grace = time.Second
+// grace is how long a process has between SIGTERM and SIGKILL.
+const grace = time.Second
 
 // endSessions ends every process of the given POSIX sessions. Going by session
 // also reaches children that made a process group of their own, and spares
@@ -22,7 +22,7 @@ func endSessions(ids ...int) {
 		members := sessionMembers(ids)
 		elapsed := time.Since(start)
 		// What outlasts SIGKILL is stuck in the kernel or not ours to end.
-		if len(members) == 0 || elapsed > 2*Grace {
+		if len(members) == 0 || elapsed > 2*grace {
 			return
 		}
 		for _, pid := range members {
@@ -31,7 +31,7 @@ func endSessions(ids ...int) {
 			group, err := unix.Getpgid(pid)
 			switch {
 			case err != nil || group <= 1:
-			case elapsed > Grace:
+			case elapsed > grace:
 				_ = syscall.Kill(-group, syscall.SIGKILL)
 			case !asked[group]:
 				asked[group] = true

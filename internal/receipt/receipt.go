@@ -14,8 +14,8 @@ import (
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-// NotesRef holds the receipt of each commit that was landed.
-const NotesRef = "refs/notes/discern"
+// notesRef holds the receipt of each commit that was landed.
+const notesRef = "refs/notes/discern"
 
 // A Receipt is either of the whole gate or of the standards alone.
 type Receipt struct {
@@ -111,13 +111,13 @@ func (r *Receipt) Attach(ctx context.Context, repo *git.Repo) error {
 	if err != nil {
 		return err
 	}
-	return repo.SetNote(ctx, NotesRef, r.Commit, string(encoded))
+	return repo.SetNote(ctx, notesRef, r.Commit, string(encoded))
 }
 
 // AllowedBetween lists the standards that an owner let the landings in
 // from..to loosen.
 func AllowedBetween(ctx context.Context, repo *git.Repo, from, to git.ID) ([]string, error) {
-	notes, err := repo.NotesBetween(ctx, NotesRef, from, to)
+	notes, err := repo.NotesBetween(ctx, notesRef, from, to)
 	var names []string
 	for _, note := range notes {
 		if landed, err := record.Decode[Receipt]([]byte(note)); err == nil {

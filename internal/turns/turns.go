@@ -21,8 +21,8 @@ import (
 	"github.com/git-discern/git-discern/pkg/lock"
 )
 
-// Variable tells a project's command which locks its ancestors hold.
-const Variable = "DISCERN_HELD_LOCKS"
+// heldVariable tells a project's command which locks its ancestors hold.
+const heldVariable = "DISCERN_HELD_LOCKS"
 
 // order is the one order in which locks are waited for.
 var order = []adminstate.Entry{
@@ -57,7 +57,7 @@ type Turns struct {
 
 // New starts with no lock held.
 func New(verb string, progress result.Progress) *Turns {
-	return &Turns{verb: verb, progress: progress, inherited: strings.Fields(os.Getenv(Variable))}
+	return &Turns{verb: verb, progress: progress, inherited: strings.Fields(os.Getenv(heldVariable))}
 }
 
 // A Request names a lock.
@@ -161,7 +161,7 @@ func (t *Turns) ancestorHoldsFrom(request Request) bool {
 func (t *Turns) Setting() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return Variable + "=" + strings.Join(slices.Concat(t.inherited, t.held), " ")
+	return heldVariable + "=" + strings.Join(slices.Concat(t.inherited, t.held), " ")
 }
 
 func tokenOf(admin adminstate.Dirs, entry adminstate.Entry) string {
