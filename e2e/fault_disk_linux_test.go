@@ -19,13 +19,13 @@ func (s *faultSite) confined(dir, script string, options ...string) faultReply {
 
 // onFullDisk moves the site to a disk with that many free pages, runs the
 // command there, and moves back what became of it.
-func (s *faultSite) onFullDisk(pages int, dir, command string) faultReply {
+func (s *faultSite) onFullDisk(pages int, command string) faultReply {
 	s.t.Helper()
 	outside := s.t.TempDir()
 	return s.confined(".", fmt.Sprintf(`cp -a "$OUTSIDE/." .
 		cat /dev/zero >filler 2>/dev/null || truncate -s -%d filler
-		(cd %s; exec git discern %s --json) || status=$?
-		rm filler; find "$OUTSIDE" -mindepth 1 -delete; cp -a . "$OUTSIDE"; exit ${status:-0}`, pages*4096, dir, command),
+		(cd repo; exec git discern %s --json) || status=$?
+		rm filler; find "$OUTSIDE" -mindepth 1 -delete; cp -a . "$OUTSIDE"; exit ${status:-0}`, pages*4096, command),
 		"--bind", s.dir, outside, "--size", strconv.Itoa(4<<20), "--tmpfs", s.dir, "--setenv", "OUTSIDE", outside)
 }
 
@@ -41,14 +41,14 @@ func TestFaultFullDisk(t *testing.T) {
 			t.Parallel()
 			s := c.site(t)
 			restore := s.save()
-			roomy := s.onFullDisk(512, "repo", c.command)
+			roomy := s.onFullDisk(512, c.command)
 			want, stride, stopped := s.picture(), 7, 0
 			if faultsInFull() {
 				stride = 1
 			}
 			for pages, through := 0, false; !through && !t.Failed(); pages += stride {
 				restore()
-				first := s.onFullDisk(pages, "repo", c.command)
+				first := s.onFullDisk(pages, c.command)
 				c.checkSafe(s)
 				if through = first.Error == c.ends[0] && slices.Equal(first.Data.Landed, roomy.Data.Landed); !through {
 					stopped++
@@ -73,10 +73,10 @@ func TestFaultFullDisk(t *testing.T) {
 func TestFaultDiskFillsDuringTheGate(t *testing.T) {
 	t.Parallel()
 	s := newFaultSite(t, "[jobs]\ntest = 'if test -e ../filler; then cat /dev/zero >>../filler 2>&- || true; fi'\n")
-	if reply := s.onFullDisk(0, "repo", "done"); reply.Error != "write_access" || reply.Data.GateRan {
+	if reply := s.onFullDisk(0, "done"); reply.Error != "write_access" || reply.Data.GateRan {
 		t.Errorf("a disk that is full should stop the gate before any job: %s", reply.text)
 	}
-	checkUnrecorded(s, s.onFullDisk(64, "repo", "done"))
+	checkUnrecorded(s, s.onFullDisk(64, "done"))
 }
 
 func checkUnrecorded(s *faultSite, reply faultReply) {

@@ -22,7 +22,7 @@ func init() { programs["kill-at"] = killat.Main }
 // single run with no fault does.
 func TestFaultKills(t *testing.T) {
 	t.Parallel()
-	for i, c := range faultCases {
+	for _, c := range faultCases {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			s := c.site(t)
@@ -30,7 +30,7 @@ func TestFaultKills(t *testing.T) {
 			steps, settle := s.killAt(0, c.command)
 			settle()
 			want, kills := s.picture(), 0
-			for _, n := range stepsToKillAt(steps, uint64(i)) {
+			for _, n := range stepsToKillAt(steps) {
 				t.Run(strconv.Itoa(n), func(t *testing.T) {
 					restore()
 					if c.survive(s.on(t), n, want) {
@@ -56,7 +56,7 @@ var (
 )
 
 // stepsToKillAt counts from 1.
-func stepsToKillAt(steps []string, seed uint64) (chosen []int) {
+func stepsToKillAt(steps []string) (chosen []int) {
 	seen := map[string]bool{}
 	for i, step := range steps {
 		kind := killRandom.ReplaceAllString(step, "")
@@ -67,7 +67,7 @@ func stepsToKillAt(steps []string, seed uint64) (chosen []int) {
 	if faultsInFull() {
 		return chosen
 	}
-	rand.New(rand.NewPCG(1, seed)).Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
 	return chosen[:min(len(chosen), 2)]
 }
 

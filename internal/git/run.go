@@ -70,10 +70,11 @@ func (e *Error) Explain() *result.Failure {
 	return result.Fail(result.GitFailed, "%v", e).Next("Mend what Git reports, then run the command again.")
 }
 
-// IsDiskFull reports whether Git failed for lack of space.
+// IsDiskFull reports whether Git failed for lack of space. Of a ref it says only
+// that it could not write to a file that it had made.
 func IsDiskFull(err error) bool {
 	failed, ok := errors.AsType[*Error](err)
-	return ok && slices.ContainsFunc([]string{"No space left", "Out of diskspace", "quota exceeded"}, func(sign string) bool {
+	return ok && slices.ContainsFunc([]string{"No space left", "Out of diskspace", "quota exceeded", "couldn't write"}, func(sign string) bool {
 		return strings.Contains(failed.Stderr, sign)
 	})
 }
