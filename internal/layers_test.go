@@ -12,7 +12,7 @@ const module = "github.com/git-discern/git-discern/"
 // layers go from the bottom up. A package imports only what comes before it.
 var layers = [][]string{
 	{"result", "text", "catalog", "engine", "group", "record", "tempdir", "metric", "pattern", "detect", "proc", "effect"},
-	{"git", "config", "runner", "turns", "gittest"},
+	{"git", "config", "runner", "turns", "gittest", "record/recordtest"},
 	{"gitobj", "trunk", "treestate", "store", "receipt", "shim", "sweep", "logbook", "identity", "ledger", "setupstate", "hosts", "githooks"},
 	{"project", "executor", "plan"},
 	{"gate", "worktree", "status"},
