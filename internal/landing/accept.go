@@ -141,6 +141,10 @@ func (l *lander) accept(ctx context.Context) error {
 		err = l.land(ctx, branches)
 	}
 	l.Hints = append(l.Hints, l.gate.Close(ctx)...)
+	// The same command is to be run again, and must still know the names that have landed.
+	if result.Is(err, result.IOError, result.GitFailed, result.WriteAccess) && len(l.data.Landed) > 0 {
+		return l.withProgress(err)
+	}
 	if err = cmp.Or(err, l.finish(ctx)); err != nil {
 		return l.withProgress(err)
 	}
