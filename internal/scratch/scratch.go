@@ -80,6 +80,9 @@ func (g *Gate) run(ctx context.Context, commit git.ID, request gate.Request, rec
 	switch {
 	case err != nil:
 		return report, err
+	case report.Data.Receipt != nil && report.Data.Receipt.Status == gate.RecordFailed:
+		// That is the disk's fault, so no branch is rejected for it.
+		return report, result.Fail(result.IOError, "%s", report.Message).Next("Mend what stopped that write, then run the command again.")
 	case report.Receipt == nil || report.Receipt.Commit != commit:
 		return report, result.Fail(result.NoReceipt, "%s did not pass as it is: %s", commit.Short(), strings.TrimPrefix(report.Message, "Green, but ")).
 			Next("%s", report.NextAction)
