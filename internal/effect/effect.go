@@ -87,7 +87,6 @@ func Authorize(dirs adminstate.Dirs) (adminstate.Authority, error) {
 
 type denialData struct {
 	FailedStage result.Code `json:"failed_stage"`
-	GateRan     bool        `json:"gate_ran"`
 }
 
 func explain(err error) error {

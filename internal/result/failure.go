@@ -13,7 +13,7 @@ type Failure struct {
 	Message     string
 	NextAction  string
 	Diagnostics []Diagnostic
-	// Data, if set, replaces the result's.
+	// Data has fields that join the result's.
 	Data any
 }
 

@@ -85,7 +85,7 @@ func (r Result) Conclude(verb string, err error) Result {
 		r.Error, r.Message, r.NextAction = failure.Code, failure.Message, failure.NextAction
 		r.Diagnostics = append(r.Diagnostics, failure.Diagnostics...)
 		if failure.Data != nil {
-			r.Data = failure.Data
+			r.Data = joined{r.Data, failure.Data}
 		}
 	}
 	if r.Data == nil {
@@ -93,6 +93,26 @@ func (r Result) Conclude(verb string, err error) Result {
 	}
 	r.Steps, r.Diagnostics, r.Hints = List(r.Steps), List(r.Diagnostics), List(r.Hints)
 	return r
+}
+
+// joined is several structs as one JSON object. A later field wins.
+type joined []any
+
+func (j joined) MarshalJSON() ([]byte, error) {
+	fields := map[string]json.RawMessage{}
+	for _, part := range j {
+		if part == nil {
+			continue
+		}
+		encoded, err := json.Marshal(part)
+		if err == nil {
+			err = json.Unmarshal(encoded, &fields)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(fields)
 }
 
 // WriteJSON writes r as one object on one line.
