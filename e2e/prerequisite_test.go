@@ -49,7 +49,7 @@ func lacking(t interface {
 	}
 	// A skip is silent without -v, so say it where `make test` shows it.
 	if _, said := saidMissing.LoadOrStore(what, true); !said {
-		fmt.Println("skipped the tests that need " + what + ", which is missing")
+		fmt.Println("skipped some tests: " + what + " is missing")
 	}
 	t.Skip(what + " is missing")
 }
