@@ -162,11 +162,17 @@ func (r *Repo) parseHead(ctx context.Context, lines []string) (head Head, err er
 	return head, nil
 }
 
+const repairAfterMove = "If the repository was moved, run this in its main checkout: git worktree repair"
+
 func notARepository(dir string, err error) error {
 	failed, ok := errors.AsType[*Error](err)
 	if ok && strings.Contains(failed.Stderr, "read current working directory: No such file") {
 		return result.Fail(result.NoRepository, "the current directory has been deleted, as a worktree is once it has landed or been dropped").
 			Next("Change to your project's main checkout, then run the command again.")
+	}
+	// A current Git has words of its own for a worktree whose repository has moved.
+	if ok && strings.Contains(failed.Stderr, "gitfile does not point to a valid repository") {
+		return result.Fail(result.NoRepository, "this worktree's repository is no longer where its .git file says").Next(repairAfterMove)
 	}
 	if !ok || !strings.Contains(failed.Stderr, "not a git repository") {
 		return err
@@ -176,7 +182,7 @@ func notARepository(dir string, err error) error {
 	}
 	if _, gitDir, named := strings.Cut(failed.Stderr, "not a git repository: "); named && filepath.Base(filepath.Dir(gitDir)) == "worktrees" {
 		return result.Fail(result.NoRepository, "%s is in a worktree whose repository is no longer at %s", dir, filepath.Dir(filepath.Dir(gitDir))).
-			Next("If the repository was moved, run this in its main checkout: git worktree repair")
+			Next(repairAfterMove)
 	}
 	return result.Fail(result.NoRepository, "%s is not inside a Git repository", dir).
 		Next("Change to your project's checkout, or make one with: git init")
