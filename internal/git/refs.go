@@ -146,21 +146,26 @@ func (r *Repo) SetNote(ctx context.Context, notesRef string, commit ID, text str
 	return err
 }
 
-// UnpushedTips lists where HEAD, the branches and the stash point, unless a
+// UnpushedTips lists where HEAD, the refs and each stash point, unless a
 // remote-tracking branch holds that commit.
 func (r *Repo) UnpushedTips(ctx context.Context) ([]ID, error) {
-	refs, err := r.Refs(ctx, BranchRefs, "refs/stash")
+	tips, err := r.RevList(ctx, "--no-walk", "--all")
 	if err != nil {
 		return nil, err
 	}
-	head, err := r.Resolve(ctx, "HEAD")
-	if err != nil {
-		return nil, err
+	var stashes []ID
+	if latest, _ := r.Resolve(ctx, "refs/stash"); latest != "" {
+		if stashes, err = r.RevList(ctx, "--walk-reflogs", "refs/stash"); err != nil {
+			return nil, err
+		}
 	}
-	isTip := map[ID]bool{head: true}
-	for _, ref := range refs {
-		isTip[ref.ID] = true
+	isTip, selection := map[ID]bool{}, []string{"--all"}
+	for _, tip := range slices.Concat(tips, stashes) {
+		isTip[tip] = true
 	}
-	unpushed, err := r.RevList(ctx, "--all", "--not", "--remotes")
+	for _, stash := range stashes {
+		selection = append(selection, string(stash))
+	}
+	unpushed, err := r.RevList(ctx, append(selection, "--not", "--remotes")...)
 	return slices.DeleteFunc(unpushed, func(id ID) bool { return !isTip[id] }), err
 }
