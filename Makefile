@@ -5,7 +5,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 MODULE  := github.com/git-discern/git-discern
 TOOLS   := $(notdir $(wildcard cmd/git-discern*))
 GOBUILD  = CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags urfave_cli_no_docs \
-           -ldflags '-s -w -X $(MODULE)/internal/engine.version=$(VERSION)'
+           -ldflags '-s -w -X $(MODULE)/internal/base/suite.version=$(VERSION)'
 
 .PHONY: build install uninstall packages docs demo test fuzz cover bench lint clean
 

@@ -9,19 +9,45 @@ import (
 
 const module = "github.com/git-discern/git-discern/"
 
-// layers go from the bottom up. A package imports only what comes before it.
-var layers = [][]string{
-	{"result", "text", "catalog", "engine", "group", "record", "tempdir", "metric", "pattern", "detect", "proc", "effect"},
-	{"git", "config", "runner", "turns", "gittest", "record/recordtest"},
-	{"gitobj", "trunk", "treestate", "store", "receipt", "shim", "sweep", "logbook", "identity", "ledger", "setupstate", "hosts", "githooks"},
-	{"project", "executor", "plan"},
-	{"gate", "worktree", "status"},
-	{"scratch", "setup", "doctor"},
-	{"landing"},
+// layers are the folders of internal/, from the bottom up. A package imports
+// only from its own folder and from those before it.
+var layers = []string{"base", "state", "git", "project", "run", "gate", "worktree", "setup", "landing", "status", "cli"}
+
+// layerOf returns the folder of internal/ that holds a package, or "".
+func layerOf(path string) string {
+	rest, isInternal := strings.CutPrefix(path, "internal/")
+	if !isInternal {
+		return ""
+	}
+	folder, _, _ := strings.Cut(rest, "/")
+	return folder
 }
 
-// frontEnd knows only the bottom layer, and only the executables use it.
-var frontEnd = []string{"render", "cli"}
+func TestImportsPointDown(t *testing.T) {
+	for path, imports := range listed(t, "Imports", "internal/...") {
+		layer := layerOf(path)
+		allowed := layers[:slices.Index(layers, layer)+1]
+		if layer == "cli" {
+			allowed = []string{"base", "cli"} // It serves any command, so it knows none.
+		}
+		if layer != "" && !slices.Contains(layers, layer) {
+			t.Errorf("%s is in no layer", path)
+		}
+		for _, imported := range imports {
+			if other := layerOf(imported); other != "" && !slices.Contains(allowed, other) {
+				t.Errorf("%s imports %s, which is not below it", path, imported)
+			}
+		}
+	}
+}
+
+func TestTheGateKnowsNothingOfTheSweep(t *testing.T) {
+	for path, linked := range listed(t, "Deps", "internal/gate/...") {
+		if slices.Contains(linked, "internal/state/sweep") {
+			t.Errorf("%s depends on the sweep", path)
+		}
+	}
+}
 
 // listed returns each package's field, such as Imports, as `go list` has it.
 func listed(t *testing.T, field, pattern string) map[string][]string {
@@ -35,26 +61,6 @@ func listed(t *testing.T, field, pattern string) map[string][]string {
 		packages[strings.Fields(line)[0]] = strings.Fields(line)[1:]
 	}
 	return packages
-}
-
-func TestImportsPointDown(t *testing.T) {
-	for path, imports := range listed(t, "Imports", "internal/...") {
-		name, isPackage := strings.CutPrefix(path, "internal/")
-		order := slices.Concat(layers...)
-		if slices.Contains(frontEnd, name) {
-			order = slices.Concat(layers[0], frontEnd)
-		}
-		place := slices.Index(order, name)
-		if isPackage && place < 0 {
-			t.Errorf("%s is in no layer", path)
-			continue
-		}
-		for _, imported := range imports {
-			if other, inner := strings.CutPrefix(imported, "internal/"); inner && !slices.Contains(order[:place], other) {
-				t.Errorf("%s imports %s, which is not below it", path, imported)
-			}
-		}
-	}
 }
 
 func TestPublicPackagesStandAlone(t *testing.T) {

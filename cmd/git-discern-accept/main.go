@@ -5,12 +5,12 @@ import (
 	"context"
 
 	"github.com/git-discern/git-discern/cmd/internal/gatecmd"
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/cli"
-	"github.com/git-discern/git-discern/internal/executor"
+	"github.com/git-discern/git-discern/internal/cli/render"
+	"github.com/git-discern/git-discern/internal/gate"
 	"github.com/git-discern/git-discern/internal/landing"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/render"
-	"github.com/git-discern/git-discern/internal/result"
 )
 
 func main() {
@@ -38,8 +38,8 @@ func main() {
 			if err != nil {
 				return reply, err
 			}
-			reply.Result, err = executor.With("accept", call.Progress, func(x *executor.Executor) (result.Result, error) {
-				r, data, err := landing.Accept(ctx, x, p, request)
+			reply.Result, err = gatecmd.With("accept", call.Progress, func(g *gate.Gate) (result.Result, error) {
+				r, data, err := landing.Accept(ctx, g, p, request)
 				if len(data.Effects) > 0 {
 					reply.Body = func(page *render.Page) { page.DryRun(data.Effects) }
 				}

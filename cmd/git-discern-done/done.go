@@ -9,10 +9,9 @@ import (
 
 	"github.com/git-discern/git-discern/cmd/internal/gatecmd"
 	"github.com/git-discern/git-discern/internal/cli"
-	"github.com/git-discern/git-discern/internal/gate"
-	"github.com/git-discern/git-discern/internal/plan"
+	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/scratch"
+	"github.com/git-discern/git-discern/internal/worktree/scratch"
 )
 
 func done() cli.Command {
@@ -23,8 +22,8 @@ func done() cli.Command {
 	return cli.Command{
 		Verb: "done", Args: "[--pre-push [REMOTE [URL]]]", MaxArgs: 2,
 		Summary: "Run the gate and record a receipt for this commit",
-		Description: "Prove that the receipt can be written; run the fix jobs and generators, then the build jobs, " +
-			"then checks, tests, scope gates and standards side by side; and record a receipt if every job saw exactly the commit.\n" +
+		Description: "Check that the receipt can be written; run the fix jobs and generators, then the other jobs side by side, " +
+			"each once the jobs that it needs have passed; and record a receipt if every job saw exactly the commit.\n" +
 			"A current receipt ends the run at once, and a job that has passed on the same inputs, in any worktree, is replayed. " +
 			"With no discern.toml, the jobs are detected.\n" +
 			"With --rev or --pre-push, gate commits by their own discern.toml, whatever the working tree holds. " +
@@ -52,7 +51,7 @@ func done() cli.Command {
 				}
 				return request.Serve(ctx, call, project.DiscoverAnyway, push.Gate)
 			}
-			return request.Serve(ctx, call, project.Discover, gate.Run)
+			return request.Serve(ctx, call, project.Discover, gatecmd.InWorktree)
 		},
 	}
 }

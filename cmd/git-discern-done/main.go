@@ -6,8 +6,7 @@ import (
 
 	"github.com/git-discern/git-discern/cmd/internal/gatecmd"
 	"github.com/git-discern/git-discern/internal/cli"
-	"github.com/git-discern/git-discern/internal/gate"
-	"github.com/git-discern/git-discern/internal/plan"
+	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/project"
 )
 
@@ -22,7 +21,7 @@ func prepare() cli.Command {
 			"Files that were fixed are listed, and are no failure. It records no receipt, and works when .git cannot be written.",
 		Flags: append(request.RunFlags(), cli.Bool(&request.FailIfFixed, "fail-if-fixed", "Fail if a fixer changes a file; for a pre-commit hook")),
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
-			return request.Serve(ctx, call, project.Discover, gate.Run)
+			return request.Serve(ctx, call, project.Discover, gatecmd.InWorktree)
 		},
 	}
 }
@@ -36,7 +35,7 @@ func test() cli.Command {
 			"What passes here does not run again under done. It records no receipt, and works when .git cannot be written.",
 		Flags: request.RunFlags(),
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
-			return request.Serve(ctx, call, project.Discover, gate.Run)
+			return request.Serve(ctx, call, project.Discover, gatecmd.InWorktree)
 		},
 	}
 }

@@ -12,10 +12,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/git-discern/git-discern/internal/catalog"
-	"github.com/git-discern/git-discern/internal/engine"
-	"github.com/git-discern/git-discern/internal/proc"
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/suite"
 )
 
 // An invocation is a command line on which no text of a client's can become a
@@ -45,11 +44,11 @@ func (i invocation) named(names []string) invocation {
 }
 
 // run returns the command's own result, red or green, or why there is none.
-func (s *service) run(ctx context.Context, command catalog.Command, i invocation, progress *progress) (r result.Result, err error) {
+func (s *service) run(ctx context.Context, command suite.Command, i invocation, progress *progress) (r result.Result, err error) {
 	if err := i.check(); err != nil {
 		return r, err
 	}
-	executable, err := engine.Locate(command.Executable())
+	executable, err := suite.Locate(command.Executable())
 	if err != nil {
 		return r, err
 	}

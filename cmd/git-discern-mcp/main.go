@@ -6,10 +6,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/suite"
 	"github.com/git-discern/git-discern/internal/cli"
-	"github.com/git-discern/git-discern/internal/engine"
-	"github.com/git-discern/git-discern/internal/proc"
-	"github.com/git-discern/git-discern/internal/result"
 )
 
 const instructions = "Each tool runs the `git discern` command of its name in the worktree at `path`. " +
@@ -34,7 +34,7 @@ type service struct {
 }
 
 func serve(ctx context.Context, _ cli.Call) (cli.Reply, error) {
-	server := mcp.NewServer(&mcp.Implementation{Name: "discern", Version: engine.Version()}, &mcp.ServerOptions{Instructions: instructions})
+	server := mcp.NewServer(&mcp.Implementation{Name: "discern", Version: suite.Version()}, &mcp.ServerOptions{Instructions: instructions})
 	// The SDK waits for the calls under way when ctx ends, but does not cancel them.
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(call context.Context, method string, request mcp.Request) (mcp.Result, error) {

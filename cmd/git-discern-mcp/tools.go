@@ -5,8 +5,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/git-discern/git-discern/internal/catalog"
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/suite"
 )
 
 // addTools offers neither --allow-looser nor --base, since each can let a
@@ -33,7 +33,7 @@ type input interface {
 }
 
 func add[In input](s *service, verb string, annotations mcp.ToolAnnotations, advice string) {
-	command, _ := catalog.Find(verb)
+	command, _ := suite.Find(verb)
 	tool := &mcp.Tool{Name: "discern_" + verb, Description: command.Summary + ". " + advice, Annotations: &annotations}
 	mcp.AddTool(s.server, tool, func(ctx context.Context, request *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
 		progress := newProgress(notifier(ctx, request))

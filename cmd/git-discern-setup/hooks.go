@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/cli"
+	"github.com/git-discern/git-discern/internal/cli/render"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/githooks"
-	"github.com/git-discern/git-discern/internal/render"
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/setup/githooks"
 )
 
 type hooksData struct {

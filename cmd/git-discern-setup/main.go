@@ -4,7 +4,7 @@ package main
 
 import (
 	"github.com/git-discern/git-discern/internal/cli"
-	"github.com/git-discern/git-discern/internal/render"
+	"github.com/git-discern/git-discern/internal/cli/render"
 	"github.com/git-discern/git-discern/internal/setup"
 )
 

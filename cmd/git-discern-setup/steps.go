@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/git-discern/git-discern/cmd/internal/gatecmd"
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/cli"
-	"github.com/git-discern/git-discern/internal/executor"
-	"github.com/git-discern/git-discern/internal/hosts"
+	"github.com/git-discern/git-discern/internal/cli/render"
+	"github.com/git-discern/git-discern/internal/gate"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/render"
-	"github.com/git-discern/git-discern/internal/result"
 	"github.com/git-discern/git-discern/internal/setup"
+	"github.com/git-discern/git-discern/internal/setup/hosts"
 )
 
 func step() cli.Command {
@@ -58,8 +59,8 @@ func done() cli.Command {
 				return cli.Reply{}, err
 			}
 			var report setup.Report
-			report.Result, err = executor.With("setup done", call.Progress, func(x *executor.Executor) (result.Result, error) {
-				report, err = setup.Finish(ctx, x, p, dryRun)
+			report.Result, err = gatecmd.With("setup done", call.Progress, func(g *gate.Gate) (result.Result, error) {
+				report, err = setup.Finish(ctx, g, p, dryRun)
 				return report.Result, err
 			})
 			return replyWithPlan(report, err)

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"os"
 
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/cli"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/proc"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/shim"
+	"github.com/git-discern/git-discern/internal/state/shim"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 

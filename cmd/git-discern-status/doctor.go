@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/git-discern/git-discern/internal/cli"
-	"github.com/git-discern/git-discern/internal/doctor"
-	"github.com/git-discern/git-discern/internal/render"
+	"github.com/git-discern/git-discern/internal/cli/render"
+	"github.com/git-discern/git-discern/internal/setup/doctor"
 )
 
 func doctorCommand() cli.Command {

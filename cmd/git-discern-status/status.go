@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/cli"
+	"github.com/git-discern/git-discern/internal/cli/render"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/render"
-	"github.com/git-discern/git-discern/internal/setupstate"
+	"github.com/git-discern/git-discern/internal/setup/setupstate"
 	"github.com/git-discern/git-discern/internal/status"
-	"github.com/git-discern/git-discern/internal/text"
 )
 
 func statusCommand() cli.Command {
@@ -54,11 +54,11 @@ func showStatus(page *render.Page, data *status.Data) {
 		page.Line(render.Yellow.Of("%s", setupstate.Banner))
 		page.Blank()
 	}
-	if !data.Worktree.Bare {
+	if !data.Task.Bare {
 		showWorktree(page, &data.Row)
 		page.Blank()
 	}
-	if len(data.Worktrees) > 1 || data.Worktree.Bare {
+	if len(data.Worktrees) > 1 || data.Task.Bare {
 		showFleet(page, data)
 		page.Blank()
 	}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/cli"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/text"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
@@ -26,18 +26,18 @@ func drop() cli.Command {
 			"but for those from .worktreeinclude that were changed, which count as work.",
 		Flags: []cli.Flag{cli.Bool(&force, "force", "Save unlanded work under a ref, and drop it all the same"), cli.DryRun(&c.DryRun)},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
-			return c.serve(ctx, call, func(k *worktree.Keeper, p *project.Project) error {
-				dropped, err := k.Drop(ctx, p, firstArg(call), force)
+			return c.serve(ctx, call, func(m *worktree.Manager, p *project.Project) error {
+				dropped, err := m.Drop(ctx, p, firstArg(call), force)
 				if err != nil {
 					return err
 				}
-				k.Result.Data, k.Result.Message = dropData{dropped, &c.planned}, "Dropped "+dropped.Path+"."
+				m.Result.Data, m.Result.Message = dropData{dropped, &c.planned}, "Dropped "+dropped.Path+"."
 				if len(dropped.SavedRefs) > 0 {
-					k.Result.Message += "\nIts work is saved as " + strings.Join(dropped.SavedRefs, " and ")
-					k.Result.Hints = append(k.Result.Hints, "To take it up again: git discern start --from "+dropped.SavedRef)
+					m.Result.Message += "\nIts work is saved as " + strings.Join(dropped.SavedRefs, " and ")
+					m.Result.Hints = append(m.Result.Hints, "To take it up again: git discern start --from "+dropped.SavedRef)
 				}
 				if dropped.Path == p.Repo.Root {
-					k.Result.NextAction = "This folder is gone: cd " + text.ShellQuote(dropped.Home)
+					m.Result.NextAction = "This folder is gone: cd " + text.ShellQuote(dropped.Home)
 				}
 				return nil
 			})
@@ -53,11 +53,11 @@ func prune() cli.Command {
 			"Remove scratch worktrees that a killed run left. Locked worktrees, live runs and unlanded branches are spared.",
 		Flags: []cli.Flag{cli.DryRun(&c.DryRun)},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
-			return c.serve(ctx, call, func(k *worktree.Keeper, p *project.Project) error {
-				err := k.Prune(ctx, p)
-				k.Result.Data, k.Result.Message = &c.planned, "Nothing to prune."
-				if len(k.Effects) > 0 {
-					k.Result.Message = "Pruned:\n" + strings.Join(k.Effects, "\n")
+			return c.serve(ctx, call, func(m *worktree.Manager, p *project.Project) error {
+				err := m.Prune(ctx, p)
+				m.Result.Data, m.Result.Message = &c.planned, "Nothing to prune."
+				if len(m.Effects) > 0 {
+					m.Result.Message = "Pruned:\n" + strings.Join(m.Effects, "\n")
 				}
 				return err
 			})

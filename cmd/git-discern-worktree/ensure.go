@@ -4,14 +4,14 @@ import (
 	"context"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/cli"
-	"github.com/git-discern/git-discern/internal/identity"
+	"github.com/git-discern/git-discern/internal/cli/render"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/render"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/setupstate"
-	"github.com/git-discern/git-discern/internal/text"
-	"github.com/git-discern/git-discern/internal/turns"
+	"github.com/git-discern/git-discern/internal/run/identity"
+	"github.com/git-discern/git-discern/internal/setup/setupstate"
+	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
@@ -31,12 +31,12 @@ func ensure() cli.Command {
 		Flags: []cli.Flag{cli.DryRun(&c.DryRun)},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
 			var unfinished *setupstate.Unfinished
-			reply, err := c.serve(ctx, call, func(k *worktree.Keeper, p *project.Project) error {
+			reply, err := c.serve(ctx, call, func(m *worktree.Manager, p *project.Project) error {
 				if unfinished = setupstate.Inspect(p.Repo, p.Config); unfinished != nil {
-					k.Result.Hints = []string{unfinished.Reminder()}
+					m.Result.Hints = []string{unfinished.Reminder()}
 				}
-				k.Result.Data, k.Result.Message = ensureData{p.Repo.Root, unfinished, &c.planned}, "The worktree is ready."
-				return k.Ensure(ctx, p, "")
+				m.Result.Data, m.Result.Message = ensureData{p.Repo.Root, unfinished, &c.planned}, "The worktree is ready."
+				return m.Ensure(ctx, p, "")
 			})
 			if unfinished != nil && reply.Body == nil {
 				// A body keeps the reminder on stdout, where hosts read it, even after a failure.
@@ -64,10 +64,10 @@ func env() cli.Command {
 				return cli.Reply{}, err
 			}
 			// Jobs get the same stand-in where an identity cannot be stored.
-			id, _ := identity.Ensure(ctx, p.Repo, turns.New("worktree env", call.Progress), p.Slug())
+			id, _ := identity.Ensure(ctx, p.Repo, locks.New("worktree env", call.Progress), p.Slug())
 			data := envData{map[string]string{}}
 			var exports []string
-			for _, variable := range p.Variables(id) {
+			for _, variable := range id.AllVariables(p) {
 				name, value, _ := strings.Cut(variable, "=")
 				data.Env[name], exports = value, append(exports, "export "+name+"="+text.ShellQuote(value))
 			}

@@ -4,11 +4,11 @@ package main
 import (
 	"context"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/cli"
-	"github.com/git-discern/git-discern/internal/executor"
+	"github.com/git-discern/git-discern/internal/cli/render"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/render"
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/run/executor"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
@@ -27,17 +27,17 @@ type change struct {
 	planned
 }
 
-// serve calls do, which words its success in the keeper's result.
-func (c *change) serve(ctx context.Context, call cli.Call, do func(*worktree.Keeper, *project.Project) error) (reply cli.Reply, err error) {
+// serve calls do, which words its success in the manager's result.
+func (c *change) serve(ctx context.Context, call cli.Call, do func(*worktree.Manager, *project.Project) error) (reply cli.Reply, err error) {
 	p, err := c.open(ctx)
 	if err != nil {
 		return reply, err
 	}
 	reply.Result, err = executor.With(c.verb, call.Progress, func(x *executor.Executor) (result.Result, error) {
-		keeper := &worktree.Keeper{Executor: x, DryRun: c.DryRun}
-		err := do(keeper, p)
-		c.Effects = result.List(keeper.Effects)
-		return keeper.Result, err
+		manager := &worktree.Manager{Executor: x, DryRun: c.DryRun}
+		err := do(manager, p)
+		c.Effects = result.List(manager.Effects)
+		return manager.Result, err
 	})
 	if c.DryRun && err == nil {
 		reply.Message, reply.NextAction = "Dry run: nothing was changed.", ""

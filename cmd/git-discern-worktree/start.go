@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/cli"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/text"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
@@ -26,11 +26,11 @@ func start() cli.Command {
 		Flags: []cli.Flag{cli.String(&from, "from", "REF", "Start from REF, not the trunk").Completing(project.BranchNames), cli.DryRun(&c.DryRun)},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
 			var started *worktree.Started
-			reply, err := c.serve(ctx, call, func(k *worktree.Keeper, p *project.Project) (err error) {
-				if started, err = k.Start(ctx, p, firstArg(call), from); started != nil {
-					k.Result.Data = startData{started, &c.planned}
-					k.Result.Message = fmt.Sprintf("Started %s from %s, with port %d.", started.Branch, started.From.Short(), started.Port)
-					k.Result.NextAction = "cd " + text.ShellQuote(started.Path)
+			reply, err := c.serve(ctx, call, func(m *worktree.Manager, p *project.Project) (err error) {
+				if started, err = m.Start(ctx, p, firstArg(call), from); started != nil {
+					m.Result.Data = startData{started, &c.planned}
+					m.Result.Message = fmt.Sprintf("Started %s from %s, with port %d.", started.Branch, started.From.Short(), started.Port)
+					m.Result.NextAction = "cd " + text.ShellQuote(started.Path)
 				}
 				return err
 			})

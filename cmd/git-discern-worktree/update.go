@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/cli"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/text"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
@@ -23,21 +23,21 @@ func update() cli.Command {
 			"A conflict is left as Git leaves it. Nothing is fetched or stashed.",
 		Flags: []cli.Flag{cli.DryRun(&c.DryRun)},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
-			return c.serve(ctx, call, func(k *worktree.Keeper, p *project.Project) error {
-				updated, err := k.Update(ctx, p)
+			return c.serve(ctx, call, func(m *worktree.Manager, p *project.Project) error {
+				updated, err := m.Update(ctx, p)
 				if updated == nil {
 					return err
 				}
-				k.Result.Data, k.Result.Message = updateData{updated, &c.planned}, "Already up to date with "+updated.Trunk+"."
+				m.Result.Data, m.Result.Message = updateData{updated, &c.planned}, "Already up to date with "+updated.Trunk+"."
 				if updated.Merged > 0 {
-					k.Result.Message = fmt.Sprintf("Merged %s from %s.", text.Count(updated.Merged, "commit"), updated.Trunk)
-					k.Result.NextAction = "Run the gate: git discern done"
+					m.Result.Message = fmt.Sprintf("Merged %s from %s.", text.Count(updated.Merged, "commit"), updated.Trunk)
+					m.Result.NextAction = "Run the gate: git discern done"
 				}
 				if len(updated.BothChanged) > 0 {
-					k.Result.Hints = append(k.Result.Hints, "Both sides changed "+text.Names(updated.BothChanged)+", so read them again.")
+					m.Result.Hints = append(m.Result.Hints, "Both sides changed "+text.Names(updated.BothChanged)+", so read them again.")
 				}
 				if c.DryRun && len(updated.Conflicts) > 0 {
-					k.Result.Hints = append(k.Result.Hints, "The merge would conflict in "+text.Names(updated.Conflicts)+".")
+					m.Result.Hints = append(m.Result.Hints, "The merge would conflict in "+text.Names(updated.Conflicts)+".")
 				}
 				return err
 			})

@@ -3,9 +3,8 @@ package main
 import (
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/catalog"
-	"github.com/git-discern/git-discern/internal/engine"
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/suite"
 )
 
 // A builtIn is a command that the dispatcher serves itself. Its JSON is a
@@ -66,5 +65,5 @@ func version(args []string) (result.Result, error) {
 	if len(args) > 0 {
 		return result.Result{}, usageError("unexpected argument %q", args[0])
 	}
-	return result.Result{Message: catalog.Dispatcher + " " + engine.Version(), Data: versionData{engine.Version()}}, nil
+	return result.Result{Message: suite.Dispatcher + " " + suite.Version(), Data: versionData{suite.Version()}}, nil
 }

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/catalog"
-	"github.com/git-discern/git-discern/internal/engine"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/suite"
+	"github.com/git-discern/git-discern/internal/base/text"
 )
 
 // An entry is a word that may follow `git discern` here.
@@ -26,16 +25,16 @@ type helpData struct {
 
 func entries() []entry {
 	var all []entry
-	dirs := engine.SearchDirs()
-	for _, command := range catalog.Commands() {
-		_, installed := engine.FindExecutable(command.Executable(), dirs)
+	dirs := suite.SearchDirs()
+	for _, command := range suite.Commands() {
+		_, installed := suite.FindExecutable(command.Executable(), dirs)
 		all = append(all, entry{command.Name, command.Group, command.Summary, installed})
 	}
 	for _, b := range builtIns() {
-		all = append(all, entry{b.Verb, catalog.DispatcherGroup, b.Summary, true})
+		all = append(all, entry{b.Verb, suite.DispatcherGroup, b.Summary, true})
 	}
 	for _, name := range toolNames(dirs) {
-		path, found := engine.FindExecutable(catalog.ToolPrefix+name, dirs)
+		path, found := suite.FindExecutable(suite.ToolPrefix+name, dirs)
 		if found && !slices.ContainsFunc(all, func(e entry) bool { return e.Name == name }) {
 			all = append(all, entry{name, "Other tools", path, true})
 		}
@@ -50,7 +49,7 @@ func toolNames(dirs []string) []string {
 		// PATH often names folders that are gone.
 		files, _ := os.ReadDir(dir)
 		for _, file := range files {
-			if name, ok := strings.CutPrefix(file.Name(), catalog.ToolPrefix); ok && name != "" && name == text.Line(name) {
+			if name, ok := strings.CutPrefix(file.Name(), suite.ToolPrefix); ok && name != "" && name == text.Line(name) {
 				names = append(names, name)
 			}
 		}
@@ -83,7 +82,7 @@ func help(args []string) (result.Result, error) {
 
 func overview() result.Result {
 	var out strings.Builder
-	out.WriteString("Usage: git discern COMMAND [FLAGS]\n\n" + catalog.Motto + "\n")
+	out.WriteString("Usage: git discern COMMAND [FLAGS]\n\n" + suite.Motto + "\n")
 	all, group := entries(), ""
 	for _, e := range all {
 		if e.Group != group {

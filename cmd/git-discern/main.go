@@ -9,10 +9,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/git-discern/git-discern/internal/catalog"
-	"github.com/git-discern/git-discern/internal/engine"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/suite"
+	"github.com/git-discern/git-discern/internal/base/text"
 )
 
 const jsonFlag = "--json"
@@ -58,7 +57,7 @@ func wantsJSON(args []string) bool {
 
 // become replaces this process with the tool for verb, or says why it cannot.
 func become(verb string, args []string) error {
-	if command, known := catalog.Find(verb); known {
+	if command, known := suite.Find(verb); known {
 		return replaceWith(command.Executable(), slices.Concat(command.Args(), args))
 	}
 	if strings.HasPrefix(verb, "-") {
@@ -67,7 +66,7 @@ func become(verb string, args []string) error {
 	if verb == "" || strings.Contains(verb, "/") {
 		return unknownCommand(verb)
 	}
-	err := replaceWith(catalog.ToolPrefix+verb, args)
+	err := replaceWith(suite.ToolPrefix+verb, args)
 	if result.Is(err, result.ToolMissing) {
 		return unknownCommand(verb)
 	}
@@ -75,7 +74,7 @@ func become(verb string, args []string) error {
 }
 
 func replaceWith(executable string, args []string) error {
-	path, err := engine.Locate(executable)
+	path, err := suite.Locate(executable)
 	if err != nil {
 		return err
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/catalog"
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/suite"
 )
 
 //go:embed shells
@@ -63,7 +63,7 @@ func candidates(before []string, typed string) []string {
 		}
 	}
 	// Another maker's tool is not asked: it might take __complete for real work.
-	if command, ok := catalog.Find(before[0]); ok {
+	if command, ok := suite.Find(before[0]); ok {
 		// This returns only if the tool is missing, which leaves nothing to offer.
 		_ = replaceWith(command.Executable(), slices.Concat([]string{"__complete"}, command.Args(), before[1:], []string{typed}))
 	}

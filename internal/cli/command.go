@@ -6,8 +6,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/render"
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/cli/render"
 )
 
 // Any as MaxArgs lifts the limit.

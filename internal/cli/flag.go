@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"strconv"
+	"strings"
 
 	urfave "github.com/urfave/cli/v2"
 )
@@ -63,11 +64,17 @@ func (f Flag) Completing(complete Completer) Flag {
 	return f
 }
 
-func (f Flag) forParser() urfave.Flag {
-	if f.on != nil {
-		return &urfave.BoolFlag{Name: f.Name, Destination: f.on}
+// forParser makes the short name a flag of its own. As an alias, urfave would
+// refuse it beside the long one.
+func (f Flag) forParser() (flags []urfave.Flag) {
+	for _, name := range strings.Fields(f.Name + " " + f.Short) {
+		if f.on != nil {
+			flags = append(flags, &urfave.BoolFlag{Name: name, Destination: f.on})
+		} else {
+			flags = append(flags, &urfave.GenericFlag{Name: name, Value: f.set})
+		}
 	}
-	return &urfave.GenericFlag{Name: f.Name, Value: f.set}
+	return flags
 }
 
 // setter takes a value as it was typed; urfave's own lists split at commas.

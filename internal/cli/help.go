@@ -1,11 +1,13 @@
 package cli
 
 import (
-	"fmt"
 	"strings"
+	"text/template"
 
-	"github.com/git-discern/git-discern/internal/render"
-	"github.com/git-discern/git-discern/internal/result"
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/cli/render"
 )
 
 // A Manual is a command's definition, for whatever documents it.
@@ -30,35 +32,49 @@ func (f Flag) Spelling() string {
 	return spelling
 }
 
-func (t tool) help(command Command, flags []Flag) Reply {
-	body := func(page *render.Page) {
-		page.Line(render.Bold.Of("Usage: "), render.Span{Text: command.synopsis()})
-		for paragraph := range strings.Lines(strings.TrimPrefix(command.Summary+".\n", ".\n") + command.Description) {
-			page.Printf("\n%s", strings.Join(render.Wrap(paragraph, 79), "\n"))
-		}
-		heading := "Commands:"
-		for _, other := range t.commands {
-			if word, ok := strings.CutPrefix(other.Verb, command.Verb+" "); ok {
-				helpEntry(page, &heading, strings.TrimSpace(word+" "+other.Args), other.Summary)
-			}
-		}
-		heading = "Flags:"
-		for _, flag := range flags {
-			helpEntry(page, &heading, flag.Spelling(), flag.Usage)
-		}
-	}
-	return Reply{Result: result.Result{Message: command.synopsis(), Data: command.manual(flags)}, Body: body, Bare: true}
+// helpTemplate lays a page out. urfave aligns what follows a tab.
+const helpTemplate = `Usage: {{.Synopsis}}
+{{range .Paragraphs}}
+{{wrap . 0}}
+{{end}}{{range .Lists}}{{if .Entries}}
+{{.Heading}}:
+{{range .Entries}}  {{.Term}}	{{.Meaning}}
+{{end}}{{end}}{{end}}`
+
+type helpPage struct {
+	Synopsis   string
+	Paragraphs []string
+	Lists      []helpList
 }
 
-// helpEntry prints the heading before the first entry that falls under it.
-func helpEntry(page *render.Page, heading *string, term, meaning string) {
-	if *heading != "" {
-		page.Blank()
-		page.Line(render.Bold.Of("%s", *heading))
-		*heading = ""
-	}
+type helpList struct {
+	Heading string
+	Entries []helpEntry
+}
+
+type helpEntry struct{ Term, Meaning string }
+
+// add breaks a long meaning into lines, of which only the first has the term.
+func (l *helpList) add(term, meaning string) {
 	for _, line := range render.Wrap(meaning, 55) {
-		page.Line(render.Span{Text: fmt.Sprintf("  %-21s %s", term, line)})
-		term = ""
+		l.Entries, term = append(l.Entries, helpEntry{term, line}), ""
 	}
+}
+
+// help has urfave print the page of the command that was parsed.
+func (t tool) help(command Command, flags []Flag, parsed *urfave.Context) Reply {
+	commands, options := helpList{Heading: "Commands"}, helpList{Heading: "Flags"}
+	for _, other := range t.commands {
+		if word, ok := strings.CutPrefix(other.Verb, command.Verb+" "); ok {
+			commands.add(strings.TrimSpace(word+" "+other.Args), other.Summary)
+		}
+	}
+	for _, flag := range flags {
+		options.add(flag.Spelling(), flag.Usage)
+	}
+	prose := strings.TrimPrefix(command.Summary+".\n", ".\n") + command.Description
+	page := helpPage{parsed.Command.UsageText, strings.FieldsFunc(prose, func(r rune) bool { return r == '\n' }), []helpList{commands, options}}
+	return Reply{Result: result.Result{Message: command.synopsis(), Data: command.manual(flags)}, Bare: true, Body: func(*render.Page) {
+		urfave.HelpPrinterCustom(parsed.App.Writer, helpTemplate, page, template.FuncMap{"wrapAt": func() int { return 79 }})
+	}}
 }

@@ -10,12 +10,13 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"github.com/git-discern/git-discern/internal/catalog"
-	"github.com/git-discern/git-discern/internal/engine"
-	"github.com/git-discern/git-discern/internal/group"
-	"github.com/git-discern/git-discern/internal/proc"
-	"github.com/git-discern/git-discern/internal/render"
-	"github.com/git-discern/git-discern/internal/result"
+	urfave "github.com/urfave/cli/v2"
+
+	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/suite"
+	"github.com/git-discern/git-discern/internal/cli/render"
 )
 
 // Main runs the executable git-discern-NAME, and exits.
@@ -31,7 +32,7 @@ func Main(name string, commands ...Command) {
 	}
 	command, args := t.choose(args)
 	r := &run{tool: t, command: command}
-	reply, err := r.call(args)
+	reply, err := r.dispatch(args)
 	r.exit(reply, err)
 }
 
@@ -45,21 +46,35 @@ type run struct {
 	exiting  sync.Mutex
 }
 
-func (r *run) call(args []string) (reply Reply, err error) {
-	flags := slices.Concat(r.command.Flags, r.options.flags())
-	positional, err := parse(r.command.Verb, flags, args)
-	switch {
-	case err != nil:
+// dispatch has the app parse the flags and call the command.
+func (r *run) dispatch(args []string) (reply Reply, err error) {
+	wasParsed := false
+	app := r.tool.app(&r.options, func(command Command, parsed *urfave.Context) (err error) {
+		wasParsed = true
+		reply, err = r.call(command, parsed)
+		return err
+	})
+	line, err := flagsFirst(r.command.Verb, r.command.Flags, args)
+	if err == nil {
+		err = app.Run(append([]string{app.Name, r.command.Verb}, line...))
+	}
+	if !wasParsed {
 		r.options.json = slices.Contains(args, "--json")
-		return Reply{}, err
+	}
+	return reply, err
+}
+
+func (r *run) call(command Command, parsed *urfave.Context) (reply Reply, err error) {
+	switch {
 	case r.options.help:
 		r.command.PrintsValue = false
-		return r.tool.help(r.command, flags), nil
+		return r.tool.help(command, slices.Concat(command.Flags, r.options.flags()), parsed), nil
 	case r.options.version:
 		r.command.PrintsValue = true
 		return versionReply(r.tool.name), nil
 	}
-	if err := r.tool.checkArgs(r.command, positional); err != nil {
+	positional := parsed.Args().Slice()
+	if err := r.tool.checkArgs(command, positional); err != nil {
 		return Reply{}, err
 	}
 	call := Call{Args: positional, Progress: result.Silent{}}
@@ -71,8 +86,8 @@ func (r *run) call(args []string) (reply Reply, err error) {
 		}
 	}
 	ctx := r.cancelOnSignal()
-	err = group.Guard(func() (err error) {
-		reply, err = r.command.Run(ctx, call)
+	err = parallel.Guard(func() (err error) {
+		reply, err = command.Run(ctx, call)
 		return err
 	})
 	return reply, err
@@ -159,6 +174,6 @@ type versionData struct {
 }
 
 func versionReply(tool string) Reply {
-	line := catalog.Dispatcher + "-" + tool + " " + engine.Version()
-	return Reply{Result: result.Result{Message: line, Data: versionData{engine.Version()}}, Bare: true, Value: line}
+	line := suite.Dispatcher + "-" + tool + " " + suite.Version()
+	return Reply{Result: result.Result{Message: line, Data: versionData{suite.Version()}}, Bare: true, Value: line}
 }

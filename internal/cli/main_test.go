@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/base/result"
 )
 
 const actAsTool = "CLI_TEST_TOOL"
@@ -43,13 +43,19 @@ func TestOneResultAndItsStatus(t *testing.T) {
 		part   string
 	}{
 		"x --dry-run --tag a,b y --tag=-c --json": {0, `{"DryRun":true,"Tags":["a,b","-c"],"Args":["x","y"]}`},
-		"--json -- --dry-run":                     {0, `{"DryRun":false,"Tags":null,"Args":["--dry-run"]}`},
-		"--tag crash --json":                      {0, `"verb":"demo","ok":true`},
-		"x --tag --dry-run":                       {2, "--tag needs a value"},
-		"--json refuse extra":                     {2, `"verb":"demo refuse","ok":false,"error":"usage"`},
-		"refuse":                                  {1, "error: Git says:\n      this\nnext: Mend it.\n"},
-		"crash":                                   {70, "This is a bug"},
-		"crash --json":                            {70, `"error":"internal_error"`},
+		"x -nv --json":                         {0, `{"DryRun":true,"Tags":null,"Args":["x"]}`},
+		"-n --dry-run --tag -x --json -- -- y": {0, `{"DryRun":true,"Tags":["-x"],"Args":["--","y"]}`},
+		"x -nq":                                {2, "unknown flag --nq"},
+		"x --dry-rum":                          {2, "did you mean --dry-run?"},
+		"x -h":                                 {0, "Usage: git discern demo [FLAGS]\n"},
+		"refuse --help --json":                 {0, `"synopsis":"git discern demo refuse [FLAGS]"`},
+		"--json -- --dry-run":                  {0, `{"DryRun":false,"Tags":null,"Args":["--dry-run"]}`},
+		"--tag crash --json":                   {0, `"verb":"demo","ok":true`},
+		"x --tag --dry-run":                    {2, "--tag needs a value"},
+		"--json refuse extra":                  {2, `"verb":"demo refuse","ok":false,"error":"usage"`},
+		"refuse":                               {1, "error: Git says:\n      this\nnext: Mend it.\n"},
+		"crash":                                {70, "This is a bug"},
+		"crash --json":                         {70, `"error":"internal_error"`},
 	} {
 		tool := exec.Command(os.Args[0], strings.Fields(args)...)
 		tool.Env = append(os.Environ(), actAsTool+"=1")

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/base/text"
 )
 
 // A ToolManual is what `git-discern-TOOL __describe` prints.
@@ -53,7 +53,7 @@ func (t tool) candidates(before []string, typed string) []string {
 	complete := command.CompleteArgs
 	var words []string
 	if len(rest) > 0 {
-		if flag, ok := findFlag(flags, rest[len(rest)-1]); ok && flag.Value != "" && !strings.Contains(rest[len(rest)-1], "=") {
+		if flag, ok := findFlag(flags, rest[len(rest)-1]); ok && flag.Value != "" {
 			complete, flags = flag.complete, nil
 		}
 	}

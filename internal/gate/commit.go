@@ -2,84 +2,72 @@ package gate
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"github.com/git-discern/git-discern/internal/executor"
+	"github.com/git-discern/git-discern/internal/gate/cache"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/plan"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/receipt"
-	"github.com/git-discern/git-discern/internal/store"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-// Recall gates a commit that need not be checked out, from receipts and stored
-// results alone; p supplies the environment and toolchain. It is not answered
+// Replay gates a commit that need not be checked out, from receipts and stored
+// passes alone; p supplies the environment and toolchain. It is not answered
 // if a job would have to run.
-func Recall(ctx context.Context, x *executor.Executor, p *project.Project, commit git.ID, request Request) (report *Report, answered bool, err error) {
-	started := time.Now()
-	r := newRun(x, p, request)
-	if err := r.planCommit(ctx, commit); err != nil {
-		return r.Report, true, err
+func (g *Gate) Replay(ctx context.Context, p *project.Project, commit git.ID, request Request) (report *Report, answered bool, err error) {
+	started, store := time.Now(), cache.Open(p.Repo.Admin)
+	report = NewReport()
+	planned, err := g.planCommit(ctx, p, commit, request, store, report)
+	switch {
+	case err != nil:
+		return report, true, err
+	case request.DryRun:
+		report.describePlan(planned.Explain(ctx, store.History()))
+		return report, true, nil
+	case planned.HasToRun():
+		return report, false, nil
 	}
-	if r.DryRun {
-		r.describePlan(ctx)
-		return r.Report, true, nil
-	}
-	if r.plan.HasToRun() {
-		return r.Report, false, nil
-	}
-	err = r.replayAll()
-	x.Log(ctx, p, started, r.logEntry(), err)
-	return r.Report, true, err
-}
 
-func (r *run) planCommit(ctx context.Context, commit git.ID) error {
-	survey, err := plan.InspectCommit(ctx, r.project, commit, r.Base)
-	if err != nil {
-		return err
-	}
-	if err := needJobs(ctx, r.project, r.Goal, survey.Config); err != nil {
-		return err
-	}
-	if err := r.begin(ctx, survey); err != nil {
-		return err
-	}
-	// A receipt speaks for its commit wherever it lies, cache = false jobs included.
-	for _, holding := range receipt.For(r.project.Repo, adminstate.GateReceipt, commit) {
-		if !r.Rerun && survey.WhyNotCovering(holding.Receipt, survey.Config.Jobs) == "" {
-			r.options.Vouching = holding.Receipt
-		}
-	}
-	return r.makePlan(ctx)
-}
-
-func (r *run) replayAll() error {
-	r.announce()
-	for _, node := range r.plan.Nodes {
+	announce(g.Executor.Progress, planned, cache.History{})
+	outcomes := newOutcomes(planned, g.Executor.Progress)
+	for _, node := range planned.Nodes {
 		if node.Action == plan.Replay {
-			r.finish(r.replay(node))
-			_ = store.Open(r.project.Repo.Admin).Used(node.Key)
+			outcomes.add(replay(node))
+			_ = store.Touch(node.Key)
 		}
 	}
-	r.skipTheRest()
-	if r.firstRed != nil {
-		return r.failure()
+	outcomes.skipTheRest()
+	report.addOutcomes(outcomes)
+	report.addLogEntry(outcomes, Verdict{})
+	if failure, stage := failureOf(outcomes, request); failure != nil {
+		report.Data.FailedStage, err = stage, failure
+	} else {
+		report.Receipt = newReceipt(outcomes, Verdict{})
+		report.hint(disclosures(report.Receipt)...)
+		report.MarkVerified()
 	}
-	if r.IsWholeGate() {
-		r.Receipt = r.newReceipt()
-		r.Hints = append(r.Hints, disclosures(r.Receipt)...)
-	}
-	r.MarkVerified()
-	return nil
+	g.Executor.Log(ctx, p, started, *report.logEntry, err)
+	return report, true, err
 }
 
-// MarkVerified words the green report of a commit that is not checked out.
-func (r *Report) MarkVerified() {
-	r.Message = fmt.Sprintf("Green: %s passes.", r.Data.Commit.Short())
-	r.NextAction = ""
-	if r.Receipt != nil {
-		r.Data.Receipt = &ReceiptState{Status: Verified, Commit: r.Receipt.Commit}
+func (g *Gate) planCommit(ctx context.Context, p *project.Project, commit git.ID, request Request, store cache.Cache, report *Report) (*plan.Plan, error) {
+	s, err := plan.ScanCommit(ctx, p, commit, request.Base)
+	if err != nil {
+		return nil, err
 	}
+	if err := request.NeedJobs(ctx, p, s.Config); err != nil {
+		return nil, err
+	}
+	if err := g.checkSnapshot(ctx, s, request, report); err != nil {
+		return nil, err
+	}
+	options := plan.Options{Cache: store}
+	// A receipt speaks for its commit wherever it lies, cache = false jobs included.
+	for _, stored := range receipt.For(p.Repo, adminstate.GateReceipt, commit) {
+		if stored.WhyNotCovering(s.Subject(s.Config.Jobs)) == "" {
+			options.Receipt = stored.Receipt
+		}
+	}
+	return makePlan(ctx, s, request, options, report)
 }

@@ -1,91 +1,103 @@
 package gate
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/config"
-	"github.com/git-discern/git-discern/internal/pattern"
-	"github.com/git-discern/git-discern/internal/plan"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/project/config"
 )
 
+// A fix is what one run of a fixer or generator did.
+type fix struct {
+	job     *config.Job
+	changed []string
+	// keyHeld says that the job's key was the same after it.
+	keyHeld bool
+}
+
 // runFixStage runs fixers and generators one at a time. Each may change what
-// the later ones read, so each is followed by a look and a new plan.
-func (r *run) runFixStage(ctx context.Context) error {
-	var drift []result.Diagnostic
-	isWrong := map[string]bool{}
-	for _, first := range r.plan.Nodes {
+// the later ones read, so each is followed by a scan and a new plan.
+func (g *Gate) runFixStage(ctx context.Context, outcomes *Outcomes, isStopped func() bool) error {
+	for _, first := range outcomes.Plan.Nodes {
 		if first.Job.Stage != config.Fix {
-			continue
+			break
 		}
-		node := r.plan.Node(first.Job) // As the latest plan has it.
-		if ready, _ := r.readiness(node); !ready || r.isStopped(ctx) {
-			r.finish(endingOf(node, result.Skipped))
-			continue
-		}
-		if node.Action == plan.Replay {
-			r.finish(r.replay(node))
-			continue
-		}
-		changed, err := r.runFixer(ctx, node)
-		if err != nil {
-			return err
-		}
-		if wrong := r.driftAmong(node.Job, changed); len(wrong) > 0 {
-			for _, path := range wrong {
-				isWrong[path] = true
+		switch node := outcomes.Plan.Node(first.Job.ID); {
+		case isStopped() || !outcomes.havePassed(node.Deps):
+			outcomes.add(&Outcome{Node: node, Result: result.Skipped})
+		case node.Action == plan.Replay:
+			outcomes.add(replay(node))
+		default:
+			if err := g.runFixer(ctx, node, outcomes); err != nil {
+				return err
 			}
-			drift = append(drift, result.Diagnostic{
-				Tool: node.Job.Name, Path: wrong[0], Message: fmt.Sprintf("%s changed %s", node.Job.Name, text.Names(wrong)),
-			})
 		}
 	}
-	r.Data.Fixed = result.List(r.plan.Survey.Tree.Since(r.start.Tree).Changed)
-	if r.Command == plan.Prepare && r.FailIfFixed && len(r.Data.Fixed) > 0 {
-		r.Data.FailedStage = treeDrift
-		return result.Fail(result.GateFailed, "the fixers changed %s", text.Names(r.Data.Fixed)).
+	outcomes.Fixed = outcomes.Plan.Snapshot.Tree.Since(outcomes.Start.Tree).Changed
+	return nil
+}
+
+func (g *Gate) runFixer(ctx context.Context, node *plan.Node, outcomes *Outcomes) error {
+	outcomes.add(g.runJob(ctx, node, outcomes))
+	before := outcomes.Plan.Snapshot.Tree
+	after, err := before.Rescan(ctx)
+	if err != nil {
+		return err
+	}
+	replanned, err := outcomes.Plan.Remake(ctx, after)
+	if err != nil {
+		return err
+	}
+	outcomes.Plan = replanned
+	outcomes.fixes = append(outcomes.fixes, fix{node.Job, after.Since(before).Changed, replanned.Node(node.Job.ID).Key == node.Key})
+	return nil
+}
+
+// fixFailure is the failure of a run whose fixers should have found nothing to
+// do, or nil.
+func fixFailure(outcomes *Outcomes, request Request) *result.Failure {
+	if request.Command == plan.Prepare && request.FailIfFixed && len(outcomes.Fixed) > 0 {
+		return result.Fail(result.GateFailed, "the fixers changed %s", text.Names(outcomes.Fixed)).
 			Next("Look the changes over, stage them with `git add`, and commit again.")
 	}
-	// What one fixer changed and the next put back is no drift.
-	drifted := slices.DeleteFunc(slices.Clone(r.Data.Fixed), func(path string) bool { return !isWrong[path] })
-	if len(drifted) == 0 || r.Command != plan.Done {
+	if request.Command != plan.Done {
 		return nil
 	}
-	r.Data.FailedStage = treeDrift
+	var diagnostics []result.Diagnostic
+	isDrift := map[string]bool{}
+	for _, each := range outcomes.fixes {
+		drift := each.drift(outcomes.Start.Tree)
+		for _, path := range drift {
+			isDrift[path] = true
+		}
+		if name := each.job.Name(); len(drift) > 0 {
+			diagnostics = append(diagnostics, result.Diagnostic{Tool: name, Path: drift[0], Message: name + " changed " + text.Names(drift)})
+		}
+	}
+	// What one fixer changed and the next put back is no drift.
+	drifted := slices.DeleteFunc(slices.Clone(outcomes.Fixed), func(path string) bool { return !isDrift[path] })
+	if len(drifted) == 0 {
+		return nil
+	}
 	return result.Fail(result.GateFailed, "the commit is not what its fixers and generators make of it: %s changed", text.Names(drifted)).
-		With(drift...).Next("The changes are left in place. Commit them, then run: git discern done")
+		With(diagnostics...).Next("The changes are left in place. Commit them, then run: %s", cmp.Or(request.Again, "git discern done"))
 }
 
-// runFixer returns the paths that the job changed.
-func (r *run) runFixer(ctx context.Context, node *plan.Node) (changed []string, err error) {
-	end := r.runJob(ctx, node, nil)
-	r.finish(end)
-	before := r.plan.Survey.Tree
-	after, err := before.Again(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.replan(ctx, r.start.Of(after)); err != nil {
-		return nil, err
-	}
-	// A replay changes nothing, so only a run that changed nothing may be stored.
-	changed = after.Since(before).Changed
-	end.keep = len(changed) == 0 && r.plan.Node(node.Job).Key == node.Key
-	return changed, nil
-}
-
-// driftAmong picks the changes that show the commit itself to be wrong: those
-// to files that matched it, and generated files that it lacks.
-func (r *run) driftAmong(job *config.Job, changed []string) []string {
-	tree, generated := r.start.Tree, pattern.Compile(job.Paths)
-	return slices.DeleteFunc(changed, func(path string) bool {
-		if tree.Head.Commit == "" || tree.IsDirty(path) {
+// drift picks the changes that show the commit itself to be wrong: those to
+// files that matched it at the start, and generated files that it lacks.
+func (f fix) drift(start *snapshot.Tree) []string {
+	generated := pattern.Compile(f.job.Paths)
+	return slices.DeleteFunc(slices.Clone(f.changed), func(path string) bool {
+		if start.Head.Commit == "" || start.IsDirty(path) {
 			return true
 		}
-		_, existed := tree.Find(path)
+		_, existed := start.Find(path)
 		return !existed && !generated.Matches(path)
 	})
 }

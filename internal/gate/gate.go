@@ -1,238 +1,98 @@
-// Package gate runs a plan's jobs, and records what they showed.
+// Package gate runs a project's jobs, and records what they showed. A run is a
+// pipeline of values, and each step has a file of its name:
+//
+//	Project ─scan→ Snapshot ─plan→ Plan ─execute→ Outcomes ─judge→ Verdict ─record→ Receipt, passes
 package gate
 
 import (
+	"cmp"
 	"context"
-	"strings"
 	"time"
 
-	"github.com/git-discern/git-discern/internal/config"
-	"github.com/git-discern/git-discern/internal/effect"
-	"github.com/git-discern/git-discern/internal/executor"
-	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/group"
-	"github.com/git-discern/git-discern/internal/plan"
+	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/gate/cache"
+	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/receipt"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/store"
-	"github.com/git-discern/git-discern/internal/sweep"
-	"github.com/git-discern/git-discern/internal/treestate"
-	"github.com/git-discern/git-discern/pkg/adminstate"
+	"github.com/git-discern/git-discern/internal/run/executor"
 )
 
-// A Request is one run of done, prepare, test or standards.
-type Request struct {
-	plan.Goal
-	// Base replaces the merge base with the trunk.
-	Base           git.ID
-	AllowLooser    []string
-	KeepGoing      bool
-	RequireReceipt bool
-	// FailIfFixed makes prepare red when a fixer changes a file.
-	FailIfFixed bool
-	DryRun      bool
-}
-
-// writesReceipts also says whether the command must prove write access.
-func (r Request) writesReceipts() bool { return r.Command == plan.Done || r.Command == plan.Standards }
-
-// A run is the state of one Request.
-type run struct {
-	Request
-	*Report
-	x       *executor.Executor
-	project *project.Project
-
-	// start is the survey before any job. plan's is that of the latest look.
-	start     *plan.Survey
-	review    *plan.Review
-	plan      *plan.Plan
-	options   plan.Options
-	authority adminstate.Authority
-	history   store.History
-
-	ended map[*config.Job]*ending
-	// firstRed is the job whose failure the run reports.
-	firstRed *ending
-	// end is the look after the last job.
-	end *treestate.Snapshot
-}
-
-func newRun(x *executor.Executor, p *project.Project, request Request) *run {
-	return &run{Request: request, Report: NewReport(), x: x, project: p, ended: map[*config.Job]*ending{}}
+// A Gate may serve several worktrees of one repository.
+type Gate struct {
+	Executor *executor.Executor
+	// Precheck may refuse a snapshot before the whole gate looks at any receipt or job.
+	Precheck func(*plan.Snapshot) (hint string, err error)
+	// Housekeeping is done beside the jobs, where it costs no time.
+	Housekeeping func(context.Context, *project.Project)
 }
 
 // Run runs the gate, or a part of it, in p's worktree. The report is never nil.
-func Run(ctx context.Context, x *executor.Executor, p *project.Project, request Request) (*Report, error) {
-	started := time.Now()
-	r := newRun(x, p, request)
-	err := r.inWorktree(ctx)
-	if r.start != nil && !r.DryRun && ctx.Err() == nil && !result.Is(err, result.WriteAccess) {
-		x.Log(ctx, r.project, started, r.logEntry(), err)
+func (g *Gate) Run(ctx context.Context, p *project.Project, request Request) (*Report, error) {
+	started, report := time.Now(), NewReport()
+	err := g.run(ctx, p, request, report)
+	if report.logEntry != nil && !request.DryRun && ctx.Err() == nil && !result.Is(err, result.WriteAccess) {
+		g.Executor.Log(ctx, p, started, *report.logEntry, err)
 	}
-	r.Hints = append(r.Hints, r.project.Config.Hints...)
-	r.remindOfSetup()
-	return r.Report, err
+	report.hint(p.Config.Hints...)
+	return report, err
 }
 
-func (r *run) inWorktree(ctx context.Context) error {
-	if answered, err := r.inspect(ctx); answered || err != nil {
-		return err
-	}
-	if r.DryRun {
-		return r.explain(ctx)
-	}
-	if err := r.authorize(); err != nil {
-		return err
-	}
-	inside, err := r.x.Turns.Enter(r.project.Repo.Admin)
+func (g *Gate) run(ctx context.Context, p *project.Project, request Request, report *Report) error {
+	start, unlock, err := g.scanAndLock(ctx, p, request, report)
+	defer unlock()
 	if err != nil {
 		return err
 	}
-	defer inside.End()
-	turn, err := r.x.Lock(ctx, r.project, adminstate.GateLock)
-	defer turn.End()
-	if err != nil && (r.writesReceipts() || ctx.Err() != nil) {
-		return r.explainLockFailure(err)
+	if start.current != nil {
+		report.answerFrom(start.current)
+		return nil
 	}
-	if turn != nil && turn.Waited {
-		// Whoever went first may have left a receipt, or changed anything.
-		reloaded, err := r.project.Reload(ctx)
-		if err != nil {
-			return err
-		}
-		r.project = reloaded
-		if answered, err := r.inspect(ctx); answered || err != nil {
-			return err
-		}
-	}
-	if err := r.makePlan(ctx); err != nil {
+
+	store := cache.Open(p.Repo.Admin)
+	planned, err := makePlan(ctx, start.snapshot, request, plan.Options{Cache: store}, report)
+	if err != nil {
 		return err
 	}
-	swept := group.Start(func() (sweep.Page, error) { return sweep.Run(ctx, r.project.Repo.Admin, sweep.Options{}) })
-	defer swept() //nolint:errcheck // The sweep is advisory.
-	return r.execute(ctx)
-}
+	history := store.History()
+	if request.DryRun {
+		report.describePlan(planned.Explain(ctx, history))
+		return nil
+	}
 
-// inspect checks the cheap preconditions, and reports whether a current
-// receipt answers the request.
-func (r *run) inspect(ctx context.Context) (answered bool, err error) {
-	repo := r.project.Repo
-	if err := repo.NeedWorktree(); err != nil {
-		return false, err
-	}
-	// prepare and test must work while a conflict is being resolved.
-	if r.writesReceipts() {
-		if err := repo.NeedNoOperation(); err != nil {
-			return false, err
-		}
-	}
-	if err := needJobs(ctx, r.project, r.Goal, r.project.Config); err != nil {
-		return false, err
-	}
-	// Where no receipt can be current, what a run needs does not wait for the
-	// look at the tree: the proof of write access, and the base's config.
-	inspect := plan.Inspect
-	takesReceipt := r.IsWholeGate() && !r.Rerun
-	if !takesReceipt || !receipt.Mentions(repo.Admin, adminstate.GateReceipt, repo.Head.Commit) {
-		if err := r.authorize(); err != nil {
-			return false, err
-		}
-		if r.guardsStandards() {
-			inspect = plan.InspectForReview
-		}
-	}
-	survey, err := inspect(ctx, r.project, r.Base)
-	if err != nil {
-		return false, err
-	}
-	if err := r.begin(ctx, survey); err != nil {
-		return false, err
-	}
-	if !takesReceipt || survey.WhyStale(survey.Receipt) != "" {
-		return false, nil
-	}
-	r.adopt(survey.Receipt)
-	return true, nil
-}
-
-// authorize proves write access, once, if the request will need it.
-func (r *run) authorize() (err error) {
-	isProved := r.authority != adminstate.Authority{}
-	if r.writesReceipts() && !r.DryRun && !isProved {
-		r.authority, err = effect.Authorize(r.project.Repo.Admin)
-	}
-	return err
-}
-
-// explainLockFailure gives a lock file that cannot be made the error of any
-// other denied write.
-func (r *run) explainLockFailure(err error) error {
-	if result.Is(err, result.IOError) {
-		if denied := effect.Probe(r.project.Repo.Admin.Target(adminstate.GateLock)); denied != nil {
-			return denied
-		}
-	}
-	return err
-}
-
-func (r *run) execute(ctx context.Context) error {
-	r.Data.GateRan = true
-	r.history = store.ReadHistory(r.project.Repo.Admin)
-	r.announce()
-	err := r.runFixStage(ctx)
-	if err == nil {
-		r.runLaterStages(ctx)
-	}
-	r.skipTheRest()
+	defer g.startHousekeeping(ctx, p)()
+	outcomes, err := g.execute(ctx, planned, request, history)
+	report.Data.GateRan = true
+	report.addOutcomes(outcomes)
 	// A failure stands even if the run is interrupted after it.
-	r.forgetFailedPasses()
-	if r.firstRed != nil || result.Is(err, result.GateFailed) {
-		r.revokeReceipts()
+	report.hint(revoke(outcomes, request, store)...)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return err
 	}
-	if ctx.Err() != nil {
-		return ctx.Err()
+
+	verdict, err := judge(ctx, outcomes, request)
+	if err != nil {
+		return err
 	}
-	if keepErr := r.keepPasses(ctx); keepErr != nil {
-		return keepErr
-	}
-	// The store is written while the receipt waits for the disk.
-	return group.All(
-		func() error { return r.giveVerdict(err) },
+	report.addLogEntry(outcomes, verdict)
+	report.hint(verdict.Hint)
+
+	// The passes are stored while the receipt waits for the disk.
+	return parallel.All(
+		func() error { return conclude(outcomes, verdict, request, start.authority, report) },
 		func() error {
-			r.updateStore()
+			storePasses(outcomes, verdict, store, history)
 			return nil
 		},
 	)
 }
 
-// giveVerdict words the run, and records its receipts. err is the fix stage's.
-func (r *run) giveVerdict(err error) error {
-	if r.firstRed != nil {
-		return r.failure()
+func (g *Gate) startHousekeeping(ctx context.Context, p *project.Project) (wait func()) {
+	if g.Housekeeping == nil {
+		return func() {}
 	}
-	if err != nil {
-		return err
-	}
-	return r.conclude()
-}
-
-func (r *run) announce() {
-	c := r.start.Config
-	if c.Gate.Stream {
-		r.x.Progress.Stream()
-	}
-	if c.Detected {
-		r.x.Progress.Note("There is no " + config.FileName + ", so these jobs were detected:\n  " +
-			strings.ReplaceAll(strings.TrimSpace(string(c.Source)), "\n", "\n  "))
-	}
-	var expected []result.Expected
-	for _, node := range r.plan.Nodes {
-		expected = append(expected, result.Expected{Name: node.Job.Name, Usual: r.history.Jobs[node.Job.Name].Duration.Duration()})
-	}
-	for _, job := range r.plan.Skipped {
-		expected = append(expected, result.Expected{Name: job.Name})
-	}
-	r.x.Progress.Expect(expected)
+	done := parallel.Start(func() (struct{}, error) {
+		g.Housekeeping(ctx, p)
+		return struct{}{}, nil
+	})
+	return func() { _, _ = done() }
 }

@@ -1,130 +1,97 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
-	"strconv"
 
-	"github.com/git-discern/git-discern/internal/config"
-	"github.com/git-discern/git-discern/internal/metric"
-	"github.com/git-discern/git-discern/internal/plan"
-	"github.com/git-discern/git-discern/internal/receipt"
-	"github.com/git-discern/git-discern/internal/text"
-	"github.com/git-discern/git-discern/internal/treestate"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/standard"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/project/config"
 )
 
 // metricsReadFrom names the metrics that standards look for in job's output.
-func (r *run) metricsReadFrom(job *config.Job) (names []string) {
-	for _, other := range r.start.Config.Jobs {
-		if s := other.Standard; s != nil && (other == job || s.Producer == job.Name) {
+func metricsReadFrom(job *config.Job, c *config.Config) (names []string) {
+	for _, other := range c.Jobs {
+		if s := other.Standard; s != nil && (other == job || s.Producer == job.Name()) {
 			names = append(names, s.Metric, s.Per.Metric)
 		}
 	}
 	return names
 }
 
-// measure finds a standard's number in what source printed or wrote, and judges it.
-func (r *run) measure(ctx context.Context, end, source *ending) error {
-	job, standard := end.node.Job, end.node.Job.Standard
-	if !source.ran {
-		return fmt.Errorf("a fixer changed its inputs after %s was replayed, so there is no output to read; run it again", source.step.Name)
+// measure finds a standard's number in what source printed or wrote, and holds
+// it to the limit. source is the standard's own outcome, or its producer's.
+func (g *Gate) measure(ctx context.Context, s *plan.Snapshot, o, source *Outcome) {
+	job, extract := o.Node.Job, o.Node.Invocation.Extract
+	if !source.Ran() {
+		o.fail(fmt.Sprintf("%s: a fixer changed its inputs after %s was replayed, so there is no output to read; run it again",
+			job.Name(), source.Node.Job.Name()), "")
+		return
 	}
-	commands := source.node.Job.Run
-	reproduce := r.task(ctx, source.node.Job, commands, nil).Reproduce(commands[len(commands)-1])
-	metrics, err := r.readMetrics(ctx, end, source)
-	if !end.step.Outcome.Passed() {
-		return nil
-	}
-	end.diagnostic.ReproduceCmd = cmp.Or(end.diagnostic.ReproduceCmd, reproduce)
-	if err != nil {
-		return err
-	}
-	value, err := metrics.Value(standard.Metric)
-	if err != nil {
-		return err
-	}
-	divisor, err := r.divisor(end.node, metrics)
-	if err != nil {
-		return err
-	}
-	if divisor != 1 || standard.Scale != 1 {
-		value = withoutFloatNoise(value * standard.Scale / divisor)
-	}
-	if math.IsNaN(value) || math.IsInf(value, 0) {
-		return fmt.Errorf("%s gives no finite number, since `per` is %s", job.ShortName(), text.Number(divisor))
-	}
-	end.judge(value)
-	return nil
-}
-
-// divisor is what a standard's `per` comes to.
-func (r *run) divisor(node *plan.Node, metrics *metric.Scanner) (float64, error) {
-	switch per := node.Job.Standard.Per; {
-	case per.Metric != "":
-		return metrics.Value(per.Metric)
-	case per.Unit != "":
-		return countFiles(r.project.Repo.Root, node.Counted, per.Unit)
-	}
-	return 1, nil
-}
-
-func (r *run) readMetrics(ctx context.Context, end, source *ending) (*metric.Scanner, error) {
-	job, standard := end.node.Job, end.node.Job.Standard
-	if standard.Artifact == "" && standard.Extract == nil {
-		return source.metrics, nil
-	}
-	input, metrics := source.output.LogPath, metric.NewScanner(standard.Metric, standard.Per.Metric)
-	if standard.Artifact != "" {
-		input = filepath.Join(r.project.Repo.Root, standard.Artifact)
-		if err := r.needArtifact(source, standard.Artifact); err != nil {
-			return nil, err
+	task, metrics := g.task(ctx, s, source.Node), source.lastAttempt().metrics
+	input, err := inputOfStandard(s, job, source)
+	switch {
+	case err != nil:
+	case extract != nil:
+		metrics = standard.NewScanner(job.Standard.Metric, job.Standard.Per.Metric)
+		task = g.task(ctx, s, o.Node)
+		task.Commands, task.Stdin, task.Tee = extract, input, metrics
+		if o.take(g.Executor.Runner.Run(ctx, task)); !o.Result.Passed() {
+			return
 		}
-	} else if !source.output.LogIsWhole {
-		return nil, fmt.Errorf("the log of %s is not whole, so extract cannot be given its output; use `artifact`, or free the temp directory", source.step.Name)
+	case job.Standard.Artifact != "":
+		metrics = standard.NewScanner(job.Standard.Metric, job.Standard.Per.Metric)
+		err = metrics.ScanFile(input)
 	}
-	if standard.Extract == nil {
-		err := copyFile(metrics, input)
-		metrics.EndLine()
-		return metrics, err
+	var value float64
+	if err == nil {
+		value, err = standard.Value(job, metrics, s.Project.Repo.Root, o.Node.Invocation.Files)
 	}
-	task := r.task(ctx, job, standard.Extract, metrics)
-	task.Stdin = input
-	end.take(r.x.Runner.Run(ctx, task))
-	end.diagnostic.ReproduceCmd = cmp.Or(end.diagnostic.ReproduceCmd, task.Reproduce(standard.Extract[len(standard.Extract)-1]))
-	return metrics, nil
+	reproduce := task.Reproduce(task.Commands[len(task.Commands)-1])
+	if err != nil {
+		o.fail(job.Name()+": "+err.Error(), reproduce)
+		return
+	}
+	o.holdToLimit(value, reproduce)
+}
+
+// inputOfStandard returns the file that holds the output: the artifact, or the log.
+func inputOfStandard(s *plan.Snapshot, job *config.Job, source *Outcome) (string, error) {
+	attempt := source.lastAttempt()
+	switch {
+	case job.Standard.Artifact != "":
+		return filepath.Join(s.Project.Repo.Root, job.Standard.Artifact), needArtifact(s, source, job.Standard.Artifact)
+	case job.Standard.Extract != nil && !attempt.LogIsWhole:
+		return "", fmt.Errorf("the log of %s is not whole, so extract cannot be given its output; use `artifact`, or free the temp directory",
+			source.Node.Job.Name())
+	}
+	return attempt.LogPath, nil
 }
 
 // needArtifact refuses a report that an earlier run left behind. A build may
 // find its output up to date, and a tracked file is in the key.
-func (r *run) needArtifact(source *ending, name string) error {
-	path := filepath.Join(r.project.Repo.Root, name)
+func needArtifact(s *plan.Snapshot, source *Outcome, name string) error {
+	path, producer := filepath.Join(s.Project.Repo.Root, name), source.Node.Job
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return fmt.Errorf("%s left no file %s", source.step.Name, name)
+		return fmt.Errorf("%s left no file %s", producer.Name(), name)
 	}
-	file, _ := r.plan.Survey.Tree.Find(filepath.Clean(name))
-	stage := source.node.Job.Stage
-	mayBeUpToDate := stage == config.Fix || stage == config.Build || file.Indexed
-	if mayBeUpToDate || treestate.WrittenSince(path, source.started) {
+	file, _ := s.Tree.Find(filepath.Clean(name))
+	mayBeUpToDate := producer.Stage == config.Fix || producer.Stage == config.Build || file.Indexed
+	if mayBeUpToDate || snapshot.WrittenSince(path, source.lastAttempt().Started) {
 		return nil
 	}
-	return fmt.Errorf("%s did not write %s, which is left from an earlier run; have it write that file every time", source.step.Name, name)
+	return fmt.Errorf("%s did not write %s, which is left from an earlier run; have it write that file every time", producer.Name(), name)
 }
 
-func (e *ending) judge(value float64) {
-	measured, bound := plan.Judge(e.node.Job, value), e.node.Job.Standard.Direction.Bound()
-	e.value = &value
-	e.step.Detail = fmt.Sprintf("%s, %s (%s %s)", text.Number(value), measured.Verdict, bound, text.Number(measured.Limit))
-	if measured.Verdict == receipt.Worse {
-		e.fail(fmt.Sprintf("%s is %s, which is worse than its %s of %s", measured.Name, text.Exact(value), bound, text.Exact(measured.Limit)))
+func (o *Outcome) holdToLimit(value float64, reproduce string) {
+	measured, bound := standard.Judge(o.Node.Job, value), o.Node.Job.Standard.Direction.Bound()
+	o.Value = &value
+	o.Detail = fmt.Sprintf("%s, %s (%s %s)", text.Number(value), measured.Verdict, bound, text.Number(measured.Limit))
+	if measured.Verdict == standard.Worse {
+		o.fail(fmt.Sprintf("%s is %s, which is worse than its %s of %s", measured.Name, text.Exact(value), bound, text.Exact(measured.Limit)), reproduce)
 	}
-}
-
-// withoutFloatNoise keeps twelve digits, so that 0.1 * 3 meets a limit of 0.3.
-func withoutFloatNoise(value float64) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 12, 64), 64)
-	return rounded
 }

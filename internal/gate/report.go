@@ -1,11 +1,16 @@
 package gate
 
 import (
+	"fmt"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/logbook"
-	"github.com/git-discern/git-discern/internal/plan"
-	"github.com/git-discern/git-discern/internal/receipt"
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/state/logbook"
 )
 
 // A Report is how a run of the gate went. It is filled as far as the run came,
@@ -16,6 +21,9 @@ type Report struct {
 	Data *Data
 	// Receipt is set when the whole gate is known to pass on the exact commit.
 	Receipt *receipt.Receipt
+
+	// logEntry is nil until the tree has been scanned.
+	logEntry *logbook.Run
 }
 
 // Data is the `data` of done, prepare, test and standards.
@@ -25,18 +33,16 @@ type Data struct {
 	Commit      git.ID `json:"commit,omitempty"`
 	Base        git.ID `json:"base,omitempty"`
 	// Receipt is the gate's, or under `standards` the measurement receipt.
-	Receipt     *ReceiptState         `json:"receipt,omitempty"`
-	Standards   []receipt.Measurement `json:"standards"`
-	GateChanges []receipt.GateChange  `json:"gate_changes"`
+	Receipt     *ReceiptState          `json:"receipt,omitempty"`
+	Standards   []standard.Measurement `json:"standards"`
+	GateChanges []receipt.GateChange   `json:"gate_changes"`
 	// Fixed has the files that fix jobs and generators changed.
 	Fixed []string `json:"fixed"`
-	// StaleFiles has the host files that no longer match the guidance.
-	StaleFiles []string `json:"stale_files,omitempty"`
 	// Detected has the jobs of a project with no config.
 	Detected []DetectedJob      `json:"detected,omitempty"`
 	DryRun   bool               `json:"dry_run,omitempty"`
 	Plan     []plan.Explanation `json:"plan,omitempty"`
-	Pinned   []Pinned           `json:"pinned,omitempty"`
+	Pinned   []standard.Pin     `json:"pinned,omitempty"`
 }
 
 // treeDrift is the failed stage of a commit that a fixer or generator changes.
@@ -62,52 +68,112 @@ const (
 	Verified ReceiptStatus = "verified"
 )
 
-// A Reason is why a receipt is withheld.
-type Reason string
-
-// The reasons.
-const (
-	DirtyTree       Reason = "dirty_tree"
-	TreeChanged     Reason = "tree_changed"
-	HeadMoved       Reason = "head_moved"
-	PartialCheckout Reason = "partial_checkout"
-	NoCommit        Reason = "no_commit"
-)
-
 // ReceiptState is `data.receipt`.
 type ReceiptState struct {
-	Status ReceiptStatus `json:"status"`
-	Commit git.ID        `json:"commit,omitempty"`
-	Reason Reason        `json:"reason,omitempty"`
-	Files  []string      `json:"files,omitempty"`
+	Status ReceiptStatus  `json:"status"`
+	Commit git.ID         `json:"commit,omitempty"`
+	Reason receipt.Reason `json:"reason,omitempty"`
+	Files  []string       `json:"files,omitempty"`
 
-	// why and remedy word a missing receipt.
-	why, remedy string
+	// Why completes "there is no receipt: …", and Remedy is the way to one.
+	Why    string `json:"-"`
+	Remedy string `json:"-"`
 }
 
 // NewReport is the report of a run that has done nothing yet.
 func NewReport() *Report {
-	data := &Data{Standards: []receipt.Measurement{}, GateChanges: []receipt.GateChange{}, Fixed: []string{}}
+	data := &Data{Standards: []standard.Measurement{}, GateChanges: []receipt.GateChange{}, Fixed: []string{}}
 	return &Report{Result: result.Result{Data: data}, Data: data}
 }
 
-func (r *run) logEntry() (entry logbook.Run) {
-	if r.Data.Receipt != nil && r.Data.Receipt.Status == Current && r.Receipt != nil {
-		entry.Saved = r.Receipt.Total()
+// begin starts the report afresh from a snapshot.
+func (r *Report) begin(s *plan.Snapshot, request Request) {
+	*r = *NewReport()
+	r.Data.Commit, r.Data.Base, r.Data.DryRun = s.Tree.Head.Commit, s.Base, request.DryRun
+	r.logEntry = &logbook.Run{}
+	if s.Config.Detected {
+		for _, job := range s.Config.Jobs {
+			r.Data.Detected = append(r.Data.Detected, DetectedJob{job.Name(), strings.Join(job.Run, " && ")})
+		}
 	}
-	byName := map[string]*ending{}
-	for job, end := range r.ended {
-		byName[job.Name] = end
+}
+
+func (r *Report) hint(hints ...string) {
+	for _, hint := range hints {
+		if hint != "" {
+			r.Hints = append(r.Hints, hint)
+		}
 	}
-	for _, step := range r.Steps {
-		entry.Saved += step.Saved
-		end := byName[step.Name]
-		job := logbook.Job{Name: step.Name, Outcome: step.Outcome, Duration: step.Duration, Value: end.value}
+}
+
+// answerFrom reports a receipt that is current.
+func (r *Report) answerFrom(current *receipt.Receipt) {
+	r.Receipt = current
+	r.Data.Receipt = &ReceiptState{Status: Current, Commit: current.Commit}
+	r.Data.Standards, r.Data.GateChanges = result.List(current.Standards), result.List(current.GateChanges)
+	r.Message = fmt.Sprintf("Green: %s has a current receipt, so nothing ran.", current.Commit.Short())
+	r.hint(disclosures(current)...)
+	r.logEntry.Saved = current.Total()
+}
+
+// describePlan is the dry run.
+func (r *Report) describePlan(explained []plan.Explanation) {
+	r.Data.Plan = explained
+	counts := map[plan.Action]int{}
+	for _, job := range explained {
+		counts[job.Action]++
+	}
+	r.Message = "Dry run: " + text.Count(counts[plan.Run], "job") + " would run, and " + text.Count(counts[plan.Replay], "job") + " would replay."
+}
+
+// addOutcomes lists the steps in the plan's order, and the failures as they came.
+func (r *Report) addOutcomes(outcomes *Outcomes) {
+	r.Data.Fixed = result.List(outcomes.Fixed)
+	for _, o := range outcomes.reported() {
+		r.Steps = append(r.Steps, o.Step())
+		if o.Value != nil {
+			r.Data.Standards = append(r.Data.Standards, standard.Judge(o.Node.Job, *o.Value))
+		}
+	}
+	for _, o := range outcomes.red {
+		r.Diagnostics = append(r.Diagnostics, o.Findings...)
+	}
+}
+
+// addLogEntry is what the logbook learns of the jobs.
+func (r *Report) addLogEntry(outcomes *Outcomes, verdict Verdict) {
+	for _, o := range outcomes.reported() {
+		step := o.Step()
+		job := logbook.Job{Name: step.Name, Outcome: step.Outcome, Duration: step.Duration, Value: o.Value}
 		// A job whose inputs were edited under it is not flaky for ending otherwise.
-		if end.keep || !end.ran {
+		if !o.Ran() || verdict.KeyHeld[o.Node.Job.ID] {
 			job.Key = step.Key[:min(len(step.Key), logbook.KeyLength)]
 		}
-		entry.Jobs = append(entry.Jobs, job)
+		r.logEntry.Saved += step.Saved
+		r.logEntry.Jobs = append(r.logEntry.Jobs, job)
 	}
-	return entry
+}
+
+// MarkVerified words the green report of a commit that is not checked out.
+func (r *Report) MarkVerified() {
+	r.Message = fmt.Sprintf("Green: %s passes.", r.Data.Commit.Short())
+	r.NextAction = ""
+	if r.Receipt != nil {
+		r.Data.Receipt = &ReceiptState{Status: Verified, Commit: r.Receipt.Commit}
+	}
+}
+
+// disclosures words what a reviewer of the commit should know about its gate.
+func disclosures(r *receipt.Receipt) (hints []string) {
+	var changes []string
+	for _, change := range r.GateChanges {
+		changes = append(changes, change.Name+" "+change.Change)
+	}
+	if changes != nil {
+		hints = append(hints, "This branch changes the gate itself: "+text.Line(strings.Join(changes, ", "))+".")
+	}
+	if len(r.AllowLooser) > 0 {
+		hints = append(hints, "It loosens "+text.Names(r.AllowLooser)+", as --allow-looser permitted. Landing it needs that flag again.")
+	}
+	return hints
 }

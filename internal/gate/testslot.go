@@ -3,78 +3,36 @@ package gate
 import (
 	"context"
 
-	"github.com/git-discern/git-discern/internal/config"
-	"github.com/git-discern/git-discern/internal/plan"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/turns"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/schedule"
+	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-// A testSlot is this run's place under gate.concurrent_test_runs. Only test
-// jobs wait for it.
+// A testSlot is a run's turn under gate.concurrent_test_runs. Slots are
+// advisory: after any error but a queue, the tests go ahead.
 type testSlot struct {
-	// arrival is nil once there is nothing to wait for.
-	arrival   chan *turns.Turn
-	turn      *turns.Turn
-	testsLeft int
+	locks   *locks.Locks
+	request locks.Request
 }
 
-func (r *run) queueForTestSlot(ctx context.Context, nodes []*plan.Node) *testSlot {
-	slot, repo := &testSlot{}, r.project.Repo
-	for _, node := range nodes {
-		if node.Job.Stage == config.Test {
-			slot.testsLeft++
-		}
+// newTestSlot returns nil where the config sets no cap.
+func newTestSlot(own *locks.Locks, s *plan.Snapshot) schedule.Slot {
+	repo, slots := s.Project.Repo, s.Config.Gate.ConcurrentTestRuns
+	if slots == 0 {
+		return nil
 	}
-	request := turns.Request{
-		Admin: repo.Admin, Entry: adminstate.TestSlots, Slots: r.start.Config.Gate.ConcurrentTestRuns, Dir: repo.Root, NoWait: true,
-	}
-	if slot.testsLeft == 0 || request.Slots == 0 {
-		return slot
-	}
-	// Slots are advisory: with any error but a queue, the tests go ahead.
-	turn, err := r.x.Turns.Take(ctx, request)
-	if !result.Is(err, result.Busy) {
-		slot.turn = turn
-		return slot
-	}
-	request.NoWait = false
-	arrival := make(chan *turns.Turn, 1)
-	go func() {
-		turn, _ := r.x.Turns.Take(ctx, request)
-		arrival <- turn
-	}()
-	slot.arrival = arrival
-	return slot
+	return testSlot{own, locks.Request{Admin: repo.Admin, Entry: adminstate.TestSlots, Slots: slots, Dir: repo.Root}}
 }
 
-func (s *testSlot) holdsBack(node *plan.Node) bool {
-	return s.arrival != nil && node.Job.Stage == config.Test
+func (s testSlot) Try() (release func(), taken bool) {
+	s.request.NoWait = true
+	held, err := s.locks.Take(context.Background(), s.request)
+	return held.Release, !result.Is(err, result.Busy)
 }
 
-func (s *testSlot) arrived(turn *turns.Turn) {
-	s.arrival = nil
-	s.turn = turn
-	s.endIfUnused()
-}
-
-func (s *testSlot) jobEnded(node *plan.Node) {
-	if node.Job.Stage == config.Test {
-		s.testsLeft--
-		s.endIfUnused()
-	}
-}
-
-func (s *testSlot) endIfUnused() {
-	if s.testsLeft == 0 {
-		s.turn.End()
-	}
-}
-
-func (s *testSlot) giveUp(stopWaiting func()) {
-	if s.arrival != nil {
-		stopWaiting()
-		s.turn = <-s.arrival
-	}
-	s.turn.End()
+func (s testSlot) Wait(ctx context.Context) (release func()) {
+	held, _ := s.locks.Take(ctx, s.request)
+	return held.Release
 }

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/git-discern/git-discern/internal/group"
+	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -120,7 +120,7 @@ func (r *Repo) MoveRef(ctx context.Context, ref string, from, to ID, reason stri
 	defer input.Close()
 	defer orders.Close()
 	replies, output := io.Pipe()
-	wait := group.Start(func() (string, error) {
+	wait := parallel.Start(func() (string, error) {
 		defer output.Close()
 		return r.runChange(context.WithoutCancel(ctx), call{args: []string{"update-ref", "-m", reason, "--stdin"}, stdin: input, stdout: output})
 	})

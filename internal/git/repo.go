@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/group"
-	"github.com/git-discern/git-discern/internal/proc"
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -44,7 +44,7 @@ func Discover(ctx context.Context) (*Repo, error) { return open(ctx, ".", discov
 // asks Git for both at once.
 func DiscoverWithSettings(ctx context.Context) (*Repo, error) {
 	here := &Repo{Root: ".", env: discoveryEnv()}
-	listed := group.Start(func() (Settings, error) { return here.listSettings(ctx) })
+	listed := parallel.Start(func() (Settings, error) { return here.listSettings(ctx) })
 	repo, err := open(ctx, here.Root, here.env)
 	if settings, listErr := listed(); err == nil && listErr == nil {
 		repo.settings.once.Do(func() { repo.settings.settings = settings })

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/proc"
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/result"
 )
 
 // locationVariables point Git at a repository. Hooks get them, and a child that

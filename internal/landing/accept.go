@@ -10,16 +10,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/git-discern/git-discern/internal/executor"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/logbook"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/receipt"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/scratch"
-	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/locks"
+	"github.com/git-discern/git-discern/internal/state/logbook"
 	"github.com/git-discern/git-discern/internal/worktree"
-	"github.com/git-discern/git-discern/pkg/adminstate"
+	"github.com/git-discern/git-discern/internal/worktree/scratch"
 )
 
 // A Request is one accept.
@@ -72,11 +73,13 @@ type lander struct {
 	Request
 	result.Result
 	data    *Data
-	x       *executor.Executor
+	gate    *gate.Gate
 	project *project.Project
 	fleet   *worktree.Fleet
-	gate    *scratch.Gate
-	intent  intent
+	scratch *scratch.Gate
+	// held is the landing's lock. Once it is set, intent is this landing's own.
+	held   *locks.Held
+	intent intent
 
 	// tip is the trunk as this landing last saw or left it.
 	tip git.ID
@@ -89,71 +92,65 @@ type lander struct {
 }
 
 // Accept lands branches on the local trunk. It never pushes.
-func Accept(ctx context.Context, x *executor.Executor, p *project.Project, request Request) (result.Result, *Data, error) {
+func Accept(ctx context.Context, g *gate.Gate, p *project.Project, request Request) (result.Result, *Data, error) {
 	started := time.Now()
-	l := &lander{Request: request, x: x, project: p, gate: scratch.New(x, p), red: map[git.ID]*result.Failure{}}
+	l := &lander{Request: request, gate: g, project: p, scratch: scratch.New(g, p), red: map[git.ID]*result.Failure{}}
 	l.data = &Data{Landed: []string{}, Rejected: []Rejection{}, Kept: []Kept{}, GateChanges: []receipt.GateChange{}, DryRun: request.DryRun}
 	err := l.accept(ctx)
 	l.Data = l.data
 	l.data.Commit = l.tip
 	if len(l.data.Landed)+len(l.data.Rejected) > 0 && !request.DryRun {
-		x.Log(ctx, p, started, logbook.Run{Branch: text.Names(l.data.Landed)}, err)
+		g.Executor.Log(ctx, p, started, logbook.Run{Branch: text.Names(l.data.Landed)}, err)
 	}
 	return l.Result, l.data, err
 }
 
 func (l *lander) accept(ctx context.Context) error {
-	if err := l.look(ctx); err != nil {
+	defer func() { l.held.Release() }()
+	if err := l.readTrunk(ctx); err != nil {
 		return err
 	}
 	// After a kill, the branches and the checkout are not yet as they seem.
-	var branches []*branch
-	unfinished := hasIntent(l.project.Repo.Admin) && !l.DryRun
-	if !unfinished {
-		var err error
-		branches, err = l.choose(ctx)
-		switch {
-		case err != nil:
+	if hasIntent(l.project.Repo.Admin) {
+		if err := (effect.Plan{l.lockEffect()}).Run(ctx, l.DryRun); err != nil {
 			return err
-		case l.DryRun:
-			return cmp.Or(l.rehearse(ctx, branches), l.verdict())
-		case len(branches) == 0:
-			return l.verdict()
 		}
 	}
-	if err := l.prove(ctx, branches); err != nil {
-		return err
+	branches, err := l.choose(ctx)
+	if l.held == nil && (err != nil || len(branches) == 0) {
+		return cmp.Or(err, l.verdict())
 	}
-	turn, err := l.x.Lock(ctx, l.project, adminstate.LandingLock)
+	planned, planErr := l.plan(ctx, branches)
+	switch err = cmp.Or(err, planErr); {
+	case err != nil:
+	case l.DryRun:
+		l.data.Effects, err = planned.whole().Preview(ctx)
+	default:
+		err = l.carryOut(ctx, planned)
+	}
+	// After a fault of the disk the same command is run again, and must still know the names that have landed.
+	mustBeRepeated := result.Is(err, result.IOError, result.GitFailed, result.WriteAccess) && len(l.data.Landed) > 0
+	if l.held != nil && !mustBeRepeated {
+		err = cmp.Or(err, planned.clearAway.Apply(ctx))
+	}
 	if err != nil {
-		return err
-	}
-	defer turn.End()
-	if err := l.resume(ctx); err != nil {
-		return err
-	}
-	if unfinished {
-		if branches, err = l.choose(ctx); err == nil {
-			err = l.prove(ctx, branches)
-		}
-	}
-	if err == nil {
-		err = l.land(ctx, branches)
-	}
-	l.Hints = append(l.Hints, l.gate.Close(ctx)...)
-	// The same command is to be run again, and must still know the names that have landed.
-	if result.Is(err, result.IOError, result.GitFailed, result.WriteAccess) && len(l.data.Landed) > 0 {
-		return l.withProgress(err)
-	}
-	if err = cmp.Or(err, l.finish(ctx)); err != nil {
 		return l.withProgress(err)
 	}
 	return l.verdict()
 }
 
-// look reads the trunk and the worktrees again, and refuses a trunk that
+// carryOut probes every write of the plan, before even a merge is written, and lands.
+func (l *lander) carryOut(ctx context.Context, planned landingPlan) error {
+	if err := planned.whole().Probe(); err != nil {
+		return err
+	}
+	defer func() { l.Hints = append(l.Hints, l.scratch.Close(ctx)...) }()
+	return planned.land.Apply(ctx)
+}
+
+// readTrunk reads the trunk and the worktrees again, and refuses a trunk that
 // cannot be landed on.
-func (l *lander) look(ctx context.Context) (err error) {
+func (l *lander) readTrunk(ctx context.Context) (err error) {
 	if l.fleet, err = worktree.ListInPlace(ctx, l.project); err != nil {
 		return err
 	}

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/plan"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/receipt"
-	"github.com/git-discern/git-discern/internal/result"
 )
 
 // land gates the branches as one. On red it halves them, each half merged onto
@@ -57,7 +57,7 @@ func (l *lander) try(ctx context.Context, c *candidate) (*result.Failure, error)
 	if _, err := l.inspectCheckouts(ctx, l.project.Repo, step, false); err != nil {
 		return nil, err
 	}
-	l.x.Progress.Note(fmt.Sprintf("Gating %s on %s", c.names(), l.data.Trunk))
+	l.gate.Executor.Progress.Note(fmt.Sprintf("Gating %s on %s", c.names(), l.data.Trunk))
 	earned, failure, err := l.judge(ctx, c.branches[0].from, c.commit)
 	l.red[c.tree] = failure
 	if failure != nil || err != nil {
@@ -75,7 +75,7 @@ func (l *lander) try(ctx context.Context, c *candidate) (*result.Failure, error)
 // judge gates a commit against the trunk. A failure is the commit's own fault,
 // where an error is not.
 func (l *lander) judge(ctx context.Context, from *project.Project, commit git.ID) (*receipt.Receipt, *result.Failure, error) {
-	report, err := l.gate.Check(ctx, from, commit, l.gateRequest())
+	report, err := l.scratch.Check(ctx, from, commit, l.gateRequest())
 	l.Steps = append(l.Steps, report.Steps...)
 	if slices.ContainsFunc(report.Steps, func(step result.Step) bool { return step.Outcome == result.OK || step.Outcome.Red() }) {
 		l.data.Gates++
@@ -94,7 +94,7 @@ func (l *lander) gateRequest() gate.Request {
 // blame rejects a branch that is red on its own, unless the trunk is red without it.
 func (l *lander) blame(ctx context.Context, b *branch, failure *result.Failure) error {
 	if l.isBatch() && !l.tipIsGreen && failure.Code != result.LimitLoosened {
-		l.x.Progress.Note("Gating " + l.data.Trunk + " alone")
+		l.gate.Executor.Progress.Note("Gating " + l.data.Trunk + " alone")
 		_, alone, err := l.judge(ctx, b.from, l.tip)
 		if err != nil {
 			return err

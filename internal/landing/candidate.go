@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/text"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 

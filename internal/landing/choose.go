@@ -5,12 +5,11 @@ import (
 	"context"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/status"
-	"github.com/git-discern/git-discern/internal/text"
-	"github.com/git-discern/git-discern/internal/treestate"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
@@ -64,29 +63,29 @@ func (l *lander) choose(ctx context.Context) (chosen []*branch, err error) {
 // ready lists the worktrees with a current receipt and unlanded commits, by
 // the age of their last commit.
 func (l *lander) ready(ctx context.Context) (branches []*branch, err error) {
-	rows, err := status.Rows(ctx, l.fleet, l.fleet.All)
+	tasks, err := l.fleet.Tasks(ctx, l.fleet.All)
 	if err != nil {
 		return nil, err
 	}
-	rows = slices.DeleteFunc(rows, func(row *status.Row) bool { return !row.IsReady() })
+	tasks = slices.DeleteFunc(tasks, func(task *worktree.Task) bool { return !task.Ready })
 	committedAt := map[git.ID]int64{}
-	for _, row := range rows {
-		commit, err := l.project.Objects.Commit(ctx, row.Head)
+	for _, task := range tasks {
+		commit, err := l.project.Objects.Commit(ctx, task.Commit)
 		if err != nil {
 			return nil, err
 		}
-		committedAt[row.Head] = commit.Time
+		committedAt[task.Commit] = commit.Time
 	}
-	slices.SortStableFunc(rows, func(a, b *status.Row) int {
-		return cmp.Or(cmp.Compare(committedAt[a.Head], committedAt[b.Head]), a.Receipt.At.Compare(b.Receipt.At))
+	slices.SortStableFunc(tasks, func(a, b *worktree.Task) int {
+		return cmp.Or(cmp.Compare(committedAt[a.Commit], committedAt[b.Commit]), a.Receipt.At.Compare(b.Receipt.At))
 	})
-	for _, row := range rows {
-		landed, err := l.fleet.IsLanded(ctx, row.Head)
+	for _, task := range tasks {
+		landed, err := l.fleet.IsLanded(ctx, task.Commit)
 		if err != nil {
 			return nil, err
 		}
 		if !landed {
-			branches = append(branches, &branch{Name: row.Branch, Commit: row.Head, Path: row.Path})
+			branches = append(branches, &branch{Name: task.Branch, Commit: task.Commit, Path: task.Path})
 		}
 	}
 	return branches, nil
@@ -177,7 +176,7 @@ func (l *lander) check(ctx context.Context, b *branch) error {
 		return err
 	}
 	b.from = from
-	tree, err := treestate.Take(ctx, from.Repo)
+	tree, err := snapshot.Scan(ctx, from.Repo)
 	if err != nil || tree.IsClean() {
 		return err
 	}

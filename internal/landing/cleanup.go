@@ -3,35 +3,35 @@ package landing
 import (
 	"context"
 
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/gitobj"
+	"github.com/git-discern/git-discern/internal/git/gitobj"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/record"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
-// finish clears away what has landed, and then the intent.
-func (l *lander) finish(ctx context.Context) error {
+// clearAwayLanded removes the worktrees and branches that have landed, and then the intent.
+func (l *lander) clearAwayLanded(ctx context.Context) error {
 	if l.intent.Move != nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
 	// The worktree that this runs in may be among those that go.
 	outside := &project.Project{Repo: l.project.Repo.Common(), Config: l.project.Config}
 	outside.Objects = gitobj.New(outside.Repo)
-	keeper := &worktree.Keeper{Executor: l.x}
+	manager := &worktree.Manager{Executor: l.gate.Executor}
 	defer func() {
-		l.Steps = append(l.Steps, keeper.Result.Steps...)
-		l.Hints = append(l.Hints, keeper.Result.Hints...)
+		l.Steps = append(l.Steps, manager.Result.Steps...)
+		l.Hints = append(l.Hints, manager.Result.Hints...)
 	}()
 	// A killed landing's passes are stored, so this one may have had no use for its scratch.
-	keeper.ClearAbandonedScratch(ctx, l.project)
+	manager.ClearAbandonedScratch(ctx, l.project)
 	for _, b := range l.intent.Landed {
 		if b.Keep {
 			continue
 		}
-		err := l.clearAway(ctx, keeper, outside, b)
+		err := l.clearAway(ctx, manager, outside, b)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -42,12 +42,12 @@ func (l *lander) finish(ctx context.Context) error {
 	return record.Remove(l.intentPath())
 }
 
-func (l *lander) clearAway(ctx context.Context, keeper *worktree.Keeper, outside *project.Project, b *branch) error {
+func (l *lander) clearAway(ctx context.Context, manager *worktree.Manager, outside *project.Project, b *branch) error {
 	fleet, err := worktree.List(ctx, outside)
 	if err != nil {
 		return err
 	}
-	if finished, err := keeper.FinishRemoval(ctx, fleet, b.Path); finished || err != nil {
+	if finished, err := manager.FinishRemoval(ctx, fleet, b.Path); finished || err != nil {
 		return err
 	}
 	for _, w := range fleet.All {
@@ -57,7 +57,7 @@ func (l *lander) clearAway(ctx context.Context, keeper *worktree.Keeper, outside
 		if w.Branch != b.Name {
 			continue
 		}
-		dropped, err := keeper.Remove(ctx, fleet, w, worktree.Removal{Landed: func(commit git.ID) (bool, error) { return commit == b.Commit, nil }})
+		dropped, err := manager.Remove(ctx, fleet, w, worktree.Removal{Landed: func(commit git.ID) (bool, error) { return commit == b.Commit, nil }})
 		if err == nil && w.Path == l.project.Repo.Root {
 			l.NextAction = "This folder is gone: cd " + text.ShellQuote(dropped.Home)
 		}

@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/git-discern/git-discern/internal/record"
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -44,7 +44,7 @@ func (l *lander) noteLanded(branches []*branch) error {
 	return l.saveIntent()
 }
 
-// resume takes up what a killed landing left, and looks at the trunk afresh,
+// resume takes up what a killed landing left, and reads the trunk afresh,
 // since it may have moved during the wait for the lock.
 func (l *lander) resume(ctx context.Context) error {
 	left, err := record.Read[intent](l.intentPath())
@@ -54,7 +54,7 @@ func (l *lander) resume(ctx context.Context) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		l.project.Repo.AwaitChanges(ctx)
 	}
-	if err := l.look(ctx); err != nil {
+	if err := l.readTrunk(ctx); err != nil {
 		return err
 	}
 	if left.Trunk != "" && left.Trunk != l.data.Trunk {
@@ -67,7 +67,7 @@ func (l *lander) resume(ctx context.Context) error {
 	if left.Move == nil {
 		return nil
 	}
-	l.x.Progress.Note("Finishing a landing that was cut short")
+	l.gate.Executor.Progress.Note("Finishing a landing that was cut short")
 	if l.tip == left.Move.Old {
 		return l.moveTrunk(ctx, left.Move)
 	}

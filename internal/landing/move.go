@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/receipt"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/text"
-	"github.com/git-discern/git-discern/internal/treestate"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -37,7 +37,7 @@ type checkout struct {
 	cutShort []string
 }
 
-// inspectCheckouts refuses a move that would disturb anything, and proves that
+// inspectCheckouts refuses a move that would disturb anything, and probes that
 // its files can be written. objects is where the new commit is found.
 func (l *lander) inspectCheckouts(ctx context.Context, objects *git.Repo, m *move, resumed bool) (checkouts []checkout, err error) {
 	fleet, err := worktree.List(ctx, l.project)
@@ -74,7 +74,7 @@ func inspectCheckout(ctx context.Context, w git.Worktree, changes []git.Change, 
 	if operation := c.repo.Operation(); operation != "" {
 		return c, midway(w.Branch, operation, w.Path)
 	}
-	tree, err := treestate.Take(ctx, c.repo)
+	tree, err := snapshot.Scan(ctx, c.repo)
 	if err != nil {
 		return c, err
 	}
@@ -162,7 +162,7 @@ func (l *lander) handOver(ctx context.Context, w git.Worktree, m *move) {
 	if !slices.ContainsFunc(handed.Jobs, func(job receipt.Job) bool { return !job.Outcome.Passed() }) {
 		handed.Base, handed.TrunkTip, handed.GateChanges, handed.AllowLooser = m.New, m.New, nil, nil
 	}
-	if authority, err := effect.Authorize(w.Admin); err == nil {
+	if authority, err := effect.ProbeReceipts(w.Admin); err == nil {
 		_ = handed.Write(authority, adminstate.GateReceipt)
 	}
 	changes, _ := l.project.Repo.Diff(ctx, m.Old, m.New)

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/git-discern/git-discern/internal/config"
-	"github.com/git-discern/git-discern/internal/detect"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/gitobj"
-	"github.com/git-discern/git-discern/internal/identity"
-	"github.com/git-discern/git-discern/internal/trunk"
+	"github.com/git-discern/git-discern/internal/git/gitobj"
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/project/trunk"
 )
 
 // A Project is seen from one worktree, or from a bare repository.
@@ -121,20 +121,7 @@ func (p *Project) Slug() string {
 		folder = filepath.Dir(folder)
 	}
 	name := cmp.Or(p.Config.Project.Slug, p.Config.Project.Name, strings.TrimSuffix(filepath.Base(folder), ".git"))
-	return identity.Label(name, "project")
-}
-
-// Variables returns what the worktree's identity and [worktree.env] give every
-// command, as NAME=value.
-func (p *Project) Variables(id identity.Identity) []string {
-	variables := id.Variables()
-	if p.Repo.IsLinked() {
-		tokens := identity.Tokens{Identity: id, Dir: p.Repo.Root}
-		for _, variable := range p.Config.Worktree.Env {
-			variables = append(variables, variable.Name+"="+tokens.InValue(variable.Value))
-		}
-	}
-	return variables
+	return text.Label(name, "project")
 }
 
 // DiscoverAnyway is Discover for commands that do not rest on the worktree's

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/git-discern/git-discern/internal/config"
+	"github.com/git-discern/git-discern/internal/project/config"
 )
 
 // ConfigLeftBehind says why c is only detected though the project has a config,

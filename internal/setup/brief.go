@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/config"
-	"github.com/git-discern/git-discern/internal/setupstate"
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/setup/setupstate"
 )
 
 // A Step is one page of the brief.
@@ -42,7 +42,7 @@ func describeJobs(c *config.Config) string {
 	lines := "Its jobs so far:"
 	for _, job := range c.Jobs {
 		if len(job.Run) > 0 {
-			lines += fmt.Sprintf("\n    %s: %s", job.Name, strings.Join(job.Run, " && "))
+			lines += fmt.Sprintf("\n    %s: %s", job.Name(), strings.Join(job.Run, " && "))
 		}
 	}
 	return lines

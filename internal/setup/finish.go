@@ -3,20 +3,18 @@ package setup
 import (
 	"context"
 	"slices"
-	"strings"
 
-	"github.com/git-discern/git-discern/internal/config"
-	"github.com/git-discern/git-discern/internal/detect"
-	"github.com/git-discern/git-discern/internal/effect"
-	"github.com/git-discern/git-discern/internal/executor"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/hosts"
-	"github.com/git-discern/git-discern/internal/plan"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/setupstate"
-	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/setup/hosts"
+	"github.com/git-discern/git-discern/internal/setup/setupstate"
+	"github.com/git-discern/git-discern/internal/state/effect"
 )
 
 // finishData is the `data` of `setup done`.
@@ -28,11 +26,11 @@ type finishData struct {
 
 // Finish checks each step's proof, refreshes the host files and runs the gate.
 // On green it sets meta.bootstrapped.
-func Finish(ctx context.Context, x *executor.Executor, p *project.Project, dryRun bool) (r Report, err error) {
+func Finish(ctx context.Context, g *gate.Gate, p *project.Project, dryRun bool) (r Report, err error) {
 	r.DryRun, r.Plan = dryRun, []string{}
 	var data finishData
 	if err = needConfig(p); err == nil && !p.Config.Meta.Bootstrapped {
-		err = r.finish(ctx, x, p, &data)
+		err = r.finish(ctx, g, p, &data)
 	}
 	switch {
 	case err != nil:
@@ -56,7 +54,7 @@ func Finish(ctx context.Context, x *executor.Executor, p *project.Project, dryRu
 	return r, err
 }
 
-func (r *Report) finish(ctx context.Context, x *executor.Executor, p *project.Project, data *finishData) error {
+func (r *Report) finish(ctx context.Context, g *gate.Gate, p *project.Project, data *finishData) error {
 	if err := checkProofs(p.Repo, p.Config); err != nil {
 		return err
 	}
@@ -69,16 +67,12 @@ func (r *Report) finish(ctx context.Context, x *executor.Executor, p *project.Pr
 		return err
 	}
 	runGate := effect.Effect{Summary: "run the gate", Apply: func(ctx context.Context) error {
-		report, err := gate.Run(ctx, x, p, gate.Request{Goal: plan.Goal{Command: plan.Done}})
+		report, err := g.Run(ctx, p, gate.Request{Goal: plan.Goal{Command: plan.Done}, Again: "git discern setup done"})
 		data.GateRan, data.FailedStage = report.Data.GateRan, report.Data.FailedStage
 		r.Steps, r.Diagnostics = report.Steps, report.Diagnostics
-		if unfinished := setupstate.Inspect(p.Repo, p.Config); unfinished != nil && err == nil {
-			report.Hints = slices.DeleteFunc(report.Hints, func(hint string) bool { return hint == unfinished.Reminder() })
-		}
 		r.Hints = append(r.Hints, report.Hints...)
-		if result.Is(err, result.GateFailed) {
-			failure := result.AsFailure(err)
-			return failure.Next("%s", strings.Replace(failure.NextAction, "git discern done", "git discern setup done", 1))
+		if err != nil {
+			r.Hints = setupstate.Remind(p.Repo, p.Config, r.Hints)
 		}
 		return err
 	}}

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/git-discern/git-discern/internal/config"
-	"github.com/git-discern/git-discern/internal/hosts"
-	"github.com/git-discern/git-discern/internal/pattern"
-	"github.com/git-discern/git-discern/internal/setupstate"
+	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/setup/hosts"
+	"github.com/git-discern/git-discern/internal/setup/setupstate"
 )
 
 //go:embed text

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/git-discern/git-discern/internal/effect"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/state/effect"
 )
 
 // planned returns a new repository and the plan of its setup.

@@ -4,15 +4,15 @@ import (
 	"context"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/config"
-	"github.com/git-discern/git-discern/internal/detect"
-	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/hosts"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/setupstate"
-	"github.com/git-discern/git-discern/internal/text"
-	"github.com/git-discern/git-discern/internal/treestate"
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/setup/hosts"
+	"github.com/git-discern/git-discern/internal/setup/setupstate"
+	"github.com/git-discern/git-discern/internal/state/effect"
 )
 
 // Refresh compiles the guidance into the host files.
@@ -33,9 +33,7 @@ func Refresh(ctx context.Context, p *project.Project, dryRun bool) (r Report, er
 	} else {
 		r.conclude("The host files are removed, since project.agents names no host.", "Nothing to refresh: project.agents names no host.")
 	}
-	if unfinished := setupstate.Inspect(p.Repo, p.Config); unfinished != nil {
-		r.Hints = slices.Insert(r.Hints, 0, unfinished.Reminder())
-	}
+	r.Hints = setupstate.Remind(p.Repo, p.Config, r.Hints)
 	return r, nil
 }
 
@@ -44,7 +42,7 @@ func (r *Report) planRefresh(ctx context.Context, repo *git.Repo, c *config.Conf
 	tools := hosts.InstalledTools()
 	if hosts.Any(c) {
 		// The gate judges by the same list, so the two always agree.
-		tree, err := treestate.Take(ctx, repo)
+		tree, err := snapshot.Scan(ctx, repo)
 		if err != nil {
 			return nil, err
 		}

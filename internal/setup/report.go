@@ -6,9 +6,9 @@ package setup
 import (
 	"context"
 
-	"github.com/git-discern/git-discern/internal/effect"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/state/effect"
 )
 
 // A Report is a result, with the plan behind it.

@@ -8,13 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/config"
-	"github.com/git-discern/git-discern/internal/detect"
-	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/hosts"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/setupstate"
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/setup/hosts"
+	"github.com/git-discern/git-discern/internal/setup/setupstate"
+	"github.com/git-discern/git-discern/internal/state/effect"
 )
 
 // A Request is one run of setup.
@@ -173,13 +173,8 @@ func (r Request) givenConfig(existing *config.Config) ([]byte, error) {
 	if err != nil {
 		return nil, result.Fail(result.InvalidConfig, "--config: %v", err).Next("Name a config file that can be read.")
 	}
-	if _, err := config.Parse(source); err != nil {
-		failure := result.AsFailure(err)
-		for i := range failure.Diagnostics {
-			failure.Diagnostics[i].Path = r.ConfigFile
-		}
-		failure.Message = strings.Replace(failure.Message, config.FileName, r.ConfigFile, 1)
-		return nil, failure.Next("Mend %s, then run the command again.", r.ConfigFile)
+	if _, err := config.ParseFile(r.ConfigFile, source); err != nil {
+		return nil, err
 	}
 	if !existing.Detected && !slices.Equal(source, existing.Source) {
 		return nil, result.Fail(result.ConfigExists, "there is a %s already, and it differs from %s", config.FileName, r.ConfigFile).

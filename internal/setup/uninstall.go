@@ -5,14 +5,14 @@ import (
 	"os"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/githooks"
-	"github.com/git-discern/git-discern/internal/hosts"
-	"github.com/git-discern/git-discern/internal/ledger"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/text"
-	"github.com/git-discern/git-discern/internal/turns"
+	"github.com/git-discern/git-discern/internal/setup/githooks"
+	"github.com/git-discern/git-discern/internal/setup/hosts"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/locks"
+	"github.com/git-discern/git-discern/internal/worktree/ledger"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -53,13 +53,13 @@ func Uninstall(ctx context.Context, repo *git.Repo, dryRun bool) (r Report, err 
 }
 
 func needIdle(repo *git.Repo) error {
-	holder, busy := turns.HolderOf(repo.Admin, adminstate.LandingLock)
+	holder, busy := locks.HolderOf(repo.Admin, adminstate.LandingLock)
 	if !busy {
-		holder, busy = turns.HolderOf(repo.Admin, adminstate.WorktreesLock)
+		holder, busy = locks.HolderOf(repo.Admin, adminstate.WorktreesLock)
 	}
 	for _, admin := range repo.AllAdminDirs() {
 		if !busy {
-			holder, busy = turns.LiveRun(admin)
+			holder, busy = locks.LiveRun(admin)
 		}
 	}
 	if busy {

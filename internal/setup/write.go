@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/effect"
-	"github.com/git-discern/git-discern/internal/hosts"
-	"github.com/git-discern/git-discern/internal/record"
-	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/setup/hosts"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 	"github.com/git-discern/git-discern/pkg/atomicfile"
 )

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
@@ -43,7 +43,7 @@ func (r *Row) State() State {
 		return Editing
 	case r.Landed:
 		return Landed
-	case r.IsReady():
+	case r.Task.Ready:
 		return Ready
 	case r.Receipt.Status == Current && (onTrunk || r.Trunk.Ahead == 0):
 		return Passed
@@ -57,7 +57,7 @@ func (r *Row) State() State {
 }
 
 func (d *Data) summary() string {
-	if d.Worktree.Bare {
+	if d.Task.Bare {
 		return "A bare repository with " + text.Count(len(d.Worktrees), "worktree") + "."
 	}
 	name := d.Branch
@@ -85,7 +85,7 @@ func (d *Data) nested(fleet *worktree.Fleet) []string {
 }
 
 func (d *Data) nextAction(fleet *worktree.Fleet) string {
-	ready, onTrunk := d.names(Ready), d.Branch == d.Trunk.Name || d.Worktree.Bare
+	ready, onTrunk := d.names(Ready), d.Branch == d.Trunk.Name || d.Task.Bare
 	switch state := d.State(); {
 	case state == Gating:
 		return "Wait for the run that is under way; `git discern done` waits for it and takes its result."
@@ -99,7 +99,7 @@ func (d *Data) nextAction(fleet *worktree.Fleet) string {
 		return "Check your edits with `git discern prepare`, commit them, then run: git discern done"
 	case state == Ready:
 		return "Land it: git discern accept"
-	case state == Landed && !d.Worktree.Main:
+	case state == Landed && !d.Task.Main:
 		return d.Trunk.Name + " has these changes. Remove the worktree with: git discern worktree drop"
 	case state == Landed:
 		return d.Trunk.Name + " has these changes. Go back to it with: git switch " + text.ShellQuote(d.Trunk.Name)

@@ -2,16 +2,12 @@ package status
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/group"
-	"github.com/git-discern/git-discern/internal/plan"
-	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/turns"
+	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -39,9 +35,8 @@ type Row struct {
 	Missing bool   `json:"missing,omitempty"`
 	Problem string `json:"problem,omitempty"`
 
-	// Worktree is for those who act on a row.
-	Worktree git.Worktree `json:"-"`
-	survey   *plan.Survey
+	// Task is what the row describes.
+	Task *worktree.Task `json:"-"`
 }
 
 // Trunk is how a branch stands to the trunk.
@@ -83,106 +78,53 @@ type Overlap struct {
 	With []string `json:"with"`
 }
 
-func newRow(fleet *worktree.Fleet, w git.Worktree) Row {
-	return Row{
-		Name: worktree.Name(w), Path: w.Path, Branch: w.Branch, Head: w.Commit, Worktree: w, Clean: true,
-		Trunk: Trunk{Name: fleet.Trunk.Name}, Receipt: Receipt{Status: Missing},
-		ChangedPaths: []string{}, Uncommitted: []string{}, Overlaps: []Overlap{},
+func newRow(task *worktree.Task, trunk string) *Row {
+	r := &Row{
+		Name: worktree.Name(task.Worktree), Path: task.Path, Branch: task.Branch, Head: task.Commit, Task: task,
+		Clean: task.Problem == nil, Landed: task.Squashed, Missing: !task.Bare && !worktree.IsPresent(task.Worktree),
+		Trunk:   Trunk{Name: trunk, Ahead: task.Standing.Ahead, Behind: task.Standing.Behind},
+		Receipt: Receipt{Status: Missing}, Uncommitted: []string{}, Overlaps: []Overlap{},
 	}
-}
-
-// Rows looks at worktrees side by side. The bare repository and scratch
-// worktrees get no row.
-func Rows(ctx context.Context, fleet *worktree.Fleet, worktrees []git.Worktree) ([]*Row, error) {
-	var rows []*Row
-	var commits []git.ID
-	for _, w := range worktrees {
-		if row := newRow(fleet, w); !w.Bare && !worktree.IsScratch(w) {
-			rows, commits = append(rows, &row), append(commits, w.Commit)
-		}
+	if task.Problem != nil {
+		r.Problem = task.Problem.Error()
 	}
-	standings := group.Start(func() (map[git.ID]*git.Standing, error) {
-		if fleet.Trunk.Tip == "" {
-			return nil, nil
-		}
-		return fleet.Project.Repo.Standings(ctx, fleet.Trunk.Tip, slices.DeleteFunc(commits, git.ID.IsZero))
-	})
-	err := group.Each(len(rows), 2*runtime.GOMAXPROCS(0), func(i int) error {
-		all, err := standings()
-		if err != nil {
-			return err
-		}
-		standing := all[rows[i].Head]
-		if standing == nil {
-			standing = &git.Standing{}
-		}
-		// One broken worktree must not hide the others.
-		row := rows[i]
-		err = row.fill(ctx, fleet, *standing)
-		if err == nil || row.Worktree.Admin == fleet.Project.Repo.Admin {
-			return err
-		}
-		row.Problem = err.Error()
-		row.Clean = false
-		return ctx.Err()
-	})
-	findOverlaps(rows)
-	return rows, err
-}
-
-func (r *Row) fill(ctx context.Context, fleet *worktree.Fleet, standing git.Standing) (err error) {
-	r.Trunk.Ahead, r.Trunk.Behind, r.ChangedPaths = standing.Ahead, standing.Behind, result.List(standing.Changed)
-	r.Missing = !worktree.IsPresent(r.Worktree)
-	if r.Missing {
-		return nil
+	if s := task.Snapshot; s != nil {
+		r.Clean, r.Uncommitted, r.Operation = s.Tree.IsClean(), result.List(s.Tree.Dirty), s.Project.Repo.Operation()
+		r.Running = runningIn(task.Admin)
 	}
-	if holder, held := turns.HolderOf(r.Worktree.Admin, adminstate.GateLock); held {
-		r.Running = &Running{Verb: holder.Verb, PID: holder.PID}
-		if !holder.Since.IsZero() {
-			r.Running.Elapsed = result.MillisOf(time.Since(holder.Since))
-		}
+	changed := r.Uncommitted
+	if !r.Landed {
+		changed = slices.Concat(changed, task.Standing.Changed)
 	}
-	p := fleet.Project
-	var commit git.Commit
-	if r.Worktree.Admin != p.Repo.Admin {
-		if r.Head != "" {
-			if commit, err = p.Objects.Commit(ctx, r.Head); err != nil {
-				return err
-			}
-		}
-		if p, err = project.Load(ctx, p.Repo.In(r.Worktree, commit.Tree)); err != nil {
-			r.Problem = err.Error()
-		}
-	}
-	if r.survey, err = plan.Inspect(ctx, p, standing.Base); err != nil {
-		return err
-	}
-	if r.Trunk.Ahead > 0 && r.Trunk.Behind > 0 && r.Branch != r.Trunk.Name {
-		r.Landed = wasSquashed(ctx, fleet, r.Head, standing.Changed)
-	}
-	if r.Landed {
-		r.ChangedPaths = nil
-	}
-	tree := r.survey.Tree
-	r.Clean, r.Uncommitted, r.Operation = tree.IsClean(), result.List(tree.Dirty), p.Repo.Operation()
-	r.ChangedPaths = result.List(slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.ChangedPaths, tree.Dirty)))))
-	if held := r.survey.Receipt; held != nil {
-		r.Receipt = Receipt{Status: Current, Reason: r.survey.WhyStale(held), Commit: held.Commit, At: held.At}
-		if r.Receipt.Reason != "" {
+	r.ChangedPaths = result.List(slices.Compact(slices.Sorted(slices.Values(changed))))
+	if stored := task.Receipt; stored != nil {
+		r.Receipt = Receipt{Status: Current, Reason: task.WhyStale, Commit: stored.Commit, At: stored.At}
+		if task.WhyStale != "" {
 			r.Receipt.Status = Stale
 		}
 	}
-	return nil
+	return r
 }
 
-// wasSquashed asks for a trial merge only if the first changed file suggests it,
-// since a merge for every row would be too slow.
-func wasSquashed(ctx context.Context, fleet *worktree.Fleet, head git.ID, changed []string) bool {
-	if len(changed) == 0 || !fleet.Project.Objects.SameEntry(ctx, head, fleet.Trunk.Tip, changed[0]) {
-		return false
+func runningIn(admin adminstate.Dirs) *Running {
+	holder, held := locks.HolderOf(admin, adminstate.GateLock)
+	if !held {
+		return nil
 	}
-	landed, _ := fleet.IsLanded(ctx, head)
-	return landed
+	running := &Running{Verb: holder.Verb, PID: holder.PID}
+	if !holder.Since.IsZero() {
+		running.Elapsed = result.MillisOf(time.Since(holder.Since))
+	}
+	return running
+}
+
+func rowsOf(ctx context.Context, fleet *worktree.Fleet, worktrees []git.Worktree) (rows []*Row, err error) {
+	tasks, err := fleet.Tasks(ctx, worktrees)
+	for _, task := range tasks {
+		rows = append(rows, newRow(task, fleet.Trunk.Name))
+	}
+	findOverlaps(rows)
+	return rows, err
 }
 
 func findOverlaps(rows []*Row) {
@@ -200,10 +142,4 @@ func findOverlaps(rows []*Row) {
 			}
 		}
 	}
-}
-
-// IsReady reports whether the worktree has a current receipt and commits that
-// the trunk lacks.
-func (r *Row) IsReady() bool {
-	return r.Receipt.Status == Current && r.Trunk.Ahead > 0 && !r.Landed && r.Branch != "" && r.Branch != r.Trunk.Name
 }

@@ -7,12 +7,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/config"
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/hosts"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/setupstate"
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/setup/hosts"
+	"github.com/git-discern/git-discern/internal/setup/setupstate"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
@@ -40,11 +40,11 @@ func Report(ctx context.Context, p *project.Project, all bool) (result.Result, *
 	if all = all || here.Main; all {
 		shown = fleet.All
 	}
-	rows, err := Rows(ctx, fleet, shown)
+	rows, err := rowsOf(ctx, fleet, shown)
 	if err != nil {
 		return result.Result{}, nil, err
 	}
-	data := &Data{Row: newRow(fleet, here), StaleFiles: []string{}}
+	data := &Data{Row: *newRow(&worktree.Task{Worktree: here}, fleet.Trunk.Name), StaleFiles: []string{}}
 	if at := slices.IndexFunc(rows, func(row *Row) bool { return row.Path == here.Path }); at >= 0 {
 		data.Row = *rows[at]
 	}
@@ -52,17 +52,17 @@ func Report(ctx context.Context, p *project.Project, all bool) (result.Result, *
 		data.Worktrees = rows
 	}
 	r := result.Result{Data: data, Message: data.summary(), NextAction: data.nextAction(fleet)}
-	if survey := data.survey; survey != nil {
+	if s := data.Task.Snapshot; s != nil {
 		data.SetupUnfinished = setupstate.Inspect(p.Repo, p.Config)
 		if data.SetupUnfinished != nil {
 			r.Hints = append(r.Hints, data.SetupUnfinished.Reminder())
 		}
-		if stale := hosts.Stale(p.Config, survey.Tree.PathsWithAbsent(), survey.Files); stale.Hint != "" {
+		if stale := hosts.Stale(p.Config, s.Tree.PathsWithAbsent(), s.Files); stale.Hint != "" {
 			data.StaleFiles, r.Hints = result.List(stale.Files), append(r.Hints, stale.Hint)
 		}
 		if p.Config.Detected {
 			r.Hints = append(r.Hints, cmp.Or(p.ConfigLeftBehind(ctx, p.Config), "There is no discern.toml. To write one, run: git discern setup"))
-		} else if _, seen := survey.Tree.Find(config.FileName); !seen && p.HasUncommittedConfig(ctx) {
+		} else if _, seen := s.Tree.Find(config.FileName); !seen && p.HasUncommittedConfig(ctx) {
 			r.Hints = append(r.Hints, "Git ignores discern.toml, so no task has it and no landing is gated by it. Stop ignoring it, and commit it.")
 		}
 	}

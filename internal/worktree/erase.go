@@ -6,16 +6,16 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/base/tempdir"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/record"
-	"github.com/git-discern/git-discern/internal/tempdir"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // planErase removes a worktree whose work is safe, and then its branch. Its
 // first act is to rename the checkout, so a kill leaves all of it or none.
-func (k *Keeper) planErase(fleet *Fleet, begun *intent) effect.Plan {
+func (m *Manager) planErase(fleet *Fleet, begun *intent) effect.Plan {
 	common := fleet.Project.Repo.Common()
 	adminDir := filepath.Join(common.LinkedAdminParent(), begun.AdminName)
 	targets := append(common.WriteTargets(), common.Admin.Target(adminstate.WorktreeIntents))
@@ -37,7 +37,7 @@ func (k *Keeper) planErase(fleet *Fleet, begun *intent) effect.Plan {
 		if err := begun.begin(common.Admin).Apply(ctx); err != nil {
 			return err
 		}
-		if err := k.alone(ctx, common, func() error { return begun.unregister(adminDir) }); err != nil {
+		if err := m.underWorktreesLock(ctx, common, func() error { return begun.unregister(adminDir) }); err != nil {
 			return err
 		}
 		if err := tempdir.RemoveAll(begun.trash()); err != nil {
@@ -46,7 +46,7 @@ func (k *Keeper) planErase(fleet *Fleet, begun *intent) effect.Plan {
 		if err := begun.deleteBranch(ctx, common); err != nil {
 			return err
 		}
-		_ = k.alone(ctx, common, func() error {
+		_ = m.underWorktreesLock(ctx, common, func() error {
 			fleet.removeEmptyRoot()
 			return nil
 		})
@@ -94,7 +94,7 @@ func (i intent) unregister(adminDir string) error {
 
 // planResumed finishes a removal that was killed after the checkout was gone.
 // While the checkout is there, it has to be looked at anew, so there is no plan.
-func (k *Keeper) planResumed(ctx context.Context, fleet *Fleet, begun intent) effect.Plan {
+func (m *Manager) planResumed(ctx context.Context, fleet *Fleet, begun intent) effect.Plan {
 	if exists(begun.Path) {
 		return nil
 	}
@@ -102,16 +102,16 @@ func (k *Keeper) planResumed(ctx context.Context, fleet *Fleet, begun intent) ef
 	if len(fleet.On(begun.Branch)) > 0 {
 		begun.Branch = ""
 	}
-	return k.planErase(fleet, &begun)
+	return m.planErase(fleet, &begun)
 }
 
 // FinishRemoval completes the removal of the worktree at path, if a kill cut
 // one short.
-func (k *Keeper) FinishRemoval(ctx context.Context, fleet *Fleet, path string) (finished bool, err error) {
+func (m *Manager) FinishRemoval(ctx context.Context, fleet *Fleet, path string) (finished bool, err error) {
 	begun, _ := record.Read[intent](intentPath(fleet.Project.Repo.Admin, path))
 	if !begun.Removing {
 		return false, nil
 	}
-	plan := k.planResumed(ctx, fleet, begun)
-	return plan != nil, k.run(ctx, plan)
+	plan := m.planResumed(ctx, fleet, begun)
+	return plan != nil, m.run(ctx, plan)
 }

@@ -12,12 +12,11 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/identity"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/text"
-	"github.com/git-discern/git-discern/internal/trunk"
+	"github.com/git-discern/git-discern/internal/project/trunk"
 )
 
 // A Fleet is a repository's worktrees, as they stood when it was listed.
@@ -127,11 +126,11 @@ func Name(w git.Worktree) string { return filepath.Base(w.Path) }
 // idFor turns what the user calls a task into its folder's and branch's name.
 // A label drops letters outside ASCII, so a digest then keeps two names apart.
 func idFor(name string) string {
-	label := identity.Label(name, "")
+	label := text.Label(name, "")
 	if label != "" && !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }) {
 		return label
 	}
-	return identity.Label(fmt.Sprintf("%.41s-%.3x", cmp.Or(label, "task"), sha256.Sum256([]byte(name))), "")
+	return text.Label(fmt.Sprintf("%.41s-%.3x", cmp.Or(label, "task"), sha256.Sum256([]byte(name))), "")
 }
 
 // BranchesFor lists the branches that name may mean.

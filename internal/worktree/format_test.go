@@ -3,7 +3,7 @@ package worktree
 import (
 	"testing"
 
-	"github.com/git-discern/git-discern/internal/record/recordtest"
+	"github.com/git-discern/git-discern/internal/state/record/recordtest"
 )
 
 func TestReleasedFormatsOpen(t *testing.T) {

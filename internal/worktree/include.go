@@ -15,11 +15,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/pattern"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 

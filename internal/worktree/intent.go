@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/effect"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/record"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 

@@ -24,7 +24,7 @@ func (f *Fleet) IsLanded(ctx context.Context, commit git.ID) (landed bool, err e
 		case base == "":
 			continue
 		}
-		err = Rehearse(repo, func(view *git.Repo) error {
+		err = WithoutWriting(repo, func(view *git.Repo) error {
 			tree, conflicts, err := view.TryMerge(ctx, tip, commit)
 			if err != nil {
 				return err

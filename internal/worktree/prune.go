@@ -7,64 +7,64 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/identity"
-	"github.com/git-discern/git-discern/internal/ledger"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/text"
-	"github.com/git-discern/git-discern/internal/turns"
+	"github.com/git-discern/git-discern/internal/run/identity"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/locks"
+	"github.com/git-discern/git-discern/internal/worktree/ledger"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 	"github.com/git-discern/git-discern/pkg/lock"
 )
 
 // Prune cleans up after worktrees that vanished and runs that were killed. One
 // thing that cannot be cleaned does not stop the rest.
-func (k *Keeper) Prune(ctx context.Context, p *project.Project) error {
+func (m *Manager) Prune(ctx context.Context, p *project.Project) error {
 	// The ledger is read first: a worktree is always listed before its entries exist.
 	entries, firstErr := ledger.Read(p.Repo.Admin)
 	fleet, err := ListInPlace(ctx, p)
 	if err != nil {
 		return err
 	}
-	parts := k.planOrphans(fleet, entries)
+	parts := m.planOrphans(fleet, entries)
 	for _, w := range fleet.All[1:] {
-		_, live := turns.LiveRun(w.Admin)
+		_, live := locks.LiveRun(w.Admin)
 		if w.Locked || live || w.Admin.Worktree == "" {
 			continue
 		}
 		var part effect.Plan
 		if IsScratch(w) {
 			var release func()
-			part, release, err = k.planAbandonedScratch(fleet, w.Path)
+			part, release, err = m.planAbandonedScratch(fleet, w.Path)
 			defer release()
 		} else if !exists(w.Path) {
-			part, err = k.planVanished(ctx, fleet, w)
+			part, err = m.planVanished(ctx, fleet, w)
 		}
 		parts = append(parts, part)
 		firstErr = cmp.Or(firstErr, err)
 	}
 	for _, begun := range readIntents(p.Repo.Admin) {
 		if _, registered := fleet.At(begun.Path); !registered && begun.Removing {
-			parts = append(parts, k.planResumed(ctx, fleet, begun))
+			parts = append(parts, m.planResumed(ctx, fleet, begun))
 		}
 	}
-	if !k.DryRun {
-		if err := slices.Concat(parts...).Prove(); err != nil {
+	if !m.DryRun {
+		if err := slices.Concat(parts...).Probe(); err != nil {
 			return err
 		}
 	}
 	for _, part := range parts {
-		firstErr = cmp.Or(firstErr, k.run(ctx, part))
+		firstErr = cmp.Or(firstErr, m.run(ctx, part))
 	}
 	return firstErr
 }
 
 // planOrphans destroys the resources whose worktree is gone, newest first.
-func (k *Keeper) planOrphans(fleet *Fleet, entries []ledger.Entry) (parts []effect.Plan) {
+func (m *Manager) planOrphans(fleet *Fleet, entries []ledger.Entry) (parts []effect.Plan) {
 	inUse := map[string]bool{}
 	for _, w := range fleet.All {
-		if _, live := turns.LiveRun(w.Admin); !exists(w.Path) && !w.Locked && !live {
+		if _, live := locks.LiveRun(w.Admin); !exists(w.Path) && !w.Locked && !live {
 			continue
 		}
 		// A worktree whose identity is damaged may still be using its resources.
@@ -78,9 +78,9 @@ func (k *Keeper) planOrphans(fleet *Fleet, entries []ledger.Entry) (parts []effe
 		switch {
 		case inUse[entry.Token] || inUse[entry.Worktree]:
 		case entry.GC:
-			parts = append(parts, effect.Plan{k.destroyEffect(fleet.Project, entry)})
+			parts = append(parts, effect.Plan{m.destroyEffect(fleet.Project, entry)})
 		default:
-			k.hint("The resource %s of %s has gc = false, so it is spared. Once you have destroyed it, delete %s",
+			m.hint("The resource %s of %s has gc = false, so it is spared. Once you have destroyed it, delete %s",
 				entry.Name, entry.Worktree, entry.Path(fleet.Project.Repo.Admin))
 		}
 	}
@@ -88,14 +88,14 @@ func (k *Keeper) planOrphans(fleet *Fleet, entries []ledger.Entry) (parts []effe
 }
 
 // ClearAbandonedScratch removes the scratch worktrees of runs that were killed.
-func (k *Keeper) ClearAbandonedScratch(ctx context.Context, p *project.Project) {
+func (m *Manager) ClearAbandonedScratch(ctx context.Context, p *project.Project) {
 	for _, begun := range readIntents(p.Repo.Admin) {
 		if scratchSlot(begun.Path) < 0 {
 			continue
 		}
 		if held, err := lock.Try("", slotLock(p.Repo.Admin, begun.Path)); err == nil {
 			p.Repo.AwaitChanges(ctx)
-			(&Scratch{keeper: k, fleet: &Fleet{Project: p}, path: begun.Path}).Close(ctx)
+			(&Scratch{manager: m, fleet: &Fleet{Project: p}, path: begun.Path}).Close(ctx)
 			_ = held.Release()
 		}
 	}
@@ -107,20 +107,20 @@ func slotLock(admin adminstate.Dirs, scratch string) string {
 
 // planAbandonedScratch holds the scratch's slot until release, so that no gate
 // moves in meanwhile. A slot that is taken means a live run.
-func (k *Keeper) planAbandonedScratch(fleet *Fleet, path string) (plan effect.Plan, release func(), err error) {
+func (m *Manager) planAbandonedScratch(fleet *Fleet, path string) (plan effect.Plan, release func(), err error) {
 	slot := slotLock(fleet.Project.Repo.Admin, path)
-	release, isLive := k.holdSlot(slot)
+	release, isLive := m.holdSlot(slot)
 	if isLive {
 		return nil, release, nil
 	}
-	plan, err = k.planScratchRemoval(fleet, path)
+	plan, err = m.planScratchRemoval(fleet, path)
 	return plan, release, err
 }
 
 // holdSlot only looks in a dry run. Where no lock can be made, the plan's own
 // probe decides.
-func (k *Keeper) holdSlot(slot string) (release func(), isLive bool) {
-	if k.DryRun {
+func (m *Manager) holdSlot(slot string) (release func(), isLive bool) {
+	if m.DryRun {
 		_, isLive, _ = lock.Holder(slot)
 		return func() {}, isLive
 	}
@@ -133,25 +133,25 @@ func (k *Keeper) holdSlot(slot string) (release func(), isLive bool) {
 
 // planVanished forgets a worktree whose folder was deleted. Its branch goes
 // only if it has landed, and commits that nothing else holds are saved.
-func (k *Keeper) planVanished(ctx context.Context, fleet *Fleet, w git.Worktree) (plan effect.Plan, err error) {
-	h, err := fleet.inspect(ctx, w, func(commit git.ID) (bool, error) { return fleet.IsLanded(ctx, commit) })
+func (m *Manager) planVanished(ctx context.Context, fleet *Fleet, w git.Worktree) (plan effect.Plan, err error) {
+	u, err := fleet.inspect(ctx, w, func(commit git.ID) (bool, error) { return fleet.IsLanded(ctx, commit) })
 	if err != nil {
 		return nil, err
 	}
 	begun := intent{Removing: true, Path: w.Path, AdminName: filepath.Base(w.Admin.Worktree), Commit: w.Commit}
-	if !h.unlanded && w.Branch != fleet.Trunk.Name && len(fleet.On(w.Branch)) == 0 {
+	if !u.unlanded && w.Branch != fleet.Trunk.Name && len(fleet.On(w.Branch)) == 0 {
 		begun.Branch = w.Branch
-	} else if h.unlanded && w.Branch != "" {
-		k.hint("The branch %s has commits that have not landed, so it stays. Land it with `git discern accept %[2]s`, or delete it with: git branch -D %[2]s",
+	} else if u.unlanded && w.Branch != "" {
+		m.hint("The branch %s has commits that have not landed, so it stays. Land it with `git discern accept %[2]s`, or delete it with: git branch -D %[2]s",
 			w.Branch, text.ShellQuote(w.Branch))
 	}
-	isOnNoBranch := h.unlanded && w.Branch == ""
-	if isOnNoBranch || len(h.inner) > 0 {
+	isOnNoBranch := u.unlanded && w.Branch == ""
+	if isOnNoBranch || len(u.inner) > 0 {
 		common, ref := fleet.Project.Repo.Common(), rescueRef(w)
 		plan = effect.Plan{{Summary: "save the commits of " + w.Path + " under " + ref, Targets: common.WriteTargets(), Apply: func(ctx context.Context) error {
-			_, err := h.rescue(ctx, common, ref)
+			_, err := u.rescue(ctx, common, ref)
 			return err
 		}}}
 	}
-	return append(plan, k.planErase(fleet, &begun)...), nil
+	return append(plan, m.planErase(fleet, &begun)...), nil
 }

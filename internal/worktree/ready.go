@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/identity"
-	"github.com/git-discern/git-discern/internal/ledger"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/record"
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/run/identity"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/record"
+	"github.com/git-discern/git-discern/internal/worktree/ledger"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -38,37 +38,37 @@ func (r *readiness) write(admin adminstate.Dirs) error {
 
 // Ensure does what is still missing for p's worktree to be ready. If its HEAD
 // has just moved, previous is where it was, and submodules follow.
-func (k *Keeper) Ensure(ctx context.Context, p *project.Project, previous git.ID) error {
+func (m *Manager) Ensure(ctx context.Context, p *project.Project, previous git.ID) error {
 	if err := p.Repo.NeedWorktree(); err != nil {
 		return err
 	}
-	if !k.DryRun {
+	if !m.DryRun {
 		// Where the lock cannot be made, the plan's own probe decides.
-		turn, err := k.Executor.Lock(ctx, p, adminstate.LifecycleLock)
+		held, err := m.Executor.Lock(ctx, p, adminstate.LifecycleLock)
 		if result.Is(err, result.NestedRun, result.Interrupted) {
 			return err
 		}
-		defer turn.End()
+		defer held.Release()
 	}
-	plan, err := k.planReadiness(ctx, p, previous)
+	plan, err := m.planReadiness(ctx, p, previous)
 	if err != nil {
 		return err
 	}
-	return k.run(ctx, plan)
+	return m.run(ctx, plan)
 }
 
-func (k *Keeper) planReadiness(ctx context.Context, p *project.Project, previous git.ID) (effect.Plan, error) {
+func (m *Manager) planReadiness(ctx context.Context, p *project.Project, previous git.ID) (effect.Plan, error) {
 	fleet, err := List(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := k.planSubmodules(ctx, fleet, p.Repo, previous)
+	plan, err := m.planSubmodules(ctx, fleet, p.Repo, previous)
 	if err != nil {
 		return nil, err
 	}
 	var ensureRepository effect.Plan
 	if commands := p.Config.Repository.Ensure; len(commands) > 0 {
-		ensureRepository = effect.Plan{k.commandEffect(p, "repository.ensure", commands, nil)}
+		ensureRepository = effect.Plan{m.commandEffect(p, "repository.ensure", commands, nil)}
 	}
 	if !p.Repo.IsLinked() {
 		return append(plan, ensureRepository...), nil
@@ -78,11 +78,11 @@ func (k *Keeper) planReadiness(ctx context.Context, p *project.Project, previous
 	if err != nil {
 		return nil, err
 	}
-	resources, err := k.planResources(p)
-	return slices.Concat(plan, copies, resources, ensureRepository, k.planSetup(p, state)), err
+	resources, err := m.planResources(p)
+	return slices.Concat(plan, copies, resources, ensureRepository, m.planSetup(p, state)), err
 }
 
-func (k *Keeper) planResources(p *project.Project) (plan effect.Plan, err error) {
+func (m *Manager) planResources(p *project.Project) (plan effect.Plan, err error) {
 	var entries []ledger.Entry
 	if id, found := identity.Read(p.Repo.Admin); found {
 		if entries, err = ledger.Of(p.Repo.Admin, id.Token); err != nil {
@@ -92,23 +92,23 @@ func (k *Keeper) planResources(p *project.Project) (plan effect.Plan, err error)
 		plan = effect.Plan{{
 			Summary: "give the worktree its port and handles", Targets: []adminstate.Target{p.Repo.Admin.Target(adminstate.Identity)},
 			Apply: func(ctx context.Context) error {
-				_, err := identity.Ensure(ctx, p.Repo, k.Executor.Turns, p.Slug())
+				_, err := identity.Ensure(ctx, p.Repo, m.Executor.Locks, p.Slug())
 				return err
 			},
 		}}
 	}
 	for _, resource := range p.Config.Worktree.Resources {
-		plan = append(plan, k.resourceEffects(p, resource, entries)...)
+		plan = append(plan, m.resourceEffects(p, resource, entries)...)
 	}
 	return plan, nil
 }
 
-func (k *Keeper) planSetup(p *project.Project, state *readiness) (plan effect.Plan) {
+func (m *Manager) planSetup(p *project.Project, state *readiness) (plan effect.Plan) {
 	for i, command := range p.Config.Worktree.Steps {
 		if slices.Contains(state.Steps, command) {
 			continue
 		}
-		step := k.commandEffect(p, "worktree.setup.steps."+strconv.Itoa(i+1), []string{command}, nil)
+		step := m.commandEffect(p, "worktree.setup.steps."+strconv.Itoa(i+1), []string{command}, nil)
 		plan = append(plan, step, effect.Effect{
 			Targets: []adminstate.Target{p.Repo.Admin.Target(adminstate.Readiness)},
 			Apply: func(context.Context) error {
@@ -118,7 +118,7 @@ func (k *Keeper) planSetup(p *project.Project, state *readiness) (plan effect.Pl
 		})
 	}
 	if commands := p.Config.Worktree.Ensure; len(commands) > 0 {
-		plan = append(plan, k.commandEffect(p, "worktree.setup.ensure", commands, nil))
+		plan = append(plan, m.commandEffect(p, "worktree.setup.ensure", commands, nil))
 	}
 	return plan
 }

@@ -6,14 +6,14 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/identity"
-	"github.com/git-discern/git-discern/internal/ledger"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/text"
-	"github.com/git-discern/git-discern/internal/turns"
+	"github.com/git-discern/git-discern/internal/run/identity"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/locks"
+	"github.com/git-discern/git-discern/internal/worktree/ledger"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -29,15 +29,15 @@ type Dropped struct {
 }
 
 // Drop removes the named worktree, or p's own, with its resources and branch.
-func (k *Keeper) Drop(ctx context.Context, p *project.Project, name string, force bool) (*Dropped, error) {
+func (m *Manager) Drop(ctx context.Context, p *project.Project, name string, force bool) (*Dropped, error) {
 	fleet, err := ListInPlace(ctx, p)
 	if err != nil {
 		return nil, err
 	}
 	for _, begun := range readIntents(p.Repo.Admin) {
 		if begun.Removing && fleet.Means(name, begun.Branch, begun.Path) {
-			if plan := k.planResumed(ctx, fleet, begun); plan != nil {
-				return &Dropped{Path: begun.Path, Branch: begun.Branch, SavedRefs: []string{}}, k.run(ctx, plan)
+			if plan := m.planResumed(ctx, fleet, begun); plan != nil {
+				return &Dropped{Path: begun.Path, Branch: begun.Branch, SavedRefs: []string{}}, m.run(ctx, plan)
 			}
 		}
 	}
@@ -47,7 +47,7 @@ func (k *Keeper) Drop(ctx context.Context, p *project.Project, name string, forc
 			return nil, err
 		}
 	}
-	return k.Remove(ctx, fleet, w, Removal{Force: force, Landed: func(commit git.ID) (bool, error) { return fleet.IsLanded(ctx, commit) }})
+	return m.Remove(ctx, fleet, w, Removal{Force: force, Landed: func(commit git.ID) (bool, error) { return fleet.IsLanded(ctx, commit) }})
 }
 
 // A Removal says what may go with a worktree.
@@ -60,25 +60,25 @@ type Removal struct {
 
 // Remove destroys w's resources and removes it and its branch. It refuses if
 // anything would be lost, and looks again just before the files go.
-func (k *Keeper) Remove(ctx context.Context, fleet *Fleet, w git.Worktree, removal Removal) (*Dropped, error) {
+func (m *Manager) Remove(ctx context.Context, fleet *Fleet, w git.Worktree, removal Removal) (*Dropped, error) {
 	if err := fleet.needRemovable(w); err != nil {
 		return nil, err
 	}
 	common := fleet.Project.Repo.Common()
 	dropped := &Dropped{Path: w.Path, Branch: w.Branch, SavedRefs: []string{}, Home: cmp.Or(fleet.Home(), fleet.All[0].Path)}
-	look := func() (*holdings, error) {
-		h, err := fleet.inspect(ctx, w, removal.Landed)
-		if err == nil && h.loss() != "" && !removal.Force {
-			err = result.Fail(result.UnlandedWork, "%s holds %s", w.Path, h.loss()).
+	inspect := func() (*unsavedWork, error) {
+		u, err := fleet.inspect(ctx, w, removal.Landed)
+		if err == nil && u.loss() != "" && !removal.Force {
+			err = result.Fail(result.UnlandedWork, "%s holds %s", w.Path, u.loss()).
 				Next("Land the work with `git discern accept`, or save it under a ref and drop it with: git discern worktree drop --force %s", text.ShellQuote(Name(w)))
 		}
-		return h, err
+		return u, err
 	}
-	h, err := look()
+	u, err := inspect()
 	if err != nil {
 		return nil, err
 	}
-	destroy, err := k.planDestroy(fleet.Project, w)
+	destroy, err := m.planDestroy(fleet.Project, w)
 	if err != nil {
 		return nil, err
 	}
@@ -87,41 +87,41 @@ func (k *Keeper) Remove(ctx context.Context, fleet *Fleet, w git.Worktree, remov
 		begun.Branch = ""
 	}
 	secure := effect.Effect{Targets: common.WriteTargets(), Apply: func(ctx context.Context) (err error) {
-		if h, err = look(); err != nil {
+		if u, err = inspect(); err != nil {
 			return err
 		}
-		begun.Commit = h.worktree.Commit
-		if h.loss() != "" {
+		begun.Commit = u.worktree.Commit
+		if u.loss() != "" {
 			dropped.SavedRef = rescueRef(w)
-			dropped.SavedRefs, err = h.rescue(ctx, common, dropped.SavedRef)
+			dropped.SavedRefs, err = u.rescue(ctx, common, dropped.SavedRef)
 		}
 		return err
 	}}
-	if h.loss() != "" {
-		secure.Summary = "save " + h.loss() + " under refs/discern/dropped/"
+	if u.loss() != "" {
+		secure.Summary = "save " + u.loss() + " under refs/discern/dropped/"
 	}
-	var held []*turns.Turn
+	var taken []*locks.Held
 	defer func() {
-		for _, turn := range held {
-			turn.End()
+		for _, held := range taken {
+			held.Release()
 		}
 	}()
 	occupy := effect.Effect{Apply: func(ctx context.Context) error {
 		for _, entry := range []adminstate.Entry{adminstate.LifecycleLock, adminstate.GateLock} {
-			turn, err := k.Executor.Turns.Take(ctx, turns.Request{Admin: w.Admin, Entry: entry, Dir: w.Path, NoWait: true})
+			held, err := m.Executor.Locks.Take(ctx, locks.Request{Admin: w.Admin, Entry: entry, Dir: w.Path, NoWait: true})
 			if err != nil {
 				return err
 			}
-			held = append(held, turn)
+			taken = append(taken, held)
 		}
 		return nil
 	}}
-	return dropped, k.run(ctx, slices.Concat(effect.Plan{occupy}, destroy, effect.Plan{secure}, k.planErase(fleet, &begun)))
+	return dropped, m.run(ctx, slices.Concat(effect.Plan{occupy}, destroy, effect.Plan{secure}, m.planErase(fleet, &begun)))
 }
 
 func (f *Fleet) needRemovable(w git.Worktree) error {
 	const seeAll = "Name a task's worktree; `git discern status --all` lists them."
-	switch holder, live := turns.LiveRun(w.Admin); {
+	switch holder, live := locks.LiveRun(w.Admin); {
 	case w.Main:
 		return result.Fail(result.OnTrunk, "%s is the main checkout", w.Path).Next(seeAll)
 	case w.Branch == f.Trunk.Name:
@@ -142,7 +142,7 @@ func (f *Fleet) needRemovable(w git.Worktree) error {
 }
 
 // planDestroy destroys w's resources, newest first.
-func (k *Keeper) planDestroy(p *project.Project, w git.Worktree) (plan effect.Plan, err error) {
+func (m *Manager) planDestroy(p *project.Project, w git.Worktree) (plan effect.Plan, err error) {
 	// Only a damaged entry of this worktree's own stands in the way.
 	entries, _ := ledger.Read(p.Repo.Admin)
 	id, found := identity.Read(w.Admin)
@@ -161,7 +161,7 @@ func (k *Keeper) planDestroy(p *project.Project, w git.Worktree) (plan effect.Pl
 		// one that was moved away from this path still has its own.
 		wasOwn := entry.Worktree == w.Path && entry.GC && !isLive[entry.Token]
 		if isOwn || wasOwn {
-			plan = append(plan, k.destroyEffect(p, entry))
+			plan = append(plan, m.destroyEffect(p, entry))
 		}
 	}
 	if found {

@@ -8,23 +8,23 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/tempdir"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/identity"
-	"github.com/git-discern/git-discern/internal/tempdir"
-	"github.com/git-discern/git-discern/internal/treestate"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
 )
 
 // rescueRef names the ref under which a worktree's work is saved.
 func rescueRef(w git.Worktree) string {
-	return fmt.Sprintf("refs/discern/dropped/%s-%s", identity.Label(Name(w), "worktree"), time.Now().UTC().Format("20060102-150405.000"))
+	return fmt.Sprintf("refs/discern/dropped/%s-%s", text.Label(Name(w), "worktree"), time.Now().UTC().Format("20060102-150405.000"))
 }
 
-// rescue saves the holdings under ref, and those of each repository within
+// rescue saves the unsavedWork under ref, and those of each repository within
 // under that name with a number. It returns the refs that it made.
-func (h *holdings) rescue(ctx context.Context, repo *git.Repo, ref string) (refs []string, err error) {
-	commit := h.worktree.Commit
-	if h.tree != nil {
-		if commit, err = h.commitEdits(ctx, h.repo, h.tree, h.includes); err != nil {
+func (u *unsavedWork) rescue(ctx context.Context, repo *git.Repo, ref string) (refs []string, err error) {
+	commit := u.worktree.Commit
+	if u.tree != nil {
+		if commit, err = u.commitEdits(ctx, u.repo, u.tree, u.includes); err != nil {
 			return nil, err
 		}
 	}
@@ -34,7 +34,7 @@ func (h *holdings) rescue(ctx context.Context, repo *git.Repo, ref string) (refs
 		}
 		refs = append(refs, ref)
 	}
-	for dir, tips := range h.inner {
+	for dir, tips := range u.inner {
 		for _, tip := range tips {
 			innerRef := fmt.Sprintf("%s-submodule-%d", ref, len(refs))
 			if err := repo.FetchFrom(ctx, repo.AtGitDir(dir), string(tip)+":"+innerRef); err != nil {
@@ -47,8 +47,8 @@ func (h *holdings) rescue(ctx context.Context, repo *git.Repo, ref string) (refs
 }
 
 // commitEdits returns a commit of all that is on disk. The edits within a
-// submodule get a commit there, which joins h.inner.
-func (h *holdings) commitEdits(ctx context.Context, repo *git.Repo, tree *treestate.Snapshot, extra []string) (git.ID, error) {
+// submodule get a commit there, which joins u.inner.
+func (u *unsavedWork) commitEdits(ctx context.Context, repo *git.Repo, tree *snapshot.Tree, extra []string) (git.ID, error) {
 	paths := slices.Concat(tree.Dirty, extra)
 	if len(paths) == 0 {
 		return repo.Head.Commit, nil
@@ -64,16 +64,16 @@ func (h *holdings) commitEdits(ctx context.Context, repo *git.Repo, tree *treest
 		if inner.Root == repo.Root {
 			return "", fmt.Errorf("the files in %s belong to no repository, so they cannot be saved: %w", path, syscall.EEXIST)
 		}
-		innerTree, err := treestate.Take(ctx, inner)
+		innerTree, err := snapshot.Scan(ctx, inner)
 		if err != nil {
 			return "", err
 		}
-		saved, err := h.commitEdits(ctx, inner, innerTree, nil)
+		saved, err := u.commitEdits(ctx, inner, innerTree, nil)
 		if err != nil {
 			return "", err
 		}
 		if saved != inner.Head.Commit {
-			h.inner[inner.Admin.Common] = append(h.inner[inner.Admin.Common], saved)
+			u.inner[inner.Admin.Common] = append(u.inner[inner.Admin.Common], saved)
 		}
 		if inner.Head.Commit == "" {
 			paths = slices.DeleteFunc(paths, func(other string) bool { return other == path })

@@ -6,20 +6,20 @@ import (
 	"slices"
 	"time"
 
-	"github.com/git-discern/git-discern/internal/config"
-	"github.com/git-discern/git-discern/internal/effect"
-	"github.com/git-discern/git-discern/internal/identity"
-	"github.com/git-discern/git-discern/internal/ledger"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/runner"
-	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/run/identity"
+	"github.com/git-discern/git-discern/internal/run/runner"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/worktree/ledger"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // resourceEffects creates a resource if the ledger does not have it as created,
 // and then ensures it.
-func (k *Keeper) resourceEffects(p *project.Project, resource *config.Resource, entries []ledger.Entry) (plan effect.Plan) {
+func (m *Manager) resourceEffects(p *project.Project, resource *config.Resource, entries []ledger.Entry) (plan effect.Plan) {
 	name, failed := "resources."+resource.Name, false
 	optional := func(e effect.Effect) effect.Effect {
 		apply := e.Apply
@@ -30,7 +30,7 @@ func (k *Keeper) resourceEffects(p *project.Project, resource *config.Resource, 
 			err := apply(ctx)
 			if !resource.Required && result.Is(err, result.LifecycleFailed) {
 				failed = true
-				k.hint("Going on without the resource %s, which is not required: %v", resource.Name, err)
+				m.hint("Going on without the resource %s, which is not required: %v", resource.Name, err)
 				return nil
 			}
 			return err
@@ -45,25 +45,25 @@ func (k *Keeper) resourceEffects(p *project.Project, resource *config.Resource, 
 			Apply: func(ctx context.Context) error {
 				// A create that was cut short may have left half a resource in the way.
 				if at >= 0 {
-					k.destroyQuietly(ctx, p, entries[at])
+					m.destroyQuietly(ctx, p, entries[at])
 				}
-				return k.create(ctx, p, resource)
+				return m.create(ctx, p, resource)
 			},
 		}))
 	}
 	if len(resource.Ensure) > 0 {
-		plan = append(plan, optional(k.commandEffect(p, name+".ensure", resource.Ensure, resource)))
+		plan = append(plan, optional(m.commandEffect(p, name+".ensure", resource.Ensure, resource)))
 	}
 	return plan
 }
 
-func (k *Keeper) create(ctx context.Context, p *project.Project, resource *config.Resource) error {
-	id, err := identity.Ensure(ctx, p.Repo, k.Executor.Turns, p.Slug())
+func (m *Manager) create(ctx context.Context, p *project.Project, resource *config.Resource) error {
+	id, err := identity.Ensure(ctx, p.Repo, m.Executor.Locks, p.Slug())
 	if err != nil {
 		return err
 	}
 	entry := ledger.Entry{
-		Name: resource.Name, Worktree: p.Repo.Root, Token: id.Token, At: time.Now().UTC(), Env: p.Variables(id),
+		Name: resource.Name, Worktree: p.Repo.Root, Token: id.Token, At: time.Now().UTC(), Env: id.AllVariables(p),
 		Destroy: identity.Tokens{Identity: id, Dir: p.Repo.Root, ResourceName: resource.Name}.InCommands(resource.Destroy),
 		Timeout: result.MillisOf(p.Config.Gate.Timeout), Retries: resource.Retries, GC: resource.GC,
 	}
@@ -71,7 +71,7 @@ func (k *Keeper) create(ctx context.Context, p *project.Project, resource *confi
 		return err
 	}
 	if len(resource.Create) > 0 {
-		if err := k.commandEffect(p, "resources."+resource.Name+".create", resource.Create, resource).Apply(ctx); err != nil {
+		if err := m.commandEffect(p, "resources."+resource.Name+".create", resource.Create, resource).Apply(ctx); err != nil {
 			return err
 		}
 	}
@@ -80,8 +80,8 @@ func (k *Keeper) create(ctx context.Context, p *project.Project, resource *confi
 }
 
 // destroyTask runs in the resource's worktree, or in p's if that is gone.
-func (k *Keeper) destroyTask(ctx context.Context, p *project.Project, entry ledger.Entry) runner.Task {
-	task := k.Executor.Task(ctx, p, "resources."+entry.Name+".destroy", entry.Destroy)
+func (m *Manager) destroyTask(ctx context.Context, p *project.Project, entry ledger.Entry) runner.Task {
+	task := m.Executor.Task(ctx, p, "resources."+entry.Name+".destroy", entry.Destroy)
 	if isDir(entry.Worktree) {
 		task.Root = entry.Worktree
 	}
@@ -91,18 +91,18 @@ func (k *Keeper) destroyTask(ctx context.Context, p *project.Project, entry ledg
 	return task
 }
 
-func (k *Keeper) destroyQuietly(ctx context.Context, p *project.Project, entry ledger.Entry) {
-	k.Executor.Runner.Run(ctx, k.destroyTask(ctx, p, entry))
+func (m *Manager) destroyQuietly(ctx context.Context, p *project.Project, entry ledger.Entry) {
+	m.Executor.Runner.Run(ctx, m.destroyTask(ctx, p, entry))
 }
 
 // destroyEffect keeps the ledger's entry unless the resource is known to be gone.
-func (k *Keeper) destroyEffect(p *project.Project, entry ledger.Entry) effect.Effect {
+func (m *Manager) destroyEffect(p *project.Project, entry ledger.Entry) effect.Effect {
 	return effect.Effect{
 		Summary: fmt.Sprintf("destroy the resource %s of %s", entry.Name, entry.Worktree),
 		Targets: []adminstate.Target{p.Repo.Admin.Target(adminstate.Ledger)},
 		Apply: func(ctx context.Context) error {
 			if len(entry.Destroy) > 0 {
-				if err := k.runTask(ctx, k.destroyTask(ctx, p, entry), "destroy", entry.Retries); err != nil {
+				if err := m.runTask(ctx, m.destroyTask(ctx, p, entry), "destroy", entry.Retries); err != nil {
 					return result.AsFailure(err).Next("The ledger keeps that resource. Mend what stops its destroy command, then run this command again.\n"+
 						"That command is on record, and no edit of the config changes it. If it is wrong, destroy the resource by hand and forget it with: rm %s", text.ShellQuote(entry.Path(p.Repo.Admin)))
 				}

@@ -9,11 +9,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/effect"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/record"
-	"github.com/git-discern/git-discern/internal/turns"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/locks"
+	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -26,12 +26,12 @@ const (
 // A Scratch is a worktree that holds nobody's work. Its path is stable, so
 // that build caches hit; commands that overlap get the next one along.
 type Scratch struct {
-	keeper *Keeper
-	fleet  *Fleet
-	path   string
-	turn   *turns.Turn
-	repo   *git.Repo
-	commit git.ID
+	manager *Manager
+	fleet   *Fleet
+	path    string
+	held    *locks.Held
+	repo    *git.Repo
+	commit  git.ID
 }
 
 // IsScratch reports whether w is a Scratch.
@@ -47,23 +47,23 @@ func scratchSlot(path string) int {
 
 // NewScratch makes a scratch worktree, in place of one that a kill left.
 // Close it even after an error.
-func (k *Keeper) NewScratch(ctx context.Context, p *project.Project, commit git.ID) (s *Scratch, err error) {
-	s = &Scratch{keeper: k}
+func (m *Manager) NewScratch(ctx context.Context, p *project.Project, commit git.ID) (s *Scratch, err error) {
+	s = &Scratch{manager: m}
 	if s.fleet, err = List(ctx, p); err != nil {
 		return s, err
 	}
-	add := k.addEffect(s.fleet, filepath.Join(s.fleet.Root(), scratchPrefix), "", func(ctx context.Context) (err error) {
+	add := m.addEffect(s.fleet, filepath.Join(s.fleet.Root(), scratchPrefix), "", func(ctx context.Context) (err error) {
 		s.repo, err = p.Repo.AddEmptyWorktree(ctx, s.path, commit)
 		return err
 	})
-	return s, k.run(ctx, effect.Plan{{
+	return s, m.run(ctx, effect.Plan{{
 		Targets: []adminstate.Target{p.Repo.Admin.Target(adminstate.ScratchSlots)},
 		Apply: func(ctx context.Context) (err error) {
-			request := turns.Request{Admin: p.Repo.Admin, Entry: adminstate.ScratchSlots, Slots: scratchSlots, Dir: p.Repo.Dir()}
-			if s.turn, err = k.Executor.Turns.Take(ctx, request); err != nil {
+			request := locks.Request{Admin: p.Repo.Admin, Entry: adminstate.ScratchSlots, Slots: scratchSlots, Dir: p.Repo.Dir()}
+			if s.held, err = m.Executor.Locks.Take(ctx, request); err != nil {
 				return err
 			}
-			s.path = filepath.Join(s.fleet.Root(), scratchPrefix+strconv.Itoa(s.turn.Slot))
+			s.path = filepath.Join(s.fleet.Root(), scratchPrefix+strconv.Itoa(s.held.Slot))
 			if exists(intentPath(p.Repo.Admin, s.path)) {
 				p.Repo.AwaitChanges(ctx)
 			}
@@ -86,14 +86,14 @@ func (s *Scratch) Hold(ctx context.Context, commit git.ID) (*project.Project, er
 	if err != nil {
 		return nil, err
 	}
-	return p, s.keeper.Ensure(ctx, p, previous)
+	return p, s.manager.Ensure(ctx, p, previous)
 }
 
 // Close removes the scratch and its resources, also after an interrupt.
 func (s *Scratch) Close(ctx context.Context) {
-	defer s.turn.End()
+	defer s.held.Release()
 	if err := s.clear(context.WithoutCancel(ctx)); err != nil {
-		s.keeper.hint("The scratch worktree %s could not be cleared away (%v). Run: git discern worktree prune", s.path, err)
+		s.manager.hint("The scratch worktree %s could not be cleared away (%v). Run: git discern worktree prune", s.path, err)
 	}
 }
 
@@ -105,7 +105,7 @@ func (s *Scratch) clear(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	plan, err := s.keeper.planScratchRemoval(fleet, s.path)
+	plan, err := s.manager.planScratchRemoval(fleet, s.path)
 	if err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (s *Scratch) clear(ctx context.Context) error {
 
 // planScratchRemoval goes on past a resource that cannot be destroyed: the
 // ledger keeps that for prune, and it must not block every later gate.
-func (k *Keeper) planScratchRemoval(fleet *Fleet, path string) (effect.Plan, error) {
+func (m *Manager) planScratchRemoval(fleet *Fleet, path string) (effect.Plan, error) {
 	w, registered := fleet.At(path)
 	begun := intent{Removing: true, Path: path}
 	if !registered || w.Admin.Worktree == "" {
@@ -123,20 +123,20 @@ func (k *Keeper) planScratchRemoval(fleet *Fleet, path string) (effect.Plan, err
 			return nil, nil
 		}
 		begun.AdminName = left.AdminName
-		return k.planErase(fleet, &begun), nil
+		return m.planErase(fleet, &begun), nil
 	}
 	if !IsScratch(w) {
 		return nil, nil
 	}
-	destroy, err := k.planDestroy(fleet.Project, w)
+	destroy, err := m.planDestroy(fleet.Project, w)
 	for i, each := range destroy {
 		destroy[i].Apply = func(ctx context.Context) error {
 			if err := each.Apply(ctx); err != nil {
-				k.hint("%v. Try again with: git discern worktree prune", err)
+				m.hint("%v. Try again with: git discern worktree prune", err)
 			}
 			return nil
 		}
 	}
 	begun.AdminName = filepath.Base(w.Admin.Worktree)
-	return slices.Concat(destroy, k.planErase(fleet, &begun)), err
+	return slices.Concat(destroy, m.planErase(fleet, &begun)), err
 }

@@ -9,14 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/config"
-	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/identity"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/text"
-	"github.com/git-discern/git-discern/internal/turns"
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/run/identity"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -32,7 +32,7 @@ type Started struct {
 
 // Start makes a task's branch and worktree, and readies it. After a failure or
 // a kill, the same call finishes the job.
-func (k *Keeper) Start(ctx context.Context, p *project.Project, name, from string) (*Started, error) {
+func (m *Manager) Start(ctx context.Context, p *project.Project, name, from string) (*Started, error) {
 	id := fmt.Sprintf("task-%06x", rand.IntN(1<<24))
 	if name != "" {
 		id = idFor(strings.TrimPrefix(name, p.Config.Repository.BranchPrefix))
@@ -58,26 +58,26 @@ func (k *Keeper) Start(ctx context.Context, p *project.Project, name, from strin
 			return nil, err
 		}
 	}
-	add, err := k.planAdd(ctx, fleet, s, resuming)
+	add, err := m.planAdd(ctx, fleet, s, resuming)
 	if err != nil {
 		return nil, err
 	}
 	ready := effect.Effect{
 		Summary: "ready it: submodules, " + includeFile + ", resources and setup commands",
-		Apply:   func(ctx context.Context) error { return k.readyStarted(ctx, s) },
+		Apply:   func(ctx context.Context) error { return m.readyStarted(ctx, s) },
 	}
 	if len(p.Config.Worktree.Resources) > 0 {
 		ready.Targets = []adminstate.Target{p.Repo.Admin.Target(adminstate.Ledger)}
 	}
-	err = k.run(ctx, slices.Concat(effect.Plan{begun.begin(p.Repo.Admin)}, add, effect.Plan{ready, begun.end(p.Repo.Admin)}))
+	err = m.run(ctx, slices.Concat(effect.Plan{begun.begin(p.Repo.Admin)}, add, effect.Plan{ready, begun.end(p.Repo.Admin)}))
 	own := filepath.Join(p.Repo.Root, config.FileName)
 	if err == nil && !p.Repo.IsLinked() && p.HasUncommittedConfig(ctx) && contentOf(own) != contentOf(filepath.Join(s.Path, config.FileName)) {
-		k.hint("%s is not committed as it stands, so this task does not have it. %s", own, project.ShareConfig)
+		m.hint("%s is not committed as it stands, so this task does not have it. %s", own, project.ShareConfig)
 	}
 	return s, err
 }
 
-func (k *Keeper) planAdd(ctx context.Context, fleet *Fleet, s *Started, resuming bool) (effect.Plan, error) {
+func (m *Manager) planAdd(ctx context.Context, fleet *Fleet, s *Started, resuming bool) (effect.Plan, error) {
 	repo := fleet.Project.Repo
 	if !repo.IsValidBranch(ctx, s.Branch) {
 		return nil, result.Fail(result.InvalidConfig, "%q is not a valid branch name", s.Branch).
@@ -97,7 +97,7 @@ func (k *Keeper) planAdd(ctx context.Context, fleet *Fleet, s *Started, resuming
 	w, registered := fleet.At(s.Path)
 	start := s.From
 	// The intent may be that of a start which is still at work.
-	if _, live := turns.LiveRun(w.Admin); registered && live {
+	if _, live := locks.LiveRun(w.Admin); registered && live {
 		resuming = false
 	}
 	switch {
@@ -115,18 +115,18 @@ func (k *Keeper) planAdd(ctx context.Context, fleet *Fleet, s *Started, resuming
 		return nil, result.Fail(result.NameTaken, "the branch %s already exists", s.Branch).
 			Next("Choose another name. To build on that branch, add: --from %s", text.ShellQuote(s.Branch))
 	}
-	return effect.Plan{k.addEffect(fleet, s.Path, fmt.Sprintf("make the branch %s at %s, in %s", s.Branch, s.From.Short(), s.Path),
+	return effect.Plan{m.addEffect(fleet, s.Path, fmt.Sprintf("make the branch %s at %s, in %s", s.Branch, s.From.Short(), s.Path),
 		func(ctx context.Context) error { return repo.AddWorktree(ctx, s.Path, s.Branch, start) })}, nil
 }
 
 // addEffect wraps the adding of a worktree at path.
-func (k *Keeper) addEffect(fleet *Fleet, path, summary string, add func(context.Context) error) effect.Effect {
+func (m *Manager) addEffect(fleet *Fleet, path, summary string, add func(context.Context) error) effect.Effect {
 	repo := fleet.Project.Repo
 	return effect.Effect{
 		Summary: summary,
 		Targets: append(repo.WriteTargets(), effect.Dir(repo.LinkedAdminParent()), effect.Dir(filepath.Dir(path))),
 		Apply: func(ctx context.Context) error {
-			return k.alone(ctx, repo, func() error {
+			return m.underWorktreesLock(ctx, repo, func() error {
 				if err := fleet.makeRoot(); err != nil {
 					return err
 				}
@@ -136,13 +136,13 @@ func (k *Keeper) addEffect(fleet *Fleet, path, summary string, add func(context.
 	}
 }
 
-// alone keeps changes to the list of worktrees apart, which Git does not.
-func (k *Keeper) alone(ctx context.Context, repo *git.Repo, do func() error) error {
-	turn, err := k.Executor.Turns.Take(ctx, turns.Request{Admin: repo.Admin, Entry: adminstate.WorktreesLock, Dir: repo.Dir()})
+// underWorktreesLock keeps changes to the list of worktrees apart, which Git does not.
+func (m *Manager) underWorktreesLock(ctx context.Context, repo *git.Repo, do func() error) error {
+	held, err := m.Executor.Locks.Take(ctx, locks.Request{Admin: repo.Admin, Entry: adminstate.WorktreesLock, Dir: repo.Dir()})
 	if err != nil {
 		return err
 	}
-	defer turn.End()
+	defer held.Release()
 	return do()
 }
 
@@ -178,10 +178,10 @@ func isWithin(path, dir string) bool {
 	return dir != "" && err == nil && relative != "." && filepath.IsLocal(relative)
 }
 
-func (k *Keeper) readyStarted(ctx context.Context, s *Started) error {
+func (m *Manager) readyStarted(ctx context.Context, s *Started) error {
 	p, err := project.Open(ctx, s.Path)
 	if err == nil {
-		err = k.Ensure(ctx, p, "")
+		err = m.Ensure(ctx, p, "")
 		id, _ := identity.Read(p.Repo.Admin)
 		s.Port = id.Port
 	}

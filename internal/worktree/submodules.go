@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/text"
+	"github.com/git-discern/git-discern/internal/state/effect"
 )
 
 // A submodule is one that has to be set up, or moved to its commit.
@@ -18,7 +18,7 @@ type submodule struct {
 	sources []string
 }
 
-func (k *Keeper) planSubmodules(ctx context.Context, fleet *Fleet, repo *git.Repo, previous git.ID) (effect.Plan, error) {
+func (m *Manager) planSubmodules(ctx context.Context, fleet *Fleet, repo *git.Repo, previous git.ID) (effect.Plan, error) {
 	var parents []string
 	for _, admin := range repo.AllAdminDirs() {
 		parents = append(parents, admin.Worktree)
@@ -34,7 +34,7 @@ func (k *Keeper) planSubmodules(ctx context.Context, fleet *Fleet, repo *git.Rep
 	}
 	return effect.Plan{{
 		Summary: "check out the submodules " + text.Names(paths), Targets: targets,
-		Apply: func(ctx context.Context) error { return k.checkOutSubmodules(ctx, repo, pending) },
+		Apply: func(ctx context.Context) error { return m.checkOutSubmodules(ctx, repo, pending) },
 	}}, nil
 }
 
@@ -77,7 +77,7 @@ func pendingSubmodules(ctx context.Context, repo *git.Repo, parents []string, ho
 	return pending, nil
 }
 
-func (k *Keeper) checkOutSubmodules(ctx context.Context, repo *git.Repo, pending []submodule) error {
+func (m *Manager) checkOutSubmodules(ctx context.Context, repo *git.Repo, pending []submodule) error {
 	for _, module := range pending {
 		dir := filepath.Join(repo.Root, module.Path)
 		if !exists(filepath.Join(dir, ".git")) {
@@ -91,7 +91,7 @@ func (k *Keeper) checkOutSubmodules(ctx context.Context, repo *git.Repo, pending
 			return err
 		}
 		if !obtain(ctx, inner, module) {
-			k.hint("No checkout on this machine has commit %s of the submodule %s. Fetch it with: git submodule update --init --recursive", module.commit.Short(), module.Path)
+			m.hint("No checkout on this machine has commit %s of the submodule %s. Fetch it with: git submodule update --init --recursive", module.commit.Short(), module.Path)
 			continue
 		}
 		if inner.Root != dir {
@@ -104,7 +104,7 @@ func (k *Keeper) checkOutSubmodules(ctx context.Context, repo *git.Repo, pending
 		}
 		nested, err := pendingSubmodules(ctx, inner, module.sources, "", previous)
 		if err == nil {
-			err = k.checkOutSubmodules(ctx, inner, nested)
+			err = m.checkOutSubmodules(ctx, inner, nested)
 		}
 		if err != nil {
 			return err

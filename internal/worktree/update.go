@@ -7,13 +7,13 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/effect"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/tempdir"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/result"
-	"github.com/git-discern/git-discern/internal/tempdir"
-	"github.com/git-discern/git-discern/internal/text"
-	"github.com/git-discern/git-discern/internal/treestate"
+	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -28,7 +28,7 @@ type Updated struct {
 }
 
 // Update merges the trunk into p's branch, and readies the worktree again.
-func (k *Keeper) Update(ctx context.Context, p *project.Project) (*Updated, error) {
+func (m *Manager) Update(ctx context.Context, p *project.Project) (*Updated, error) {
 	repo := p.Repo
 	fleet, err := List(ctx, p)
 	if err != nil {
@@ -38,20 +38,20 @@ func (k *Keeper) Update(ctx context.Context, p *project.Project) (*Updated, erro
 		return nil, err
 	}
 	u := &Updated{Trunk: fleet.Trunk.TipName(), BothChanged: []string{}, Conflicts: []string{}}
-	plan, err := k.planMerge(ctx, fleet, u)
+	plan, err := m.planMerge(ctx, fleet, u)
 	if err != nil {
 		return u, err
 	}
-	return u, k.run(ctx, append(plan, effect.Effect{Summary: "ready the worktree again", Apply: func(ctx context.Context) error {
+	return u, m.run(ctx, append(plan, effect.Effect{Summary: "ready the worktree again", Apply: func(ctx context.Context) error {
 		merged, err := p.Reload(ctx)
 		if err != nil {
 			return err
 		}
-		return k.Ensure(ctx, merged, repo.Head.Commit)
+		return m.Ensure(ctx, merged, repo.Head.Commit)
 	}}))
 }
 
-func (k *Keeper) planMerge(ctx context.Context, fleet *Fleet, u *Updated) (effect.Plan, error) {
+func (m *Manager) planMerge(ctx context.Context, fleet *Fleet, u *Updated) (effect.Plan, error) {
 	p, tip := fleet.Project, fleet.Trunk.Tip
 	repo, head := p.Repo, p.Repo.Head.Commit
 	standings, err := repo.Standings(ctx, tip, slices.DeleteFunc([]git.ID{head}, git.ID.IsZero))
@@ -95,11 +95,11 @@ func (k *Keeper) planMerge(ctx context.Context, fleet *Fleet, u *Updated) (effec
 		Summary: fmt.Sprintf("merge %s from %s", text.Count(u.Merged, "commit"), u.Trunk),
 		Targets: append(repo.WriteTargets(), CheckoutTargets(fleet.Here(), git.Paths(changes))...),
 		Apply: func(ctx context.Context) error {
-			turn, err := k.Executor.Lock(ctx, p, adminstate.GateLock)
+			held, err := m.Executor.Lock(ctx, p, adminstate.GateLock)
 			if err != nil {
 				return err
 			}
-			defer turn.End()
+			defer held.Release()
 			err = repo.Merge(ctx, tip, fmt.Sprintf("Merge %s into %s", u.Trunk, repo.Head.Branch))
 			if err != nil && repo.Operation() == "merge" && len(u.Conflicts) > 0 {
 				return result.Fail(result.Conflict, "merging %s conflicts in %s", u.Trunk, text.Names(u.Conflicts)).
@@ -113,7 +113,7 @@ func (k *Keeper) planMerge(ctx context.Context, fleet *Fleet, u *Updated) (effec
 // previewMerge returns what the merge would change, and refuses if that would
 // overwrite anything.
 func previewMerge(ctx context.Context, repo *git.Repo, tip git.ID, u *Updated) (changes []git.Change, err error) {
-	err = Rehearse(repo, func(view *git.Repo) error {
+	err = WithoutWriting(repo, func(view *git.Repo) error {
 		tree, conflicts, err := view.TryMerge(ctx, repo.Head.Commit, tip)
 		if err != nil {
 			return err
@@ -125,19 +125,19 @@ func previewMerge(ctx context.Context, repo *git.Repo, tip git.ID, u *Updated) (
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := treestate.Take(ctx, repo)
+	tree, err := snapshot.Scan(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
-	if obstacles := snapshot.Obstacles(changes); len(obstacles) > 0 {
+	if obstacles := tree.Obstacles(changes); len(obstacles) > 0 {
 		return nil, result.Fail(result.DirtyTree, "merging %s would overwrite %s", u.Trunk, text.Names(obstacles)).
 			Next("Commit those files or move them away, then run: git discern update")
 	}
 	return changes, nil
 }
 
-// Rehearse calls do with a view of repo that writes no object into it.
-func Rehearse(repo *git.Repo, do func(view *git.Repo) error) error {
+// WithoutWriting calls do with a view of repo that writes no object into it.
+func WithoutWriting(repo *git.Repo, do func(view *git.Repo) error) error {
 	objects, err := tempdir.Work.Create()
 	if err != nil {
 		return result.Fail(result.IOError, "cannot try the merge in the temp directory: %v", err).

@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/git-discern/git-discern/internal/config"
+	"github.com/git-discern/git-discern/internal/project/config"
 )
 
 const schemaFile = "discern.schema.json"

@@ -6,24 +6,24 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/git-discern/git-discern/internal/catalog"
+	"github.com/git-discern/git-discern/internal/base/suite"
 )
 
 // manPages files each page under the executable that it is installed with.
 func (m manual) manPages() map[string]string {
-	pages := map[string]string{path.Join("man", catalog.Dispatcher, catalog.Dispatcher+".1"): m.frontPage()}
+	pages := map[string]string{path.Join("man", suite.Dispatcher, suite.Dispatcher+".1"): m.frontPage()}
 	for _, t := range m.topics {
-		pages[path.Join("man", t.executable, catalog.ToolPrefix+t.name+".1")] = m.topicPage(t)
+		pages[path.Join("man", t.executable, suite.ToolPrefix+t.name+".1")] = m.topicPage(t)
 	}
 	return pages
 }
 
 func (m manual) frontPage() string {
-	page := newManPage(catalog.Dispatcher, "A gate with receipts, as a Git extension")
+	page := newManPage(suite.Dispatcher, "A gate with receipts, as a Git extension")
 	page.macro("SH", "SYNOPSIS")
 	page.prose("`git discern COMMAND [FLAGS]`")
 	page.macro("SH", "DESCRIPTION")
-	page.prose(catalog.Motto + "\n" + overview)
+	page.prose(suite.Motto + "\n" + overview)
 	page.macro("SH", "COMMANDS")
 	group := ""
 	for _, t := range m.topics {
@@ -31,7 +31,7 @@ func (m manual) frontPage() string {
 			group = t.group
 			page.macro("SS", group)
 		}
-		page.list([]definition{{catalog.ToolPrefix + t.name + "(1)", t.summary}})
+		page.list([]definition{{suite.ToolPrefix + t.name + "(1)", t.summary}})
 	}
 	page.macro("SH", "COMMON OPTIONS")
 	page.list(flagDefinitions(m.commonFlags))
@@ -43,7 +43,7 @@ func (m manual) frontPage() string {
 }
 
 func (m manual) topicPage(t topic) string {
-	page := newManPage(catalog.ToolPrefix+t.name, t.summary)
+	page := newManPage(suite.ToolPrefix+t.name, t.summary)
 	page.macro("SH", "SYNOPSIS")
 	for _, command := range t.commands {
 		page.prose("`" + command.Synopsis + "`")
@@ -59,12 +59,12 @@ func (m manual) topicPage(t topic) string {
 		}
 		page.list(flagDefinitions(command.Flags))
 	}
-	if t.executable != catalog.Dispatcher {
+	if t.executable != suite.Dispatcher {
 		page.macro("SH", "COMMON OPTIONS")
 		page.list(flagDefinitions(m.commonFlags))
 	}
 	page.macro("SH", "SEE ALSO")
-	page.prose("`" + catalog.Dispatcher + "`(1)")
+	page.prose("`" + suite.Dispatcher + "`(1)")
 	return page.String()
 }
 

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/catalog"
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/suite"
 	"github.com/git-discern/git-discern/internal/cli"
-	"github.com/git-discern/git-discern/internal/proc"
-	"github.com/git-discern/git-discern/internal/result"
 )
 
 // A manual is all that the executables say of themselves.
@@ -30,7 +30,7 @@ type topic struct {
 
 func readManual(ctx context.Context, executables []string) (m manual, err error) {
 	var builtIn []topic
-	for _, command := range catalog.Commands() {
+	for _, command := range suite.Commands() {
 		m.topics = append(m.topics, topic{command.Name, command.Group, command.Summary, command.Executable(), nil})
 	}
 	for _, path := range executables {
@@ -39,14 +39,14 @@ func readManual(ctx context.Context, executables []string) (m manual, err error)
 			return m, fmt.Errorf("%s __describe: %w", path, err)
 		}
 		executable := filepath.Base(path)
-		if executable != catalog.Dispatcher {
+		if executable != suite.Dispatcher {
 			if err := m.add(executable, described); err != nil {
 				return m, err
 			}
 			continue
 		}
 		for _, command := range described.Commands {
-			builtIn = append(builtIn, topic{command.Verb, catalog.DispatcherGroup, command.Summary, executable, []cli.Manual{command}})
+			builtIn = append(builtIn, topic{command.Verb, suite.DispatcherGroup, command.Summary, executable, []cli.Manual{command}})
 		}
 	}
 	m.topics = append(slices.DeleteFunc(m.topics, func(t topic) bool { return t.commands == nil }), builtIn...)

@@ -12,7 +12,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/git-discern/git-discern/internal/config"
+	"github.com/git-discern/git-discern/internal/project/config"
 )
 
 // validator checks TOML against the generated schema, as an editor does.

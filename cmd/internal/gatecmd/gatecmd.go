@@ -4,13 +4,13 @@ package gatecmd
 import (
 	"context"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/cli"
-	"github.com/git-discern/git-discern/internal/executor"
+	"github.com/git-discern/git-discern/internal/cli/render"
 	"github.com/git-discern/git-discern/internal/gate"
-	"github.com/git-discern/git-discern/internal/plan"
+	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/render"
-	"github.com/git-discern/git-discern/internal/result"
+	"github.com/git-discern/git-discern/internal/setup/setupstate"
 )
 
 // A Request is a gate.Request as it is typed.
@@ -42,8 +42,13 @@ func AllowLooser(target *[]string) cli.Flag {
 		Completing(project.StandardNames)
 }
 
-// A Runner is gate.Run, or something that leads to it.
-type Runner func(context.Context, *executor.Executor, *project.Project, gate.Request) (*gate.Report, error)
+// A Runner is InWorktree, or something else that leads to the gate.
+type Runner func(context.Context, *gate.Gate, *project.Project, gate.Request) (*gate.Report, error)
+
+// InWorktree runs the gate on the files as they are.
+func InWorktree(ctx context.Context, g *gate.Gate, p *project.Project, request gate.Request) (*gate.Report, error) {
+	return g.Run(ctx, p, request)
+}
 
 // Serve opens the project with open, and answers the request with run.
 func (r *Request) Serve(ctx context.Context, call cli.Call, open func(context.Context) (*project.Project, error), run Runner) (reply cli.Reply, err error) {
@@ -54,11 +59,12 @@ func (r *Request) Serve(ctx context.Context, call cli.Call, open func(context.Co
 	if err != nil {
 		return reply, err
 	}
-	reply.Result, err = executor.With(string(r.Command), call.Progress, func(x *executor.Executor) (result.Result, error) {
-		report, err := run(ctx, x, p, r.Request)
+	reply.Result, err = With(string(r.Command), call.Progress, func(g *gate.Gate) (result.Result, error) {
+		report, err := run(ctx, g, p, r.Request)
 		if report.Data.Plan != nil {
 			reply.Body = func(page *render.Page) { showPlan(page, report.Data.Plan) }
 		}
+		report.Hints = setupstate.Remind(p.Repo, p.Config, report.Hints)
 		return report.Result, err
 	})
 	return reply, err

@@ -1,0 +1,63 @@
+// Package parallel runs functions side by side. It is errgroup, but a panic
+// becomes an error, so that it is reported like any other and clean-up still happens.
+package parallel
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// All runs the functions at once, and returns the first error.
+func All(functions ...func() error) error {
+	return Each(len(functions), len(functions), func(i int) error { return functions[i]() })
+}
+
+// Each calls do for 0 to count-1, on at most workers goroutines.
+func Each(count, workers int, do func(i int) error) error {
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for i := range count {
+		group.Go(func() error { return Guard(func() error { return do(i) }) })
+	}
+	return group.Wait()
+}
+
+// Start runs do in the background, and returns the function that waits for it.
+func Start[T any](do func() (T, error)) (wait func() (T, error)) {
+	var value T
+	var group errgroup.Group
+	group.Go(func() error {
+		return Guard(func() (err error) {
+			value, err = do()
+			return err
+		})
+	})
+	return func() (T, error) {
+		err := group.Wait()
+		return value, err
+	}
+}
+
+// Guard calls do, and turns a panic into an error that says where it began.
+func Guard(do func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v (in %s)", cause, panicSite())
+		}
+	}()
+	return do()
+}
+
+func panicSite() string {
+	callers := make([]uintptr, 16)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers)])
+	for {
+		frame, more := frames.Next()
+		if !more || !strings.HasPrefix(frame.Function, "runtime.") {
+			return fmt.Sprintf("%s, line %d", frame.Function[strings.LastIndexByte(frame.Function, '/')+1:], frame.Line)
+		}
+	}
+}

@@ -1,0 +1,12 @@
+package cache
+
+import (
+	"testing"
+
+	"github.com/git-discern/git-discern/internal/state/record/recordtest"
+)
+
+func TestReleasedFormatsOpen(t *testing.T) {
+	recordtest.OpensWhole[Pass](t, "state/results/*/*")
+	recordtest.OpensWhole[History](t, "state/job-history.json")
+}

@@ -1,0 +1,117 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/gate/cache"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/schedule"
+	"github.com/git-discern/git-discern/internal/project/config"
+)
+
+// execute runs the fix stage, then all the other jobs as their needs allow.
+// The outcomes are complete even after an error.
+func (g *Gate) execute(ctx context.Context, planned *plan.Plan, request Request, history cache.History) (*Outcomes, error) {
+	announce(g.Executor.Progress, planned, history)
+	outcomes := newOutcomes(planned, g.Executor.Progress)
+	defer outcomes.skipTheRest()
+	failFast := planned.Snapshot.Config.Gate.FailFast && !request.KeepGoing
+	isStopped := func() bool { return ctx.Err() != nil || failFast && len(outcomes.red) > 0 }
+
+	if err := g.runFixStage(ctx, outcomes, isStopped); err != nil || isStopped() || fixFailure(outcomes, request) != nil {
+		return outcomes, err
+	}
+	var toRun []*plan.Node
+	for _, node := range outcomes.Plan.Nodes {
+		switch {
+		case node.Job.Stage == config.Fix:
+		case node.Action == plan.Replay:
+			outcomes.add(replay(node))
+		case node.Action == plan.Run:
+			toRun = append(toRun, node)
+		}
+	}
+	// A replayed standard may have missed its limit.
+	if len(toRun) > 0 && !isStopped() {
+		outcomes.Plan.Snapshot.Tree.Settle()
+		slices.SortStableFunc(toRun, byUrgency(history))
+		g.schedule(toRun, outcomes, failFast).Execute(ctx)
+	}
+	return outcomes, nil
+}
+
+func (g *Gate) schedule(nodes []*plan.Node, outcomes *Outcomes, failFast bool) schedule.Schedule {
+	place := make(map[*plan.Node]int, len(nodes))
+	for i, node := range nodes {
+		place[node] = i
+	}
+	jobs := make([]schedule.Job, len(nodes))
+	for i, node := range nodes {
+		jobs[i].NeedsSlot = node.Job.Stage == config.Test
+		for _, dep := range node.Deps {
+			if at, scheduled := place[dep]; scheduled {
+				jobs[i].Needs = append(jobs[i].Needs, at)
+			}
+		}
+	}
+	s := outcomes.Plan.Snapshot
+	return schedule.Schedule{
+		Jobs: jobs, Width: s.Config.Gate.MaxParallel, FailFast: failFast, Slot: newTestSlot(g.Executor.Locks, s),
+		Run: func(ctx context.Context, i int) result.Outcome {
+			o := &Outcome{Node: nodes[i], Result: result.Skipped}
+			// Under --keep-going, a fixer that it needs may have failed.
+			if outcomes.havePassed(nodes[i].Deps) {
+				o = g.runJob(ctx, nodes[i], outcomes)
+			}
+			outcomes.add(o)
+			return o.Result
+		},
+		Drop: func(i int, why result.Outcome) { outcomes.add(&Outcome{Node: nodes[i], Result: why}) },
+	}
+}
+
+// byUrgency puts the builds first, since most jobs wait for them; then smoke,
+// then what failed last time, then the slowest.
+func byUrgency(history cache.History) func(a, b *plan.Node) int {
+	first := func(isA, isB bool) int {
+		switch {
+		case isA == isB:
+			return 0
+		case isA:
+			return -1
+		}
+		return 1
+	}
+	return func(a, b *plan.Node) int {
+		lastA, lastB := history.Jobs[a.Job.Name()], history.Jobs[b.Job.Name()]
+		return cmp.Or(
+			first(a.Job.Stage == config.Build, b.Job.Stage == config.Build),
+			first(a.Job.ID.Name == config.Smoke, b.Job.ID.Name == config.Smoke),
+			first(lastA.Failed, lastB.Failed),
+			cmp.Compare(lastB.Duration, lastA.Duration),
+		)
+	}
+}
+
+func announce(progress result.Progress, planned *plan.Plan, history cache.History) {
+	c := planned.Snapshot.Config
+	if c.Gate.Stream {
+		progress.Stream()
+	}
+	if c.Detected {
+		progress.Note("There is no " + config.FileName + ", so these jobs were detected:\n  " +
+			strings.ReplaceAll(strings.TrimSpace(string(c.Source)), "\n", "\n  "))
+	}
+	var expected []result.Expected
+	for _, node := range planned.Nodes {
+		expected = append(expected, result.Expected{Name: node.Job.Name(), Usual: history.Jobs[node.Job.Name()].Duration.Duration()})
+	}
+	for _, job := range planned.Skipped {
+		expected = append(expected, result.Expected{Name: job.Name()})
+	}
+	progress.Expect(expected)
+}

@@ -1,0 +1,136 @@
+package gate
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/standard"
+	"github.com/git-discern/git-discern/internal/project/config"
+)
+
+// An Outcome is how one job came out.
+type Outcome struct {
+	Node   *plan.Node
+	Result result.Outcome
+	// Attempts has each time that the job was started. A replay has none.
+	Attempts []Attempt
+	// Findings say what is wrong, if the job is red.
+	Findings []result.Diagnostic
+	// Value is what a standard measured.
+	Value *float64
+	// Detail is a few words for the step's line.
+	Detail string
+}
+
+// An Attempt is one run of a job.
+type Attempt struct {
+	Started  time.Time
+	Duration time.Duration
+	// LogPath is empty if nothing was printed. LogIsWhole says that it has all of that.
+	LogPath    string
+	LogIsWhole bool
+	// metrics has what standards look for in the output.
+	metrics *standard.Scanner
+}
+
+// Ran reports whether the job was started.
+func (o *Outcome) Ran() bool { return len(o.Attempts) > 0 }
+
+func (o *Outcome) lastAttempt() *Attempt { return &o.Attempts[len(o.Attempts)-1] }
+
+// Step is the outcome as a result shows it.
+func (o *Outcome) Step() result.Step {
+	job := o.Node.Job
+	step := result.Step{Name: job.Name(), Stage: string(job.Stage), Outcome: o.Result, Key: string(o.Node.Key), Detail: o.Detail}
+	for _, attempt := range o.Attempts {
+		step.Duration += result.MillisOf(attempt.Duration)
+		step.OutputPath = attempt.LogPath
+	}
+	if o.Node.Action == plan.Replay && o.Result != result.Skipped {
+		step.Saved = o.Node.Pass.Duration
+	}
+	return step
+}
+
+// fail makes the job red, for a reason that its commands did not give.
+func (o *Outcome) fail(message, reproduce string) {
+	o.Result = result.Failed
+	o.Findings = append(o.Findings, result.Diagnostic{Tool: o.Node.Job.Name(), Message: message, ReproduceCmd: reproduce})
+}
+
+// Outcomes are how all the jobs of a plan came out.
+type Outcomes struct {
+	// Start is the snapshot before any job, and Plan the one made after the last fixer.
+	Start *plan.Snapshot
+	Plan  *plan.Plan
+	// Fixed has the paths that fixers and generators changed.
+	Fixed []string
+	// fixes has what each fixer or generator that ran changed.
+	fixes []fix
+
+	progress result.Progress
+	mu       sync.Mutex
+	byID     map[config.JobID]*Outcome
+	// red has the failures in the order that they came.
+	red []*Outcome
+}
+
+func newOutcomes(planned *plan.Plan, progress result.Progress) *Outcomes {
+	return &Outcomes{Start: planned.Snapshot, Plan: planned, progress: progress, byID: map[config.JobID]*Outcome{}}
+}
+
+// add may be called from any goroutine.
+func (all *Outcomes) add(o *Outcome) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.byID[o.Node.Job.ID] = o
+	if o.Node.MeasureOnly {
+		return
+	}
+	all.progress.Finished(o.Step())
+	if o.Result.Red() {
+		all.red = append(all.red, o)
+	}
+}
+
+// Of returns nil for a job that has not ended.
+func (all *Outcomes) Of(job *config.Job) *Outcome {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return all.byID[job.ID]
+}
+
+func (all *Outcomes) havePassed(nodes []*plan.Node) bool {
+	return !slices.ContainsFunc(nodes, func(node *plan.Node) bool {
+		o := all.Of(node.Job)
+		return o == nil || !o.Result.Passed()
+	})
+}
+
+// skipTheRest gives every job an outcome.
+func (all *Outcomes) skipTheRest() {
+	for _, node := range all.Plan.Nodes {
+		if all.Of(node.Job) == nil {
+			all.add(&Outcome{Node: node, Result: result.Skipped})
+		}
+	}
+	for _, job := range all.Plan.Skipped {
+		all.add(&Outcome{Node: &plan.Node{Job: job}, Result: result.Skipped, Detail: plan.SkipReason})
+	}
+}
+
+// reported lists, in the plan's order, the outcomes that the user asked for.
+func (all *Outcomes) reported() (listed []*Outcome) {
+	for _, node := range all.Plan.Nodes {
+		if !node.MeasureOnly {
+			listed = append(listed, all.Of(node.Job))
+		}
+	}
+	for _, job := range all.Plan.Skipped {
+		listed = append(listed, all.Of(job))
+	}
+	return listed
+}

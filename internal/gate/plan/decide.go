@@ -1,0 +1,93 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"github.com/git-discern/git-discern/internal/gate/cache"
+	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/standard"
+	"github.com/git-discern/git-discern/internal/project/config"
+)
+
+// knownPasses takes what the receipt has, and asks the cache for the rest.
+func (p *Plan) knownPasses(ctx context.Context) map[key.Key]cache.Pass {
+	if p.Goal.Rerun {
+		return nil
+	}
+	passes, recorded := map[key.Key]cache.Pass{}, p.Receipt.ByName()
+	var wanted []key.Key
+	for _, node := range p.Nodes {
+		if job := recorded[node.Job.Name()]; job.Outcome.Passed() {
+			passes[node.Key] = passFromReceipt(node, job, p.Receipt.Standards)
+		} else if node.Storable {
+			wanted = append(wanted, node.Key)
+		}
+	}
+	maps.Copy(passes, p.Cache.Lookup(ctx, wanted))
+	return passes
+}
+
+func passFromReceipt(node *Node, job receipt.Job, standards []standard.Measurement) cache.Pass {
+	pass := cache.Pass{Key: node.Key, Job: job.Name, Duration: job.Duration}
+	for _, measured := range standards {
+		if node.Job.Standard != nil && measured.Name == node.Job.ShortName() {
+			pass.Value = &measured.Value
+		}
+	}
+	return pass
+}
+
+func (n *Node) decide(pass cache.Pass, found, rerun bool) {
+	n.Action = Run
+	switch {
+	case rerun:
+		n.Why = "--rerun"
+	case found && (n.Job.Standard == nil || pass.Value != nil):
+		n.Action, n.Pass, n.Why = Replay, pass, "it passed on these inputs"
+	case !n.Job.Cache:
+		n.Why = "cache = false"
+	case n.noInputsMatched:
+		n.Why = "its inputs, or those of a job it depends on, match no file"
+	}
+	if n.MeasureOnly && n.Action == Run {
+		n.Action = Skip // It runs only if its producer does.
+	}
+}
+
+// runWhatRunningJobsNeed turns replays into runs. A job that runs needs its
+// dependencies' files on disk, and a replay makes none, so they run too.
+func runWhatRunningJobsNeed(nodes []*Node) {
+	var queue, generators, smoke []*Node
+	readers := map[*Node][]*Node{}
+	for _, node := range nodes {
+		readers[node.Producer] = append(readers[node.Producer], node)
+		if node.Action == Run {
+			queue = append(queue, node)
+		}
+		if node.Job.Kind == config.Generator {
+			generators = append(generators, node)
+		} else if node.Job.ID.Name == config.Smoke {
+			smoke = append(smoke, node)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		cause := queue[0]
+		force := func(nodes []*Node, why string) {
+			for _, node := range nodes {
+				if node.Action != Run {
+					node.Action, node.Why = Run, fmt.Sprintf(why, cause.Job.Name())
+					queue = append(queue, node)
+				}
+			}
+		}
+		force(cause.Deps, "%s has to run, and depends on it")
+		force(readers[cause], "it reads the output of %s, which has to run")
+		force(generators, "%s has to run, and may read what it generates")
+		if cause.Job.Stage == config.Test {
+			force(smoke, "%s has to run, and smoke goes first")
+		}
+	}
+}

@@ -1,0 +1,138 @@
+package plan
+
+import (
+	"context"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/gate/cache"
+	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/run"
+)
+
+// An Action is what becomes of a job.
+type Action string
+
+// The actions.
+const (
+	Run    Action = "run"
+	Replay Action = "replay"
+	Skip   Action = "skip"
+)
+
+// A Node is one job of a plan.
+type Node struct {
+	Job  *config.Job
+	Deps []*Node
+	// Producer is the dependency whose output a standard reads.
+	Producer *Node
+	// MeasureOnly marks a standard that the goal does not ask for. It is measured
+	// for the cache while its producer's output is at hand, and not reported.
+	MeasureOnly bool
+
+	Invocation run.Invocation
+	Key        key.Key
+	Parts      key.Parts
+	// Storable is false where the key does not tell all that the job depends on.
+	Storable bool
+
+	Action Action
+	// Why explains the action. It is empty for a plain miss: see Plan.Explain.
+	Why string
+	// Pass is what a Replay replays.
+	Pass cache.Pass
+
+	// noInputsMatched holds for the job's own inputs, or a dependency's.
+	noInputsMatched bool
+}
+
+// A Plan is the jobs of a goal by stage, each after its dependencies.
+type Plan struct {
+	Snapshot *Snapshot
+	Nodes    []*Node
+	// Skipped are the scope gates that nothing calls for.
+	Skipped []*config.Job
+	Options
+
+	byID map[config.JobID]*Node
+}
+
+// Options are what a plan goes by beside its snapshot.
+type Options struct {
+	Goal  Goal
+	Cache cache.Cache
+	// Review is how the config stands to the base's.
+	Review *Review
+	// Receipt is one of this very commit, whose passes count as stored. It may be nil.
+	Receipt *receipt.Receipt
+}
+
+// Make works out the keys, and decides what runs and what is replayed.
+func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
+	targets, err := options.Goal.Targets(s.Config)
+	if err != nil {
+		return nil, err
+	}
+	var untouched map[config.JobID]bool
+	if options.Goal.IsWholeGate() {
+		if untouched, err = untouchedScopes(ctx, s, options.Review); err != nil {
+			return nil, err
+		}
+	}
+	g := newGraph(s.Config, options.Goal)
+	p := &Plan{Snapshot: s, Options: options, byID: g.byID}
+	for _, job := range targets {
+		if !untouched[job.ID] {
+			g.add(job)
+		}
+	}
+	for _, job := range targets {
+		if g.byID[job.ID] == nil {
+			p.Skipped = append(p.Skipped, job)
+		}
+	}
+	if !options.Goal.IsWholeGate() {
+		g.addMeasureOnly(s.Config.Jobs)
+	}
+	// No need lies in a later stage, so each node still follows its dependencies.
+	p.Nodes = slices.SortedStableFunc(slices.Values(g.nodes), func(a, b *Node) int { return a.Job.Stage.Compare(b.Job.Stage) })
+	for _, node := range p.Nodes {
+		node.setKey(s.Keys)
+	}
+	passes := p.knownPasses(ctx)
+	for _, node := range p.Nodes {
+		pass, found := passes[node.Key]
+		node.decide(pass, found, options.Goal.Rerun)
+	}
+	runWhatRunningJobsNeed(p.Nodes)
+	return p, nil
+}
+
+// Remake returns the plan as it would be made for a later scan of the worktree.
+func (p *Plan) Remake(ctx context.Context, tree *snapshot.Tree) (*Plan, error) {
+	return Make(ctx, p.Snapshot.WithTree(tree), p.Options)
+}
+
+// Node finds a job's node, or returns nil.
+func (p *Plan) Node(id config.JobID) *Node { return p.byID[id] }
+
+// HasToRun reports whether any job cannot be replayed.
+func (p *Plan) HasToRun() bool {
+	return slices.ContainsFunc(p.Nodes, func(node *Node) bool { return node.Action == Run })
+}
+
+func (n *Node) setKey(keys *key.Maker) {
+	n.Invocation = keys.Invocation(n.Job)
+	parts, hasInputs := keys.Parts(n.Job, n.Invocation)
+	n.noInputsMatched = !hasInputs
+	needs := make(map[string]key.Key, len(n.Deps))
+	for _, dep := range n.Deps {
+		needs[dep.Job.Name()] = dep.Key
+		n.noInputsMatched = n.noInputsMatched || dep.noInputsMatched
+	}
+	parts.AddNeeds(needs)
+	n.Parts, n.Key = parts, parts.Key()
+	n.Storable = n.Job.Cache && !n.noInputsMatched
+}

@@ -1,0 +1,94 @@
+package plan
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/standard"
+	"github.com/git-discern/git-discern/internal/project/config"
+)
+
+// A Review is how the config stands to the base's.
+type Review struct {
+	Loosened    []Loosening
+	GateChanges []receipt.GateChange
+	Hints       []string
+
+	// baseJobs is nil if the configs are the same.
+	baseJobs map[config.JobID]*config.Job
+}
+
+// A Loosening is a standard that the branch weakens.
+type Loosening struct {
+	Name string
+	// How completes "standards.NAME …".
+	How string
+}
+
+// A baseConfig is discern.toml as the base has it.
+type baseConfig struct {
+	source []byte
+	found  bool
+}
+
+// Review compares the config with the base's.
+func (s *Snapshot) Review(ctx context.Context) (*Review, error) {
+	review := &Review{}
+	if s.Base == "" {
+		return review, nil
+	}
+	was, err := s.baseConfig()
+	if err != nil || bytes.Equal(was.source, s.Config.Source) {
+		return review, err
+	}
+	review.baseJobs = map[config.JobID]*config.Job{}
+	if !was.found {
+		names, err := s.Project.Repo.TopLevelNames(ctx, s.Base)
+		if names[config.FileName] {
+			review.Hints = append(review.Hints, "The base's "+config.FileName+" cannot be read from Git, so a loosened standard would go unnoticed.")
+		}
+		return review, err
+	}
+	base, err := config.Parse(was.source)
+	if err != nil {
+		// Refusing here would make it impossible to land the repair.
+		review.Hints = append(review.Hints, fmt.Sprintf("The base's config is compared only as far as it can be read: %v", err))
+	}
+	now := map[config.JobID]*config.Job{}
+	for _, job := range s.Config.Jobs {
+		now[job.ID] = job
+	}
+	for _, job := range base.Jobs {
+		review.compare(job, now[job.ID])
+	}
+	if len(s.Config.Neutral) > 0 && !slices.EqualFunc(base.Neutral, s.Config.Neutral, slices.Equal) {
+		review.GateChanges = append(review.GateChanges, receipt.GateChange{Name: "neutral paths", Change: "edited"})
+	}
+	return review, nil
+}
+
+func (r *Review) redefines(job *config.Job) bool {
+	return r.baseJobs != nil && !sameCheck(r.baseJobs[job.ID], job)
+}
+
+func sameCheck(a, b *config.Job) bool {
+	return a != nil && key.Definition(a) == key.Definition(b) && slices.Equal(a.Needs, b.Needs) && (a.Needs == nil) == (b.Needs == nil)
+}
+
+// compare takes nil for a job that is gone.
+func (r *Review) compare(was, now *config.Job) {
+	r.baseJobs[was.ID] = was
+	if now == nil {
+		now = &config.Job{}
+		r.GateChanges = append(r.GateChanges, receipt.GateChange{Name: was.Name(), Change: "removed"})
+	} else if !sameCheck(was, now) {
+		r.GateChanges = append(r.GateChanges, receipt.GateChange{Name: was.Name(), Change: "edited"})
+	}
+	if how := standard.HowLoosened(was.Standard, now.Standard); how != "" {
+		r.Loosened = append(r.Loosened, Loosening{Name: was.ShortName(), How: how})
+	}
+}

@@ -1,0 +1,137 @@
+// Package plan decides what has to run: which scopes changed, each job's key,
+// and what can be replayed. It runs no project command and writes nothing.
+package plan
+
+import (
+	"context"
+	"runtime"
+	"sync"
+
+	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/detect"
+)
+
+// A Snapshot is the facts that a plan rests on, as they stood at one moment.
+type Snapshot struct {
+	// Project is the worktree that supplies the environment and the toolchain.
+	Project *project.Project
+	// Config and Tree are that worktree's, or those of a commit.
+	Config *config.Config
+	Tree   *snapshot.Tree
+	// Files reads from Tree.
+	Files detect.Files
+	Keys  *key.Maker
+	// Base is empty if there is none.
+	Base git.ID
+	// TrunkTip is what Base was worked out from, unless it was given.
+	TrunkTip git.ID
+
+	// baseConfig reads discern.toml from Base, on the first call.
+	baseConfig func() (baseConfig, error)
+}
+
+// ScanOptions say what is already known, or will be needed.
+type ScanOptions struct {
+	// Base replaces the merge base with the trunk.
+	Base git.ID
+	// Receipt is the worktree's, if it has one. It remembers a merge base.
+	Receipt *receipt.Receipt
+	// ForReview reads the base's config while the tree is scanned.
+	ForReview bool
+}
+
+// Scan takes the snapshot of a worktree.
+func Scan(ctx context.Context, p *project.Project, options ScanOptions) (*Snapshot, error) {
+	s := &Snapshot{Project: p, Config: p.Config, Files: detect.OnDisk(p.Repo.Root)}
+	var tree *snapshot.Tree
+	err := parallel.All(
+		func() (err error) {
+			tree, err = snapshot.Scan(ctx, p.Repo)
+			return err
+		},
+		func() error { return s.findBase(ctx, p.Repo.Head.Commit, options) },
+	)
+	if err != nil {
+		return nil, err
+	}
+	return s.WithTree(tree), nil
+}
+
+// ScanCommit takes the snapshot of a commit, by its own config, as if p had it checked out.
+func ScanCommit(ctx context.Context, p *project.Project, commit, base git.ID) (*Snapshot, error) {
+	s := &Snapshot{Project: p, Files: p.FilesAt(ctx, commit)}
+	var tree *snapshot.Tree
+	err := parallel.All(
+		func() error {
+			described, err := p.Objects.Commit(ctx, commit)
+			if err == nil {
+				tree, err = snapshot.OfCommit(ctx, p.Repo, git.Head{Commit: commit, Tree: described.Tree})
+			}
+			return err
+		},
+		func() (err error) {
+			s.Config, err = p.ConfigAt(ctx, commit)
+			return err
+		},
+		func() error { return s.findBase(ctx, commit, ScanOptions{Base: base}) },
+	)
+	if err != nil {
+		return nil, err
+	}
+	return s.WithTree(tree), nil
+}
+
+func (s *Snapshot) findBase(ctx context.Context, commit git.ID, options ScanOptions) (err error) {
+	s.Base = options.Base
+	if s.Base == "" && commit != "" {
+		if s.Base, s.TrunkTip, err = mergeBase(ctx, s.Project, commit, options.Receipt); err != nil {
+			return err
+		}
+	}
+	s.baseConfig = sync.OnceValues(func() (baseConfig, error) {
+		source, found, err := s.Project.Objects.File(ctx, s.Base, config.FileName)
+		return baseConfig{source, found}, err
+	})
+	if options.ForReview && s.Base != "" {
+		_, err = s.baseConfig()
+	}
+	return err
+}
+
+func mergeBase(ctx context.Context, p *project.Project, commit git.ID, known *receipt.Receipt) (base, trunkTip git.ID, err error) {
+	trunk, err := p.Trunk(ctx)
+	if err != nil || trunk.Tip == "" {
+		return "", "", err
+	}
+	if known != nil && known.Commit == commit && known.TrunkTip == trunk.Tip && known.Base != "" {
+		return known.Base, trunk.Tip, nil
+	}
+	base, err = p.Repo.MergeBase(ctx, trunk.Tip, commit)
+	return base, trunk.Tip, err
+}
+
+// WithTree returns the snapshot for another scan of the same worktree. The
+// environment and the toolchain are read anew.
+func (s *Snapshot) WithTree(tree *snapshot.Tree) *Snapshot {
+	later, repo := *s, s.Project.Repo
+	later.Tree = tree
+	later.Keys = key.NewMaker(key.Source{
+		Config: s.Config, Tree: tree, Root: repo.Root, Linked: repo.IsLinked(),
+		Env: git.ProjectEnv(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+	})
+	return &later
+}
+
+// Subject is some jobs on this snapshot, for a receipt to be held to.
+func (s *Snapshot) Subject(jobs []*config.Job) receipt.Subject {
+	return receipt.Subject{Tree: s.Tree, Base: s.Base, Jobs: jobs, Context: s.Keys.Context}
+}
+
+// WhyStale says why a gate receipt is not current, or "" if it is.
+func (s *Snapshot) WhyStale(r *receipt.Receipt) string { return r.WhyStale(s.Subject(s.Config.Jobs)) }

@@ -1,0 +1,79 @@
+package receipt
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/standard"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/project/config"
+)
+
+// A Subject is what a receipt may speak for: some jobs, on a tree.
+type Subject struct {
+	Tree *snapshot.Tree
+	Base git.ID
+	Jobs []*config.Job
+	// Context gives the parts of a job's key that the commit does not decide.
+	Context func(*config.Job) key.Parts
+}
+
+// WhyStale says why a gate receipt is not current, or "" if it is. The
+// subject's jobs are the whole gate. r may be nil.
+func (r *Receipt) WhyStale(s Subject) string {
+	if why := r.WhyNotCovering(s); why != "" {
+		return why
+	}
+	switch {
+	case len(r.Jobs) != len(s.Jobs):
+		return "a job was removed"
+	case r.Base != s.Base:
+		return "the base has changed"
+	}
+	return ""
+}
+
+// WhyNotCovering says why a receipt does not speak for the subject's jobs, or
+// "" if it does. r may be nil.
+func (r *Receipt) WhyNotCovering(s Subject) string {
+	switch {
+	case r == nil:
+		return "there is none"
+	case r.Commit != s.Tree.Head.Commit:
+		return fmt.Sprintf("it is for %s, and HEAD has moved", r.Commit.Short())
+	case !s.Tree.IsClean():
+		return "there are uncommitted changes: " + text.Names(s.Tree.Dirty)
+	case !s.Tree.IsExact():
+		return "the checkout leaves out " + text.Names(s.Tree.Absent)
+	}
+	covered := r.ByName()
+	for _, job := range s.Jobs {
+		recorded, found := covered[job.Name()]
+		if !found {
+			return job.Name() + " is new"
+		}
+		if changed := recorded.Context.Changed(s.Context(job)); len(changed) > 0 {
+			return fmt.Sprintf("%s changed for %s", text.Names(changed), job.Name())
+		}
+		isJudgedAsNow := func(m standard.Measurement) bool { return m == standard.Judge(job, m.Value) }
+		if job.Standard != nil && !slices.ContainsFunc(r.Standards, isJudgedAsNow) {
+			return "the limit changed for " + job.Name()
+		}
+	}
+	return ""
+}
+
+// ByName returns the receipt's jobs by their step names. r may be nil.
+func (r *Receipt) ByName() map[string]Job {
+	if r == nil {
+		return nil
+	}
+	jobs := make(map[string]Job, len(r.Jobs))
+	for _, job := range r.Jobs {
+		jobs[job.Name] = job
+	}
+	return jobs
+}

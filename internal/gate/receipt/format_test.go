@@ -1,0 +1,12 @@
+package receipt
+
+import (
+	"testing"
+
+	"github.com/git-discern/git-discern/internal/state/record/recordtest"
+)
+
+func TestReleasedFormatsOpen(t *testing.T) {
+	recordtest.OpensWhole[Receipt](t, "state/*-receipt.json")
+	recordtest.OpensWhole[Receipt](t, "note")
+}

@@ -1,0 +1,119 @@
+// Package receipt is the record that one exact commit passed.
+package receipt
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/standard"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/state/record"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// notesRef holds the receipt of each commit that was landed.
+const notesRef = "refs/notes/discern"
+
+// A Receipt is either of the whole gate or of the standards alone.
+type Receipt struct {
+	Commit git.ID `json:"commit"`
+	Tree   git.ID `json:"tree"`
+	Base   git.ID `json:"base,omitempty"`
+	// TrunkTip is what Base was worked out from.
+	TrunkTip    git.ID                 `json:"trunk_tip,omitempty"`
+	Engine      string                 `json:"engine"`
+	At          time.Time              `json:"at"`
+	Jobs        []Job                  `json:"jobs"`
+	Standards   []standard.Measurement `json:"standards,omitempty"`
+	AllowLooser []string               `json:"allow_looser,omitempty"`
+	GateChanges []GateChange           `json:"gate_changes,omitempty"`
+}
+
+// A Job is one step that a receipt covers.
+type Job struct {
+	Name     string         `json:"name"`
+	Key      key.Key        `json:"key,omitempty"`
+	Outcome  result.Outcome `json:"outcome"`
+	Duration result.Millis  `json:"duration_ms"`
+	// Context is the key without the files: definition, environment, toolchain.
+	Context key.Parts `json:"context,omitempty"`
+}
+
+// A GateChange is a check that a branch edits or removes.
+type GateChange struct {
+	Name string `json:"name"`
+	// Change is "edited" or "removed".
+	Change string `json:"change"`
+}
+
+// Read returns the receipt in a registry entry, or nil if there is none that
+// this release can use.
+func Read(admin adminstate.Dirs, entry adminstate.Entry) *Receipt {
+	receipt, _ := record.Read[*Receipt](admin.Path(entry))
+	return receipt
+}
+
+// Write stores the receipt.
+func (r *Receipt) Write(authority adminstate.Authority, entry adminstate.Entry) error {
+	encoded, err := record.Encode(r)
+	if err != nil {
+		return err
+	}
+	return authority.Write(entry, encoded)
+}
+
+// Total is how long the jobs took when they ran.
+func (r *Receipt) Total() (total result.Millis) {
+	for _, job := range r.Jobs {
+		total += job.Duration
+	}
+	return total
+}
+
+// Attach makes the receipt the note on its commit. Notes get pushed, so the
+// digests of this machine's variables stay out of it.
+func (r *Receipt) Attach(ctx context.Context, repo *git.Repo) error {
+	public := *r
+	public.Jobs = slices.Clone(r.Jobs)
+	for i := range public.Jobs {
+		public.Jobs[i].Context = nil
+	}
+	encoded, err := record.Encode(public)
+	if err != nil {
+		return err
+	}
+	return repo.SetNote(ctx, notesRef, r.Commit, string(encoded))
+}
+
+// AllowedBetween lists the standards that an owner let the landings in
+// from..to loosen.
+func AllowedBetween(ctx context.Context, repo *git.Repo, from, to git.ID) ([]string, error) {
+	notes, err := repo.NotesBetween(ctx, notesRef, from, to)
+	var names []string
+	for _, note := range notes {
+		if landed, err := record.Decode[Receipt]([]byte(note)); err == nil {
+			names = append(names, landed.AllowLooser...)
+		}
+	}
+	return names, err
+}
+
+// Stored is a receipt and the worktree that has it.
+type Stored struct {
+	*Receipt
+	Admin adminstate.Dirs
+}
+
+// For finds the receipts of commit in every worktree.
+func For(repo *git.Repo, entry adminstate.Entry, commit git.ID) []Stored {
+	var found []Stored
+	for _, admin := range repo.AllAdminDirs() {
+		if receipt := Read(admin, entry); receipt != nil && receipt.Commit == commit {
+			found = append(found, Stored{receipt, admin})
+		}
+	}
+	return found
+}

@@ -1,0 +1,118 @@
+package receipt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
+)
+
+// A Reason is why a receipt is withheld.
+type Reason string
+
+// The reasons.
+const (
+	DirtyTree       Reason = "dirty_tree"
+	TreeChanged     Reason = "tree_changed"
+	HeadMoved       Reason = "head_moved"
+	PartialCheckout Reason = "partial_checkout"
+	NoCommit        Reason = "no_commit"
+)
+
+// Withheld says why a green run earns no receipt, and how to get one.
+type Withheld struct {
+	Reason Reason
+	Files  []string
+	// Why completes "there is no receipt: …".
+	Why, Remedy string
+}
+
+// A Run is what happened to a worktree while its jobs ran.
+type Run struct {
+	// Start is the tree before the first job, and End after the last.
+	Start, End *snapshot.Tree
+	// Changed has the paths that hold something else than at the start, and
+	// Touched those that were written, yet hold the same.
+	Changed, Touched []string
+	// HeadMovedAndBack says that HEAD was switched or reset meanwhile.
+	HeadMovedAndBack bool
+	// Again is the command that repeats the run.
+	Again string
+}
+
+// WhyWithheld returns nil only if every job saw exactly the commit.
+func (r Run) WhyWithheld() *Withheld {
+	start, again := r.Start, "then run: "+r.Again
+	changed := slices.Compact(slices.Sorted(slices.Values(r.Changed)))
+	switch {
+	case start.Head.Commit == "":
+		return &Withheld{NoCommit, nil, "there is no commit yet", "Commit your work, " + again}
+	case start.Head.Commit != r.End.Head.Commit:
+		return &Withheld{HeadMoved, changed, "HEAD moved during the run", "Run it again on the new commit: " + r.Again}
+	case len(start.Filtered) > 0:
+		return &Withheld{DirtyTree, start.Dirty, "a clean filter keeps part of " + text.Names(start.Filtered) + " out of the commit",
+			"Gate the commit as a checkout would have it: git discern done --rev HEAD"}
+	case !start.IsClean() && !r.End.IsClean():
+		return &Withheld{DirtyTree, start.Dirty, "the jobs saw uncommitted changes to " + text.Names(start.Dirty), r.remedyForDirt(again)}
+	case len(start.Absent) > 0:
+		return &Withheld{PartialCheckout, start.Absent, "this checkout leaves out " + text.Names(start.Absent),
+			"Complete it (`git sparse-checkout disable`, `git submodule update --init --recursive`), or gate the whole commit: git discern done --rev HEAD"}
+	case len(changed) > 0:
+		return &Withheld{TreeChanged, changed, text.Names(changed) + " changed during the run", r.remedyForChanges(changed, again)}
+	case len(r.Touched) > 0:
+		return &Withheld{TreeChanged, r.Touched, "something wrote to " + text.Names(r.Touched) + " during the run, though the bytes are now the same",
+			"If a job rewrites it, list it in that job's `artifacts`. Otherwise leave the files alone during the run, " + again}
+	case r.HeadMovedAndBack:
+		return &Withheld{HeadMoved, nil, "HEAD was switched or reset during the run", "Leave this worktree alone during the run, " + again}
+	case !start.IsClean() || !r.End.IsExact():
+		files := slices.Concat(start.Dirty, r.End.Dirty, r.End.Absent)
+		return &Withheld{TreeChanged, files, "the index changed during the run, at " + text.Names(files), "Look at `git status`, " + again}
+	}
+	return nil
+}
+
+func (r Run) remedyForDirt(again string) string {
+	if hidden := r.Start.Hidden; len(hidden) > 0 {
+		return "`git status` may not show " + text.Names(hidden) + ", for an index flag (see `git ls-files -v`), core.fileMode or core.symlinks. " +
+			"Commit or undo that change, " + again + "\nOr gate the commit as a checkout would have it: git discern done --rev HEAD"
+	}
+	if len(r.untracked(r.Start.Dirty)) > 0 {
+		return "Commit them, or list what a job leaves behind in .gitignore; " + again
+	}
+	return "Commit them, " + again
+}
+
+func (r Run) remedyForChanges(changed []string, again string) string {
+	leftovers := r.untracked(changed)
+	if len(leftovers) == 0 {
+		return "If a job wrote that, commit it. Otherwise leave the files alone during the run; " + again
+	}
+	const mostLines = 5
+	lines := make([]string, 0, mostLines)
+	for _, path := range leftovers {
+		if line := text.Line(pattern.Literal(r.outermostNewDir(path))); !slices.Contains(lines, line) && len(lines) < mostLines {
+			lines = append(lines, line)
+		}
+	}
+	return "If a job leaves that behind, add this to .gitignore and commit it, " + again + "\n" + strings.Join(lines, "\n")
+}
+
+func (r Run) untracked(paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		file, found := r.End.Find(path)
+		return !found || file.Indexed
+	})
+}
+
+// outermostNewDir is the topmost folder of path that the run brought about, or
+// path itself.
+func (r Run) outermostNewDir(path string) string {
+	for i := range len(path) {
+		if path[i] == '/' && len(r.Start.Below(path[:i+1])) == 0 {
+			return path[:i+1]
+		}
+	}
+	return path
+}

@@ -1,0 +1,69 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/project/config"
+)
+
+// A Request is one run of done, prepare, test or standards.
+type Request struct {
+	plan.Goal
+	// Base replaces the merge base with the trunk.
+	Base           git.ID
+	AllowLooser    []string
+	KeepGoing      bool
+	RequireReceipt bool
+	// FailIfFixed makes prepare red when a fixer changes a file.
+	FailIfFixed bool
+	DryRun      bool
+	// Again is the command that repeats the run, if another command led to this one.
+	Again string
+}
+
+// writesReceipts also says whether the command must probe its writes.
+func (r Request) writesReceipts() bool { return r.Command == plan.Done || r.Command == plan.Standards }
+
+func (r Request) guardsStandards() bool { return r.IsWholeGate() || r.Command == plan.Standards }
+
+func (r Request) again() string {
+	if r.Again != "" {
+		return r.Again
+	}
+	command := "git discern " + string(r.Command)
+	for _, name := range r.Only {
+		if r.Command == plan.Done {
+			command += " --only"
+		}
+		command += " " + text.ShellQuote(name)
+	}
+	return command
+}
+
+// NeedJobs refuses a run that would check nothing under c. An empty prepare is
+// the exception: it promises nothing, and a pre-commit hook must pass.
+func (r Request) NeedJobs(ctx context.Context, p *project.Project, c *config.Config) error {
+	targets, err := r.Targets(c)
+	switch {
+	case err != nil:
+		return err
+	case len(c.Jobs) == 0 && c.Detected:
+		const writeOne = "Write " + config.FileName + ` with a [jobs] table and a line such as: test = "make test"`
+		return result.Fail(result.NoJobs, "there is no %s, and no checks could be detected", config.FileName).
+			Next("%s", cmp.Or(p.ConfigLeftBehind(ctx, c), writeOne))
+	case len(targets) > 0, r.Command == plan.Prepare && len(c.Jobs) > 0:
+		return nil
+	case r.Command == plan.Standards:
+		return result.Fail(result.NoJobs, "%s defines no standard", config.FileName).
+			Next("Add a [standards.NAME] table with direction, limit and run.")
+	case r.Command == plan.Test:
+		return result.Fail(result.NoJobs, "there is no test job").Next("Add one to [jobs] in %s: test = \"make test\"", config.FileName)
+	}
+	return result.Fail(result.NoJobs, "%s defines no job", config.FileName).Next("Add one to its [jobs] table: test = \"make test\"")
+}

@@ -1,0 +1,181 @@
+package snapshot
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"syscall"
+
+	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/git"
+)
+
+// identify gives each file its ID, by the cheapest way that is sure.
+func (s *scanner) identify(ctx context.Context) error {
+	emptyBlob := git.RawID(s.repo.Format.NewBlobHash(0).Sum(nil))
+	var unknown []int
+	for i := range s.files {
+		file, entry := &s.files[i], s.entryOf(i)
+		switch {
+		case file.Mode == 0:
+		case s.matchesIndex(entry, file, emptyBlob):
+			file.ID = entry.ID
+		case !s.reuseEarlierID(file):
+			unknown = append(unknown, i)
+		}
+	}
+	convertible := make([]bool, len(unknown))
+	err := parallel.Each(len(unknown), runtime.GOMAXPROCS(0), func(i int) error {
+		file, entry := &s.files[unknown[i]], s.entryOf(unknown[i])
+		if file.Mode == git.ModeSubmodule {
+			return s.identifyDirectory(ctx, file, entry)
+		}
+		readable := s.hashAsItIs(file)
+		convertible[i] = readable && file.Mode.IsFile() && (entry == nil || entry.ID != file.ID)
+		return ctx.Err()
+	})
+	if err != nil {
+		return err
+	}
+	var converted []*File
+	for i, slot := range unknown {
+		if convertible[i] {
+			converted = append(converted, &s.files[slot])
+		}
+	}
+	return s.askGit(ctx, converted)
+}
+
+// matchesIndex reports whether the file is surely as Git saw it when it hashed it.
+func (s *scanner) matchesIndex(entry *git.IndexEntry, file *File, emptyBlob git.RawID) bool {
+	if entry == nil || entry.Unsettled || file.Mode == git.ModeSubmodule || entry.Stat != file.stamp.asCached() {
+		return false
+	}
+	// An edit in the tick in which Git wrote the index keeps its stamp. Git marks
+	// such entries later by zeroing their size.
+	predatesIndex := max(file.stamp.ctime, file.stamp.mtime) < s.index.Written.UnixNano()
+	isMarkedRacy := file.stamp.size == 0 && entry.ID != emptyBlob
+	return predatesIndex && !isMarkedRacy
+}
+
+// reuseEarlierID takes the ID from the earlier snapshot, if the file is untouched.
+func (s *scanner) reuseEarlierID(file *File) bool {
+	was, found := s.earlier.Find(file.Path)
+	if !found || was.stamp != file.stamp || file.Mode == git.ModeSubmodule || s.earlier.isRacy(was.stamp) {
+		return false
+	}
+	file.ID = was.ID
+	return true
+}
+
+// askGit applies line-end conversion and filters, which only Git knows of.
+func (s *scanner) askGit(ctx context.Context, files []*File) error {
+	for {
+		paths := make([]string, len(files))
+		for i, file := range files {
+			paths[i] = file.Path
+		}
+		ids, err := s.repo.HashFiles(ctx, paths)
+		for i, id := range ids {
+			files[i].ID = id.Raw()
+		}
+		if err == nil {
+			return nil
+		}
+		// One file that vanished meanwhile fails them all.
+		files = slices.DeleteFunc(files, func(file *File) bool { return stampAt(filepath.Join(s.repo.Root, file.Path)) == stamp{} })
+		if len(files) == len(paths) {
+			return err
+		}
+	}
+}
+
+var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// hashAsItIs sets the ID of the file's very bytes. A file that cannot be read
+// gets one that matches no content, and changes with its stamp.
+func (s *scanner) hashAsItIs(file *File) (readable bool) {
+	id, readable := s.blobOf(file)
+	if !readable {
+		id = git.RawID(fmt.Sprint("unreadable", file.stamp))
+	}
+	file.ID = id
+	return readable
+}
+
+func (s *scanner) blobOf(file *File) (id git.RawID, readable bool) {
+	path := filepath.Join(s.repo.Root, file.Path)
+	if file.Mode == git.ModeSymlink {
+		target, err := os.Readlink(path)
+		blob := s.repo.Format.NewBlobHash(int64(len(target)))
+		_, _ = io.WriteString(blob, target)
+		return git.RawID(blob.Sum(nil)), err == nil
+	}
+	handle, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	if err != nil {
+		return "", false
+	}
+	defer handle.Close()
+	buffer, _ := copyBuffers.Get().(*[32 << 10]byte)
+	defer copyBuffers.Put(buffer)
+	blob := s.repo.Format.NewBlobHash(file.stamp.size)
+	size, err := io.CopyBuffer(blob, io.LimitReader(handle, file.stamp.size+1), buffer[:])
+	return git.RawID(blob.Sum(nil)), err == nil && size == file.stamp.size
+}
+
+// identifyDirectory looks into a submodule or a nested repository, in the same
+// distrustful way, and folds what it finds into one ID and one stamp.
+func (s *scanner) identifyDirectory(ctx context.Context, file *File, entry *git.IndexEntry) error {
+	dir := filepath.Join(s.repo.Root, file.Path)
+	var repo *git.Repo
+	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		repo, _ = git.Open(ctx, dir)
+	}
+	if repo == nil || repo.Root != dir {
+		replacesFile := entry != nil && entry.Mode != git.ModeSubmodule
+		if replacesFile || isEmptyDir(dir) {
+			file.Mode, file.stamp = 0, stamp{}
+		} else {
+			// Git does not list what lies here, so it can never be said to be unchanged.
+			file.ID = git.RawID(fmt.Sprint("unlisted", s.takenAt.UnixNano()))
+		}
+		return ctx.Err()
+	}
+	inner, err := Scan(ctx, repo)
+	if err != nil {
+		return err
+	}
+	content := sha256.New()
+	isAtRecordedCommit := entry != nil && entry.ID == inner.Head.Commit.Raw()
+	file.stamp = stamp{ctime: inner.newest, isPartial: isAtRecordedCommit && inner.IsClean()}
+	for i := range inner.Files {
+		each := &inner.Files[i]
+		file.stamp.inode = file.stamp.inode*31 + each.stamp.inode
+		file.stamp.mtime = file.stamp.mtime*31 + each.stamp.ctime
+		content.Write(each.AppendTo(nil))
+	}
+	if inner.IsExact() {
+		file.ID = inner.Head.Commit.Raw()
+	} else {
+		file.ID = git.RawID(content.Sum(nil))
+	}
+	return nil
+}
+
+// AppendTo adds all that a job can tell of the file to a digest's input.
+func (f *File) AppendTo(input []byte) []byte {
+	indexed := byte(0)
+	if f.Indexed {
+		indexed = 1
+	}
+	input = append(input, f.Path...)
+	//nolint:gosec // These bytes tell the modes apart, and an ID is short.
+	input = append(input, 0, byte(f.Mode>>12), byte(f.Mode), indexed, byte(len(f.ID)))
+	return append(input, f.ID...)
+}

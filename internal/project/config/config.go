@@ -1,0 +1,144 @@
+// Package config reads and edits discern.toml.
+package config
+
+import (
+	"runtime"
+	"slices"
+	"time"
+)
+
+// FileName is the config's name at the worktree's root.
+const FileName = "discern.toml"
+
+// The limits of a config.
+const (
+	MaxBytes = 1 << 20
+	MaxDepth = 32
+	MaxJobs  = 1000
+)
+
+// DefaultTimeout is a job's time limit where the config gives none.
+const DefaultTimeout = 10 * time.Minute
+
+// Config is a project's whole definition, with defaults filled in.
+type Config struct {
+	// Source is the text that this was read from.
+	Source []byte
+	// Detected says that there is no discern.toml, and Source was made up.
+	Detected bool
+	// Hints tell of what was ignored.
+	Hints []string
+
+	Project    Project
+	Repository Repository
+	Gate       Gate
+	// Jobs has every step of the gate in file order: [jobs], then generators,
+	// scope gates and standards.
+	Jobs []*Job
+	// Neutral has the paths of each neutral scope.
+	Neutral  [][]string
+	Worktree Worktree
+	Map      Map
+	Guidance Guidance
+	Meta     Meta
+}
+
+// Project is the [project] table.
+type Project struct {
+	Name string
+	Slug string
+	// Agents is nil when the key is absent.
+	Agents       []string
+	SingleWriter bool
+	Logbook      bool
+}
+
+// Repository is the [repository] table.
+type Repository struct {
+	Trunk        string
+	BranchPrefix string
+	Ensure       []string
+}
+
+// Gate is the [gate] table.
+type Gate struct {
+	FailFast           bool
+	Timeout            time.Duration
+	Stream             bool
+	MaxParallel        int
+	ConcurrentTestRuns int
+}
+
+// Worktree is the [worktree] table and those below it.
+type Worktree struct {
+	Root      string
+	Env       []Variable
+	Steps     []string
+	Ensure    []string
+	Resources []*Resource
+}
+
+// A Resource is something outside the repository that each worktree gets its
+// own of.
+type Resource struct {
+	Name     string
+	Create   []string
+	Destroy  []string
+	Ensure   []string
+	Retries  int
+	Required bool
+	GC       bool
+}
+
+// A Variable is one entry of an env table.
+type Variable struct{ Name, Value string }
+
+// Map is the [map] table.
+type Map struct{ Dir string }
+
+// Guidance is the [guidance] table.
+type Guidance struct{ Sources []string }
+
+// Meta is the [meta] table.
+type Meta struct{ Bootstrapped bool }
+
+func defaults() *Config {
+	return &Config{
+		Project:    Project{SingleWriter: true, Logbook: true},
+		Repository: Repository{BranchPrefix: "agent/"},
+		Gate:       Gate{FailFast: true, Timeout: DefaultTimeout, MaxParallel: max(runtime.NumCPU(), 4)},
+		Map:        Map{Dir: "discern/map/"},
+		Guidance:   Guidance{Sources: []string{"discern/guidance.md"}},
+	}
+}
+
+// Job finds a job by its step name, or by jobs.NAME.
+func (c *Config) Job(name string) *Job {
+	at := slices.IndexFunc(c.Jobs, func(job *Job) bool {
+		return job.Name() == name || job.Kind == PlainJob && "jobs."+job.Name() == name
+	})
+	if at < 0 {
+		return nil
+	}
+	return c.Jobs[at]
+}
+
+// JobNames lists every step's name.
+func (c *Config) JobNames() []string {
+	names := make([]string, len(c.Jobs))
+	for i, job := range c.Jobs {
+		names[i] = job.Name()
+	}
+	return names
+}
+
+// StandardNames lists the standards by their own names.
+func (c *Config) StandardNames() []string {
+	var names []string
+	for _, job := range c.Jobs {
+		if job.Kind == StandardJob {
+			names = append(names, job.ShortName())
+		}
+	}
+	return names
+}

@@ -1,0 +1,59 @@
+package config
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/project/detect"
+)
+
+// Load reads the config of the worktree at root. Without one, it detects jobs.
+func Load(root string) (*Config, error) {
+	source, err := ReadSource(root)
+	if errors.Is(err, fs.ErrNotExist) {
+		return detectOnDisk(root)
+	} else if err != nil {
+		return defaults(), result.Fail(result.InvalidConfig, "%v", err).Next("Make %s a file that can be read.", FileName)
+	}
+	return Parse(source)
+}
+
+// detectOnDisk refuses where a config is there under a wrong name, since the
+// detected jobs would quietly stand in for the project's own.
+func detectOnDisk(root string) (*Config, error) {
+	for _, name := range []string{"." + FileName, "git-" + FileName, FileName + ".txt", "Discern.toml", "discern.TOML"} {
+		if _, err := os.Lstat(filepath.Join(root, name)); err == nil {
+			return defaults(), result.Fail(result.InvalidConfig, "there is a %s, but only %s is read", name, FileName).
+				Next("Rename it to %s.", FileName)
+		}
+	}
+	return Detect(detect.OnDisk(root))
+}
+
+// ReadSource returns the bytes of discern.toml, up to just past their limit.
+func ReadSource(root string) ([]byte, error) {
+	path := filepath.Join(root, FileName)
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if _, isLink := os.Readlink(path); errors.Is(err, fs.ErrNotExist) && isLink == nil {
+		return nil, errors.New(path + " is a symlink to nothing")
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
+		return nil, errors.New(path + " is not a regular file")
+	}
+	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
+}
+
+// Detect makes the config of a project that has none.
+func Detect(files detect.Files) (*Config, error) {
+	config, err := Parse([]byte(detect.TOML(detect.Jobs(files))))
+	config.Detected = true
+	return config, err
+}

@@ -1,0 +1,11 @@
+package identity
+
+import (
+	"testing"
+
+	"github.com/git-discern/git-discern/internal/state/record/recordtest"
+)
+
+func TestReleasedFormatsOpen(t *testing.T) {
+	recordtest.OpensWhole[Identity](t, "state/identity.json")
+}

@@ -1,0 +1,45 @@
+// Package run describes what a job's commands are given. The packages below
+// it start them.
+package run
+
+import (
+	"path"
+	"slices"
+	"time"
+
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/project/config"
+)
+
+// An Invocation is what a job runs, and with what. It is made once, and is
+// both hashed into the job's key and run, so the two cannot disagree.
+type Invocation struct {
+	Commands []string
+	// Extract turns a standard's output into its metric line.
+	Extract []string
+	// Dir is a clean path from the worktree's root, and empty for the root itself.
+	Dir string
+	// Inherited is what the commands get of this process's environment. The
+	// executor adds the variables that say which worktree they are in.
+	Inherited proc.Env
+	// Own has the variables that the job sets, as sorted NAME=value.
+	Own []string
+	// Files are handed to the job: those that a standard's `per` counts.
+	Files []snapshot.File
+	// Timeout is zero for none.
+	Timeout time.Duration
+}
+
+// NewInvocation is a job's invocation under env, as yet with no files.
+func NewInvocation(job *config.Job, env proc.Env) Invocation {
+	invocation := Invocation{Commands: job.Run, Inherited: env, Own: job.Assignments(), Timeout: job.Timeout}
+	if dir := path.Clean(job.Dir); dir != "." {
+		invocation.Dir = dir
+	}
+	if job.Standard != nil {
+		invocation.Extract = job.Standard.Extract
+	}
+	slices.Sort(invocation.Own)
+	return invocation
+}

@@ -1,0 +1,53 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+)
+
+func diagnose(task Task, command string, err error, output *log) result.Diagnostic {
+	diagnostic := result.Diagnostic{
+		Tool: task.Name, Message: fmt.Sprintf("%s failed (%v)", text.Line(task.Name), err),
+		Output: excerpt(output), ReproduceCmd: task.Reproduce(command),
+	}
+	switch status := proc.ExitStatus(err); {
+	case errors.Is(err, errTimedOut):
+		diagnostic.Message = fmt.Sprintf("%s timed out after %s", text.Line(task.Name), text.Duration(task.Timeout))
+	case status == 127:
+		diagnostic.Message += ": a command was not found; install it, or correct its name in discern.toml"
+	case status == 126:
+		diagnostic.Message += ": a command could not be run; check that it is executable (chmod +x)"
+	}
+	diagnostic.Path, diagnostic.Line, diagnostic.Column = locate(diagnostic.Output, task.Root, task.Dir)
+	return diagnostic
+}
+
+// Reproduce returns command as it can be pasted into a shell anywhere.
+func (t Task) Reproduce(command string) string {
+	var exports []string
+	for _, variable := range t.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		mentioned := strings.HasPrefix(name, "DISCERN_") && strings.Contains(command, name)
+		if _, own := proc.Env(t.OwnEnv).Lookup(name); own || mentioned {
+			exports = append(exports, name+"="+text.ShellQuote(value))
+		}
+	}
+	setup := "cd " + text.ShellQuote(filepath.Join(t.Root, t.Dir)) + " && "
+	if len(exports) > 0 {
+		setup += "export " + strings.Join(exports, " ") + " && "
+	}
+	// Anything that an interactive shell could read differently goes through sh.
+	if command = strings.TrimSpace(command); strings.ContainsAny(command, "\n#!&;|*?[\\<(") {
+		command = "sh -c " + text.ShellQuote(command)
+	}
+	if t.Stdin != "" {
+		command += " < " + text.ShellQuote(t.Stdin)
+	}
+	return "(" + setup + command + ")"
+}

@@ -1,0 +1,69 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/suite"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/setup/githooks"
+)
+
+// checkHooks takes an absent hook, or someone else's, for a choice.
+func checkHooks(ctx context.Context, check *Check, repo *git.Repo) error {
+	survey, err := githooks.Inspect(ctx, repo)
+	if err != nil {
+		return err
+	}
+	var active []string
+	for _, slot := range survey.Slots {
+		if slot.State.IsOwn() {
+			active = append(active, slot.Name)
+			checkOwnHook(check, slot, survey.SavedPath)
+		} else if slot.State == githooks.Chained {
+			active = append(active, slot.Name+" (chained)")
+			checkChainedHook(check, slot)
+		}
+	}
+	check.Summary = cmp.Or(strings.Join(active, ", "), "none; `git discern setup hooks` installs pre-push")
+	for _, slot := range survey.Bypassed {
+		if state := survey.Named([]string{slot.Name})[0].State; !state.IsOwn() && state != githooks.Chained {
+			check.found(Problem, reinstall(slot), "%s never runs, since Git looks for hooks in %s", slot.Path, survey.Dir)
+		}
+	}
+	return nil
+}
+
+func checkOwnHook(check *Check, slot githooks.Slot, savedPath string) {
+	_, onSavedPath := suite.FindExecutable(slot.Tool, filepath.SplitList(savedPath))
+	_, onPath := suite.FindExecutable(slot.Tool, filepath.SplitList(os.Getenv("PATH")))
+	_, missing := suite.Locate(slot.Tool)
+	switch {
+	case slot.State == githooks.Disabled:
+		check.found(Problem, reinstall(slot), "%s is not executable, so Git skips it", slot.Path)
+	case !onSavedPath && missing != nil:
+		check.found(Problem, "Install the package "+slot.Tool+", or remove the hook: rm "+text.ShellQuote(slot.Path),
+			"the %s hook fails, since %v", slot.Name, missing)
+	case !onSavedPath && !onPath:
+		check.found(Problem, reinstall(slot), "the %s hook fails, since %s is not on its PATH", slot.Name, slot.Tool)
+	case !onSavedPath:
+		check.found(Warning, reinstall(slot), "the %s hook may not find %s under a GUI's short PATH", slot.Name, slot.Tool)
+	case slot.State == githooks.Outdated:
+		check.found(Warning, reinstall(slot), "%s is from another release", slot.Path)
+	}
+}
+
+func checkChainedHook(check *Check, slot githooks.Slot) {
+	if info, err := os.Stat(slot.Path); err == nil && info.Mode()&0o100 == 0 {
+		check.found(Problem, "Run: chmod +x "+text.ShellQuote(slot.Path), "%s is not executable, so Git skips it", slot.Path)
+	}
+	if _, err := suite.Locate(slot.Tool); err != nil {
+		check.found(Problem, "Install the package "+slot.Tool+".", "the %s hook fails, since %v", slot.Name, err)
+	}
+}
+
+func reinstall(slot githooks.Slot) string { return "Run: git discern setup hooks " + slot.Name }

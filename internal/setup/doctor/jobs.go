@@ -1,0 +1,82 @@
+package doctor
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/suite"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/run/identity"
+)
+
+// shimmed are on every job's PATH, once a run has published the shim.
+var shimmed = []string{"discern", suite.Dispatcher}
+
+func checkJobs(check *Check, p *project.Project) {
+	jobs := p.Config.Jobs
+	check.Summary = text.Count(len(jobs), "job")
+	if len(jobs) == 0 {
+		check.found(Problem, "Add one to the [jobs] table of "+config.FileName+`: test = "make test"`, "there is no job, so the gate checks nothing")
+	}
+	id, stored := identity.Read(p.Repo.Admin)
+	if !stored {
+		id = identity.Provisional(p.Repo, p.Slug())
+	}
+	shared := git.ProjectEnv().With(id.AllVariables(p)...)
+	builds := slices.ContainsFunc(jobs, func(job *config.Job) bool { return job.Stage == config.Build || job.Kind == config.Generator })
+	for _, job := range jobs {
+		env := shared.With(job.Assignments()...)
+		followsOthers := len(job.Needs) > 0 || builds && job.Stage != config.Fix && job.Stage != config.Build
+		checkJob(check, job, filepath.Join(p.Repo.Root, job.Dir), env, followsOthers)
+	}
+}
+
+// checkJob only warns of a missing file that something earlier may make.
+func checkJob(check *Check, job *config.Job, dir string, env proc.Env, followsOthers bool) {
+	unlessMade := func() Status {
+		if followsOthers {
+			return Warning
+		}
+		return Problem
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		check.found(unlessMade(), "Correct its dir in "+config.FileName+".", "%s runs in %s, which is no folder", job.Name(), job.Dir)
+		return
+	}
+	commands := job.Run
+	if job.Standard != nil {
+		commands = slices.Concat(commands, job.Standard.Extract)
+	}
+	seen := slices.Clone(shimmed)
+	for _, command := range commands {
+		programs, err := programsOf(command)
+		if err != nil {
+			check.found(Problem, "Correct the command in "+config.FileName+".", "%s is not a valid shell command: %v", job.Name(), err)
+		}
+		for _, program := range programs {
+			_, found := env.LookPath(program, dir)
+			file := program
+			if !filepath.IsAbs(file) {
+				file = filepath.Join(dir, file)
+			}
+			switch info, err := os.Stat(file); {
+			case found || slices.Contains(seen, program):
+			case !strings.Contains(program, "/"):
+				check.found(Problem, "Install "+text.Line(program)+", or correct the command in "+config.FileName+".",
+					"%s runs %s, which is not on its PATH", job.Name(), program)
+			case err == nil && info.Mode().IsRegular():
+				check.found(Problem, "Run: chmod +x "+text.ShellQuote(file), "%s runs %s, which is not executable", job.Name(), program)
+			default:
+				check.found(unlessMade(), "Install or build it, or correct the command in "+config.FileName+".",
+					"%s runs %s, which is not there", job.Name(), program)
+			}
+			seen, followsOthers = append(seen, program), true
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package githooks
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/suite"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+	"github.com/git-discern/git-discern/pkg/atomicfile"
+)
+
+// Named returns the slots of the named hooks.
+func (s *Survey) Named(names []string) []Slot {
+	return slices.DeleteFunc(slices.Clone(s.Slots), func(slot Slot) bool { return !slices.Contains(names, slot.Name) })
+}
+
+// InstallPlan fills the slots: all of them, or none if one is someone else's.
+func (s *Survey) InstallPlan(slots []Slot) (effect.Plan, error) {
+	if info, err := os.Stat(s.Dir); err == nil && !info.IsDir() {
+		return nil, result.Fail(result.ForeignHook, "Git looks for hooks in %s, which is no folder, so it runs none", s.Dir).
+			Next("See what set it with `git config --show-origin core.hooksPath`, and name a folder there.")
+	}
+	var plan effect.Plan
+	var foreign []Slot
+	needsPath := false
+	for _, slot := range slots {
+		switch slot.State {
+		case Foreign:
+			foreign = append(foreign, slot)
+		case Absent, Outdated, Disabled:
+			plan, needsPath = append(plan, slot.write()), true
+		case Installed:
+			needsPath = true
+		case Chained:
+		}
+	}
+	if len(foreign) > 0 {
+		return nil, s.refuse(foreign)
+	}
+	if path := pathToSave(); needsPath && path != s.SavedPath {
+		plan = slices.Insert(plan, 0, effect.Effect{
+			Summary: "save this PATH for the hooks, as the Git setting discern.hookPath", Targets: settingsTarget(s.repo),
+			Apply: func(ctx context.Context) error { return s.repo.Set(ctx, pathSetting, path) },
+		})
+	}
+	return plan, nil
+}
+
+// RemovalPlan removes the suite's own hooks and their setting. It leaves a hook
+// that someone wrote or edited, and a folder that other repositories share.
+func RemovalPlan(ctx context.Context, repo *git.Repo) (effect.Plan, error) {
+	s, err := Inspect(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	var plan effect.Plan
+	for _, slot := range slices.Concat(s.Slots, s.Bypassed) {
+		if slot.State.IsOwn() {
+			plan = append(plan, effect.Effect{
+				Summary: "remove the hook " + slot.Path, Targets: []adminstate.Target{effect.File(slot.Path)},
+				Apply: func(context.Context) error { return os.Remove(slot.Path) },
+			})
+		}
+	}
+	if s.SavedPath != "" {
+		plan = append(plan, effect.Effect{
+			Summary: "remove the Git setting discern.hookPath", Targets: settingsTarget(repo),
+			Apply: func(ctx context.Context) error { return repo.Unset(ctx, pathSetting) },
+		})
+	}
+	return plan, nil
+}
+
+func (s Slot) write() effect.Effect {
+	return effect.Effect{
+		Summary: "write the hook " + s.Path, Targets: []adminstate.Target{effect.File(s.Path)},
+		Apply: func(context.Context) error {
+			if err := os.MkdirAll(filepath.Dir(s.Path), 0o777); err != nil {
+				return err
+			}
+			_ = atomicfile.RemoveLeftovers(s.Path)
+			return atomicfile.Write(s.Path, []byte(seal(s.script)), 0o755)
+		},
+	}
+}
+
+func settingsTarget(repo *git.Repo) []adminstate.Target {
+	return []adminstate.Target{effect.File(repo.SettingsFile())}
+}
+
+// pathToSave finds this install and the jobs' programs as they are found now.
+func pathToSave() string {
+	var dirs []string
+	for _, dir := range suite.SearchDirs() {
+		// Git puts its own folder on the PATH of every hook and subcommand.
+		if dir != os.Getenv("GIT_EXEC_PATH") && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return strings.Join(dirs, string(filepath.ListSeparator))
+}

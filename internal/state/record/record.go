@@ -1,0 +1,103 @@
+// Package record is the one format of everything that is stored: a line of
+// JSON with a format version and a checksum around the data.
+package record
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/git-discern/git-discern/pkg/atomicfile"
+)
+
+// Format is the version that this release writes, and the newest it reads.
+const Format = 1
+
+const maxBytes = 16 << 20
+
+// The ways in which a record that is there cannot be used.
+var (
+	ErrDamaged = errors.New("it is damaged")
+	ErrNewer   = errors.New("a newer release of git discern wrote it")
+)
+
+type envelope struct {
+	Format int             `json:"format"`
+	CRC    uint32          `json:"crc"`
+	Data   json.RawMessage `json:"data"`
+}
+
+// Encode returns value as a record, ending in a newline.
+func Encode[T any](value T) ([]byte, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return fmt.Appendf(nil, `{"format":%d,"crc":%d,"data":%s}`+"\n", Format, crc32.ChecksumIEEE(data), data), nil
+}
+
+// Decode reads a record, or returns ErrDamaged or ErrNewer.
+func Decode[T any](encoded []byte) (T, error) {
+	var wrapped envelope
+	var value, none T
+	err := json.Unmarshal(bytes.TrimSpace(encoded), &wrapped)
+	switch {
+	case wrapped.Format > Format:
+		return none, ErrNewer
+	case err != nil || wrapped.Format < 1 || wrapped.CRC != crc32.ChecksumIEEE(wrapped.Data):
+		return none, ErrDamaged
+	case json.Unmarshal(wrapped.Data, &value) != nil:
+		return none, ErrDamaged
+	}
+	return value, nil
+}
+
+// Read decodes the record in a file.
+func Read[T any](path string) (value T, err error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return value, err
+	}
+	encoded, err := io.ReadAll(io.LimitReader(file, maxBytes))
+	if err = errors.Join(err, file.Close()); err != nil {
+		return value, err
+	}
+	return Decode[T](encoded)
+}
+
+// Write stores a record that must survive a power cut. It clears up after a
+// write that was killed, so of two writes of one path at once, one may fail.
+func Write[T any](path string, value T) error { return write(atomicfile.Write, path, value) }
+
+// WriteUnsynced stores a record that can be made again.
+func WriteUnsynced[T any](path string, value T) error {
+	return write(atomicfile.WriteUnsynced, path, value)
+}
+
+func write[T any](replace func(string, []byte, os.FileMode) error, path string, value T) error {
+	encoded, err := Encode(value)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	_ = atomicfile.RemoveLeftovers(path)
+	return replace(path, encoded, 0o644)
+}
+
+// Remove deletes a record, and what killed writes of it left. One that is
+// absent is no error.
+func Remove(path string) error {
+	_ = atomicfile.RemoveLeftovers(path)
+	if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,158 @@
+package scratch
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project"
+)
+
+// A Push is what Git tells a pre-push hook.
+type Push struct {
+	// Remote is the remote's name, if the hook passed it on.
+	Remote  string
+	Updates []Update
+}
+
+// An Update is one ref that a push would change.
+type Update struct {
+	Ref      string
+	New, Old git.ID
+}
+
+// ReadUpdates parses lines of `LOCAL-REF LOCAL-ID REMOTE-REF REMOTE-ID`. The
+// first is whatever the user typed, and may hold spaces.
+func ReadUpdates(input io.Reader) ([]Update, error) {
+	var updates []Update
+	lines := bufio.NewScanner(input)
+	malformed := func(cause string) error {
+		return result.Fail(result.Usage, "--pre-push reads what Git gives a pre-push hook, but %s", cause).
+			Next("Call it from that hook; `git discern setup hooks` installs one. To gate one commit, use --rev.")
+	}
+	for lines.Scan() {
+		fields := strings.FieldsFunc(lines.Text(), func(r rune) bool { return r == ' ' })
+		if len(fields) == 0 {
+			continue
+		}
+		last := fields[max(len(fields)-3, 0):]
+		if len(fields) < 4 || !git.IsID(last[0]) || !git.IsID(last[2]) {
+			return nil, malformed(fmt.Sprintf("it got %.200q", lines.Text()))
+		}
+		updates = append(updates, Update{Ref: last[1], New: git.ID(last[0]), Old: git.ID(last[2])})
+	}
+	if err := lines.Err(); err != nil {
+		return nil, malformed(err.Error())
+	}
+	return updates, nil
+}
+
+// A tip is a commit to gate, and the base to hold it to, if not the usual one.
+type tip struct{ commit, base git.ID }
+
+// Gate is `done --pre-push`. It stops at the first commit that fails.
+func (push Push) Gate(ctx context.Context, g *gate.Gate, p *project.Project, request gate.Request) (total *gate.Report, err error) {
+	total = gate.NewReport()
+	tips, err := push.tips(ctx, p)
+	if err != nil {
+		return total, err
+	}
+	scratch := New(g, p)
+	defer func() { total.Hints = append(total.Hints, scratch.Close(ctx)...) }()
+	total.Message = "Nothing to gate: the push brings the remote no new commit."
+	var passed []string
+	for _, each := range tips {
+		own := request
+		if each.base != "" {
+			// What an owner allowed at a landing stays allowed when it is pushed.
+			allowed, err := receipt.AllowedBetween(ctx, p.Repo, each.base, each.commit)
+			if err != nil {
+				return total, err
+			}
+			own.Base = each.base
+			own.AllowLooser = slices.Concat(request.AllowLooser, allowed)
+		}
+		report, err := scratch.Check(ctx, p, each.commit, own)
+		total = carryOver(total, report)
+		if err != nil {
+			return total, err
+		}
+		passed = append(passed, each.commit.Short())
+		if len(passed) > 1 && !request.DryRun {
+			total.Message = "Green: " + text.Names(passed) + " pass."
+		}
+	}
+	return total, nil
+}
+
+// carryOver makes the latest report tell of the earlier commits too.
+func carryOver(earlier, latest *gate.Report) *gate.Report {
+	latest.Steps = slices.Concat(earlier.Steps, latest.Steps)
+	latest.Hints = slices.Concat(earlier.Hints, latest.Hints)
+	latest.Data.Plan = slices.Concat(earlier.Data.Plan, latest.Data.Plan)
+	latest.Data.GateRan = earlier.Data.GateRan || latest.Data.GateRan
+	return latest
+}
+
+func (push Push) tips(ctx context.Context, p *project.Project) (tips []tip, err error) {
+	found, err := p.Trunk(ctx)
+	if err != nil {
+		return nil, err
+	}
+	remote := cmp.Or(push.Remote, found.Remote)
+	if remote != "" && !p.Repo.IsValidBranch(ctx, remote) {
+		remote = "" // A URL or a path has no remote-tracking branches.
+	}
+	for _, update := range push.Updates {
+		var pushed tip
+		if pushed.commit, err = update.freshCommit(ctx, p.Repo, remote); err != nil {
+			return nil, err
+		}
+		if pushed.commit == "" {
+			continue
+		}
+		if update.Ref == found.Ref() && !update.Old.IsZero() {
+			if pushed.base, err = p.Repo.Resolve(ctx, string(update.Old)); err != nil {
+				return nil, err
+			}
+		}
+		if !slices.Contains(tips, pushed) {
+			tips = append(tips, pushed)
+		}
+	}
+	return tips, nil
+}
+
+// freshCommit returns what a branch or tag is moved to, or "" if that is no
+// commit, or one that the remote has.
+func (u Update) freshCommit(ctx context.Context, repo *git.Repo, remote string) (git.ID, error) {
+	isBranchOrTag := strings.HasPrefix(u.Ref, git.BranchRefs) || strings.HasPrefix(u.Ref, "refs/tags/")
+	if u.New.IsZero() || !isBranchOrTag {
+		return "", nil
+	}
+	commit, err := repo.Resolve(ctx, string(u.New))
+	if err != nil || commit == "" {
+		return "", err
+	}
+	selection := []string{"--max-count=1", "--ignore-missing", string(commit), "--not"}
+	if remote != "" {
+		selection = append(selection, "--remotes="+remote+"/")
+	}
+	if !u.Old.IsZero() {
+		selection = append(selection, string(u.Old))
+	}
+	fresh, err := repo.RevList(ctx, selection...)
+	if err != nil || len(fresh) == 0 {
+		return "", err
+	}
+	return commit, nil
+}
