@@ -13,8 +13,13 @@ import (
 // stores a record also opens its own, field by field, in its format_test.go.
 func samplesDir() string { return filepath.Join(sourceDir, "e2e/testdata/formats-1") }
 
+// sampleOf finds an entry's latest sample: formats-N has what release N added.
 func sampleOf(entry adminstate.Entry) string {
-	return filepath.Join(samplesDir(), "state", entry.Name())
+	samples, _ := filepath.Glob(filepath.Join(sourceDir, "e2e/testdata/formats-*/state", entry.Name()))
+	if len(samples) == 0 {
+		return filepath.Join(sourceDir, "e2e/testdata/formats-2/state", entry.Name())
+	}
+	return samples[len(samples)-1]
 }
 
 func TestFormatsHaveASampleOfEveryEntry(t *testing.T) {

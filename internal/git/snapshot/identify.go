@@ -129,8 +129,8 @@ func (s *scanner) blobOf(file *File) (id git.RawID, readable bool) {
 	return git.RawID(blob.Sum(nil)), err == nil && size == file.stamp.size
 }
 
-// identifyDirectory looks into a submodule or a nested repository, in the same
-// distrustful way, and folds what it finds into one ID and one stamp.
+// identifyDirectory scans a submodule or a nested repository, and folds
+// what it finds into one ID and one stamp.
 func (s *scanner) identifyDirectory(ctx context.Context, file *File, entry *git.IndexEntry) error {
 	dir := filepath.Join(s.repo.Root, file.Path)
 	var repo *git.Repo

@@ -29,7 +29,7 @@ type File struct {
 	stamp   stamp
 }
 
-// A Tree is one look at a worktree, or at a commit. Its lists are sorted.
+// A Tree is one scan of a worktree, or the files of a commit. Its lists are sorted.
 type Tree struct {
 	Head  git.Head
 	Files []File
