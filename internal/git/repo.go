@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
@@ -232,19 +231,6 @@ func Version(ctx context.Context) (string, error) {
 	out, err := (&Repo{Root: "/", env: ownEnv()}).readLine(ctx, "version")
 	version, _, _ := strings.Cut(strings.TrimPrefix(out, "git version "), " ")
 	return version, err
-}
-
-// HeadLogSize measures HEAD's reflog, which grows with every switch, commit and
-// reset in this worktree. It is 0 where there is none.
-func (r *Repo) HeadLogSize(ctx context.Context) (size int64) {
-	if info, err := os.Stat(filepath.Join(r.Admin.Worktree, "logs", "HEAD")); err == nil {
-		return info.Size()
-	}
-	if r.hasReftable() {
-		out, _ := r.readLine(ctx, "rev-list", "--walk-reflogs", "--count", "HEAD", "--")
-		size, _ = strconv.ParseInt(out, 10, 64)
-	}
-	return size
 }
 
 func (r *Repo) hasReftable() bool {

@@ -25,10 +25,11 @@ var locationVariables = []string{
 }
 
 // ProjectEnv is this process's environment as a project's command should get
-// it: without what Git sets for its hooks and subcommands.
+// it: without what Git sets for its hooks and subcommands. GIT_CONFIG_COUNT
+// stays, since only people set that.
 func ProjectEnv() proc.Env {
 	return proc.Env(os.Environ()).Without(locationVariables...).
-		Without("GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT", "GIT_EDITOR", "GIT_AUTHOR_DATE")
+		Without("GIT_CONFIG_PARAMETERS", "GIT_EDITOR", "GIT_AUTHOR_DATE")
 }
 
 func ownEnv() proc.Env {

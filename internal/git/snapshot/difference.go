@@ -41,7 +41,7 @@ func (t *Tree) Since(earlier *Tree) Difference {
 // snapshot, and is back on the same commit. Files that only another commit has
 // may have come and gone meanwhile, and no stamp tells of those.
 func (t *Tree) HeadMovedAndBack(earlier *Tree) bool {
-	return t.Head.Commit == earlier.Head.Commit && t.headLogSize > earlier.headLogSize
+	return t.Head.Commit == earlier.Head.Commit && t.headLog.GrewSince(earlier.headLog)
 }
 
 // Invalidate returns a tree in which the given files, sorted, match no content.

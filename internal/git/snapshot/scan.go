@@ -24,7 +24,7 @@ type scanner struct {
 }
 
 func scan(ctx context.Context, repo *git.Repo, head func() (git.Head, error), earlier *Tree) (*Tree, error) {
-	s := &scanner{Tree: &Tree{repo: repo, takenAt: time.Now(), headLogSize: repo.HeadLogSize(ctx)}, earlier: earlier}
+	s := &scanner{Tree: &Tree{repo: repo, takenAt: time.Now(), headLog: repo.ReadHeadLog(ctx)}, earlier: earlier}
 	var untracked []File
 	err := parallel.All(
 		func() (err error) {

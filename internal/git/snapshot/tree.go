@@ -46,10 +46,10 @@ type Tree struct {
 	repo    *git.Repo
 	takenAt time.Time
 	// newest is the latest ctime of any file.
-	newest      int64
-	index       git.Index
-	indexStamp  stamp
-	headLogSize int64
+	newest     int64
+	index      git.Index
+	indexStamp stamp
+	headLog    git.HeadLog
 }
 
 // Scan looks at repo's worktree, against repo.Head.
