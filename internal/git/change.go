@@ -17,8 +17,20 @@ import (
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-// noHooks keeps the user's hooks out of the tools' own housekeeping.
-var noHooks = []string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}
+// quietly makes a command line that keeps the user's hooks out of the tools' own
+// housekeeping. Hooks defined in config are turned off by event, and also by
+// name, which is the only way that Git 2.54 knows.
+func (r *Repo) quietly(ctx context.Context, args ...string) []string {
+	line := []string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}
+	settings, _ := r.Settings(context.WithoutCancel(ctx))
+	events := []string{"post-checkout", "post-index-change", "reference-transaction"}
+	for _, name := range append(events, settings.Subsections("hook", "event")...) {
+		if !strings.Contains(name, "=") {
+			line = append(line, "-c", "hook."+name+".enabled=false")
+		}
+	}
+	return append(line, args...)
+}
 
 // change runs a command that must not be cut short halfway.
 func (r *Repo) change(ctx context.Context, args ...string) error {
@@ -27,7 +39,7 @@ func (r *Repo) change(ctx context.Context, args ...string) error {
 }
 
 func (r *Repo) changeQuietly(ctx context.Context, args ...string) error {
-	return r.change(ctx, append(noHooks[:len(noHooks):len(noHooks)], args...)...)
+	return r.change(ctx, r.quietly(ctx, args...)...)
 }
 
 // runChange lets Git finish even if this process is killed, so that it leaves

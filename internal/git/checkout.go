@@ -12,29 +12,50 @@ import (
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-// AddWorktree checks a branch out at path, with hooks off. If start is not
-// empty, the branch is made there.
-func (r *Repo) AddWorktree(ctx context.Context, path, branch string, start ID) error {
+// AddWorktree puts a branch in a new worktree at path, with no files yet: follow
+// it with FirstCheckout. If start is not empty, the branch is made there.
+func (r *Repo) AddWorktree(ctx context.Context, path, branch string, start ID) (*Repo, error) {
 	if start == "" {
-		return r.changeQuietly(ctx, "worktree", "add", "--quiet", "--", path, branch)
+		return r.addWorktree(ctx, path, branch)
 	}
-	return r.changeQuietly(ctx, "worktree", "add", "--quiet", "--no-track", "-b", branch, "--", path, string(start))
+	return r.addWorktree(ctx, path, string(start), "--no-track", "-b", branch)
 }
 
 // AddEmptyWorktree makes a detached worktree at path, with no files and none
 // of the sparseness that it would inherit. Follow it with ForceCheckout.
 func (r *Repo) AddEmptyWorktree(ctx context.Context, path string, commit ID) (*Repo, error) {
-	if err := r.changeQuietly(ctx, "worktree", "add", "--quiet", "--detach", "--no-checkout", "--", path, string(commit)); err != nil {
-		return nil, err
-	}
-	added, err := Open(ctx, path)
+	added, err := r.addWorktree(ctx, path, string(commit), "--detach")
 	if err != nil {
 		return nil, err
 	}
 	if err := os.Remove(filepath.Join(added.Admin.Worktree, "info", "sparse-checkout")); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return added, nil
+	return added, r.shareFilterState(ctx, added.Admin)
+}
+
+func (r *Repo) addWorktree(ctx context.Context, path, rev string, flags ...string) (*Repo, error) {
+	args := slices.Concat([]string{"worktree", "add", "--quiet", "--no-checkout"}, flags, []string{"--", path, rev})
+	if err := r.changeQuietly(ctx, args...); err != nil {
+		return nil, err
+	}
+	return Open(context.WithoutCancel(ctx), path)
+}
+
+// FirstCheckout writes the files of a worktree that was added to r, unless it has had them.
+func (r *Repo) FirstCheckout(ctx context.Context, added *Repo) error {
+	if _, err := os.Lstat(added.IndexPath()); err == nil {
+		return nil
+	}
+	if err := r.shareFilterState(ctx, added.Admin); err != nil {
+		return err
+	}
+	return added.changeQuietly(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules")
+}
+
+// DiscardWorktree removes a worktree that holds nobody's work.
+func (r *Repo) DiscardWorktree(ctx context.Context, path string) error {
+	return r.changeQuietly(ctx, "worktree", "remove", "--force", "--", path)
 }
 
 // ForceCheckout makes the worktree hold commit and, beside ignored files,
@@ -92,7 +113,7 @@ func (r *Repo) CloneSubmodule(ctx context.Context, source *Repo, gitDir, path st
 	if err := os.MkdirAll(filepath.Dir(gitDir), 0o777); err != nil {
 		return err
 	}
-	outside := &Repo{Root: r.Root, Admin: r.Admin, env: ownEnv()}
+	outside := &Repo{Root: r.Root, Admin: r.Admin, env: ownEnv(), settings: r.settings}
 	if !IsGitDir(gitDir) {
 		if err := outside.changeQuietly(ctx, "-c", "protocol.file.allow=always", "clone", "--quiet", "--no-checkout", "--origin", "origin",
 			"--separate-git-dir", gitDir, "--", source.Dir(), path); err != nil {

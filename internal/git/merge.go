@@ -90,7 +90,7 @@ func (r *Repo) stage(ctx context.Context, env, paths []string) error {
 		return nil
 	}
 	_, err := r.runChange(context.WithoutCancel(ctx), call{
-		args: slices.Concat(noHooks, []string{"-c", "core.fileMode=true", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"}),
+		args: r.quietly(ctx, "-c", "core.fileMode=true", "update-index", "--add", "--remove", "--replace", "-z", "--stdin"),
 		env:  env, stdin: strings.NewReader(strings.Join(paths, "\x00") + "\x00"),
 	})
 	return err

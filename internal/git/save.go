@@ -3,7 +3,6 @@ package git
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -22,7 +21,7 @@ func (r *Repo) SaveWork(ctx context.Context, indexFile string, work Work) (ID, e
 	saved := NewCommit{Message: work.Message, Private: true}
 	if r.Head.Commit != "" {
 		saved.Parents = []ID{r.Head.Commit}
-		if _, err := r.run(ctx, call{args: slices.Concat(noHooks, []string{"read-tree", string(r.Head.Commit)}), env: env}); err != nil {
+		if _, err := r.run(ctx, call{args: r.quietly(ctx, "read-tree", string(r.Head.Commit)), env: env}); err != nil {
 			return "", err
 		}
 	}
@@ -61,7 +60,7 @@ func (r *Repo) stageVerbatim(ctx context.Context, env []string, files []TreeEntr
 	for i, file := range files {
 		fmt.Fprintf(&entries, "%o %s\t%s\x00", file.Mode, ids[i], file.Path)
 	}
-	args := slices.Concat(noHooks, []string{"update-index", "-z", "--index-info"})
+	args := r.quietly(ctx, "update-index", "-z", "--index-info")
 	_, err = r.run(ctx, call{args: args, env: env, stdin: strings.NewReader(entries.String())})
 	return err
 }

@@ -40,6 +40,11 @@ func readIntents(admin adminstate.Dirs) (intents []intent) {
 	return intents
 }
 
+func (i intent) isStored(admin adminstate.Dirs) bool {
+	stored, err := record.Read[intent](intentPath(admin, i.Path))
+	return err == nil && stored == i
+}
+
 func (i intent) begin(admin adminstate.Dirs) effect.Effect {
 	return effect.Effect{
 		Targets: []adminstate.Target{admin.Target(adminstate.WorktreeIntents)},

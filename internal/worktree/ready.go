@@ -50,9 +50,19 @@ func (m *Manager) Ensure(ctx context.Context, p *project.Project, previous git.I
 		}
 		defer held.Release()
 	}
+	return m.ensureLocked(ctx, p, previous)
+}
+
+// ensureLocked is Ensure for a caller that holds the lifecycle lock.
+func (m *Manager) ensureLocked(ctx context.Context, p *project.Project, previous git.ID) error {
 	plan, err := m.planReadiness(ctx, p, previous)
 	if err != nil {
 		return err
+	}
+	// Once a task is ready its start is over, whichever command finished it.
+	started := intent{Path: p.Repo.Root, Branch: p.Repo.Head.Branch}
+	if started.Branch != "" && started.isStored(p.Repo.Admin) && exists(p.Repo.IndexPath()) {
+		plan = append(plan, started.end(p.Repo.Admin))
 	}
 	return m.run(ctx, plan)
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -50,26 +48,16 @@ func (m *Manager) Start(ctx context.Context, p *project.Project, name, from stri
 	if err != nil {
 		return nil, err
 	}
-	begun := intent{Path: s.Path, Branch: s.Branch}
-	resuming := slices.Contains(readIntents(p.Repo.Admin), begun)
-	if resuming {
-		p.Repo.AwaitChanges(ctx)
-		if fleet, err = List(ctx, p); err != nil {
-			return nil, err
-		}
-	}
-	add, err := m.planAdd(ctx, fleet, s, resuming)
+	launch := &launch{Started: s, manager: m, fleet: fleet}
+	defer func() { launch.held.Release() }()
+	plan, err := launch.plan(ctx)
 	if err != nil {
 		return nil, err
 	}
-	ready := effect.Effect{
-		Summary: "ready it: submodules, " + includeFile + ", resources and setup commands",
-		Apply:   func(ctx context.Context) error { return m.readyStarted(ctx, s) },
+	err = m.run(ctx, plan)
+	if result.Is(err, result.NameTaken) {
+		return nil, err
 	}
-	if len(p.Config.Worktree.Resources) > 0 {
-		ready.Targets = []adminstate.Target{p.Repo.Admin.Target(adminstate.Ledger)}
-	}
-	err = m.run(ctx, slices.Concat(effect.Plan{begun.begin(p.Repo.Admin)}, add, effect.Plan{ready, begun.end(p.Repo.Admin)}))
 	own := filepath.Join(p.Repo.Root, config.FileName)
 	if err == nil && !p.Repo.IsLinked() && p.HasUncommittedConfig(ctx) && contentOf(own) != contentOf(filepath.Join(s.Path, config.FileName)) {
 		m.hint("%s is not committed as it stands, so this task does not have it. %s", own, project.ShareConfig)
@@ -77,117 +65,153 @@ func (m *Manager) Start(ctx context.Context, p *project.Project, name, from stri
 	return s, err
 }
 
-func (m *Manager) planAdd(ctx context.Context, fleet *Fleet, s *Started, resuming bool) (effect.Plan, error) {
-	repo := fleet.Project.Repo
-	if !repo.IsValidBranch(ctx, s.Branch) {
-		return nil, result.Fail(result.InvalidConfig, "%q is not a valid branch name", s.Branch).
+// A launch is one start at work.
+type launch struct {
+	*Started
+	manager *Manager
+	fleet   *Fleet
+	// hasBranch and hasWorktree say what an earlier start of this task has left.
+	hasBranch, hasWorktree bool
+	added                  *git.Repo
+	// held is the new worktree's lifecycle lock. It tells other starts of the
+	// same name that this one is alive, and not one to be resumed.
+	held *locks.Held
+}
+
+func (l *launch) intent() intent { return intent{Path: l.Path, Branch: l.Branch} }
+
+func (l *launch) plan(ctx context.Context) (effect.Plan, error) {
+	p := l.fleet.Project
+	if !p.Repo.IsValidBranch(ctx, l.Branch) {
+		return nil, result.Fail(result.InvalidConfig, "%q is not a valid branch name", l.Branch).
 			Next("Correct repository.branch_prefix in %s.", config.FileName)
 	}
+	if w, _ := l.fleet.At(l.Path); l.intent().isStored(p.Repo.Admin) && !isInUse(w) {
+		p.Repo.AwaitChanges(ctx)
+	}
+	if err := l.needFreeName(ctx); err != nil {
+		return nil, err
+	}
+	add := l.manager.addEffect(l.fleet, l.Path, "", l.add)
+	add.Targets = append(add.Targets, p.Repo.Admin.Target(adminstate.WorktreeIntents))
+	if !l.hasWorktree {
+		add.Summary = fmt.Sprintf("make the branch %s at %s, in %s", l.Branch, l.From.Short(), l.Path)
+	}
+	ready := effect.Effect{Summary: "ready it: submodules, " + includeFile + ", resources and setup commands", Apply: l.ready}
+	if len(p.Config.Worktree.Resources) > 0 {
+		ready.Targets = []adminstate.Target{p.Repo.Admin.Target(adminstate.Ledger)}
+	}
+	return effect.Plan{add, {Apply: l.checkOut}, ready}, nil
+}
+
+// needFreeName refuses a name that is taken, unless by a start that did not finish.
+func (l *launch) needFreeName(ctx context.Context) error {
+	p := l.fleet.Project
+	fleet, err := List(ctx, p)
+	if err != nil {
+		return err
+	}
 	// Git keeps branches as files, so agent and agent/x cannot both exist.
-	if folder := filepath.Dir(s.Branch); folder != "." {
-		if refs, _ := fleet.Project.Objects.Refs(ctx, git.BranchRefs+folder); refs[git.BranchRefs+folder].ID != "" {
-			return nil, result.Fail(result.NameTaken, "the branch %s is in the way of %s", folder, s.Branch).
+	if folder := filepath.Dir(l.Branch); folder != "." {
+		if refs, _ := p.Objects.Refs(ctx, git.BranchRefs+folder); refs[git.BranchRefs+folder].ID != "" {
+			return result.Fail(result.NameTaken, "the branch %s is in the way of %s", folder, l.Branch).
 				Next("Rename that branch, or set another repository.branch_prefix in %s.", config.FileName)
 		}
 	}
-	tip, err := repo.Resolve(ctx, git.BranchRefs+s.Branch)
+	tip, err := p.Repo.Resolve(ctx, git.BranchRefs+l.Branch)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	w, registered := fleet.At(s.Path)
-	start := s.From
-	// The intent may be that of a start which is still at work.
-	if _, live := locks.LiveRun(w.Admin); registered && live {
-		resuming = false
+	w, registered := fleet.At(l.Path)
+	l.hasBranch, l.hasWorktree = tip != "", registered
+	resuming := l.intent().isStored(p.Repo.Admin) && !isInUse(w)
+	switch {
+	case registered && resuming && IsPresent(w) && w.Branch == l.Branch:
+		return nil
+	case registered && !exists(w.Path):
+		return result.Fail(result.NameTaken, "Git still lists a worktree at %s, though it is gone", l.Path).
+			Next("Clear it away with `git discern worktree prune`, or choose another name.")
+	case registered || exists(l.Path):
+		return result.Fail(result.NameTaken, "%s already exists", l.Path).
+			Next("Choose another name, or go on there: cd %s", text.ShellQuote(l.Path))
+	case l.hasBranch && !resuming:
+		return result.Fail(result.NameTaken, "the branch %s already exists", l.Branch).
+			Next("Choose another name. To build on that branch, add: --from %s", text.ShellQuote(l.Branch))
+	}
+	return nil
+}
+
+// isInUse reports whether a gate or a lifecycle command is running in w.
+func isInUse(w git.Worktree) bool {
+	if w.Admin.Worktree == "" {
+		return false
+	}
+	_, live := locks.LiveRun(w.Admin)
+	return live
+}
+
+// add runs under the worktrees lock, so of several starts of one name only the
+// first finds it free.
+func (l *launch) add(ctx context.Context) (err error) {
+	repo := l.fleet.Project.Repo
+	if err := l.needFreeName(ctx); err != nil {
+		return err
+	}
+	if err := l.intent().begin(repo.Admin).Apply(ctx); err != nil {
+		return err
 	}
 	switch {
-	case registered && resuming && IsPresent(w) && w.Branch == s.Branch:
-		return nil, nil
-	case registered && !IsPresent(w):
-		return nil, result.Fail(result.NameTaken, "Git still lists a worktree at %s, though it is gone", s.Path).
-			Next("Clear it away with `git discern worktree prune`, or choose another name.")
-	case registered || exists(s.Path):
-		return nil, result.Fail(result.NameTaken, "%s already exists", s.Path).
-			Next("Choose another name, or go on there: cd %s", text.ShellQuote(s.Path))
-	case tip != "" && resuming:
-		start = ""
-	case tip != "":
-		return nil, result.Fail(result.NameTaken, "the branch %s already exists", s.Branch).
-			Next("Choose another name. To build on that branch, add: --from %s", text.ShellQuote(s.Branch))
+	case l.hasWorktree:
+		l.added, err = git.Open(ctx, l.Path)
+	case l.hasBranch:
+		l.added, err = repo.AddWorktree(ctx, l.Path, l.Branch, "")
+	default:
+		l.added, err = repo.AddWorktree(ctx, l.Path, l.Branch, l.From)
 	}
-	return effect.Plan{m.addEffect(fleet, s.Path, fmt.Sprintf("make the branch %s at %s, in %s", s.Branch, s.From.Short(), s.Path),
-		func(ctx context.Context) error { return repo.AddWorktree(ctx, s.Path, s.Branch, start) })}, nil
-}
-
-// addEffect wraps the adding of a worktree at path.
-func (m *Manager) addEffect(fleet *Fleet, path, summary string, add func(context.Context) error) effect.Effect {
-	repo := fleet.Project.Repo
-	return effect.Effect{
-		Summary: summary,
-		Targets: append(repo.WriteTargets(), effect.Dir(repo.LinkedAdminParent()), effect.Dir(filepath.Dir(path))),
-		Apply: func(ctx context.Context) error {
-			return m.underWorktreesLock(ctx, repo, func() error {
-				if err := fleet.makeRoot(); err != nil {
-					return err
-				}
-				return add(ctx)
-			})
-		},
-	}
-}
-
-// underWorktreesLock keeps changes to the list of worktrees apart, which Git does not.
-func (m *Manager) underWorktreesLock(ctx context.Context, repo *git.Repo, do func() error) error {
-	held, err := m.Executor.Locks.Take(ctx, locks.Request{Admin: repo.Admin, Entry: adminstate.WorktreesLock, Dir: repo.Dir()})
 	if err != nil {
-		return err
+		return l.undo(ctx, err)
 	}
-	defer held.Release()
-	return do()
+	l.held, err = l.manager.Executor.Locks.Take(ctx, locks.Request{Admin: l.added.Admin, Entry: adminstate.LifecycleLock, Dir: l.Path, NoWait: true})
+	return err
 }
 
-const ignoreAll = "# git discern keeps worktrees here.\n*\n"
-
-// makeRoot hides a root that lies inside a checkout, which it would make dirty.
-func (f *Fleet) makeRoot() error {
-	root := f.Root()
-	if exists(root) {
+func (l *launch) checkOut(ctx context.Context) error {
+	repo := l.fleet.Project.Repo
+	err := repo.FirstCheckout(ctx, l.added)
+	if err == nil {
 		return nil
 	}
-	if err := os.MkdirAll(root, 0o777); err != nil || !isWithin(root, f.Home()) {
-		return err
-	}
-	return os.WriteFile(filepath.Join(root, ".gitignore"), []byte(ignoreAll), 0o666)
+	return l.manager.underWorktreesLock(ctx, repo, func() error { return l.undo(ctx, err) })
 }
 
-// removeEmptyRoot takes away what makeRoot made, once nothing else is in it.
-func (f *Fleet) removeEmptyRoot() {
-	marker := filepath.Join(f.Root(), ".gitignore")
-	if entries, _ := os.ReadDir(f.Root()); len(entries) == 1 {
-		if content, _ := os.ReadFile(marker); string(content) == ignoreAll {
-			_ = os.Remove(marker)
-		}
+// undo takes back what this launch made before Git failed, and returns that
+// failure. Where it cannot, the intent stays, and the same start resumes.
+func (l *launch) undo(ctx context.Context, cause error) error {
+	ctx, repo := context.WithoutCancel(ctx), l.fleet.Project.Repo
+	// What an earlier start left may have been worked in since.
+	if l.hasBranch || l.hasWorktree || l.added == nil && exists(l.Path) {
+		return cause
 	}
-	if f.Project.Config.Worktree.Root == "" || isWithin(f.Root(), f.Home()) {
-		_ = os.Remove(f.Root())
+	if l.added != nil && repo.DiscardWorktree(ctx, l.Path) != nil {
+		return cause
 	}
+	if (intent{Branch: l.Branch, Commit: l.From}).deleteBranch(ctx, repo) == nil {
+		l.fleet.removeEmptyRoot()
+		_ = l.intent().end(repo.Admin).Apply(ctx)
+	}
+	return cause
 }
 
-func isWithin(path, dir string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return dir != "" && err == nil && relative != "." && filepath.IsLocal(relative)
-}
-
-func (m *Manager) readyStarted(ctx context.Context, s *Started) error {
-	p, err := project.Open(ctx, s.Path)
+func (l *launch) ready(ctx context.Context) error {
+	p, err := project.Load(ctx, l.added)
 	if err == nil {
-		err = m.Ensure(ctx, p, "")
+		err = l.manager.ensureLocked(ctx, p, "")
 		id, _ := identity.Read(p.Repo.Admin)
-		s.Port = id.Port
+		l.Port = id.Port
 	}
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	return result.AsFailure(err).Next("The worktree is made, but not ready. Mend that, then go on with: cd %s && git discern worktree ensure\nOr undo it with: git discern worktree drop %s",
-		text.ShellQuote(s.Path), s.ID)
+	return result.AsFailure(err).Next("The worktree is made, but not ready. Mend that, then go on with: cd %s && git discern worktree ensure\n"+
+		"Or undo it with: git discern worktree drop %s", text.ShellQuote(l.Path), l.ID)
 }

@@ -1,0 +1,71 @@
+package worktree
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/locks"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// addEffect wraps the adding of a worktree at path.
+func (m *Manager) addEffect(fleet *Fleet, path, summary string, add func(context.Context) error) effect.Effect {
+	repo := fleet.Project.Repo
+	return effect.Effect{
+		Summary: summary,
+		Targets: append(repo.WriteTargets(), effect.Dir(repo.LinkedAdminParent()), effect.Dir(filepath.Dir(path))),
+		Apply: func(ctx context.Context) error {
+			return m.underWorktreesLock(ctx, repo, func() error {
+				if err := fleet.makeRoot(); err != nil {
+					return err
+				}
+				return add(ctx)
+			})
+		},
+	}
+}
+
+// underWorktreesLock keeps changes to the list of worktrees apart, which Git does not.
+func (m *Manager) underWorktreesLock(ctx context.Context, repo *git.Repo, do func() error) error {
+	held, err := m.Executor.Locks.Take(ctx, locks.Request{Admin: repo.Admin, Entry: adminstate.WorktreesLock, Dir: repo.Dir()})
+	if err != nil {
+		return err
+	}
+	defer held.Release()
+	return do()
+}
+
+const ignoreAll = "# git discern keeps worktrees here.\n*\n"
+
+// makeRoot hides a root that lies inside a checkout, which it would make dirty.
+func (f *Fleet) makeRoot() error {
+	root := f.Root()
+	if exists(root) {
+		return nil
+	}
+	if err := os.MkdirAll(root, 0o777); err != nil || !isWithin(root, f.Home()) {
+		return err
+	}
+	return os.WriteFile(filepath.Join(root, ".gitignore"), []byte(ignoreAll), 0o666)
+}
+
+// removeEmptyRoot takes away what makeRoot made, once nothing else is in it.
+func (f *Fleet) removeEmptyRoot() {
+	marker := filepath.Join(f.Root(), ".gitignore")
+	if entries, _ := os.ReadDir(f.Root()); len(entries) == 1 {
+		if content, _ := os.ReadFile(marker); string(content) == ignoreAll {
+			_ = os.Remove(marker)
+		}
+	}
+	if f.Project.Config.Worktree.Root == "" || isWithin(f.Root(), f.Home()) {
+		_ = os.Remove(f.Root())
+	}
+}
+
+func isWithin(path, dir string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return dir != "" && err == nil && relative != "." && filepath.IsLocal(relative)
+}
