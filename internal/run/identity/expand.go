@@ -7,7 +7,12 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 )
 
-const dirToken = "@dir@"
+const (
+	dirToken = "@dir@"
+	// dirVariable is not DISCERN_ROOT, which names another checkout where a
+	// resource is destroyed after its own is gone.
+	dirVariable = "DISCERN_WORKTREE_DIR"
+)
 
 // Tokens expand @db@ and the like for one worktree.
 type Tokens struct {
@@ -32,59 +37,33 @@ func (t Tokens) InValue(value string) string {
 	return strings.ReplaceAll(t.names().Replace(value), dirToken, t.Dir)
 }
 
-// InCommands expands shell commands. The directory stays one word of text,
-// whether @dir@ stands bare or within either kind of quotes.
+// InCommands expands shell commands, which must be run with Variable set.
+// Wherever @dir@ stands, the path stays text and is never split.
 func (t Tokens) InCommands(commands []string) []string {
 	expanded := make([]string, len(commands))
 	for i, command := range commands {
-		var out strings.Builder
-		var context quoting
-		for n, piece := range strings.Split(t.names().Replace(command), dirToken) {
-			if n > 0 {
-				out.WriteString(context.quote(t.Dir))
-			}
-			out.WriteString(piece)
-			context.read(piece)
+		if !t.NeedsVariable(commands[i : i+1]) {
+			expanded[i] = t.InValue(command)
+			continue
 		}
-		expanded[i] = out.String()
+		command = t.names().Replace(command)
+		references := referencesIn(command, t.Dir)
+		for n, piece := range strings.Split(command, dirToken) {
+			if n > 0 {
+				expanded[i] += references[n-1]
+			}
+			expanded[i] += piece
+		}
 	}
 	return expanded
 }
 
-// quoting is the quotes and parentheses that are open, innermost last.
-type quoting []byte
+// Variable is the NAME=value through which the path reaches a command.
+func (t Tokens) Variable() string { return dirVariable + "=" + t.Dir }
 
-func (q *quoting) innermost() byte {
-	if len(*q) == 0 {
-		return 0
-	}
-	return (*q)[len(*q)-1]
-}
-
-func (q *quoting) read(script string) {
-	for i := 0; i < len(script); i++ {
-		switch c, inside := script[i], q.innermost(); {
-		case c == inside && c != '(', c == ')' && inside == '(':
-			*q = (*q)[:len(*q)-1]
-		case inside == '\'':
-		case c == '\\':
-			i++
-		case inside == '"' && (c != '(' || i == 0 || script[i-1] != '$'):
-		case c == '#' && (i == 0 || script[i-1] <= ' '):
-			i += strings.IndexByte(script[i:]+"\n", '\n')
-		case c == '\'', c == '"', c == '(':
-			*q = append(*q, c)
-		}
-	}
-}
-
-func (q *quoting) quote(value string) string {
-	switch q.innermost() {
-	case '\'':
-		return strings.ReplaceAll(value, "'", `'\''`)
-	case '"':
-		return strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`").Replace(value)
-	default:
-		return text.ShellQuote(value)
-	}
+// NeedsVariable reports whether the commands will read Variable. A path that no
+// shell would read as more than text is written out, which also serves a shell
+// that gets no variables, as in a container.
+func (t Tokens) NeedsVariable(commands []string) bool {
+	return text.ShellQuote(t.Dir) != t.Dir && strings.Contains(strings.Join(commands, "\n"), dirToken)
 }
