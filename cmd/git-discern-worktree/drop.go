@@ -21,9 +21,9 @@ func drop() cli.Command {
 	return cli.Command{
 		Verb: c.verb, Args: "[NAME]", MaxArgs: 1, CompleteArgs: project.WorktreeNames,
 		Summary: "Remove a worktree, its resources and its branch",
-		Description: "Remove the named worktree, or this one. Work that is uncommitted or has not landed is refused; " +
-			"with --force it is first saved under refs/discern/dropped/. Ignored files go with the worktree, " +
-			"but for those from .worktreeinclude that were changed, which count as work.",
+		Description: "Remove the named worktree, or this one. What exists only there, such as commits in its reflog and ignored files " +
+			"up to 50 MB, is first saved under refs/discern/dropped/ for 30 days. Work that is uncommitted or has not landed is refused; " +
+			"with --force it is saved too, and for good. Installs and caches go with the worktree.",
 		Flags: []cli.Flag{cli.Bool(&force, "force", "Save unlanded work under a ref, and drop it all the same"), cli.DryRun(&c.DryRun)},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
 			return c.serve(ctx, call, func(m *worktree.Manager, p *project.Project) error {
@@ -34,7 +34,7 @@ func drop() cli.Command {
 				m.Result.Data, m.Result.Message = dropData{dropped, &c.planned}, "Dropped "+dropped.Path+"."
 				if len(dropped.SavedRefs) > 0 {
 					m.Result.Message += "\nIts work is saved as " + strings.Join(dropped.SavedRefs, " and ")
-					m.Result.Hints = append(m.Result.Hints, "To take it up again: git discern start --from "+dropped.SavedRef)
+					m.Result.Hints = append(m.Result.Hints, m.Saved[0].HowToRestore())
 				}
 				if dropped.Path == p.Repo.Root {
 					m.Result.NextAction = "This folder is gone: cd " + text.ShellQuote(dropped.Home)
@@ -50,7 +50,8 @@ func prune() cli.Command {
 	return cli.Command{
 		Verb: c.verb, Summary: "Clean up after vanished worktrees and killed runs",
 		Description: "Destroy the resources of worktrees whose folder is gone, as the ledger recorded them, and make Git forget those worktrees. " +
-			"Remove scratch worktrees that a killed run left. Locked worktrees, live runs and unlanded branches are spared.",
+			"Remove scratch worktrees that a killed run left. Delete what was saved without --force more than 30 days ago. " +
+			"Locked and moved worktrees, live runs and unlanded branches are spared.",
 		Flags: []cli.Flag{cli.DryRun(&c.DryRun)},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
 			return c.serve(ctx, call, func(m *worktree.Manager, p *project.Project) error {

@@ -18,6 +18,8 @@ func main() { cli.Main("worktree", start(), update(), ensure(), env(), drop(), p
 type planned struct {
 	DryRun  bool     `json:"dry_run,omitempty"`
 	Effects []string `json:"effects"`
+	// Saved has what a removal would have lost.
+	Saved []worktree.Saved `json:"saved,omitempty"`
 }
 
 // A change is one of those commands.
@@ -36,7 +38,7 @@ func (c *change) serve(ctx context.Context, call cli.Call, do func(*worktree.Man
 	reply.Result, err = executor.With(c.verb, call.Progress, func(x *executor.Executor) (result.Result, error) {
 		manager := &worktree.Manager{Executor: x, DryRun: c.DryRun}
 		err := do(manager, p)
-		c.Effects = result.List(manager.Effects)
+		c.Effects, c.Saved = result.List(manager.Effects), manager.Saved
 		return manager.Result, err
 	})
 	if c.DryRun && err == nil {

@@ -109,9 +109,14 @@ func (r *Repo) CreateRef(ctx context.Context, name string, commit ID) error {
 	return r.change(ctx, "update-ref", name, string(commit), "")
 }
 
+// DeleteRef removes a ref, only if it is still at commit.
+func (r *Repo) DeleteRef(ctx context.Context, name string, commit ID) error {
+	return retry(ctx, func() error { return r.change(ctx, "update-ref", "-d", name, string(commit)) })
+}
+
 // DeleteBranch removes a branch and its settings, only if it is still at commit.
 func (r *Repo) DeleteBranch(ctx context.Context, branch string, commit ID) error {
-	err := retry(ctx, func() error { return r.change(ctx, "update-ref", "-d", BranchRefs+branch, string(commit)) })
+	err := r.DeleteRef(ctx, BranchRefs+branch, commit)
 	if settings, _ := r.Settings(ctx); err == nil && settings.Get("branch."+branch+".remote") != "" {
 		_ = r.change(ctx, "config", "--remove-section", "branch."+branch)
 	}

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -144,28 +143,4 @@ func (r *Repo) SetNote(ctx context.Context, notesRef string, commit ID, text str
 		stdin: strings.NewReader(text),
 	})
 	return err
-}
-
-// UnpushedTips lists where HEAD, the refs and each stash point, unless a
-// remote-tracking branch holds that commit.
-func (r *Repo) UnpushedTips(ctx context.Context) ([]ID, error) {
-	tips, err := r.RevList(ctx, "--no-walk", "--all")
-	if err != nil {
-		return nil, err
-	}
-	var stashes []ID
-	if latest, _ := r.Resolve(ctx, "refs/stash"); latest != "" {
-		if stashes, err = r.RevList(ctx, "--walk-reflogs", "refs/stash"); err != nil {
-			return nil, err
-		}
-	}
-	isTip, selection := map[ID]bool{}, []string{"--all"}
-	for _, tip := range slices.Concat(tips, stashes) {
-		isTip[tip] = true
-	}
-	for _, stash := range stashes {
-		selection = append(selection, string(stash))
-	}
-	unpushed, err := r.RevList(ctx, append(selection, "--not", "--remotes")...)
-	return slices.DeleteFunc(unpushed, func(id ID) bool { return !isTip[id] }), err
 }

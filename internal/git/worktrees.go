@@ -135,6 +135,29 @@ func (r *Repo) In(w Worktree, tree ID) *Repo {
 	}
 }
 
+// InAdminOf is In for a worktree whose checkout has vanished.
+func (r *Repo) InAdminOf(w Worktree) *Repo {
+	view := r.In(w, "")
+	view.Root, view.env = "", view.env.Without("GIT_WORK_TREE")
+	return view
+}
+
+// AdminOf returns the admin directory that the .git file in dir names, or "".
+func AdminOf(dir string) string {
+	if info, err := os.Lstat(filepath.Join(dir, ".git")); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<16 {
+		return ""
+	}
+	content, _ := os.ReadFile(filepath.Join(dir, ".git"))
+	link, isLink := strings.CutPrefix(strings.TrimRight(string(content), "\r\n"), "gitdir: ")
+	if !isLink {
+		return ""
+	}
+	if filepath.IsAbs(link) {
+		return filepath.Clean(link)
+	}
+	return filepath.Join(dir, link)
+}
+
 // AllAdminDirs is the main checkout's admin directories, then the linked ones'.
 func (r *Repo) AllAdminDirs() []adminstate.Dirs {
 	return append([]adminstate.Dirs{{Worktree: r.Admin.Common, Common: r.Admin.Common}}, r.LinkedAdminDirs()...)

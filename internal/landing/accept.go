@@ -43,6 +43,8 @@ type Data struct {
 	Rejected []Rejection `json:"rejected"`
 	// Kept are branches that landed, and whose worktree stays.
 	Kept []Kept `json:"kept"`
+	// Saved has what the removed worktrees and branches alone held.
+	Saved []worktree.Saved `json:"saved,omitempty"`
 	// Gates counts the candidates for which a job had to run.
 	Gates       int                  `json:"gates"`
 	GateRan     bool                 `json:"gate_ran"`

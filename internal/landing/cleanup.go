@@ -24,6 +24,7 @@ func (l *lander) clearAwayLanded(ctx context.Context) error {
 	defer func() {
 		l.Steps = append(l.Steps, manager.Result.Steps...)
 		l.Hints = append(l.Hints, manager.Result.Hints...)
+		l.data.Saved = append(l.data.Saved, manager.Saved...)
 	}()
 	// A killed landing's passes are stored, so this one may have had no use for its scratch.
 	manager.ClearAbandonedScratch(ctx, l.project)
@@ -69,5 +70,5 @@ func (l *lander) clearAway(ctx context.Context, manager *worktree.Manager, outsi
 	case tip != b.Commit:
 		return result.Fail(result.UnlandedWork, "it has new commits")
 	}
-	return outside.Repo.DeleteBranch(ctx, b.Name, b.Commit)
+	return manager.RemoveBranch(ctx, outside.Repo, b.Name, b.Commit)
 }

@@ -13,9 +13,12 @@ import (
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-// planErase removes a worktree whose work is safe, and then its branch. Its
-// first act is to rename the checkout, so a kill leaves all of it or none.
-func (m *Manager) planErase(fleet *Fleet, begun *intent) effect.Plan {
+// planErase removes a worktree, and then its branch. Its first act is to rename
+// the checkout, so a kill leaves all of it or none.
+//
+// secure, if not nil, first makes the work safe. One lock covers that and the
+// removal, or of two that share a commit each could leave it to the other.
+func (m *Manager) planErase(fleet *Fleet, begun *intent, secure func(context.Context) error) effect.Plan {
 	common := fleet.Project.Repo.Common()
 	adminDir := filepath.Join(common.LinkedAdminParent(), begun.AdminName)
 	targets := append(common.WriteTargets(), common.Admin.Target(adminstate.WorktreeIntents))
@@ -33,17 +36,25 @@ func (m *Manager) planErase(fleet *Fleet, begun *intent) effect.Plan {
 		if !wasThere && exists(begun.Path) {
 			return nil // It came after the plan was made, so nobody has looked at what it holds.
 		}
-		ctx = context.WithoutCancel(ctx)
-		if err := begun.begin(common.Admin).Apply(ctx); err != nil {
-			return err
-		}
-		if err := m.underWorktreesLock(ctx, common, func() error { return begun.unregister(adminDir) }); err != nil {
+		interruptible, ctx := ctx, context.WithoutCancel(ctx)
+		err := m.underWorktreesLock(ctx, common, func() error {
+			if secure != nil {
+				if err := secure(interruptible); err != nil {
+					return err
+				}
+			}
+			if err := begun.begin(common.Admin).Apply(ctx); err != nil {
+				return err
+			}
+			if err := begun.unregister(adminDir); err != nil {
+				return err
+			}
+			return begun.deleteBranch(ctx, common)
+		})
+		if err != nil {
 			return err
 		}
 		if err := tempdir.RemoveAll(begun.trash()); err != nil {
-			return err
-		}
-		if err := begun.deleteBranch(ctx, common); err != nil {
 			return err
 		}
 		_ = m.underWorktreesLock(ctx, common, func() error {
@@ -102,7 +113,7 @@ func (m *Manager) planResumed(ctx context.Context, fleet *Fleet, begun intent) e
 	if len(fleet.On(begun.Branch)) > 0 {
 		begun.Branch = ""
 	}
-	return m.planErase(fleet, &begun)
+	return m.planErase(fleet, &begun, nil)
 }
 
 // FinishRemoval completes the removal of the worktree at path, if a kill cut

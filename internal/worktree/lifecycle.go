@@ -24,6 +24,8 @@ type Manager struct {
 	Result result.Result
 	// Effects has the summary of each effect that was planned.
 	Effects []string
+	// Saved has the refs that removals have made.
+	Saved []Saved
 }
 
 func (m *Manager) run(ctx context.Context, plan effect.Plan) error {
@@ -65,15 +67,21 @@ func (m *Manager) runTask(ctx context.Context, task runner.Task, stage string, r
 // commandEffect runs commands in p's worktree, with their tokens expanded.
 func (m *Manager) commandEffect(p *project.Project, name string, commands []string, resource *config.Resource) effect.Effect {
 	return effect.Effect{Summary: fmt.Sprintf("run %s: %s", name, strings.Join(commands, " && ")), Apply: func(ctx context.Context) error {
-		tokens, retries := m.tokens(ctx, p), 0
+		resourceName, retries := "", 0
 		if resource != nil {
-			tokens.ResourceName, retries = resource.Name, resource.Retries
+			resourceName, retries = resource.Name, resource.Retries
 		}
-		return m.runTask(ctx, m.Executor.Task(ctx, p, name, tokens.InCommands(commands)), "ready", retries)
+		return m.runTask(ctx, m.commandTask(ctx, p, name, commands, resourceName), "ready", retries)
 	}}
 }
 
-func (m *Manager) tokens(ctx context.Context, p *project.Project) identity.Tokens {
+func (m *Manager) commandTask(ctx context.Context, p *project.Project, name string, commands []string, resourceName string) runner.Task {
 	id, _ := identity.Ensure(ctx, p.Repo, m.Executor.Locks, p.Slug())
-	return identity.Tokens{Identity: id, Dir: p.Repo.Root}
+	tokens := identity.Tokens{Identity: id, Dir: p.Repo.Root, ResourceName: resourceName}
+	task := m.Executor.Task(ctx, p, name, tokens.InCommands(commands))
+	task.Env = task.Env.With(tokens.Variable())
+	if tokens.NeedsVariable(commands) {
+		task.OwnEnv = append(task.OwnEnv, tokens.Variable())
+	}
+	return task
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/text"
@@ -12,7 +11,6 @@ import (
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/run/identity"
 	"github.com/git-discern/git-discern/internal/state/effect"
-	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/internal/worktree/ledger"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 	"github.com/git-discern/git-discern/pkg/lock"
@@ -27,10 +25,10 @@ func (m *Manager) Prune(ctx context.Context, p *project.Project) error {
 	if err != nil {
 		return err
 	}
-	parts := m.planOrphans(fleet, entries)
+	var teardowns, parts []effect.Plan
+	vanished := map[string]bool{}
 	for _, w := range fleet.All[1:] {
-		_, live := locks.LiveRun(w.Admin)
-		if w.Locked || live || w.Admin.Worktree == "" {
+		if w.Locked || w.Admin.Worktree == "" || isInUse(w) {
 			continue
 		}
 		var part effect.Plan
@@ -38,12 +36,17 @@ func (m *Manager) Prune(ctx context.Context, p *project.Project) error {
 			var release func()
 			part, release, err = m.planAbandonedScratch(fleet, w.Path)
 			defer release()
-		} else if !exists(w.Path) {
+			vanished[w.Path] = !exists(w.Path)
+		} else if vanished[w.Path] = m.wasDeleted(fleet, w); vanished[w.Path] {
+			teardowns = append(teardowns, m.planTeardown(fleet, w, true))
 			part, err = m.planVanished(ctx, fleet, w)
 		}
 		parts = append(parts, part)
 		firstErr = cmp.Or(firstErr, err)
 	}
+	expired, err := planExpiry(ctx, p.Repo.Common())
+	firstErr = cmp.Or(firstErr, err)
+	parts = slices.Concat(teardowns, m.planOrphans(fleet, entries, vanished), parts, []effect.Plan{expired})
 	for _, begun := range readIntents(p.Repo.Admin) {
 		if _, registered := fleet.At(begun.Path); !registered && begun.Removing {
 			parts = append(parts, m.planResumed(ctx, fleet, begun))
@@ -60,11 +63,32 @@ func (m *Manager) Prune(ctx context.Context, p *project.Project) error {
 	return firstErr
 }
 
+// wasDeleted reports whether w's folder is gone, and not merely moved. Of one
+// that may have been moved, it says how to repair it.
+func (m *Manager) wasDeleted(fleet *Fleet, w git.Worktree) bool {
+	if exists(w.Path) {
+		if admin := git.AdminOf(w.Path); admin != "" && !exists(admin) {
+			m.hint("%s still names the repository's former place. Tell Git: git worktree repair", w.Path)
+		}
+		return false
+	}
+	if now := fleet.movedTo(w); now != "" {
+		m.hint("%s has been moved, so it is spared. Tell Git where it is: git worktree repair %s", w.Path, text.ShellQuote(now))
+		return false
+	}
+	if fleet.isOutOfSight(w) {
+		m.hint("The folders above %s are gone too, so it may only have been moved, and is spared. If so, run `git worktree repair PATH` "+
+			"with its new path. If it was deleted: git discern worktree drop %s", w.Path, text.ShellQuote(Name(w)))
+		return false
+	}
+	return true
+}
+
 // planOrphans destroys the resources whose worktree is gone, newest first.
-func (m *Manager) planOrphans(fleet *Fleet, entries []ledger.Entry) (parts []effect.Plan) {
+func (m *Manager) planOrphans(fleet *Fleet, entries []ledger.Entry, vanished map[string]bool) (parts []effect.Plan) {
 	inUse := map[string]bool{}
 	for _, w := range fleet.All {
-		if _, live := locks.LiveRun(w.Admin); !exists(w.Path) && !w.Locked && !live {
+		if vanished[w.Path] {
 			continue
 		}
 		// A worktree whose identity is damaged may still be using its resources.
@@ -132,26 +156,13 @@ func (m *Manager) holdSlot(slot string) (release func(), isLive bool) {
 }
 
 // planVanished forgets a worktree whose folder was deleted. Its branch goes
-// only if it has landed, and commits that nothing else holds are saved.
-func (m *Manager) planVanished(ctx context.Context, fleet *Fleet, w git.Worktree) (plan effect.Plan, err error) {
-	u, err := fleet.inspect(ctx, w, func(commit git.ID) (bool, error) { return fleet.IsLanded(ctx, commit) })
-	if err != nil {
-		return nil, err
-	}
-	begun := intent{Removing: true, Path: w.Path, AdminName: filepath.Base(w.Admin.Worktree), Commit: w.Commit}
-	if !u.unlanded && w.Branch != fleet.Trunk.Name && len(fleet.On(w.Branch)) == 0 {
-		begun.Branch = w.Branch
-	} else if u.unlanded && w.Branch != "" {
+// only if it has landed.
+func (m *Manager) planVanished(ctx context.Context, fleet *Fleet, w git.Worktree) (effect.Plan, error) {
+	landed := func(commit git.ID) (bool, error) { return fleet.IsLanded(ctx, commit) }
+	plan, u, err := m.planRemoval(ctx, fleet, w, Removal{Landed: landed, sparesBranch: true})
+	if err == nil && u.unlanded && w.Branch != "" {
 		m.hint("The branch %s has commits that have not landed, so it stays. Land it with `git discern accept %[2]s`, or delete it with: git branch -D %[2]s",
 			w.Branch, text.ShellQuote(w.Branch))
 	}
-	isOnNoBranch := u.unlanded && w.Branch == ""
-	if isOnNoBranch || len(u.inner) > 0 {
-		common, ref := fleet.Project.Repo.Common(), rescueRef(w)
-		plan = effect.Plan{{Summary: "save the commits of " + w.Path + " under " + ref, Targets: common.WriteTargets(), Apply: func(ctx context.Context) error {
-			_, err := u.rescue(ctx, common, ref)
-			return err
-		}}}
-	}
-	return append(plan, m.planErase(fleet, &begun)...), nil
+	return plan, err
 }

@@ -21,7 +21,7 @@ import (
 type Dropped struct {
 	Path   string `json:"path"`
 	Branch string `json:"branch"`
-	// SavedRef holds what would have been lost; SavedRefs adds those of submodules.
+	// SavedRefs hold what would have been lost, and SavedRef is the first.
 	SavedRef  string   `json:"saved_ref,omitempty"`
 	SavedRefs []string `json:"saved_refs"`
 	// Home is a folder that is still there.
@@ -52,53 +52,78 @@ func (m *Manager) Drop(ctx context.Context, p *project.Project, name string, for
 
 // A Removal says what may go with a worktree.
 type Removal struct {
-	// Landed says whether a commit is safe to let go.
+	// Landed says whether the trunk has a commit's changes.
 	Landed func(git.ID) (bool, error)
-	// Force saves what would be lost under a ref, where otherwise it is refused.
+	// Force also gives up unfinished work, and has all that is saved kept for good.
 	Force bool
+	// sparesBranch leaves a branch that has not landed, in place of refusing.
+	sparesBranch bool
 }
 
-// Remove destroys w's resources and removes it and its branch. It refuses if
-// anything would be lost, and looks again just before the files go.
+// planRemoval is the one way in which a task's worktree goes: what exists only
+// there is saved first, or it stays. It looks now, so as to refuse early, and
+// again just before the files go.
+func (m *Manager) planRemoval(ctx context.Context, fleet *Fleet, w git.Worktree, removal Removal) (effect.Plan, *unsavedWork, error) {
+	inspect := func(ctx context.Context) (*unsavedWork, error) {
+		u, err := fleet.inspect(ctx, w, removal)
+		if err != nil {
+			return nil, err
+		}
+		if err := u.needSavable(); err != nil || u.unfinished() == "" || removal.Force || removal.sparesBranch {
+			return u, err
+		}
+		return nil, result.Fail(result.UnlandedWork, "%s holds %s", w.Path, u.unfinished()).
+			Next("Land the work with `git discern accept`, or save it under a ref and drop it with: git discern worktree drop --force %s",
+				text.ShellQuote(Name(w)))
+	}
+	u, err := inspect(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	common := fleet.Project.Repo.Common()
+	begun := &intent{Removing: true, Path: w.Path, AdminName: filepath.Base(w.Admin.Worktree), Branch: u.branch}
+	plan := m.planErase(fleet, begun, func(ctx context.Context) error {
+		u, err := inspect(ctx)
+		if err != nil {
+			return err
+		}
+		begun.Branch, begun.Commit = u.branch, u.head
+		return m.rescue(ctx, common, u, removal.Force)
+	})
+	if summary := u.rescueSummary(common); summary != "" {
+		erase := plan[0].Summary
+		plan[0].Preview = func(context.Context) ([]string, error) { return []string{summary, erase}, nil }
+	}
+	return plan, u, nil
+}
+
+// RemoveBranch deletes a landed branch that has no worktree, after saving the
+// commits that only it holds.
+func (m *Manager) RemoveBranch(ctx context.Context, repo *git.Repo, branch string, commit git.ID) error {
+	return m.underWorktreesLock(ctx, repo, func() error {
+		u := &unsavedWork{name: branch, head: commit, branch: branch}
+		if err := u.findCommits(ctx, repo, nil); err != nil {
+			return err
+		}
+		if err := m.rescue(ctx, repo, u, false); err != nil {
+			return err
+		}
+		return repo.DeleteBranch(ctx, branch, commit)
+	})
+}
+
+// Remove runs w's teardown, destroys its resources, and removes it and its branch.
 func (m *Manager) Remove(ctx context.Context, fleet *Fleet, w git.Worktree, removal Removal) (*Dropped, error) {
 	if err := fleet.needRemovable(w); err != nil {
 		return nil, err
 	}
-	common := fleet.Project.Repo.Common()
-	dropped := &Dropped{Path: w.Path, Branch: w.Branch, SavedRefs: []string{}, Home: cmp.Or(fleet.Home(), fleet.All[0].Path)}
-	inspect := func() (*unsavedWork, error) {
-		u, err := fleet.inspect(ctx, w, removal.Landed)
-		if err == nil && u.loss() != "" && !removal.Force {
-			err = result.Fail(result.UnlandedWork, "%s holds %s", w.Path, u.loss()).
-				Next("Land the work with `git discern accept`, or save it under a ref and drop it with: git discern worktree drop --force %s", text.ShellQuote(Name(w)))
-		}
-		return u, err
-	}
-	u, err := inspect()
+	erase, _, err := m.planRemoval(ctx, fleet, w, removal)
 	if err != nil {
 		return nil, err
 	}
 	destroy, err := m.planDestroy(fleet.Project, w)
 	if err != nil {
 		return nil, err
-	}
-	begun := intent{Removing: true, Path: w.Path, AdminName: filepath.Base(w.Admin.Worktree), Branch: w.Branch}
-	if len(fleet.On(w.Branch)) > 1 {
-		begun.Branch = ""
-	}
-	secure := effect.Effect{Targets: common.WriteTargets(), Apply: func(ctx context.Context) (err error) {
-		if u, err = inspect(); err != nil {
-			return err
-		}
-		begun.Commit = u.worktree.Commit
-		if u.loss() != "" {
-			dropped.SavedRef = rescueRef(w)
-			dropped.SavedRefs, err = u.rescue(ctx, common, dropped.SavedRef)
-		}
-		return err
-	}}
-	if u.loss() != "" {
-		secure.Summary = "save " + u.loss() + " under refs/discern/dropped/"
 	}
 	var taken []*locks.Held
 	defer func() {
@@ -116,7 +141,13 @@ func (m *Manager) Remove(ctx context.Context, fleet *Fleet, w git.Worktree, remo
 		}
 		return nil
 	}}
-	return dropped, m.run(ctx, slices.Concat(effect.Plan{occupy}, destroy, effect.Plan{secure}, m.planErase(fleet, &begun)))
+	earlier := len(m.Saved)
+	err = m.run(ctx, slices.Concat(effect.Plan{occupy}, m.planTeardown(fleet, w, removal.Force), destroy, erase))
+	dropped := &Dropped{Path: w.Path, Branch: w.Branch, SavedRefs: []string{}, Home: cmp.Or(fleet.Home(), fleet.All[0].Path)}
+	for _, saved := range m.Saved[earlier:] {
+		dropped.SavedRef, dropped.SavedRefs = cmp.Or(dropped.SavedRef, saved.Ref), append(dropped.SavedRefs, saved.Ref)
+	}
+	return dropped, err
 }
 
 func (f *Fleet) needRemovable(w git.Worktree) error {
@@ -132,6 +163,9 @@ func (f *Fleet) needRemovable(w git.Worktree) error {
 		return result.Fail(result.Busy, "%s is locked", w.Path).Next("If it is no longer needed: git worktree unlock %s", text.ShellQuote(w.Path))
 	case live:
 		return result.Fail(result.Busy, "%v is under way", holder).Next("Wait for it to end, then run the command again.")
+	}
+	if now := f.movedTo(w); now != "" {
+		return result.Fail(result.GitFailed, "%s has been moved to %s", w.Path, now).Next("Tell Git: git worktree repair %s", text.ShellQuote(now))
 	}
 	for _, other := range f.All {
 		if isWithin(other.Path, w.Path) && (other.Main || IsPresent(other)) {

@@ -3,91 +3,188 @@ package worktree
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
-	"syscall"
+	"strings"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/tempdir"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/git/snapshot"
 )
 
-// rescueRef names the ref under which a worktree's work is saved.
-func rescueRef(w git.Worktree) string {
-	return fmt.Sprintf("refs/discern/dropped/%s-%s", text.Label(Name(w), "worktree"), time.Now().UTC().Format("20060102-150405.000"))
+// A keepsake is one part of the unsavedWork, and gets one ref.
+type keepsake struct {
+	// kind ends the name of each ref but the first.
+	kind  string
+	holds string
+	// source is the repository that has the commit.
+	source *git.Repo
+	commit func(context.Context) (git.ID, error)
 }
 
-// rescue saves the unsavedWork under ref, and those of each repository within
-// under that name with a number. It returns the refs that it made.
-func (u *unsavedWork) rescue(ctx context.Context, repo *git.Repo, ref string) (refs []string, err error) {
-	commit := u.worktree.Commit
-	if u.tree != nil {
-		if commit, err = u.commitEdits(ctx, u.repo, u.tree, u.includes); err != nil {
-			return nil, err
+// keepsakes is empty if nothing would be lost.
+func (u *unsavedWork) keepsakes(repo *git.Repo) (all []keepsake) {
+	given := func(id git.ID) func(context.Context) (git.ID, error) {
+		return func(context.Context) (git.ID, error) { return id, nil }
+	}
+	var holds []string
+	if u.headIsUnreached {
+		holds = append(holds, "its commits")
+	}
+	switch {
+	case u.files != nil && u.files.holds() != "":
+		all = append(all, keepsake{"", strings.Join(append(holds, u.files.holds()), " and "), repo, u.files.commit})
+	case u.vanished != nil:
+		all = append(all, keepsake{"", strings.Join(append(holds, "what was staged"), " and "), repo, u.commitStaged})
+	case u.headIsUnreached:
+		all = append(all, keepsake{"", holds[0], repo, given(u.head)})
+	}
+	if len(u.formerTips) > 0 {
+		all = append(all, keepsake{"reflog", "commits that only its reflog had", repo, func(ctx context.Context) (git.ID, error) {
+			return gather(ctx, repo, u.formerTips)
+		}})
+	}
+	for _, stash := range u.autostashes {
+		all = append(all, keepsake{"autostash", "an autostash", repo, given(stash)})
+	}
+	for _, dir := range slices.Sorted(maps.Keys(u.inner)) {
+		for _, tip := range u.inner[dir] {
+			all = append(all, keepsake{"submodule", "submodule commits", repo.AtGitDir(dir), given(tip)})
 		}
 	}
-	if commit != "" {
-		if err := repo.CreateRef(ctx, ref, commit); err != nil {
-			return nil, err
+	for c := range u.files.all() {
+		if c != u.files && c.holds() != "" {
+			path, _ := filepath.Rel(u.files.repo.Root, c.repo.Root)
+			all = append(all, keepsake{"submodule", c.holds() + " in the submodule " + path, c.repo, c.commit})
 		}
-		refs = append(refs, ref)
 	}
-	for dir, tips := range u.inner {
-		for _, tip := range tips {
-			innerRef := fmt.Sprintf("%s-submodule-%d", ref, len(refs))
-			if err := repo.FetchFrom(ctx, repo.AtGitDir(dir), string(tip)+":"+innerRef); err != nil {
-				return refs, err
+	return all
+}
+
+// rescueSummary says what rescue would do, or is "" if that is nothing.
+func (u *unsavedWork) rescueSummary(repo *git.Repo) string {
+	var holds []string
+	for _, each := range u.keepsakes(repo) {
+		holds = append(holds, each.holds)
+	}
+	if holds == nil {
+		return ""
+	}
+	return fmt.Sprintf("save under %s what only %s has: %s", savedRefs, u.name, strings.Join(slices.Compact(holds), "; "))
+}
+
+// rescue saves the unsavedWork under refs, and tells of each.
+func (m *Manager) rescue(ctx context.Context, repo *git.Repo, u *unsavedWork, force bool) error {
+	// A branch that stays may need a submodule's commit for longer than 30 days.
+	first := savedRef(u.name, time.Now(), !force && !u.innerIsPinned)
+	for i, each := range u.keepsakes(repo) {
+		saved := Saved{Ref: first, Holds: each.holds, isTask: each.kind == "" && (u.files == nil || len(u.files.locals) == 0)}
+		if i > 0 {
+			saved.Ref = fmt.Sprintf("%s-%s-%d", first, each.kind, i)
+		}
+		commit, err := each.commit(ctx)
+		switch {
+		case err != nil:
+		case each.source == repo:
+			err = repo.CreateRef(ctx, saved.Ref, commit)
+		default:
+			err = repo.FetchFrom(ctx, each.source, string(commit)+":"+saved.Ref)
+		}
+		if err != nil {
+			return err
+		}
+		saved.Expires, _ = expiryOf(saved.Ref)
+		m.Saved = append(m.Saved, saved)
+		m.hint("Saved from %s, as %s: %s.", u.name, saved.Ref, saved.Holds)
+	}
+	return nil
+}
+
+// gather returns one commit that has all the tips in its history.
+func gather(ctx context.Context, repo *git.Repo, tips []git.ID) (git.ID, error) {
+	if len(tips) == 1 {
+		return tips[0], nil
+	}
+	return repo.CommitTree(ctx, git.NewCommit{
+		Tree: tips[0] + "^{tree}", Parents: tips, Message: "Commits that only a reflog had: see this one's parents", Private: true,
+	})
+}
+
+func (u *unsavedWork) commitStaged(ctx context.Context) (git.ID, error) {
+	return saveWork(ctx, u.vanished, git.Work{Message: "What was staged in " + u.name})
+}
+
+// holds names what is on disk and in no commit, or is "".
+func (c *checkout) holds() string {
+	var parts, locals []string
+	if !c.tree.IsClean() {
+		parts = append(parts, "uncommitted changes to "+text.Names(c.tree.Dirty))
+	}
+	for _, file := range c.locals {
+		locals = append(locals, file.path)
+	}
+	if locals != nil {
+		parts = append(parts, "the ignored "+text.Names(locals))
+	}
+	return strings.Join(parts, " and ")
+}
+
+// commit returns a commit of all that is on disk, on top of HEAD.
+func (c *checkout) commit(ctx context.Context) (git.ID, error) {
+	work := git.Work{Message: "Uncommitted work in " + c.repo.Root}
+	var wanted []string
+	for _, path := range c.tree.Dirty {
+		// Git stages no repository that lacks a commit, and what those hold is saved apart.
+		if file, onDisk := c.tree.Find(path); file.Mode != git.ModeSubmodule {
+			work.Paths = append(work.Paths, path)
+			if onDisk {
+				wanted = append(wanted, path)
 			}
-			refs = append(refs, innerRef)
+		} else if inner, err := git.Open(ctx, filepath.Join(c.repo.Root, path)); err == nil && inner.Head.Commit != "" {
+			work.Paths = append(work.Paths, path)
 		}
 	}
-	return refs, nil
+	for _, path := range c.tree.Filtered {
+		file, _ := c.tree.Find(path)
+		work.Verbatim = append(work.Verbatim, git.TreeEntry{Path: path, Mode: file.Mode})
+	}
+	for _, file := range c.locals {
+		if wanted = append(wanted, file.path); file.mode == git.ModeSymlink {
+			work.Paths = append(work.Paths, file.path)
+		} else {
+			work.Verbatim = append(work.Verbatim, git.TreeEntry{Path: file.path, Mode: file.mode})
+		}
+	}
+	commit, err := saveWork(ctx, c.repo, work)
+	if err != nil {
+		return "", err
+	}
+	return commit, c.needAllIn(ctx, commit, wanted)
 }
 
-// commitEdits returns a commit of all that is on disk. The edits within a
-// submodule get a commit there, which joins u.inner.
-func (u *unsavedWork) commitEdits(ctx context.Context, repo *git.Repo, tree *snapshot.Tree, extra []string) (git.ID, error) {
-	paths := slices.Concat(tree.Dirty, extra)
-	if len(paths) == 0 {
-		return repo.Head.Commit, nil
+// needAllIn checks the save, since Git passes over a name that it takes for
+// .git, such as GIT~1, with only a warning.
+func (c *checkout) needAllIn(ctx context.Context, commit git.ID, paths []string) error {
+	entries, err := c.repo.ListTree(ctx, commit)
+	isSaved := map[string]bool{}
+	for _, entry := range entries {
+		isSaved[entry.Path] = true
 	}
-	for _, path := range tree.Submodules() {
-		if !tree.IsDirty(path) {
-			continue
-		}
-		inner, err := git.Open(ctx, filepath.Join(repo.Root, path))
-		if err != nil {
-			return "", err
-		}
-		if inner.Root == repo.Root {
-			return "", fmt.Errorf("the files in %s belong to no repository, so they cannot be saved: %w", path, syscall.EEXIST)
-		}
-		innerTree, err := snapshot.Scan(ctx, inner)
-		if err != nil {
-			return "", err
-		}
-		saved, err := u.commitEdits(ctx, inner, innerTree, nil)
-		if err != nil {
-			return "", err
-		}
-		if saved != inner.Head.Commit {
-			u.inner[inner.Admin.Common] = append(u.inner[inner.Admin.Common], saved)
-		}
-		if inner.Head.Commit == "" {
-			paths = slices.DeleteFunc(paths, func(other string) bool { return other == path })
-		}
+	if missing := slices.DeleteFunc(paths, func(path string) bool { return isSaved[path] }); err == nil && len(missing) > 0 {
+		return result.Fail(result.UnlandedWork, "Git cannot store %s of %s", text.Names(missing), c.repo.Root).
+			Next("Rename, move or delete those files, then run the command again.")
 	}
+	return err
+}
+
+func saveWork(ctx context.Context, repo *git.Repo, work git.Work) (git.ID, error) {
 	folder, err := tempdir.Work.Create()
 	if err != nil {
 		return "", err
 	}
 	defer folder.Remove()
-	work := git.Work{Paths: paths, Message: "Uncommitted work in " + repo.Root}
-	for _, path := range tree.Filtered {
-		file, _ := tree.Find(path)
-		work.Verbatim = append(work.Verbatim, git.TreeEntry{Path: path, Mode: file.Mode})
-	}
 	return repo.SaveWork(ctx, filepath.Join(folder.Path, "index"), work)
 }

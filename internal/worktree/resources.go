@@ -62,9 +62,10 @@ func (m *Manager) create(ctx context.Context, p *project.Project, resource *conf
 	if err != nil {
 		return err
 	}
+	tokens := identity.Tokens{Identity: id, Dir: p.Repo.Root, ResourceName: resource.Name}
 	entry := ledger.Entry{
-		Name: resource.Name, Worktree: p.Repo.Root, Token: id.Token, At: time.Now().UTC(), Env: id.AllVariables(p),
-		Destroy: identity.Tokens{Identity: id, Dir: p.Repo.Root, ResourceName: resource.Name}.InCommands(resource.Destroy),
+		Name: resource.Name, Worktree: p.Repo.Root, Token: id.Token, At: time.Now().UTC(),
+		Destroy: tokens.InCommands(resource.Destroy), Env: append(id.AllVariables(p), tokens.Variable()),
 		Timeout: result.MillisOf(p.Config.Gate.Timeout), Retries: resource.Retries, GC: resource.GC,
 	}
 	if err := entry.Write(p.Repo.Admin); err != nil {

@@ -123,7 +123,7 @@ func (m *Manager) planScratchRemoval(fleet *Fleet, path string) (effect.Plan, er
 			return nil, nil
 		}
 		begun.AdminName = left.AdminName
-		return m.planErase(fleet, &begun), nil
+		return m.planErase(fleet, &begun, nil), nil
 	}
 	if !IsScratch(w) {
 		return nil, nil
@@ -138,5 +138,5 @@ func (m *Manager) planScratchRemoval(fleet *Fleet, path string) (effect.Plan, er
 		}
 	}
 	begun.AdminName = filepath.Base(w.Admin.Worktree)
-	return slices.Concat(destroy, m.planErase(fleet, &begun)), err
+	return slices.Concat(m.planTeardown(fleet, w, true), destroy, m.planErase(fleet, &begun, nil)), err
 }

@@ -6,95 +6,244 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/git/snapshot"
 )
 
-// unsavedWork is what a worktree has that would be lost with it.
+// maxLocalBytes is the most that the local files of one worktree may add to the repository.
+const maxLocalBytes = 50 << 20
+
+// unsavedWork is what exists only in a worktree, or on a branch, that is to go.
 type unsavedWork struct {
-	worktree git.Worktree
-	// repo and tree are nil if the checkout has vanished.
-	repo *git.Repo
-	tree *snapshot.Tree
-
+	// name is what the saved refs are called after.
+	name string
+	head git.ID
+	// unlanded says that the trunk lacks head's changes.
 	unlanded bool
-	includes []string
-	// inner has, for each repository within, the commits found nowhere else.
+	// branch is the one that goes too, if any.
+	branch string
+
+	// files is nil if there is no checkout. vanished then has its admin
+	// directory, if files are staged there.
+	files    *checkout
+	vanished *git.Repo
+
+	// headIsUnreached says that no ref which stays reaches head, and formerTips
+	// has the other such commits.
+	headIsUnreached bool
+	formerTips      []git.ID
+	autostashes     []git.ID
+	// inner has, for each submodule's admin directory, the commits found nowhere else.
 	inner map[string][]git.ID
+	// innerIsPinned says that a submodule stands on one of those, so the
+	// project's own commits cannot be checked out without it.
+	innerIsPinned bool
 }
 
-// inspect finds the unsavedWork. landed says whether a commit is safe to let go.
-func (f *Fleet) inspect(ctx context.Context, w git.Worktree, landed func(git.ID) (bool, error)) (u *unsavedWork, err error) {
-	u = &unsavedWork{worktree: w, inner: map[string][]git.ID{}}
-	var embedded []string
+// inspect finds what would be lost with w. It writes nothing.
+func (f *Fleet) inspect(ctx context.Context, w git.Worktree, removal Removal) (u *unsavedWork, err error) {
+	u = &unsavedWork{name: Name(w), head: w.Commit, inner: map[string][]git.ID{}}
+	repo := f.Project.Repo.InAdminOf(w)
 	if IsPresent(w) {
-		if u.repo, err = git.Open(ctx, w.Path); err != nil {
+		if repo, err = git.Open(ctx, w.Path); err != nil {
 			return nil, err
 		}
-		if u.tree, err = snapshot.Scan(ctx, u.repo); err != nil {
-			return nil, err
-		}
-		if u.includes, err = changedIncludes(ctx, f.Home(), u.repo); err != nil {
-			return nil, err
-		}
-		u.worktree.Commit, u.worktree.Branch = u.repo.Head.Commit, u.repo.Head.Branch
-		for _, path := range u.tree.Submodules() {
-			embedded = append(embedded, filepath.Join(w.Path, path, ".git"))
-		}
+		u.head = repo.Head.Commit
+		u.files, err = readCheckout(ctx, repo, f.Home())
+	} else {
+		err = u.findStaged(ctx, repo)
 	}
-	if u.worktree.Commit != "" {
-		isLanded, err := landed(u.worktree.Commit)
+	if err != nil {
+		return nil, err
+	}
+	if u.head != "" {
+		landed, err := removal.Landed(u.head)
 		if err != nil {
 			return nil, err
 		}
-		u.unlanded = !isLanded
+		u.unlanded = !landed
 	}
-	return u, u.findInnerCommits(ctx, f.Project.Repo, embedded)
+	isShared := slices.ContainsFunc(f.On(w.Branch), func(other git.Worktree) bool { return other.Path != w.Path })
+	if spared := removal.sparesBranch && u.unlanded; !spared && !isShared && w.Branch != f.Trunk.Name {
+		u.branch = w.Branch
+	}
+	held, err := repo.WorktreeCommits(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if u.autostashes, err = repo.Autostashes(ctx); err != nil {
+		return nil, err
+	}
+	if err := u.findCommits(ctx, f.Project.Repo.Common(), held); err != nil {
+		return nil, err
+	}
+	return u, u.findInnerCommits(ctx, repo)
 }
 
-func (u *unsavedWork) findInnerCommits(ctx context.Context, repo *git.Repo, gitDirs []string) error {
-	admin := u.worktree.Admin
-	_ = filepath.WalkDir(filepath.Join(admin.Worktree, "modules"), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() {
+// findStaged looks in the index of a vanished checkout, which may have the last copy of a file.
+func (u *unsavedWork) findStaged(ctx context.Context, repo *git.Repo) error {
+	if !exists(repo.IndexPath()) {
+		return nil
+	}
+	if u.head != "" {
+		staged, err := repo.Staged(ctx, u.head)
+		if err != nil || len(staged) == 0 {
 			return err
 		}
-		gitDirs = append(gitDirs, path)
-		// Within a repository's own files, only "modules" can hold further ones.
-		if entry.Name() != "modules" && git.IsGitDir(filepath.Dir(path)) {
-			return fs.SkipDir
+	}
+	u.vanished = repo
+	return nil
+}
+
+// findCommits finds those of head, held and the branch's reflog that no ref which stays reaches.
+func (u *unsavedWork) findCommits(ctx context.Context, repo *git.Repo, held []git.ID) error {
+	refs, err := repo.Refs(ctx, "refs")
+	if err != nil {
+		return err
+	}
+	var safe []git.ID
+	for _, ref := range refs {
+		switch _, expires := expiryOf(ref.Name); {
+		case ref.Name == git.BranchRefs+u.branch:
+			logged, err := repo.ReflogCommits(ctx, ref.Name)
+			if err != nil {
+				return err
+			}
+			held = append(held, logged...)
+		// A stash is soon popped, and a symbolic ref may name the branch that goes.
+		case ref.Name != "refs/stash" && ref.Target == "" && !expires:
+			safe = append(safe, ref.ID)
 		}
-		return nil
-	})
-	for _, dir := range slices.DeleteFunc(gitDirs, func(dir string) bool { return !git.IsGitDir(dir) }) {
-		tips, err := repo.AtGitDir(dir).UnpushedTips(ctx)
+	}
+	if u.head != "" {
+		unreached, err := repo.Unreached(ctx, []git.ID{u.head}, safe)
 		if err != nil {
 			return err
 		}
-		relative, _ := filepath.Rel(admin.Worktree, dir)
-		if main := filepath.Join(admin.Common, relative); filepath.IsLocal(relative) && git.IsGitDir(main) {
-			tips = slices.DeleteFunc(tips, func(tip git.ID) bool { return hasCommit(ctx, repo.AtGitDir(main), tip) })
+		u.headIsUnreached, safe = len(unreached) > 0, append(safe, u.head)
+	}
+	u.formerTips, err = repo.Unreached(ctx, held, safe)
+	return err
+}
+
+func (u *unsavedWork) findInnerCommits(ctx context.Context, repo *git.Repo) error {
+	for _, dir := range u.submoduleAdminDirs(repo) {
+		module := repo.AtGitDir(dir)
+		// The main checkout's copy of the submodule stays.
+		var copies []*git.Repo
+		if relative, _ := filepath.Rel(repo.Admin.Worktree, dir); filepath.IsLocal(relative) {
+			if main := filepath.Join(repo.Admin.Common, relative); git.IsGitDir(main) {
+				copies = append(copies, repo.AtGitDir(main))
+			}
 		}
-		if len(tips) > 0 {
-			u.inner[dir] = tips
+		tips, err := ownCommits(ctx, module, copies...)
+		if err != nil {
+			return err
 		}
+		if len(tips) == 0 {
+			continue
+		}
+		head, err := module.RevList(ctx, "--no-walk", "--ignore-missing", "HEAD")
+		if err == nil {
+			head, err = foundOnlyIn(ctx, module, head, copies)
+		}
+		if err != nil {
+			return err
+		}
+		u.inner[dir], u.innerIsPinned = tips, u.innerIsPinned || len(head) > 0
 	}
 	return nil
 }
 
-// loss says what would be lost, or "" if nothing would.
-func (u *unsavedWork) loss() string {
+// submoduleAdminDirs lists those that go with the worktree, checked out or not.
+func (u *unsavedWork) submoduleAdminDirs(repo *git.Repo) (dirs []string) {
+	for c := range u.files.all() {
+		if c != u.files && isWithin(c.repo.Admin.Common, repo.Root) {
+			dirs = append(dirs, c.repo.Admin.Common)
+		}
+	}
+	_ = filepath.WalkDir(filepath.Join(repo.Admin.Worktree, "modules"), func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		// Within a repository's own files, only "modules" can hold further ones.
+		if entry.Name() != "modules" && git.IsGitDir(filepath.Dir(path)) {
+			return fs.SkipDir
+		}
+		if git.IsGitDir(path) {
+			dirs = append(dirs, path)
+		}
+		return nil
+	})
+	return dirs
+}
+
+// ownCommits lists the tips of all that a repository within the worktree has,
+// and that it has not pushed and no ref of a copy reaches.
+func ownCommits(ctx context.Context, repo *git.Repo, copies ...*git.Repo) ([]git.ID, error) {
+	commits, err := repo.AllCommits(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stashes, err := repo.Autostashes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return foundOnlyIn(ctx, repo, append(commits, stashes...), copies)
+}
+
+func foundOnlyIn(ctx context.Context, repo *git.Repo, commits []git.ID, copies []*git.Repo) ([]git.ID, error) {
+	fetched, err := repo.Fetched(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tips, err := repo.Unreached(ctx, commits, fetched)
+	for _, other := range copies {
+		tips = slices.DeleteFunc(tips, func(tip git.ID) bool { return isReachedIn(ctx, other, tip) })
+	}
+	return tips, err
+}
+
+// isReachedIn asks for more than the object, which `git gc` would take away.
+func isReachedIn(ctx context.Context, repo *git.Repo, commit git.ID) bool {
+	unreached, err := repo.RevList(ctx, "--max-count=1", string(commit), "--not", "--all")
+	return err == nil && len(unreached) == 0
+}
+
+// unfinished names the work that only --force gives up, or is "" if there is none.
+func (u *unsavedWork) unfinished() string {
 	switch {
-	case u.tree != nil && !u.tree.IsClean():
-		return "uncommitted changes to " + text.Names(u.tree.Dirty)
+	case u.files != nil && !u.files.tree.IsClean():
+		return "uncommitted changes to " + text.Names(u.files.tree.Dirty)
 	case u.unlanded:
 		return "commits that have not landed"
-	case len(u.includes) > 0:
-		return "its own version of " + text.Names(u.includes)
-	case len(u.inner) > 0:
+	case u.innerIsPinned:
 		return "submodule commits that exist nowhere else"
-	case u.repo != nil && u.repo.Operation() != "":
-		return "an unfinished " + u.repo.Operation()
+	case u.files != nil && u.files.repo.Operation() != "":
+		return "an unfinished " + u.files.repo.Operation()
 	}
 	return ""
+}
+
+// needSavable refuses what no ref can hold, with --force or without.
+func (u *unsavedWork) needSavable() error {
+	var locals []localFile
+	var size int64
+	for c := range u.files.all() {
+		if len(c.nested) > 0 {
+			return result.Fail(result.UnlandedWork, "the nested repository %s has %s", c.nested[0].path, c.nested[0].work).
+				Next("Push its work and delete that folder, or move it out of the worktree. Then run: git discern worktree drop %s", text.ShellQuote(u.name))
+		}
+		for _, file := range c.locals {
+			locals, size = append(locals, file), size+file.size
+		}
+	}
+	if size <= maxLocalBytes {
+		return nil
+	}
+	largest := slices.MaxFunc(locals, func(a, b localFile) int { return int(a.size - b.size) })
+	return result.Fail(result.UnlandedWork, "%s has more than 50 MB of ignored files that exist nowhere else; the largest is %s",
+		u.files.repo.Root, largest.path).
+		Next("Move or delete them, or list what can be made again in gate.unread. Then run: git discern worktree drop %s", text.ShellQuote(u.name))
 }

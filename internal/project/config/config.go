@@ -75,6 +75,7 @@ type Worktree struct {
 	Env       []Variable
 	Steps     []string
 	Ensure    []string
+	Teardown  []string
 	Resources []*Resource
 }
 

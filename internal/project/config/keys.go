@@ -144,6 +144,7 @@ func (c *Config) worktreeKeys() value {
 			field{"steps", "Run once.", commands(&w.Steps)},
 			field{"ensure", "Run on every ensure.", commands(&w.Ensure)},
 		)},
+		field{"teardown", "Commands that run before a worktree is removed, such as to stop a server.", commands(&w.Teardown)},
 		field{"resources", "Things outside the repository that each worktree gets its own of.", named(func(name string) value {
 			r := &Resource{Name: name, Required: true, GC: true}
 			return table(lenient,

@@ -1,0 +1,88 @@
+package git
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ReflogCommits lists every commit that an existing ref's reflog has held.
+func (r *Repo) ReflogCommits(ctx context.Context, ref string) ([]ID, error) {
+	return r.RevList(ctx, "--walk-reflogs", ref)
+}
+
+// WorktreeCommits lists the commits that this worktree's admin directory holds
+// on to: HEAD and its reflog, the heads of an operation, and its private refs.
+func (r *Repo) WorktreeCommits(ctx context.Context) ([]ID, error) {
+	commits, err := r.RevList(ctx, "--no-walk", "--ignore-missing",
+		"HEAD", "ORIG_HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD",
+		"--glob=refs/worktree", "--glob=refs/bisect", "--glob=refs/rewritten")
+	if err != nil {
+		return nil, err
+	}
+	logged := []string{"--walk-reflogs", "HEAD"}
+	if r.Head.Commit == "" {
+		// Git walks no reflog of an unborn HEAD by name, only all reflogs together.
+		logged = []string{"--no-walk", "--single-worktree", "--reflog"}
+	}
+	more, err := r.RevList(ctx, logged...)
+	return append(commits, more...), err
+}
+
+// AllCommits lists where every ref and every reflog entry points, which
+// includes each stash.
+func (r *Repo) AllCommits(ctx context.Context) ([]ID, error) {
+	return r.RevList(ctx, "--no-walk", "--all", "--reflog")
+}
+
+// Autostashes lists the edits that an unfinished rebase or merge has put aside.
+// They are in no stash list.
+func (r *Repo) Autostashes(ctx context.Context) (stashes []ID, err error) {
+	for _, name := range []string{"rebase-merge/autostash", "rebase-apply/autostash"} {
+		content, _ := os.ReadFile(filepath.Join(r.Admin.Worktree, name))
+		if id := strings.TrimSpace(string(content)); IsID(id) {
+			stashes = append(stashes, ID(id))
+		}
+	}
+	merging, err := r.RevList(ctx, "--no-walk", "--ignore-missing", "MERGE_AUTOSTASH")
+	return append(stashes, merging...), err
+}
+
+// Fetched lists commits that are known to have come from elsewhere: those of
+// the remote-tracking branches, and those at which a shallow history ends.
+func (r *Repo) Fetched(ctx context.Context) ([]ID, error) {
+	commits, err := r.RevList(ctx, "--no-walk", "--remotes")
+	shallow, _ := os.ReadFile(filepath.Join(r.Admin.Common, "shallow"))
+	for id := range strings.FieldsSeq(string(shallow)) {
+		commits = append(commits, ID(id))
+	}
+	return commits, err
+}
+
+// Unreached returns the fewest of the commits that between them hold every one
+// that is in no history of safe. A commit that r lacks is left out.
+func (r *Repo) Unreached(ctx context.Context, commits, safe []ID) ([]ID, error) {
+	if len(commits) == 0 {
+		return nil, nil
+	}
+	selection := slices.Clone(commits)
+	for _, id := range safe {
+		selection = append(selection, "^"+id)
+	}
+	out, err := r.run(ctx, call{
+		args:  []string{"rev-list", "--parents", "--ignore-missing", "--stdin"},
+		stdin: lineEach(selection[0], selection[1:]...),
+	})
+	var unreached []ID
+	isParent := map[ID]bool{}
+	for line := range strings.Lines(out) {
+		ids := strings.Fields(line)
+		unreached = append(unreached, ID(ids[0]))
+		for _, parent := range ids[1:] {
+			isParent[ID(parent)] = true
+		}
+	}
+	return slices.DeleteFunc(unreached, func(id ID) bool { return isParent[id] }), err
+}
