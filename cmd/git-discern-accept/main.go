@@ -11,6 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate"
 	"github.com/git-discern/git-discern/internal/landing"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/setup/setupstate"
 )
 
 func main() {
@@ -38,6 +39,8 @@ func main() {
 			if err != nil {
 				return reply, err
 			}
+			// A landing may remove the worktree in which the setup is looked for.
+			reminder := setupstate.Remind(p.Repo, p.Config, nil)
 			reply.Result, err = gatecmd.With("accept", call.Progress, func(g *gate.Gate) (result.Result, error) {
 				r, data, err := landing.Accept(ctx, g, p, request)
 				if len(data.Effects) > 0 {
@@ -45,6 +48,7 @@ func main() {
 				}
 				return r, err
 			})
+			reply.Hints = append(reminder, reply.Hints...)
 			return reply, err
 		},
 	})

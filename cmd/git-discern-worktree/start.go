@@ -7,6 +7,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/cli"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/setup/setupstate"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
@@ -27,6 +28,7 @@ func start() cli.Command {
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
 			var started *worktree.Started
 			reply, err := c.serve(ctx, call, func(m *worktree.Manager, p *project.Project) (err error) {
+				m.Result.Hints = setupstate.Remind(p.Repo, p.Config, m.Result.Hints)
 				if started, err = m.Start(ctx, p, firstArg(call), from); started != nil {
 					m.Result.Data = startData{started, &c.planned}
 					m.Result.Message = fmt.Sprintf("Started %s from %s, with port %d.", started.Branch, started.From.Short(), started.Port)

@@ -55,7 +55,7 @@ func Report(ctx context.Context, p *project.Project, all bool) (result.Result, *
 	if s := data.Task.Snapshot; s != nil {
 		data.SetupUnfinished = setupstate.Inspect(p.Repo, p.Config)
 		if data.SetupUnfinished != nil {
-			r.Hints = append(r.Hints, data.SetupUnfinished.Reminder())
+			r.Hints, r.NextAction = append(r.Hints, data.SetupUnfinished.Reminder()), data.SetupUnfinished.NextAction()
 		}
 		if stale := hosts.Stale(p.Config, s.Tree.PathsWithAbsent(), s.Files); stale.Hint != "" {
 			data.StaleFiles, r.Hints = result.List(stale.Files), append(r.Hints, stale.Hint)

@@ -71,6 +71,14 @@ func (u *Unfinished) Reminder() string {
 		". Carry out the brief that `git discern setup` prints, then run: git discern setup done"
 }
 
+// NextAction leads back to the setup.
+func (u *Unfinished) NextAction() string {
+	if len(u.Files) == 0 {
+		return "Finish the setup: git discern setup done"
+	}
+	return "Finish the setup, whose brief this prints: git discern setup"
+}
+
 // Remind puts the reminder first among hints, if setup is unfinished.
 func Remind(repo *git.Repo, c *config.Config, hints []string) []string {
 	if unfinished := Inspect(repo, c); unfinished != nil {
