@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -110,11 +111,31 @@ func TestMCPListsItsTools(t *testing.T) {
 		if required := jsonAt(tool.InputSchema, "required"); required != `["path"]` {
 			t.Errorf("%s requires %s", tool.Name, required)
 		}
+		hints, verb := tool.Annotations, names[len(names)-1]
+		onlyReads := verb == "status" || verb == "doctor"
+		if hints.ReadOnlyHint != onlyReads || *hints.DestructiveHint != (!onlyReads && verb != "start") || *hints.OpenWorldHint {
+			t.Errorf("%s has the hints %s", tool.Name, jsonAt(hints, ""))
+		}
 	}
 	if got := strings.Join(names, " "); got != "accept doctor done prepare standards start status test update" {
 		t.Errorf("the tools are: %s", got)
 	}
 	r.must(errors.Join(r.stdin.Close(), r.server.Wait()))
+}
+
+func TestMCPTextHoldsTheAnswer(t *testing.T) {
+	r := newMCPRig(t, "[jobs]\nlint = 'true'\n").connect(binDir)
+	long := strings.Repeat("long-", 15) + "name"
+	r.sh(r.repo, "git worktree add -q ../"+long)
+	holds := func(verb string, arguments mcpArguments, wanted string) {
+		if _, text := r.call(verb, arguments, "text=null"); !regexp.MustCompile(wanted).MatchString(text) {
+			t.Errorf("no %s in the text of %s:\n%s", wanted, verb, text)
+		}
+	}
+	holds("status", mcpArguments{"path": r.repo}, long+" +"+long+" .* nothing new\n(?s).* is at /.*"+long+"\nnext: [^\n]*$")
+	holds("done", mcpArguments{"path": r.repo, "dry_run": true}, `\nrun +lint +\w`)
+	holds("start", mcpArguments{"path": r.repo, "name": "task", "dry_run": true}, `\nwould .*task`)
+	holds("doctor", mcpArguments{"path": r.repo}, `\nok +trunk +main`)
 }
 
 func TestMCPGatesTwoWorktreesAtOnce(t *testing.T) {

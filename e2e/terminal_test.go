@@ -33,7 +33,7 @@ func TestLiveRows(t *testing.T) {
 	_, screen := startOnTerminal(t, cmd)
 	screen.until(`(?s)(running.*?test .*?last 0+….*){2}`)
 	fmt.Fprintln(release)
-	all := awaitExit(t, cmd, screen, 0, "\x1b[1A\x1b[J\x1b[32m✓ ok", "receipt recorded")
+	all := awaitExit(t, cmd, screen, 0, "\x1b[1A\x1b[2K\x1b[32m✓ ok", "receipt recorded")
 	if strings.Contains(all, "\x1b[2J") {
 		t.Error("the job's escape sequence reached the terminal")
 	}

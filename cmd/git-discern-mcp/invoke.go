@@ -54,7 +54,7 @@ func (s *service) run(ctx context.Context, command suite.Command, i invocation, 
 	}
 	var stdout bytes.Buffer
 	err = s.supervisor.RunTool(ctx, proc.Command{
-		Path: executable, Args: slices.Concat(command.Args(), []string{"--json", "--progress"}, i.flags, []string{"--"}, i.names),
+		Path: executable, Args: slices.Concat(command.Args(), []string{"--json", "--with-text", "--progress"}, i.flags, []string{"--"}, i.names),
 		// The path alone picks the repository, whatever the server was started under.
 		Dir: i.dir, Env: proc.Env(os.Environ()).Without("GIT_DIR", "GIT_WORK_TREE").With("PWD=" + i.dir),
 		Stdout: &stdout, Stderr: progress,
@@ -88,7 +88,22 @@ func (i invocation) check() error {
 }
 
 func toolResult(r result.Result) *mcp.CallToolResult {
-	return &mcp.CallToolResult{IsError: !r.OK, StructuredContent: r, Content: []mcp.Content{&mcp.TextContent{Text: summarize(r)}}}
+	text := summarize(r)
+	r.Text = ""
+	return &mcp.CallToolResult{IsError: !r.OK, StructuredContent: r, Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+}
+
+// worktreePaths gives what the rows of status leave out, and the other tools need.
+func worktreePaths(r result.Result) (lines []string) {
+	var data struct {
+		Worktrees []struct{ Name, Path string }
+	}
+	if raw, ok := r.Data.(*json.RawMessage); ok && json.Unmarshal(*raw, &data) == nil {
+		for _, worktree := range data.Worktrees {
+			lines = append(lines, worktree.Name+" is at "+worktree.Path)
+		}
+	}
+	return lines
 }
 
 // summarize is enough to act on, for a host that shows its model only text.
@@ -98,6 +113,10 @@ func summarize(r result.Result) string {
 	if !r.OK {
 		lines[0] = fmt.Sprintf("%s: %s", r.Error, r.Message)
 	}
+	if r.Text != "" {
+		lines = append(lines, r.Text)
+	}
+	lines = append(lines, worktreePaths(r)...)
 	for _, d := range r.Diagnostics[:min(len(r.Diagnostics), mostDiagnostics)] {
 		if !strings.Contains(r.Message, d.Message) {
 			lines = append(lines, d.Message)
@@ -107,6 +126,9 @@ func summarize(r result.Result) string {
 		} else if output != "" {
 			lines = append(lines, output)
 		}
+	}
+	if more := len(r.Diagnostics) - mostDiagnostics; more > 0 {
+		lines = append(lines, fmt.Sprintf("… and %d more", more))
 	}
 	for _, hint := range r.Hints {
 		lines = append(lines, "hint: "+hint)

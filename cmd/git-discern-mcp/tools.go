@@ -12,18 +12,22 @@ import (
 // addTools offers neither --allow-looser nor --base, since each can let a
 // loosened standard pass, and that is for the project's owner to decide.
 func (s *service) addTools() {
-	reads := mcp.ToolAnnotations{ReadOnlyHint: true}
-	adds := mcp.ToolAnnotations{DestructiveHint: new(false)}
-	removes := mcp.ToolAnnotations{DestructiveHint: new(true)}
+	// A hint that is left out counts as true. The world is closed: a caller can
+	// reach only the repository, and the commands that its config names.
+	hints := func(readOnly, destructive bool) mcp.ToolAnnotations {
+		return mcp.ToolAnnotations{ReadOnlyHint: readOnly, DestructiveHint: &destructive, OpenWorldHint: new(false)}
+	}
+	// Whatever runs jobs may run a fixer or a generator, which overwrites files.
+	reads, adds, overwrites := hints(true, false), hints(false, false), hints(false, true)
 
 	add[statusInput](s, "status", reads, "It runs no job.")
 	add[startInput](s, "start", adds, "Do the task in data.path, and give that path to the other tools.")
-	add[runInput](s, "prepare", adds, "Use it while editing. It records no receipt.")
-	add[runInput](s, "test", adds, "What passes here does not run again under discern_done.")
-	add[doneInput](s, "done", adds, "Commit first: uncommitted work gets no receipt. What has already passed is replayed.")
-	add[standardsInput](s, "standards", adds, "Each is held to its limit.")
-	add[changeInput](s, "update", adds, "A conflict is left in the worktree for you to resolve.")
-	add[acceptInput](s, "accept", removes, "It then removes their worktrees and branches. Call it only on the owner's word.")
+	add[runInput](s, "prepare", overwrites, "Use it while editing. It records no receipt.")
+	add[runInput](s, "test", overwrites, "What passes here does not run again under discern_done.")
+	add[doneInput](s, "done", overwrites, "Commit first: uncommitted work gets no receipt. What has already passed is replayed.")
+	add[standardsInput](s, "standards", overwrites, "Each is held to its limit.")
+	add[changeInput](s, "update", overwrites, "A conflict is left in the worktree for you to resolve.")
+	add[acceptInput](s, "accept", overwrites, "It then removes their worktrees and branches. Call it only on the owner's word.")
 	add[place](s, "doctor", reads, "Each finding comes with its fix.")
 }
 

@@ -38,9 +38,8 @@ func step() cli.Command {
 			} else if number < len(steps) {
 				shown.NextAction = fmt.Sprintf("Carry it out, then run: git discern setup step %d", number+1)
 			}
-			return cli.Reply{Result: shown, Bare: true, Body: func(page *render.Page) {
+			return cli.Reply{Result: shown, Bare: true, Advises: true, Body: func(page *render.Page) {
 				page.Printf("%s\n", steps[number-1])
-				page.Advice(shown)
 			}}, nil
 		},
 	}

@@ -33,10 +33,7 @@ func statusCommand() cli.Command {
 			if err != nil {
 				return cli.Reply{}, err
 			}
-			return cli.Reply{Result: r, Bare: true, Body: func(page *render.Page) {
-				showStatus(page, data)
-				page.Advice(r)
-			}}, nil
+			return cli.Reply{Result: r, Bare: true, Advises: true, Body: func(page *render.Page) { showStatus(page, data) }}, nil
 		},
 	}
 }

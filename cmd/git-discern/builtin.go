@@ -46,6 +46,7 @@ func findBuiltIn(verb string) (builtIn, bool) {
 }
 
 func (b builtIn) serve(args []string) (result.Result, error) {
+	_, args = splitDirs(args) // No folder changes what a built-in says.
 	args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == jsonFlag })
 	if slices.Contains(args, "-h") || slices.Contains(args, "--help") {
 		return b.usage(), nil

@@ -95,6 +95,6 @@ func overview() result.Result {
 		}
 		out.WriteString("\n")
 	}
-	out.WriteString("\nEvery command takes --json. For its flags: git discern COMMAND -h")
+	out.WriteString("\nEvery command takes --json and -C PATH. For its flags: git discern COMMAND -h")
 	return result.Result{Message: out.String(), Data: helpData{all}}
 }

@@ -14,22 +14,52 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 )
 
-const jsonFlag = "--json"
+const (
+	jsonFlag = "--json"
+	dirFlag  = "-C"
+)
 
 func main() {
 	args := os.Args[1:]
 	if answerShell(args) {
 		return
 	}
-	verb, rest := splitVerb(args)
-	var reply result.Result
-	var err error
-	if b, ok := findBuiltIn(verb); ok {
-		reply, err = b.serve(rest)
-	} else {
-		err = become(verb, rest)
-	}
+	dirs, others := splitDirs(args)
+	verb, rest := splitVerb(others)
+	reply, err := serve(verb, dirs, rest)
 	os.Exit(report(reply.Conclude(verb, err), wantsJSON(args)))
+}
+
+func serve(verb string, dirs, args []string) (result.Result, error) {
+	if _, known := suite.Find(verb); known {
+		var flags []string
+		for _, dir := range dirs {
+			flags = append(flags, dirFlag, dir)
+		}
+		return result.Result{}, become(verb, append(flags, args...))
+	}
+	// Another maker's tool may not know the flag.
+	for _, dir := range dirs {
+		if err := os.Chdir(dir); err != nil {
+			return result.Result{}, err
+		}
+	}
+	if b, ok := findBuiltIn(verb); ok {
+		return b.serve(args)
+	}
+	return result.Result{}, become(verb, args)
+}
+
+// splitDirs takes out each -C PATH that comes before any other word but --json.
+func splitDirs(args []string) (dirs, rest []string) {
+	for len(args) > 1 && (args[0] == dirFlag || args[0] == jsonFlag) {
+		if args[0] == dirFlag {
+			dirs, args = append(dirs, args[1]), args[2:]
+		} else {
+			rest, args = append(rest, jsonFlag), args[1:]
+		}
+	}
+	return dirs, append(rest, args...)
 }
 
 // splitVerb takes the command out of args. Only --json may come before it.

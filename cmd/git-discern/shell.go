@@ -48,6 +48,10 @@ func answerShell(args []string) bool {
 }
 
 func candidates(before []string, typed string) []string {
+	dirs, before := splitDirs(before)
+	for _, dir := range dirs {
+		_ = os.Chdir(dir) // The names on offer are then that worktree's.
+	}
 	before = slices.DeleteFunc(before, func(word string) bool { return word == jsonFlag })
 	if len(before) == 0 {
 		if strings.HasPrefix(typed, "-") {

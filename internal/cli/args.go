@@ -32,8 +32,9 @@ func (t tool) find(word string) (Command, bool) {
 // choose picks the command that args select, and removes its word.
 func (t tool) choose(args []string) (Command, []string) {
 	own, _ := t.find("")
+	flags := slices.Concat(own.Flags, new(options).flags())
 	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		if takesNextArg(own.Flags, args[i]) {
+		if takesNextArg(flags, args[i]) {
 			i++
 		} else if !isFlag(args[i]) {
 			if command, found := t.find(args[i]); found && args[i] != "" {

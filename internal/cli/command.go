@@ -47,6 +47,8 @@ type Reply struct {
 	Body func(*render.Page)
 	// Bare leaves out the closing lines of a success, so Body is all there is.
 	Bare bool
+	// Advises keeps the hints and the next action of a reply that is Bare.
+	Advises bool
 	// Value is all of stdout, for a command that PrintsValue.
 	Value string
 }

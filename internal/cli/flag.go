@@ -92,12 +92,17 @@ func (setter) String() string { return "" }
 
 // options are the flags that every command takes.
 type options struct {
-	json, verbose, progress, help, version bool
+	json, withText, verbose, progress, help, version bool
+	dirs                                             []string
 }
 
 func (o *options) flags() []Flag {
+	directory := Strings(&o.dirs, "directory", "PATH", "Run as if started in PATH")
+	directory.Short = "C"
 	return []Flag{
+		directory,
 		Bool(&o.json, "json", "Print the result as one JSON object"),
+		Bool(&o.withText, "with-text", "With --json, add the command's table or plan as `text`"),
 		{Name: "verbose", Short: "v", Usage: "Show each command's output as it comes", on: &o.verbose},
 		Bool(&o.progress, "progress", "With --json, print a line for each step on stderr"),
 		{Name: "help", Short: "h", Usage: "Show this help", on: &o.help},

@@ -6,6 +6,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -38,9 +39,11 @@ func Main(name string, commands ...Command) {
 
 // A run is one invocation of a command.
 type run struct {
-	tool     tool
-	command  Command
-	options  options
+	tool    tool
+	command Command
+	options options
+	// dir is where -C led, if it was given.
+	dir      string
 	progress *render.Progress
 	signal   atomic.Int32
 	exiting  sync.Mutex
@@ -54,7 +57,7 @@ func (r *run) dispatch(args []string) (reply Reply, err error) {
 		reply, err = r.call(command, parsed)
 		return err
 	})
-	line, err := flagsFirst(r.command.Verb, r.command.Flags, args)
+	line, err := flagsFirst(r.command.Verb, slices.Concat(r.command.Flags, r.options.flags()), args)
 	if err == nil {
 		err = app.Run(append([]string{app.Name, r.command.Verb}, line...))
 	}
@@ -75,6 +78,9 @@ func (r *run) call(command Command, parsed *urfave.Context) (reply Reply, err er
 	}
 	positional := parsed.Args().Slice()
 	if err := r.tool.checkArgs(command, positional); err != nil {
+		return Reply{}, err
+	}
+	if r.dir, err = enter(r.options.dirs); err != nil {
 		return Reply{}, err
 	}
 	call := Call{Args: positional, Progress: result.Silent{}}
@@ -137,15 +143,31 @@ func (r *run) exit(reply Reply, err error) {
 	if interrupt != 0 && err != nil {
 		status = 128 + interrupt
 	}
-	if os.Getenv("GITHUB_ACTIONS") == "true" {
+	directTo(r.dir, &final)
+	if render.UnderActions() {
 		r.page().Annotations(final.Diagnostics)
 	}
 	if !r.options.json {
 		r.show(reply, final)
-	} else if final.WriteJSON(os.Stdout) != nil {
+	} else if r.writeJSON(reply, final) != nil {
 		status = max(status, 1)
 	}
 	os.Exit(status)
+}
+
+func (r *run) writeJSON(reply Reply, final result.Result) error {
+	if r.options.withText && reply.Body != nil && !r.options.help {
+		final.Text = render.Capture(reply.Body)
+	}
+	if !render.UnderActions() {
+		return final.WriteJSON(os.Stdout)
+	}
+	var encoded strings.Builder
+	err := final.WriteJSON(&encoded)
+	if err == nil {
+		_, err = os.Stdout.WriteString(render.InertJSON(encoded.String()))
+	}
+	return err
 }
 
 func (r *run) show(reply Reply, final result.Result) {
@@ -158,6 +180,8 @@ func (r *run) show(reply Reply, final result.Result) {
 	}
 	if !final.OK || !reply.Bare {
 		page.Closing(final)
+	} else if reply.Advises {
+		page.Advice(final)
 	}
 	if !final.OK || reply.Value == "" {
 		return

@@ -30,6 +30,11 @@ func (t tool) answerShell(args []string) bool {
 		return json.NewEncoder(os.Stdout).Encode(manual) == nil
 	case len(args) > 1 && args[0] == "__complete":
 		typed := args[len(args)-1]
+		for i, arg := range args[:max(len(args)-2, 0)] {
+			if arg == "-C" {
+				_, _ = enter(args[i+1 : i+2]) // The names on offer are then that worktree's.
+			}
+		}
 		for _, candidate := range t.candidates(args[1:len(args)-1], typed) {
 			if strings.HasPrefix(candidate, typed) && candidate == text.Line(candidate) {
 				fmt.Println(candidate)

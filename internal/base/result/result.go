@@ -22,6 +22,8 @@ type Result struct {
 	Steps       []Step       `json:"steps"`
 	Diagnostics []Diagnostic `json:"diagnostics"`
 	Hints       []string     `json:"hints"`
+	// Text is what a person would see above the closing lines, if that was asked for.
+	Text string `json:"text,omitempty"`
 	// Data is the command's own struct.
 	Data any `json:"data"`
 }

@@ -44,13 +44,24 @@ type Page struct {
 	fd       int
 	terminal bool
 	colour   bool
+	// defused says that a CI runner would take some text for commands.
+	defused bool
+	// captured says that a program reads the text, so that no table is cut to fit.
+	captured bool
 }
 
 // NewPage prints to file, as befits what file is.
 func NewPage(file *os.File) *Page {
 	fd := int(file.Fd())
 	terminal := term.IsTerminal(fd) && os.Getenv("TERM") != "dumb"
-	return &Page{out: file, fd: fd, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == ""}
+	return &Page{out: file, fd: fd, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == "", defused: UnderActions()}
+}
+
+// Capture returns what show prints, for a program that passes it on.
+func Capture(show func(*Page)) string {
+	var out strings.Builder
+	show(&Page{out: &out, captured: true})
+	return strings.TrimRight(out.String(), "\n")
 }
 
 // IsTerminal reports whether the page can redraw lines.
@@ -87,4 +98,9 @@ func (p *Page) format(spans ...Span) string {
 	return strings.TrimRight(line.String(), " ")
 }
 
-func (p *Page) write(s string) { _, _ = io.WriteString(p.out, s) }
+func (p *Page) write(s string) {
+	if p.defused {
+		s = withoutCommands(s)
+	}
+	_, _ = io.WriteString(p.out, s)
+}

@@ -2,7 +2,6 @@ package render
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -168,7 +167,8 @@ func (p *Progress) streamLines(r *row, end int) {
 // nothing flickers.
 func (p *Progress) print(lines string) {
 	if p.drawn > 0 {
-		lines = fmt.Sprintf("\r\x1b[%dA\x1b[J", p.drawn) + lines
+		// Row by row: from the top row, tmux takes "erase below" for a clear, and saves the screen.
+		lines = "\r" + strings.Repeat("\x1b[1A\x1b[2K", p.drawn) + lines
 	}
 	p.drawn = 0
 	if p.page.terminal {

@@ -119,25 +119,6 @@ func tally(steps []result.Step) string {
 
 func outcomeWord(outcome result.Outcome) string { return strings.ReplaceAll(string(outcome), "_", " ") }
 
-// Annotations prints the diagnostics as GitHub Actions workflow commands.
-func (p *Page) Annotations(diagnostics []result.Diagnostic) {
-	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
-	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
-	for _, d := range diagnostics {
-		place := ""
-		if d.Path != "" {
-			place = "file=" + property.Replace(d.Path) + ","
-		}
-		if d.Line > 0 {
-			place += fmt.Sprintf("line=%d,", d.Line)
-		}
-		if d.Column > 0 {
-			place += fmt.Sprintf("col=%d,", d.Column)
-		}
-		p.Printf("::error %stitle=%s::%s", place, property.Replace(d.Tool), data.Replace(strings.TrimSpace(d.Message+"\n"+d.Output)))
-	}
-}
-
 // DryRun prints a plan that was not applied.
 func (p *Page) DryRun(summaries []string) {
 	for _, summary := range summaries {

@@ -32,7 +32,7 @@ func (p *Page) Table(headings []string, rows [][]Span) {
 			widths[i], total = grown, total+grown-widths[i]
 		}
 	}
-	for columns, _ := p.Size(); total > columns && slices.Max(widths) > narrowest; total-- {
+	for columns, _ := p.Size(); total > columns && !p.captured && slices.Max(widths) > narrowest; total-- {
 		widths[slices.Index(widths, slices.Max(widths))]--
 	}
 	for _, row := range rows {
