@@ -1,9 +1,7 @@
 package gate
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -38,7 +36,7 @@ func (g *Gate) execute(ctx context.Context, planned *plan.Plan, request Request,
 	// A replayed standard may have missed its limit.
 	if len(toRun) > 0 && !isStopped() {
 		outcomes.Plan.Snapshot.Tree.Settle()
-		slices.SortStableFunc(toRun, byUrgency(history))
+		sortByUrgency(toRun, history)
 		g.schedule(toRun, outcomes, failFast).Execute(ctx)
 	}
 	return outcomes, nil
@@ -71,29 +69,6 @@ func (g *Gate) schedule(nodes []*plan.Node, outcomes *Outcomes, failFast bool) s
 			return o.Result
 		},
 		Drop: func(i int, why result.Outcome) { outcomes.add(&Outcome{Node: nodes[i], Result: why}) },
-	}
-}
-
-// byUrgency puts the builds first, since most jobs wait for them; then smoke,
-// then what failed last time, then the slowest.
-func byUrgency(history cache.History) func(a, b *plan.Node) int {
-	first := func(isA, isB bool) int {
-		switch {
-		case isA == isB:
-			return 0
-		case isA:
-			return -1
-		}
-		return 1
-	}
-	return func(a, b *plan.Node) int {
-		lastA, lastB := history.Jobs[a.Job.Name()], history.Jobs[b.Job.Name()]
-		return cmp.Or(
-			first(a.Job.Stage == config.Build, b.Job.Stage == config.Build),
-			first(a.Job.ID.Name == config.Smoke, b.Job.ID.Name == config.Smoke),
-			first(lastA.Failed, lastB.Failed),
-			cmp.Compare(lastB.Duration, lastA.Duration),
-		)
 	}
 }
 

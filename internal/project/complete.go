@@ -18,7 +18,17 @@ func completing(ctx context.Context, list func(*Project) []string) []string {
 
 // JobNames completes the name of any step.
 func JobNames(ctx context.Context) []string {
-	return completing(ctx, func(p *Project) []string { return p.Config.JobNames() })
+	return completing(ctx, func(p *Project) []string {
+		names := p.Config.JobNames()
+		if c, err := p.Steps(ctx); err == nil {
+			for _, job := range c.Jobs {
+				if job.Packages != nil {
+					names = append(names, job.Name())
+				}
+			}
+		}
+		return names
+	})
 }
 
 // StandardNames completes the name of a standard.

@@ -76,8 +76,10 @@ func (f *Fleet) inspectTask(ctx context.Context, t *Task) (err error) {
 		p, t.Problem = project.Load(ctx, p.Repo.In(t.Worktree, commit.Tree))
 	}
 	stored := receipt.Read(t.Admin, adminstate.GateReceipt)
-	if t.Snapshot, err = plan.Scan(ctx, p, plan.ScanOptions{Base: t.Standing.Base, Receipt: stored}); err != nil {
+	if t.Snapshot, err = plan.Scan(ctx, p, plan.ScanOptions{Base: t.Standing.Base, Receipt: stored}); t.Snapshot == nil {
 		return err
+	} else if t.Problem == nil {
+		t.Problem = err
 	}
 	isUnlanded := t.Standing.Ahead > 0 && t.Branch != f.Trunk.Name
 	t.Squashed = isUnlanded && t.Standing.Behind > 0 && f.wasSquashed(ctx, t.Commit, t.Standing.Changed)

@@ -59,6 +59,7 @@ func withKey(path, value string) string {
 	source := path + " = " + value + "\n"
 	for _, line := range []string{
 		`jobs.x.run = "true"`, `jobs.x.stage = "test"`, `generated.x.run = "true"`, `generated.x.paths = "a"`, `scopes.x.paths = "a"`,
+		`jobs.x.each = "a"`, `generated.x.each = "a"`,
 		`standards.x.run = "true"`, `standards.x.direction = "up"`, `standards.x.limit = 1`,
 	} {
 		if !strings.HasPrefix(line, path+" ") && !strings.HasPrefix(line, path+".") {

@@ -27,6 +27,9 @@ func define(job *config.Job, invocation run.Invocation) (f fields) {
 	f.list("toolchain", job.Toolchain)
 	f.items("artifacts", job.Artifacts)
 	f.items("paths", job.Paths)
+	f.items("outputs", job.Outputs)
+	f.items("each", job.Each)
+	f.items("if_exists", job.IfExists)
 	f.textUnless("cache", strconv.FormatBool(job.Cache), "true")
 	if standard := job.Standard; standard != nil {
 		f.textUnless("metric", standard.Metric, job.ShortName())

@@ -22,6 +22,7 @@ type Inputs struct {
 	neutralPaths [][]string
 	neutral      func() pattern.Set
 	digests      map[selection]string
+	divisions    map[division]map[string]string
 	// entries is a stack of the folders that are being hashed.
 	entries []byte
 }
@@ -67,10 +68,11 @@ func (in *Inputs) Overruled(patterns []string) (paths []string) {
 }
 
 // Among picks the paths that are a job's inputs. They need not be in the tree.
-func (in *Inputs) Among(job *config.Job, paths []string) (read []string) {
+// otherPackages are those that AddPackages was given.
+func (in *Inputs) Among(job *config.Job, paths []string, otherPackages ...string) (read []string) {
 	isNamed, isNeutral := matchesAny(append(ownFiles(job), job.Inputs)), matchesAny(in.neutralPaths)
 	for _, path := range paths {
-		byDefault := job.Inputs == nil && (seesNeutralPaths(job) || !isNeutral(path))
+		byDefault := job.Inputs == nil && (seesNeutralPaths(job) || !isNeutral(path)) && isOfPackages(job, otherPackages, path)
 		if byDefault || isNamed(path) {
 			read = append(read, path)
 		}
@@ -105,9 +107,12 @@ func ownFiles(job *config.Job) [][]string {
 
 // of digests a job's inputs, and reports whether it has any to go by.
 func (in *Inputs) of(job *config.Job) (sum string, found bool) {
-	if job.Inputs != nil {
+	switch {
+	case job.Inputs != nil:
 		sum, found = in.matching(job.Inputs)
-	} else {
+	case job.Packages != nil:
+		sum, found = in.ofPackage(job), true
+	default:
 		files := pattern.FullSet(len(in.tree.Files))
 		if !seesNeutralPaths(job) {
 			files.Subtract(in.neutral())

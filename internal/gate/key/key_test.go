@@ -87,6 +87,9 @@ func TestEveryFieldOfAJobIsInItsKey(t *testing.T) {
 	var vary func(reflect.Value)
 	vary = func(fields reflect.Value) {
 		for field, value := range fields.Fields() {
+			if field.Name == "Packages" {
+				continue // They choose the default inputs, whose digest is in the key.
+			}
 			before := partsOf(source, job).Key()
 			switch value.Kind() {
 			case reflect.Struct, reflect.Pointer:

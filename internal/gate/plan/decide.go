@@ -60,8 +60,8 @@ func (n *Node) decide(pass cache.Pass, found, rerun bool) {
 // runWhatRunningJobsNeed turns replays into runs. A job that runs needs its
 // dependencies' files on disk, and a replay makes none, so they run too.
 func runWhatRunningJobsNeed(nodes []*Node) {
-	var queue, generators, smoke []*Node
-	readers := map[*Node][]*Node{}
+	var queue, generators []*Node
+	readers, smoke := map[*Node][]*Node{}, map[string][]*Node{}
 	for _, node := range nodes {
 		readers[node.Producer] = append(readers[node.Producer], node)
 		if node.Action == Run {
@@ -70,7 +70,7 @@ func runWhatRunningJobsNeed(nodes []*Node) {
 		if node.Job.Kind == config.Generator {
 			generators = append(generators, node)
 		} else if node.Job.ID.Name == config.Smoke {
-			smoke = append(smoke, node)
+			smoke[node.Job.ID.Package] = append(smoke[node.Job.ID.Package], node)
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
@@ -87,7 +87,8 @@ func runWhatRunningJobsNeed(nodes []*Node) {
 		force(readers[cause], "it reads the output of %s, which has to run")
 		force(generators, "%s has to run, and may read what it generates")
 		if cause.Job.Stage == config.Test {
-			force(smoke, "%s has to run, and smoke goes first")
+			force(smoke[""], "%s has to run, and smoke goes first")
+			force(smoke[cause.Job.ID.Package], "%s has to run, and smoke goes first")
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (p *Plan) Explain(ctx context.Context, history cache.History) []Explanation
 			if _, known := changedSince[last.Tree]; !known && slices.Contains(e.Changed, key.PartInputs) {
 				changedSince[last.Tree] = p.Snapshot.changedSince(ctx, history.Trees[last.Tree])
 			}
-			e.Files = p.Snapshot.Keys.Inputs.Among(node.Job, changedSince[last.Tree])
+			e.Files = p.Snapshot.Keys.Inputs.Among(node.Job, changedSince[last.Tree], node.OtherPackages...)
 			e.Reason = describeMiss(last, e)
 		}
 		all = append(all, e)

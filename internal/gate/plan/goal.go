@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
@@ -33,19 +35,26 @@ func (g Goal) IsWholeGate() bool { return g.Command == Done && len(g.Only) == 0 
 // Targets returns the jobs that the goal names, without what they depend on.
 func (g Goal) Targets(c *config.Config) ([]*config.Job, error) {
 	var targets []*config.Job
+	isTarget := map[*config.Job]bool{}
 	for _, name := range g.Only {
-		job, err := g.find(c, name)
+		jobs, err := g.find(c, name)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(targets, job) {
-			targets = append(targets, job)
+		for _, job := range jobs {
+			if !isTarget[job] {
+				targets, isTarget[job] = append(targets, job), true
+			}
 		}
 	}
-	if targets != nil {
-		return targets, nil
+	if len(g.Only) == 0 {
+		targets = slices.DeleteFunc(slices.Clone(c.Jobs), func(job *config.Job) bool { return !g.includes(job) })
 	}
-	return slices.DeleteFunc(slices.Clone(c.Jobs), func(job *config.Job) bool { return !g.includes(job) }), nil
+	if len(targets) == 0 && c.IsExpanded() && g.Command != Prepare {
+		return nil, result.Fail(result.NoJobs, "there is nothing to run: no package has the file that if_exists asks for").
+			Next("Correct if_exists in %s. Its patterns are from each package's folder.", config.FileName)
+	}
+	return targets, nil
 }
 
 // WithDependencies returns the targets, and all that they depend on.
@@ -74,14 +83,28 @@ func (g Goal) includes(job *config.Job) bool {
 	}
 }
 
-func (g Goal) find(c *config.Config, name string) (*config.Job, error) {
+// find takes the name of a job for each package as all its steps.
+func (g Goal) find(c *config.Config, name string) ([]*config.Job, error) {
 	if job := c.Job(name); job != nil && g.includes(job) {
-		return job, nil
+		return []*config.Job{job}, nil
+	}
+	plain, dir, hasDir := strings.Cut(strings.TrimPrefix(name, "jobs."), "@")
+	for _, job := range c.Definitions() {
+		if job.Each == nil || job.Name() != plain || !g.includes(job) {
+			continue
+		}
+		// Before the packages are known, the definition stands for any of its steps.
+		steps := slices.DeleteFunc(slices.Clone(c.Jobs), func(step *config.Job) bool {
+			return step.ID.Name != plain || hasDir && c.IsExpanded() && step.ID.Package != path.Clean(dir)
+		})
+		if len(steps) > 0 || !hasDir {
+			return steps, nil
+		}
 	}
 	noun, names := "job", c.JobNames()
 	if g.Command == Standards {
 		if job := c.Job(config.StandardJob.StepName(name)); job != nil {
-			return job, nil
+			return []*config.Job{job}, nil
 		}
 		noun, names = "standard", c.StandardNames()
 	}

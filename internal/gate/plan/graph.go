@@ -1,64 +1,105 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
 
 // graph links the targets to what they depend on. Nodes come out in an order
 // in which each follows its dependencies, and otherwise in file order.
 type graph struct {
-	goal   Goal
-	byName map[string]*config.Job
-	builds []string
-	byID   map[config.JobID]*Node
-	nodes  []*Node
+	goal Goal
+	// byName has each step by its name, and each package's by their definition's too.
+	byName      map[string][]*config.Job
+	definitions map[string]*config.Job
+	builds      []*config.Job
+	byID        map[config.JobID]*Node
+	nodes       []*Node
+	// trail has the jobs whose dependencies are being added.
+	trail []*config.Job
+	// err is why the graph is not whole.
+	err error
 }
 
 func newGraph(c *config.Config, goal Goal) *graph {
-	g := &graph{goal: goal, byName: map[string]*config.Job{}, byID: map[config.JobID]*Node{}}
+	g := &graph{goal: goal, byName: map[string][]*config.Job{}, definitions: map[string]*config.Job{}, byID: map[config.JobID]*Node{}}
 	for _, job := range c.Jobs {
-		g.byName[job.Name()] = job
-		if job.Stage == config.Build {
-			g.builds = append(g.builds, job.Name())
+		g.byName[job.Name()] = []*config.Job{job}
+		if job.Packages != nil {
+			g.byName[job.ID.Name] = append(g.byName[job.ID.Name], job)
 		}
+		if job.Stage == config.Build {
+			g.builds = append(g.builds, job)
+		}
+	}
+	for _, job := range c.Definitions() {
+		g.definitions[job.Name()] = job
 	}
 	return g
 }
 
-func (g *graph) dependencies(job *config.Job) []string {
+func (g *graph) dependencies(job *config.Job) (jobs []*config.Job) {
+	needs := job.Needs
 	switch {
 	case job.Producer() != "":
-		return append([]string{job.Producer()}, job.Needs...)
-	case job.Needs != nil || job.Stage == config.Fix || job.Stage == config.Build || g.goal.Command == Prepare:
-		return job.Needs
+		needs = append([]string{job.Producer()}, needs...)
+	case needs != nil || job.Stage == config.Fix || job.Stage == config.Build || g.goal.Command == Prepare:
+	case job.Packages != nil:
+		return g.buildsFor(job)
 	default:
 		return g.builds
 	}
+	if job.Packages != nil {
+		return g.neededInPackage(job)
+	}
+	for _, name := range needs {
+		jobs = append(jobs, g.byName[name]...)
+	}
+	return jobs
 }
 
 func (g *graph) add(job *config.Job) *Node {
 	if node := g.byID[job.ID]; node != nil {
+		if !node.isLinked {
+			g.fail(cycleFailure(append(g.trail[slices.Index(g.trail, job):], job)))
+		}
 		return node
 	}
 	node := &Node{Job: job}
-	for _, name := range g.dependencies(job) {
-		node.Deps = append(node.Deps, g.add(g.byName[name]))
+	g.byID[job.ID], g.trail = node, append(g.trail, job)
+	for _, dependency := range g.dependencies(job) {
+		if g.err == nil {
+			node.Deps = append(node.Deps, g.add(dependency))
+		}
 	}
-	if job.Producer() != "" {
+	if job.Producer() != "" && g.err == nil {
 		node.Producer = node.Deps[0]
 	}
-	g.byID[job.ID] = node
+	node.isLinked, g.trail = true, g.trail[:len(g.trail)-1]
 	g.nodes = append(g.nodes, node)
 	return node
+}
+
+func (g *graph) fail(err error) { g.err = cmp.Or(g.err, err) }
+
+func cycleFailure(cycle []*config.Job) error {
+	names := make([]string, len(cycle))
+	for i, job := range cycle {
+		names[i] = job.Name()
+	}
+	return result.Fail(result.InvalidConfig, "needs form a cycle: %s", strings.Join(names, " → ")).
+		Next("Take one of those dependencies out of the packages' manifests, or out of needs in %s.", config.FileName)
 }
 
 // addMeasureOnly adds each standard that reads the output of a job that is in the
 // graph anyway. Output is not stored, so measuring now is what keeps a later
 // `done` from running that job again.
 func (g *graph) addMeasureOnly(jobs []*config.Job) {
-	isMissing := func(name string) bool { return g.byID[g.byName[name].ID] == nil }
+	isMissing := func(job *config.Job) bool { return g.byID[job.ID] == nil }
 	for _, job := range jobs {
 		if job.Producer() == "" || g.byID[job.ID] != nil {
 			continue

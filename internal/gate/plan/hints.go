@@ -40,5 +40,5 @@ func (p *Plan) Hints() (hints []string) {
 				"a file out of a folder that is matched whole; match files instead, as in \"docs/**/*.md\".", text.Names(overruled)))
 		}
 	}
-	return hints
+	return append(hints, p.packageHints()...)
 }

@@ -31,6 +31,10 @@ type Node struct {
 	// MeasureOnly marks a standard that the goal does not ask for. It is measured
 	// for the cache while its producer's output is at hand, and not reported.
 	MeasureOnly bool
+	// OtherPackages has those whose files are among the job's default inputs, beside its own package's.
+	OtherPackages []string
+	// isLinked says that Deps is whole.
+	isLinked bool
 
 	Invocation run.Invocation
 	Key        key.Key
@@ -96,6 +100,9 @@ func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
 	if !options.Goal.IsWholeGate() {
 		g.addMeasureOnly(s.Config.Jobs)
 	}
+	if err := g.findOtherPackages(); err != nil {
+		return nil, err
+	}
 	// No need lies in a later stage, so each node still follows its dependencies.
 	p.Nodes = slices.SortedStableFunc(slices.Values(g.nodes), func(a, b *Node) int { return a.Job.Stage.Compare(b.Job.Stage) })
 	for _, node := range p.Nodes {
@@ -126,6 +133,7 @@ func (p *Plan) HasToRun() bool {
 func (n *Node) setKey(keys *key.Maker) {
 	n.Invocation = keys.Invocation(n.Job)
 	parts, hasInputs := keys.Parts(n.Job, n.Invocation)
+	keys.Inputs.AddPackages(parts, n.Job, n.OtherPackages)
 	n.noInputsMatched = !hasInputs
 	needs := make(map[string]key.Key, len(n.Deps))
 	for _, dep := range n.Deps {

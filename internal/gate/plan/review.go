@@ -35,8 +35,8 @@ type baseConfig struct {
 	found  bool
 }
 
-// Review compares the config with the base's.
-func (s *Snapshot) Review(ctx context.Context) (*Review, error) {
+// reviewConfig compares the config with the base's.
+func (s *Snapshot) reviewConfig(ctx context.Context) (*Review, error) {
 	review := &Review{}
 	if s.Base == "" {
 		return review, nil
@@ -59,7 +59,7 @@ func (s *Snapshot) Review(ctx context.Context) (*Review, error) {
 		review.Hints = append(review.Hints, fmt.Sprintf("The base's config is compared only as far as it can be read: %v", err))
 	}
 	now := map[config.JobID]*config.Job{}
-	for _, job := range s.Config.Jobs {
+	for _, job := range s.Config.Definitions() {
 		now[job.ID] = job
 	}
 	for _, job := range base.Jobs {

@@ -46,7 +46,8 @@ type ScanOptions struct {
 	ForReview bool
 }
 
-// Scan takes the snapshot of a worktree.
+// Scan takes the snapshot of a worktree. If its packages cannot be read, the
+// snapshot comes with the error, and has no step for any.
 func Scan(ctx context.Context, p *project.Project, options ScanOptions) (*Snapshot, error) {
 	s := &Snapshot{Project: p, Config: p.Config, Files: detect.OnDisk(p.Repo.Root)}
 	var tree *snapshot.Tree
@@ -60,7 +61,11 @@ func Scan(ctx context.Context, p *project.Project, options ScanOptions) (*Snapsh
 	if err != nil {
 		return nil, err
 	}
-	return s.WithTree(tree), nil
+	expanded, err := p.Expand(tree)
+	if err == nil {
+		s.Config = expanded
+	}
+	return s.WithTree(tree), err
 }
 
 // ScanCommit takes the snapshot of a commit, by its own config, as if p had it checked out.
@@ -81,6 +86,9 @@ func ScanCommit(ctx context.Context, p *project.Project, commit, base git.ID) (*
 		},
 		func() error { return s.findBase(ctx, commit, ScanOptions{Base: base}) },
 	)
+	if err == nil {
+		s.Config, err = p.ExpandCommit(ctx, s.Config, tree)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -60,9 +60,15 @@ func (s Schedule) Execute(ctx context.Context) {
 			s.Drop(skipped, result.Skipped)
 		}
 	}
-	mayStart := func(job int) bool { return ctx.Err() != nil || running < s.Width && slot.admits(ctx, s.Jobs[job]) }
+	next := func() (job int, found bool) {
+		isCancelled := ctx.Err() != nil
+		if running >= s.Width && !isCancelled {
+			return 0, false
+		}
+		return q.take(func(job int) bool { return isCancelled || slot.admits(ctx, s.Jobs[job]) })
+	}
 	for {
-		for job, found := q.take(mayStart); found; job, found = q.take(mayStart) {
+		for job, found := next(); found; job, found = next() {
 			if ctx.Err() != nil {
 				s.Drop(job, result.Cancelled)
 				end(job, result.Cancelled)

@@ -35,6 +35,8 @@ type Config struct {
 	// Jobs has every step of the gate in file order: [jobs], then generators,
 	// scope gates and standards.
 	Jobs []*Job
+	// definitions is what Jobs was before Expand.
+	definitions []*Job
 	// Neutral has the paths of each neutral scope.
 	Neutral  [][]string
 	Worktree Worktree

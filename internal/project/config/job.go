@@ -77,13 +77,19 @@ type Job struct {
 	Dir     string
 	Env     []Variable
 	Timeout time.Duration
-	// Needs holds step names.
+	// Needs holds the names of definitions or steps, and "^NAME".
 	Needs []string
+
+	// Each and IfExists choose the packages that Expand makes a step for. Such
+	// a step has Packages in their place.
+	Each, IfExists []string
+	Packages       *Packages
 
 	Inputs      []string
 	Environment []string
 	Toolchain   []string
 	Artifacts   []string
+	Outputs     []string
 	Cache       bool
 
 	// Paths are a scope's, or what a generator writes.

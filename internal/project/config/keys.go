@@ -66,6 +66,7 @@ func (j *Job) table(own ...field) value {
 		{"environment", "Variables whose values matter, beside the usual ones; [] drops those too.", names(&j.Environment)},
 		{"toolchain", "Files whose contents matter even if ignored, beside the usual ones; [] drops those too.", patterns(&j.Toolchain)},
 		{"artifacts", "The files that the job writes.", patterns(&j.Artifacts)},
+		{"outputs", "Ignored files that the job makes. A replay puts them back.", patterns(&j.Outputs)},
 		{"cache", "false for a job that reads history, the clock or the network. Default: true.", boolean(&j.Cache)},
 	})
 	for _, key := range labels {
@@ -83,6 +84,7 @@ func (c *Config) jobKeys(name string) value {
 	return either(commands(&job.Run), job.table(
 		job.runKey(),
 		field{"stage", "When the job runs.", oneOf(&job.Stage, "fix", "build", "check", "test")},
+		job.eachKey(), job.ifExistsKey(),
 	).requiring("run")).then(func(d *decoder, n *node) { d.addJob(job, n) })
 }
 
@@ -91,6 +93,7 @@ func (c *Config) generatorKeys(name string) value {
 	return job.table(
 		job.runKey(),
 		field{"paths", "The files that the command writes.", patterns(&job.Paths)},
+		job.eachKey(), job.ifExistsKey(),
 	).requiring("run", "paths").then(func(d *decoder, n *node) { d.addJob(job, n) })
 }
 

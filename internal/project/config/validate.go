@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ func (d *decoder) addJob(job *Job, n *node) {
 	if job.Standard != nil && n.isTable() {
 		d.checkStandard(job, n)
 	}
+	d.checkEach(job, n)
 	d.config.Jobs = append(d.config.Jobs, job)
 	d.nodeOf[job] = n
 }
@@ -64,6 +66,10 @@ func (d *decoder) link(job *Job, key, name string, byName map[string]*Job) strin
 	if target == nil {
 		target = byName[strings.TrimPrefix(name, "jobs.")]
 	}
+	var step string
+	if target == nil {
+		target, step = d.linkPackages(job, n, name, byName)
+	}
 	at := n.start
 	if item := slices.IndexFunc(n.children, func(item *node) bool { return item.text == name }); item >= 0 {
 		at = n.children[item].start
@@ -74,10 +80,12 @@ func (d *decoder) link(job *Job, key, name string, byName map[string]*Job) strin
 		d.add(at, "%s: there is no job %q%s", n.path(), name, text.DidYouMean(strings.TrimPrefix(name, "jobs."), d.config.JobNames()))
 	case key == "producer" && target.Kind == StandardJob:
 		d.add(at, "%s: expected a job, found a standard", n.path())
+	case key == "producer" && target.Each != nil && step == "":
+		d.add(at, "%s: %s runs in each package; name one of its steps, as in %q", n.path(), target.Name(), target.Name()+"@packages/core")
 	case target.Stage.Compare(job.Stage) > 0 && job.Stage != "":
 		d.add(at, "%s: %s is in the later stage %s, so it cannot run before this %s job", n.path(), target.Name(), target.Stage, job.Stage)
 	default:
-		return target.Name()
+		return cmp.Or(step, target.Name())
 	}
 	return name
 }

@@ -182,6 +182,9 @@ func commands(target *[]string) value {
 func patterns(target *[]string) value {
 	return list(target, "a pattern", func(d *decoder, n *node) string {
 		pattern := strings.ReplaceAll(d.interpolate(n.text), "//", "/")
+		if strings.HasPrefix(strings.TrimPrefix(n.text, "!"), fromRoot) && isForEachPackage(n) {
+			return strings.Replace(pattern, "/", fromRoot, 1)
+		}
 		// To Git "./src" matches nothing, which would drop a check unnoticed.
 		if rest, ok := strings.CutPrefix(pattern, "./"); ok {
 			return "/" + rest

@@ -1,7 +1,7 @@
 package workspace
 
 import (
-	"go/parser"
+	"go/scanner"
 	"go/token"
 	"path"
 	"slices"
@@ -112,10 +112,23 @@ func linkGo(files Files, dirs []string, to *links) error {
 			strings.HasPrefix(name, "vendor/") || manifests[moduleOf(name)] == nil
 	})
 	return files.Read(sources, func(name string, content []byte) {
-		// A file that does not parse fails its own module's jobs.
-		parsed, _ := parser.ParseFile(token.NewFileSet(), name, content, parser.ImportsOnly|parser.SkipObjectResolution)
-		for _, imported := range parsed.Imports {
-			linkImport(moduleOf(name), unquote(imported.Path.Value), prefers)
+		for _, imported := range importsOf(content) {
+			linkImport(moduleOf(name), imported, prefers)
 		}
 	})
+}
+
+// importsOf takes the strings that come before a file's first declaration, which
+// can only be imports. The parser would say the same, and add 300 KB to each tool.
+func importsOf(source []byte) (imports []string) {
+	var s scanner.Scanner
+	s.Init(token.NewFileSet().AddFile("", -1, len(source)), source, nil, 0)
+	for {
+		switch _, kind, literal := s.Scan(); kind {
+		case token.STRING:
+			imports = append(imports, unquote(literal))
+		case token.EOF, token.CONST, token.FUNC, token.TYPE, token.VAR:
+			return imports
+		}
+	}
 }

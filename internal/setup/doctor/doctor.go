@@ -73,7 +73,7 @@ func Examine(ctx context.Context) *Report {
 		skip("a bare repository has no files to look at", jobs, hosts, writer)
 		return r
 	}
-	checkJobs(jobs, p)
+	jobs.fail(checkJobs(ctx, jobs, p))
 	hosts.fail(checkHosts(ctx, hosts, writer, p))
 	return r
 }

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,8 +19,12 @@ import (
 // shimmed are on every job's PATH, once a run has published the shim.
 var shimmed = []string{"discern", suite.Dispatcher}
 
-func checkJobs(check *Check, p *project.Project) {
-	jobs := p.Config.Jobs
+func checkJobs(ctx context.Context, check *Check, p *project.Project) error {
+	c, err := p.Steps(ctx)
+	if err != nil {
+		return err
+	}
+	jobs := c.Jobs
 	check.Summary = text.Count(len(jobs), "job")
 	if len(jobs) == 0 {
 		check.found(Problem, "Add one to the [jobs] table of "+config.FileName+`: test = "make test"`, "there is no job, so the gate checks nothing")
@@ -35,6 +40,7 @@ func checkJobs(check *Check, p *project.Project) {
 		followsOthers := len(job.Needs) > 0 || builds && job.Stage != config.Fix && job.Stage != config.Build
 		checkJob(check, job, filepath.Join(p.Repo.Root, job.Dir), env, followsOthers)
 	}
+	return nil
 }
 
 // checkJob only warns of a missing file that something earlier may make.
