@@ -56,6 +56,7 @@ var (
 	ScratchSlots    = register(Entry{name: "scratch-slots", kind: Directory, shared: true})
 	SetupStarted    = register(Entry{name: "setup-started.json", shared: true})
 	HostOriginals   = register(Entry{name: "host-originals.json", shared: true})
+	StoredOutputs   = register(Entry{name: "outputs", kind: Directory, shared: true})
 	TestSlots       = register(Entry{name: "test-slots", kind: Directory, shared: true})
 )
 
