@@ -27,6 +27,8 @@ func (g *Gate) execute(ctx context.Context, planned *plan.Plan, request Request,
 	for _, node := range outcomes.Plan.Nodes {
 		switch {
 		case node.Job.Stage == config.Fix:
+		case node.HasNoFiles():
+			outcomes.add(&Outcome{Node: node, Result: result.Skipped})
 		case node.Action == plan.Replay:
 			outcomes.add(replay(node))
 		case node.Action == plan.Run:

@@ -29,7 +29,7 @@ func (g *Gate) runFixStage(ctx context.Context, outcomes *Outcomes, isStopped fu
 			break
 		}
 		switch node := outcomes.Plan.Node(first.Job.ID); {
-		case isStopped() || !outcomes.havePassed(node.Deps):
+		case isStopped() || node.HasNoFiles() || !outcomes.havePassed(node.Deps):
 			outcomes.add(&Outcome{Node: node, Result: result.Skipped})
 		case node.Action == plan.Replay:
 			outcomes.add(replay(node))

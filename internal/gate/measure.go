@@ -27,6 +27,10 @@ func metricsReadFrom(job *config.Job, c *config.Config) (names []string) {
 // it to the limit. source is the standard's own outcome, or its producer's.
 func (g *Gate) measure(ctx context.Context, s *plan.Snapshot, o, source *Outcome) {
 	job, extract := o.Node.Job, o.Node.Invocation.Extract
+	if source.Node.HasNoFiles() {
+		o.fail(fmt.Sprintf("%s: %s has no file to run on, so there is no output to read", job.Name(), source.Node.Job.Name()), "")
+		return
+	}
 	if !source.Ran() {
 		o.fail(fmt.Sprintf("%s: a fixer changed its inputs after %s was replayed, so there is no output to read; run it again",
 			job.Name(), source.Node.Job.Name()), "")

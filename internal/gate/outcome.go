@@ -2,10 +2,12 @@ package gate
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -48,6 +50,11 @@ func (o *Outcome) Step() result.Step {
 	for _, attempt := range o.Attempts {
 		step.Duration += result.MillisOf(attempt.Duration)
 		step.OutputPath = attempt.LogPath
+	}
+	if o.Node.HasNoFiles() {
+		step.Detail = plan.NoFilesReason
+	} else if count := len(o.Node.Invocation.Handed); count > 0 && o.Ran() {
+		step.Detail = strings.TrimSuffix(text.Count(count, "file")+", "+step.Detail, ", ")
 	}
 	if o.Node.Action == plan.Replay && o.Result != result.Skipped {
 		step.Saved = o.Node.Pass.Duration
@@ -106,7 +113,7 @@ func (all *Outcomes) Of(job *config.Job) *Outcome {
 func (all *Outcomes) havePassed(nodes []*plan.Node) bool {
 	return !slices.ContainsFunc(nodes, func(node *plan.Node) bool {
 		o := all.Of(node.Job)
-		return o == nil || !o.Result.Passed()
+		return !node.HasNoFiles() && (o == nil || !o.Result.Passed())
 	})
 }
 

@@ -25,8 +25,10 @@ type Invocation struct {
 	Inherited proc.Env
 	// Own has the variables that the job sets, as sorted NAME=value.
 	Own []string
-	// Files are handed to the job: those that a standard's `per` counts.
+	// Files are those that a standard's `per` counts.
 	Files []snapshot.File
+	// Handed take the place of {files}.
+	Handed []snapshot.File
 	// Timeout is zero for none.
 	Timeout time.Duration
 }

@@ -33,6 +33,8 @@ const announce = "echo $$ >&3; exec 3>&-; "
 // A Script is a project's command, run by sh with no terminal.
 type Script struct {
 	Text string
+	// Args are the script's "$@".
+	Args []string
 	Dir  string
 	Env  Env
 	// Stdin is nil for empty input.
@@ -62,7 +64,7 @@ func (s *Supervisor) Run(ctx context.Context, script Script) error {
 		return err
 	}
 	cmd := Command{
-		Path: "/bin/sh", Args: []string{"-c", announce + script.Text, "sh"},
+		Path: "/bin/sh", Args: append([]string{"-c", announce + script.Text, "sh"}, script.Args...),
 		Dir: script.Dir, Env: script.Env, Stdout: script.Output, Stderr: script.Output, Detach: true,
 	}.prepare(context.WithoutCancel(ctx))
 	if script.Stdin != nil {

@@ -20,6 +20,15 @@ func ShellQuote(s string) string {
 	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
+// ShellWords returns the list as words of a POSIX shell.
+func ShellWords(list []string) string {
+	words := make([]string, len(list))
+	for i, s := range list {
+		words[i] = ShellQuote(s)
+	}
+	return strings.Join(words, " ")
+}
+
 // Count returns "1 job" or "2 jobs".
 func Count(n int, noun string) string {
 	switch {

@@ -28,6 +28,8 @@ func define(job *config.Job, invocation run.Invocation) (f fields) {
 	f.items("artifacts", job.Artifacts)
 	f.items("paths", job.Paths)
 	f.items("outputs", job.Outputs)
+	f.items("files", job.Files)
+	f.textUnless("per_file", strconv.FormatBool(job.PerFile), "false")
 	f.items("each", job.Each)
 	f.items("if_exists", job.IfExists)
 	f.textUnless("cache", strconv.FormatBool(job.Cache), "true")

@@ -99,6 +99,9 @@ func seesNeutralPaths(job *config.Job) bool {
 // generated file that was edited by hand would pass from the store.
 func ownFiles(job *config.Job) [][]string {
 	lists := [][]string{job.Paths, job.Artifacts}
+	if !job.PerFile {
+		lists = append(lists, job.Files) // It may read those that it is not handed.
+	}
 	if job.Standard != nil && job.Standard.Artifact != "" {
 		lists = append(lists, []string{pattern.Literal(path.Clean(job.Standard.Artifact))})
 	}

@@ -46,6 +46,7 @@ func NewMaker(source Source) *Maker {
 // Invocation is what the job would run on this snapshot.
 func (m *Maker) Invocation(job *config.Job) run.Invocation {
 	invocation := run.NewInvocation(job, m.source.Env)
+	invocation.Handed = m.Inputs.FilesFor(job)
 	if job.Standard != nil && job.Standard.Per.Unit != "" {
 		invocation.Files = m.Inputs.Select(job.Standard.Per.Paths)
 	}
@@ -58,11 +59,10 @@ func (m *Maker) Parts(job *config.Job, invocation run.Invocation) (parts Parts, 
 	parts = maps.Clone(m.context(job, invocation))
 	parts[PartInputs], hasInputs = m.Inputs.of(job)
 	if invocation.Files != nil {
-		var files []byte
-		for i := range invocation.Files {
-			files = invocation.Files[i].AppendTo(files)
-		}
-		parts[PartCounted] = Digest(files)
+		parts[PartCounted] = digestFiles(invocation.Files)
+	}
+	if job.Files != nil {
+		parts[PartFiles], hasInputs = digestFiles(invocation.Handed), true
 	}
 	return parts, hasInputs
 }

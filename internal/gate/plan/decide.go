@@ -43,6 +43,8 @@ func passFromReceipt(node *Node, job receipt.Job, standards []standard.Measureme
 func (n *Node) decide(pass cache.Pass, found, rerun bool) {
 	n.Action = Run
 	switch {
+	case n.HasNoFiles():
+		n.Action, n.Why = Skip, NoFilesReason
 	case rerun:
 		n.Why = "--rerun"
 	case found && (n.Job.Standard == nil || pass.Value != nil):
@@ -77,7 +79,7 @@ func runWhatRunningJobsNeed(nodes []*Node) {
 		cause := queue[0]
 		force := func(nodes []*Node, why string) {
 			for _, node := range nodes {
-				if node.Action != Run {
+				if node.Action != Run && !node.HasNoFiles() && !node.Job.PerFile {
 					node.Action, node.Why = Run, fmt.Sprintf(why, cause.Job.Name())
 					queue = append(queue, node)
 				}

@@ -47,7 +47,7 @@ func (g *graph) dependencies(job *config.Job) (jobs []*config.Job) {
 	switch {
 	case job.Producer() != "":
 		needs = append([]string{job.Producer()}, needs...)
-	case needs != nil || job.Stage == config.Fix || job.Stage == config.Build || g.goal.Command == Prepare:
+	case needs != nil || job.Stage == config.Fix || job.Stage == config.Build || job.PerFile || g.goal.Command == Prepare:
 	case job.Packages != nil:
 		return g.buildsFor(job)
 	default:

@@ -17,7 +17,7 @@ func (p *Plan) Hints() (hints []string) {
 		hints = append(hints, fmt.Sprintf("The %s of %s match no file%s. Patterns are in .gitignore syntax, from the worktree's root.", key, owner, consequence))
 	}
 	for _, job := range jobs {
-		if job.Inputs != nil && s.Keys.Inputs.MatchNothing(job.Inputs) {
+		if job.Inputs != nil && job.Files == nil && s.Keys.Inputs.MatchNothing(job.Inputs) {
 			complain(job.Name(), "inputs", ", so it runs every time")
 		}
 		if job.Paths != nil && s.Keys.Inputs.MatchNothing(job.Paths) {

@@ -85,6 +85,11 @@ type Job struct {
 	Each, IfExists []string
 	Packages       *Packages
 
+	// Files select what takes the place of {files}. PerFile says that the verdict
+	// on each depends only on it and on Inputs.
+	Files   []string
+	PerFile bool
+
 	Inputs      []string
 	Environment []string
 	Toolchain   []string

@@ -84,7 +84,7 @@ func (c *Config) jobKeys(name string) value {
 	return either(commands(&job.Run), job.table(
 		job.runKey(),
 		field{"stage", "When the job runs.", oneOf(&job.Stage, "fix", "build", "check", "test")},
-		job.eachKey(), job.ifExistsKey(),
+		job.eachKey(), job.ifExistsKey(), job.filesKey(), job.perFileKey(),
 	).requiring("run")).then(func(d *decoder, n *node) { d.addJob(job, n) })
 }
 

@@ -24,6 +24,7 @@ func (d *decoder) addJob(job *Job, n *node) {
 		d.checkStandard(job, n)
 	}
 	d.checkEach(job, n)
+	d.checkFiles(job, n)
 	d.config.Jobs = append(d.config.Jobs, job)
 	d.nodeOf[job] = n
 }
@@ -80,6 +81,8 @@ func (d *decoder) link(job *Job, key, name string, byName map[string]*Job) strin
 		d.add(at, "%s: there is no job %q%s", n.path(), name, text.DidYouMean(strings.TrimPrefix(name, "jobs."), d.config.JobNames()))
 	case key == "producer" && target.Kind == StandardJob:
 		d.add(at, "%s: expected a job, found a standard", n.path())
+	case key == "producer" && target.PerFile:
+		d.add(at, "%s: %s has per_file, so its output is not about all the files", n.path(), target.Name())
 	case key == "producer" && target.Each != nil && step == "":
 		d.add(at, "%s: %s runs in each package; name one of its steps, as in %q", n.path(), target.Name(), target.Name()+"@packages/core")
 	case target.Stage.Compare(job.Stage) > 0 && job.Stage != "":

@@ -80,7 +80,8 @@ func (x *Executor) TaskOf(ctx context.Context, p *project.Project, name string, 
 		env = added.shim.Lead(env)
 	}
 	return runner.Task{
-		Name: name, Commands: invocation.Commands, Root: p.Repo.Dir(), Dir: invocation.Dir, Timeout: invocation.Timeout,
+		Name: name, Commands: invocation.Commands, Files: invocation.FileWords(),
+		Root: p.Repo.Dir(), Dir: invocation.Dir, Timeout: invocation.Timeout,
 		Env: env.With(x.Locks.Setting()).With(invocation.Own...), OwnEnv: slices.Concat(added.configured, invocation.Own),
 	}
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 )
 
-func diagnose(task Task, command string, err error, output *log) result.Diagnostic {
+func diagnose(task Task, failed call, err error, output *log) result.Diagnostic {
 	diagnostic := result.Diagnostic{
 		Tool: task.Name, Message: fmt.Sprintf("%s failed (%v)", text.Line(task.Name), err),
-		Output: excerpt(output), ReproduceCmd: task.Reproduce(command),
+		Output: excerpt(output), ReproduceCmd: task.reproduceCall(failed),
 	}
 	switch status := proc.ExitStatus(err); {
 	case errors.Is(err, errTimedOut):

@@ -22,6 +22,8 @@ import (
 type Task struct {
 	Name     string
 	Commands []string
+	// Files take the place of {files}, unless they are nil.
+	Files []string
 	// Root is the worktree; Dir is where in it the commands run.
 	Root, Dir string
 	Env       proc.Env
@@ -94,11 +96,11 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 		defer cancel()
 	}
 	start, output := time.Now(), &log{runner: r, name: task.Name, tee: task.Tee}
-	var command string
+	var last call
 	var err error
-	for _, command = range task.Commands {
+	for _, last = range task.calls() {
 		output.beginCommand()
-		if err = r.runCommand(ctx, task, command, output); err != nil {
+		if err = r.runCommand(ctx, task, last, output); err != nil {
 			break
 		}
 	}
@@ -115,15 +117,15 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 		report.Outcome = result.Cancelled
 		return report
 	}
-	report.Diagnostic = diagnose(task, command, err, output)
+	report.Diagnostic = diagnose(task, last, err, output)
 	return report
 }
 
-func (r *Runner) runCommand(ctx context.Context, task Task, command string, output *log) error {
+func (r *Runner) runCommand(ctx context.Context, task Task, c call, output *log) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	script := proc.Script{Text: command, Dir: filepath.Join(task.Root, task.Dir), LeaveRunning: task.LeaveRunning}
+	script := proc.Script{Text: c.script(), Args: c.files, Dir: filepath.Join(task.Root, task.Dir), LeaveRunning: task.LeaveRunning}
 	script.Env = task.Env.With("PWD=" + script.Dir)
 	if info, err := os.Stat(script.Dir); err != nil || !info.IsDir() {
 		return fmt.Errorf("its directory %s does not exist", script.Dir)
