@@ -9,6 +9,7 @@ import (
 
 func init() {
 	commands["node-modules"], commands["drive-chained-hooks"] = useNodeModules, driveChainedHooks
+	commands["push-lfs"] = pushLFS
 }
 
 // useNodeModules is `node-modules PROGRAM…`: put these programs of npm packages on PATH.
@@ -56,4 +57,15 @@ ensure = 'echo ensure >> "$TMPDIR/ran"'
 	sh("touch broken; git add broken; git commit -m Break; git switch -q main")
 	sh("git push origin task 2>&1 | grep 'test failed'")
 	runShell(ts, true, []string{"git -C ../origin.git rev-parse --verify task"})
+}
+
+// pushLFS is `push-lfs NAME`: a red commit with a large file stays here, and
+// once it is mended the file arrives. The remote is ../origin.git, and the job
+// fails while there is a file called broken.
+func pushLFS(ts *testscript.TestScript, _ bool, args []string) {
+	sh := func(script string) { runShell(ts, false, []string{"set -e; name=" + args[0] + "; " + script}) }
+	sh(`echo "$name" > "$name.bin"; touch broken; git add -A; git commit -qm Break`)
+	sh(`if git push origin main > "$TMPDIR/pushed" 2>&1; then exit 1; fi; grep 'test failed' "$TMPDIR/pushed"`)
+	sh(`git rm -q broken; git commit -qm Mend; git push origin main`)
+	sh(`grep -rx "$name" ../origin.git/lfs/objects`)
 }

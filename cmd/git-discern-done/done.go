@@ -2,10 +2,7 @@ package main
 
 import (
 	"context"
-	"os"
 	"slices"
-
-	"golang.org/x/term"
 
 	"github.com/git-discern/git-discern/cmd/internal/gatecmd"
 	"github.com/git-discern/git-discern/internal/cli"
@@ -27,7 +24,7 @@ func done() cli.Command {
 			"A current receipt ends the run at once, and a job that has passed on the same inputs, in any worktree, is replayed. " +
 			"With no discern.toml, the jobs are detected.\n" +
 			"With --rev or --pre-push, gate commits by their own discern.toml, whatever the working tree holds. " +
-			"If a job has to run, it runs in a scratch worktree.",
+			"If a job has to run, it runs in a scratch worktree; for --pre-push, a clean HEAD is gated where it is.",
 		Flags: slices.Concat(request.RunFlags(), request.BaseFlags(), []cli.Flag{
 			cli.Strings(&request.Only, "only", "NAME", "Run this job and what it depends on, for no receipt; repeatable").Completing(project.JobNames),
 			cli.Bool(&request.RequireReceipt, "require-receipt", "Fail unless the run ends with a receipt; for CI"),
@@ -49,20 +46,9 @@ func done() cli.Command {
 				if err != nil {
 					return cli.Reply{}, err
 				}
-				return request.Serve(ctx, call, project.DiscoverAnyway, push.Gate)
+				return request.Serve(ctx, call, project.DiscoverAnyway, gatePush(push))
 			}
 			return request.Serve(ctx, call, project.Discover, gatecmd.InWorktree)
 		},
 	}
-}
-
-func readPush(hookArgs []string) (push scratch.Push, err error) {
-	if term.IsTerminal(int(os.Stdin.Fd())) {
-		return push, cli.UsageError("done", "--pre-push reads what Git gives a pre-push hook, but stdin is a terminal")
-	}
-	if len(hookArgs) > 0 {
-		push.Remote = hookArgs[0]
-	}
-	push.Updates, err = scratch.ReadUpdates(os.Stdin)
-	return push, err
 }

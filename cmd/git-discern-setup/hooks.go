@@ -32,7 +32,8 @@ func hooks() cli.Command {
 		CompleteArgs: func(context.Context) []string { return githooks.Names() },
 		Description: "Install the named hooks, or pre-push. pre-push gates the commits being pushed; pre-commit runs prepare, " +
 			"and fails if a file was fixed; post-checkout readies a newly added worktree.\n" +
-			"A hook that is someone else's is never replaced: the command refuses, and prints the line to add to it.",
+			"A hook that is someone else's is never replaced: the command refuses, and prints the lines to add to it. " +
+			"The stock hook of Git LFS is the exception: these hooks do its work, and uninstall gives it back.",
 		Flags: []cli.Flag{cli.DryRun(&dryRun)},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
 			names := call.Args
@@ -81,7 +82,12 @@ func installHooks(ctx context.Context, names []string, dryRun bool) (reply cli.R
 }
 
 func describeHook(slot githooks.Slot) string {
+	if slot.RunsFromConfig() && !slot.State.IsOwn() {
+		return "A " + slot.Name + " hook in Git's config already runs git discern."
+	}
 	switch slot.State {
+	case githooks.StockLFS:
+		return "Installed " + slot.Path + ". It replaces the hook of Git LFS, and does its work too."
 	case githooks.Chained:
 		return "Your own " + slot.Name + " hook already runs git discern."
 	case githooks.Installed:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/project/detect"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/internal/state/record"
@@ -85,6 +86,11 @@ func (s *Scratch) Hold(ctx context.Context, commit git.ID) (*project.Project, er
 	p, err := project.Open(ctx, s.path)
 	if err != nil {
 		return nil, err
+	}
+	if p.Config.Detected {
+		// The detected jobs would fail for want of their packages, and no config can say how to get them.
+		p.Config.Repository.Ensure = detect.Install(detect.OnDisk(s.path))
+		defer func() { p.Config.Repository.Ensure = nil }()
 	}
 	return p, s.manager.Ensure(ctx, p, previous)
 }

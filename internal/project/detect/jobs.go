@@ -2,7 +2,6 @@ package detect
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -92,21 +91,12 @@ func goJobs(Files) []Job {
 }
 
 func nodeJobs(files Files) []Job {
-	var manifest struct {
-		Scripts        packageScripts `json:"scripts"`
-		PackageManager string         `json:"packageManager"`
-	}
-	content, _ := files("package.json")
-	manager := "npm"
-	if json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &manifest) != nil {
+	manifest, err := readPackage(files, "package.json")
+	if err != nil {
 		// Let npm say what is wrong, sooner than drop the project's tests.
 		return []Job{{"test", "test", "npm test"}}
 	}
-	for _, other := range [][]string{{"bun", "bun.lock", "bun.lockb"}, {"yarn", "yarn.lock"}, {"pnpm", "pnpm-lock.yaml"}} {
-		if files.has(other[1:]...) || strings.HasPrefix(manifest.PackageManager, other[0]+"@") {
-			manager = other[0]
-		}
-	}
+	manager := manifest.manager(files)
 	var jobs []Job
 	offer := func(name, stage, prefix string, scripts ...string) {
 		for _, script := range scripts {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/suite"
@@ -28,14 +29,52 @@ func checkHooks(ctx context.Context, check *Check, repo *git.Repo) error {
 			active = append(active, slot.Name+" (chained)")
 			checkChainedHook(check, slot)
 		}
+		active = append(active, checkConfigHooks(check, slot)...)
 	}
 	check.Summary = cmp.Or(strings.Join(active, ", "), "none; `git discern setup hooks` installs pre-push")
+	checkPushHook(check, survey)
 	for _, slot := range survey.Bypassed {
-		if state := survey.Named([]string{slot.Name})[0].State; !state.IsOwn() && state != githooks.Chained {
+		switch {
+		case survey.Named([]string{slot.Name})[0].IsActive():
+		case survey.Dir == "":
+			check.found(Problem, "See what set it with `git config --show-origin core.hooksPath`, and unset it there.",
+				"%s never runs, since core.hooksPath is empty", slot.Path)
+		default:
 			check.found(Problem, reinstall(slot), "%s never runs, since Git looks for hooks in %s", slot.Path, survey.Dir)
 		}
 	}
 	return nil
+}
+
+// checkConfigHooks returns a label for each config hook that runs.
+func checkConfigHooks(check *Check, slot githooks.Slot) (labels []string) {
+	for _, hook := range slot.ConfigHooks {
+		if hook.WhyOff == "" {
+			labels = append(labels, slot.Name+" (config: "+hook.Name+")")
+		}
+	}
+	for _, hook := range slot.CalledByConfig() {
+		if hook.WhyOff != "" && !slot.IsActive() {
+			check.found(Warning, reinstall(slot), "the config hook %s never runs, since %s", hook.Name, hook.WhyOff)
+		} else if _, err := suite.Locate(slot.Tool); err != nil && hook.WhyOff == "" {
+			check.found(Problem, "Install the package "+slot.Tool+".", "the config hook %s fails, since %v", hook.Name, err)
+		}
+	}
+	return labels
+}
+
+// checkPushHook finds a push that would go ungated, or without its large files.
+func checkPushHook(check *Check, survey *githooks.Survey) {
+	push := survey.Push()
+	if starved := push.Starvation(); starved != nil {
+		check.found(Problem, starved.Fix(), "%s", starved)
+	}
+	if file := survey.LacksLFSUpload(); file != "" {
+		check.found(Problem, survey.HowToUpload(), "this repository uses Git LFS, and %s does not upload its objects", file)
+	}
+	if push.State == githooks.StockLFS && survey.SavedPath != "" && !slices.ContainsFunc(survey.Slots, githooks.Slot.IsActive) {
+		check.found(Warning, reinstall(push), "Git LFS has written its own hook over %s, so pushes are not gated", push.Path)
+	}
 }
 
 func checkOwnHook(check *Check, slot githooks.Slot, savedPath string) {
@@ -60,6 +99,9 @@ func checkOwnHook(check *Check, slot githooks.Slot, savedPath string) {
 func checkChainedHook(check *Check, slot githooks.Slot) {
 	if info, err := os.Stat(slot.Path); err == nil && info.Mode()&0o100 == 0 {
 		check.found(Problem, "Run: chmod +x "+text.ShellQuote(slot.Path), "%s is not executable, so Git skips it", slot.Path)
+	}
+	if slot.IsOverwrittenByLFS() {
+		check.found(Problem, "Have husky write it again: npx husky", "Git LFS has written its own hook over husky's %s, so yours never runs", slot.Path)
 	}
 	if _, err := suite.Locate(slot.Tool); err != nil {
 		check.found(Problem, "Install the package "+slot.Tool+".", "the %s hook fails, since %v", slot.Name, err)

@@ -55,11 +55,11 @@ func lefthookConfig(root string) string {
 func (o owner) runs(hook Hook) bool { return hook.isCalledBy(readScript(o.file)) }
 
 // addition is what to put in the owner's file to have it run the hook's command.
-func (o owner) addition(hook Hook, root string) string {
+func (o owner) addition(hook Hook, root string, usesLFS bool) string {
 	switch o.manager {
 	case lefthook:
 		lines := fmt.Sprintf("%s:\n  commands:\n    discern:\n      run: %s", hook.Name, hook.inLefthook)
-		if hook.Name == "pre-push" {
+		if hook.Name == prePush {
 			// Unless a command takes {files} of its own, lefthook skips it when the
 			// branch that is checked out has nothing to push, whatever is being pushed.
 			lines += "\n      files: echo " + strings.TrimPrefix(o.file, root+"/") + "\n      use_stdin: true"
@@ -68,13 +68,15 @@ func (o owner) addition(hook Hook, root string) string {
 	case preCommit:
 		return fmt.Sprintf("- repo: local\n  hooks:\n    - id: discern-%[1]s\n      name: git discern\n      entry: %[2]s\n"+
 			"      language: system\n      stages: [%[1]s]\n      always_run: true\n      pass_filenames: false", hook.Name, hook.inPreCommit)
-	case husky:
-		return hook.inShell
-	default:
-		// Unlike husky's, a plain script goes on after a command that fails.
-		return hook.inShell + " || exit"
+	case husky, noManager:
 	}
+	if hook.Name == prePush {
+		return sharingRefs(hook, usesLFS && !callsLFS(readScript(o.file)))
+	}
+	return hook.inShell + " || exit"
 }
+
+func (o owner) isScript() bool { return o.manager == husky || o.manager == noManager }
 
 // refuse explains how to run the hooks' commands from the hooks that are there.
 func (s *Survey) refuse(foreign []Slot) error {
@@ -82,8 +84,12 @@ func (s *Survey) refuse(foreign []Slot) error {
 	var diagnostics []result.Diagnostic
 	for _, slot := range foreign {
 		names, files = append(names, slot.Name), append(files, slot.owner.file)
+		message := "add this to " + slot.owner.file
+		if slot.Name == prePush && slot.owner.isScript() {
+			message += ", above its first command"
+		}
 		diagnostics = append(diagnostics, result.Diagnostic{
-			Tool: slot.Name, Message: "add this to " + slot.owner.file, Output: slot.owner.addition(slot.Hook, s.repo.Dir()),
+			Tool: slot.Name, Message: message, Output: slot.owner.addition(slot.Hook, s.repo.Dir(), s.usesLFS),
 		})
 	}
 	if s.sharedScope != "" {

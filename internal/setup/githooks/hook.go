@@ -22,6 +22,8 @@ type Hook struct {
 	inShell, inLefthook, inPreCommit string
 }
 
+const prePush = "pre-push"
+
 // All lists the hooks. The first is the one installed by default.
 func All() []Hook {
 	const prepare = "git discern prepare --fail-if-fixed"
@@ -29,8 +31,8 @@ func All() []Hook {
 		return "case " + previous + " in *[!0]*) ;; *) git discern worktree ensure ;; esac"
 	}
 	return []Hook{{
-		Name: "pre-push", Tool: "git-discern-done", script: hooks.PrePush, command: `done\b`,
-		inShell:    `git discern done --pre-push -- "$@"`,
+		Name: prePush, Tool: "git-discern-done", script: hooks.PrePush, command: `done\b`,
+		inShell:    `printf '%s\n' "$discern_refs" | git discern done --pre-push -- "$@"`,
 		inLefthook: `": {files}; git discern done --pre-push -- {1}"`,
 		// pre-commit consumes Git's list of refs, and passes on one of them.
 		inPreCommit: `sh -c 'git discern done --rev "${PRE_COMMIT_TO_REF:-$PRE_COMMIT_LOCAL_BRANCH}"'`,

@@ -32,6 +32,8 @@ const (
 	// Chained is someone else's hook that runs the same command.
 	Chained State = "chained"
 	Foreign State = "foreign"
+	// StockLFS is the hook that Git LFS installs, whose work the suite's script does too.
+	StockLFS State = "lfs"
 )
 
 // IsOwn reports whether the file is the suite's to replace or remove.
@@ -42,12 +44,30 @@ type Slot struct {
 	Hook
 	Path  string
 	State State
+	// ConfigHooks are those that Git's configuration defines for the same event.
+	ConfigHooks []git.ConfigHook
+
 	owner owner
+	// displaced is the stock hook of Git LFS that is, or was, in this place.
+	displaced string
 }
+
+// CalledByConfig returns the config hooks that run the same command.
+func (s Slot) CalledByConfig() []git.ConfigHook {
+	return slices.DeleteFunc(slices.Clone(s.ConfigHooks), func(hook git.ConfigHook) bool { return !s.isCalledBy(hook.Command) })
+}
+
+// RunsFromConfig reports whether Git runs the command as a config hook.
+func (s Slot) RunsFromConfig() bool {
+	return slices.ContainsFunc(s.CalledByConfig(), func(hook git.ConfigHook) bool { return hook.WhyOff == "" })
+}
+
+// IsActive reports whether the event leads to the suite's command, or should.
+func (s Slot) IsActive() bool { return s.State.IsOwn() || s.State == Chained || s.RunsFromConfig() }
 
 // A Survey is a repository's hooks, as one worktree sees them.
 type Survey struct {
-	// Dir is the folder whose hooks Git runs.
+	// Dir is the folder whose hooks Git runs. It is "" if core.hooksPath is empty.
 	Dir string
 	// IsPerWorktree says that core.hooksPath is relative to each worktree.
 	IsPerWorktree bool
@@ -61,6 +81,7 @@ type Survey struct {
 	repo *git.Repo
 	// sharedScope is the scope of a core.hooksPath that is not this repository's own.
 	sharedScope string
+	usesLFS     bool
 }
 
 // Inspect looks at the hooks, and writes nothing.
@@ -69,20 +90,25 @@ func Inspect(ctx context.Context, repo *git.Repo) (*Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Survey{repo: repo}
+	s := &Survey{repo: repo, usesLFS: usesLFS(repo, settings)}
 	if saved, _ := settings.Find(pathSetting); saved.Scope == "local" {
 		s.SavedPath = saved.Value
 	}
 	if setting, ok := settings.Find("core.hookspath"); ok && !slices.Contains([]string{"local", "worktree"}, setting.Scope) {
 		s.sharedScope = setting.Scope
 	} else if ok {
-		s.IsPerWorktree = !filepath.IsAbs(setting.Value) && !strings.HasPrefix(setting.Value, "~")
+		s.IsPerWorktree = !filepath.IsAbs(setting.Value) && !strings.HasPrefix(setting.Value, "~") && !strings.HasPrefix(setting.Value, "%(prefix)/")
 	}
 	if s.Dir, err = repo.HooksDir(ctx); err != nil {
 		return nil, err
 	}
 	if s.Slots, err = s.slotsIn(s.Dir); err != nil {
 		return nil, err
+	}
+	for i := range s.Slots {
+		if s.Slots[i].ConfigHooks, err = repo.ConfigHooks(ctx, s.Slots[i].Name); err != nil {
+			return nil, err
+		}
 	}
 	if usual := filepath.Join(repo.Admin.Common, "hooks"); !isSameFolder(usual, s.Dir) {
 		s.Bypassed, err = s.slotsIn(usual)
@@ -94,6 +120,10 @@ func Inspect(ctx context.Context, repo *git.Repo) (*Survey, error) {
 func (s *Survey) slotsIn(dir string) ([]Slot, error) {
 	var slots []Slot
 	for _, hook := range All() {
+		if dir == "" {
+			slots = append(slots, Slot{Hook: hook, State: Absent})
+			continue
+		}
 		slot := Slot{Hook: hook, Path: filepath.Join(dir, hook.Name)}
 		info, err := os.Lstat(slot.Path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
@@ -102,13 +132,21 @@ func (s *Survey) slotsIn(dir string) ([]Slot, error) {
 		content := readScript(slot.Path)
 		slot.owner = ownerOf(slot.Path, content, s.repo.Dir())
 		shared := s.sharedScope != "" && dir == s.Dir
-		switch own := info != nil && info.Mode().IsRegular() && isSealed(content) && !shared; {
+		replaceable := info != nil && info.Mode().IsRegular() && !shared
+		own, isStock := replaceable && isSealed(content), isStockLFS(hook, content)
+		if own {
+			slot.displaced = displacedIn(content)
+		}
+		switch {
 		case own && info.Mode()&0o100 == 0:
 			slot.State = Disabled
-		case own && content == seal(hook.script):
+		case own && content == slot.content():
 			slot.State = Installed
 		case own:
 			slot.State = Outdated
+		// husky writes its folder anew at each install, so a hook put there would not last.
+		case isStock && replaceable && slot.owner.manager != husky:
+			slot.State, slot.displaced = StockLFS, content
 		case info != nil && slot.owner.runs(hook):
 			slot.State = Chained
 		case info != nil || shared || slot.owner.manager == husky:

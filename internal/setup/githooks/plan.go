@@ -22,9 +22,16 @@ func (s *Survey) Named(names []string) []Slot {
 
 // InstallPlan fills the slots: all of them, or none if one is someone else's.
 func (s *Survey) InstallPlan(slots []Slot) (effect.Plan, error) {
+	slots = slices.DeleteFunc(slices.Clone(slots), func(slot Slot) bool { return slot.RunsFromConfig() && !slot.State.IsOwn() })
+	if len(slots) == 0 {
+		return nil, nil
+	}
+	const nameFolder = "See what set it with `git config --show-origin core.hooksPath`, and unset it or name a folder there."
+	if s.Dir == "" {
+		return nil, result.Fail(result.ForeignHook, "core.hooksPath is empty, so Git runs no hook from a folder").Next(nameFolder)
+	}
 	if info, err := os.Stat(s.Dir); err == nil && !info.IsDir() {
-		return nil, result.Fail(result.ForeignHook, "Git looks for hooks in %s, which is no folder, so it runs none", s.Dir).
-			Next("See what set it with `git config --show-origin core.hooksPath`, and name a folder there.")
+		return nil, result.Fail(result.ForeignHook, "Git looks for hooks in %s, which is no folder, so it runs none", s.Dir).Next(nameFolder)
 	}
 	var plan effect.Plan
 	var foreign []Slot
@@ -33,7 +40,7 @@ func (s *Survey) InstallPlan(slots []Slot) (effect.Plan, error) {
 		switch slot.State {
 		case Foreign:
 			foreign = append(foreign, slot)
-		case Absent, Outdated, Disabled:
+		case Absent, Outdated, Disabled, StockLFS:
 			plan, needsPath = append(plan, slot.write()), true
 		case Installed:
 			needsPath = true
@@ -62,10 +69,7 @@ func RemovalPlan(ctx context.Context, repo *git.Repo) (effect.Plan, error) {
 	var plan effect.Plan
 	for _, slot := range slices.Concat(s.Slots, s.Bypassed) {
 		if slot.State.IsOwn() {
-			plan = append(plan, effect.Effect{
-				Summary: "remove the hook " + slot.Path, Targets: []adminstate.Target{effect.File(slot.Path)},
-				Apply: func(context.Context) error { return os.Remove(slot.Path) },
-			})
+			plan = append(plan, slot.remove(s.usesLFS))
 		}
 	}
 	if s.SavedPath != "" {
@@ -77,15 +81,40 @@ func RemovalPlan(ctx context.Context, repo *git.Repo) (effect.Plan, error) {
 	return plan, nil
 }
 
+func (s Slot) content() string { return seal(s.script + keepDisplaced(s.displaced)) }
+
 func (s Slot) write() effect.Effect {
+	summary := "write the hook " + s.Path
+	if s.State == StockLFS {
+		summary += ", in place of that of Git LFS"
+	}
+	return s.replace(summary, s.content())
+}
+
+// remove leaves a repository that uses Git LFS with a hook that uploads.
+func (s Slot) remove(usesLFS bool) effect.Effect {
+	stock := s.displaced
+	if stock == "" && usesLFS && s.Name == prePush {
+		stock = plainLFSHook
+	}
+	if stock != "" {
+		return s.replace("give the hook "+s.Path+" back to Git LFS", stock)
+	}
 	return effect.Effect{
-		Summary: "write the hook " + s.Path, Targets: []adminstate.Target{effect.File(s.Path)},
+		Summary: "remove the hook " + s.Path, Targets: []adminstate.Target{effect.File(s.Path)},
+		Apply: func(context.Context) error { return os.Remove(s.Path) },
+	}
+}
+
+func (s Slot) replace(summary, content string) effect.Effect {
+	return effect.Effect{
+		Summary: summary, Targets: []adminstate.Target{effect.File(s.Path)},
 		Apply: func(context.Context) error {
 			if err := os.MkdirAll(filepath.Dir(s.Path), 0o777); err != nil {
 				return err
 			}
 			_ = atomicfile.RemoveLeftovers(s.Path)
-			return atomicfile.Write(s.Path, []byte(seal(s.script)), 0o755)
+			return atomicfile.Write(s.Path, []byte(content), 0o755)
 		},
 	}
 }

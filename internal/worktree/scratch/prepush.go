@@ -56,6 +56,25 @@ func ReadUpdates(input io.Reader) ([]Update, error) {
 	return updates, nil
 }
 
+// AssumeHead makes this a push of HEAD, for want of Git's list. It is sure only
+// if no other branch or tag has a commit that the remote lacks.
+func (push *Push) AssumeHead(ctx context.Context, repo *git.Repo) (sure bool, err error) {
+	head := repo.Head
+	if head.Commit == "" {
+		return false, nil
+	}
+	push.Updates = []Update{{Ref: git.BranchRefs + cmp.Or(head.Branch, "HEAD"), New: head.Commit}}
+	selection := []string{"--max-count=1", "--branches", "--tags", "--not", string(head.Commit)}
+	if repo.IsValidBranch(ctx, push.Remote) {
+		selection = append(selection, "--remotes="+push.Remote+"/")
+		if push.Updates[0].Old, err = repo.Resolve(ctx, git.RemoteRefs+push.Remote+"/"+cmp.Or(head.Branch, "HEAD")); err != nil {
+			return false, err
+		}
+	}
+	others, err := repo.RevList(ctx, selection...)
+	return len(others) == 0, err
+}
+
 // A tip is a commit to gate, and the base to hold it to, if not the usual one.
 type tip struct{ commit, base git.ID }
 
@@ -81,7 +100,7 @@ func (push Push) Gate(ctx context.Context, g *gate.Gate, p *project.Project, req
 			own.Base = each.base
 			own.AllowLooser = slices.Concat(request.AllowLooser, allowed)
 		}
-		report, err := scratch.Check(ctx, p, each.commit, own)
+		report, err := scratch.checkPushed(ctx, p, each.commit, own)
 		total = carryOver(total, report)
 		if err != nil {
 			return total, err

@@ -1,0 +1,29 @@
+package detect
+
+// Install lists the commands that give a fresh checkout its packages. None of
+// them changes a lockfile or makes one. Go, Cargo and `uv run` fetch their own.
+func Install(files Files) (commands []string) {
+	if manifest, err := readPackage(files, "package.json"); err == nil && manifest.hasDependencies(files) {
+		commands = append(commands, nodeInstall(files, manifest.manager(files)))
+	}
+	if files.has("poetry.lock") && !files.has("uv.lock") {
+		commands = append(commands, "poetry install --no-interaction")
+	}
+	return commands
+}
+
+func nodeInstall(files Files, manager string) string {
+	switch {
+	case manager == "npm" && files.has("package-lock.json", "npm-shrinkwrap.json"):
+		return "npm ci"
+	case manager == "npm":
+		return "npm install --no-package-lock"
+	case manager == "yarn" && files.mention("__metadata:", "yarn.lock"):
+		return "yarn install --immutable"
+	case files.has(nodeLockfiles[manager]...):
+		return manager + " install --frozen-lockfile"
+	case manager == "bun":
+		return "bun install --no-save"
+	}
+	return manager + " install --no-lockfile"
+}

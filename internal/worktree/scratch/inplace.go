@@ -1,0 +1,34 @@
+package scratch
+
+import (
+	"context"
+
+	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// checkPushed is Check, but for a commit that p's worktree holds exactly. That
+// one is gated where it is, with the installs that are there, and gets its receipt.
+func (g *Gate) checkPushed(ctx context.Context, p *project.Project, commit git.ID, request gate.Request) (*gate.Report, error) {
+	if request.DryRun || p.Repo.Root == "" || p.Repo.Head.Commit != commit || p.Repo.NeedNoOperation() != nil {
+		return g.Check(ctx, p, commit, request)
+	}
+	// A receipt also answers for jobs that keep no pass, wherever it was earned.
+	if len(receipt.For(p.Repo, adminstate.GateReceipt, commit)) > 0 {
+		if report, answered, err := g.gate.Replay(ctx, p, commit, request); answered && err == nil {
+			return report, nil
+		}
+	}
+	here, err := p.Reload(ctx)
+	if err != nil {
+		return g.Check(ctx, p, commit, request)
+	}
+	if tree, err := snapshot.Scan(ctx, here.Repo); err != nil || !tree.IsExact() || tree.Head.Commit != commit {
+		return g.Check(ctx, p, commit, request)
+	}
+	return g.runIn(ctx, here, commit, request)
+}
