@@ -23,12 +23,13 @@ type ensureData struct {
 
 func ensure() cli.Command {
 	c := &change{verb: "worktree ensure", open: project.Discover}
+	var remind bool
 	return cli.Command{
 		Verb: c.verb, Summary: "Do what is still missing for this worktree to be ready",
 		Description: "Check out submodules, copy the files that .worktreeinclude selects, create resources and run the setup commands, " +
 			"as far as that has not been done. It also readies a worktree made by plain Git or an agent host, and may be run any number of times. " +
 			"In the main checkout it only runs repository.ensure.",
-		Flags: []cli.Flag{cli.DryRun(&c.DryRun)},
+		Flags: []cli.Flag{cli.DryRun(&c.DryRun), cli.Bool(&remind, "remind", "Only remind of an unfinished setup, and run nothing; for agent hosts")},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
 			var unfinished *setupstate.Unfinished
 			reply, err := c.serve(ctx, call, func(m *worktree.Manager, p *project.Project) error {
@@ -36,8 +37,13 @@ func ensure() cli.Command {
 					m.Result.Hints = []string{unfinished.Reminder()}
 				}
 				m.Result.Data, m.Result.Message = ensureData{p.Repo.Root, unfinished, &c.planned}, "The worktree is ready."
+				if remind {
+					m.Result.Message = "Nothing was run."
+					return nil
+				}
 				return m.Ensure(ctx, p, "")
 			})
+			reply.Bare, reply.Advises = remind, remind
 			if unfinished != nil && reply.Body == nil {
 				// A body keeps the reminder on stdout, where hosts read it, even after a failure.
 				reply.Body = func(page *render.Page) { page.Line(render.Yellow.Of("%s", setupstate.Banner)) }

@@ -50,7 +50,7 @@ func describeJobs(c *config.Config) string {
 
 // brief is all the steps, and the conditions that end them.
 func brief(root string, c *config.Config) string {
-	var parts []string
+	parts := []string{strings.TrimSpace(embedded("conduct.txt"))}
 	for _, step := range Steps(root, c) {
 		parts = append(parts, step.String())
 	}

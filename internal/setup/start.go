@@ -59,9 +59,17 @@ func Start(ctx context.Context, repo *git.Repo, request Request) (r Report, err 
 	}
 	state := State{Changes: r.Changes}
 	r.Hints = append(r.Hints, c.Hints...)
+	if c.Project.Agents == nil {
+		r.Hints = append(r.Hints, "No agent host is wired, since "+config.FileName+" has no project.agents. "+
+			"To add some: git discern setup --agents "+strings.Join(hosts.Default(), ","))
+	}
 	switch {
 	case c.Meta.Bootstrapped:
-		r.conclude("Installed "+config.FileName+", whose setup is already finished.", finished)
+		done := "Installed " + config.FileName + ", whose setup is already finished."
+		if request.ConfigFile == "" {
+			done = "The config and the host files are up to date. Commit them."
+		}
+		r.conclude(done, finished)
 		state.Complete = len(plan) == 0 || !r.DryRun
 		state.Bootstrapped = state.Complete
 	case r.DryRun:
@@ -101,10 +109,7 @@ func (r *Report) planStart(ctx context.Context, repo *git.Repo, request Request)
 	if err != nil {
 		return nil, nil, err
 	}
-	if existing.Meta.Bootstrapped && request.ConfigFile == "" {
-		if request.Agents != nil || request.NoSingleWriter {
-			r.Hints = append(r.Hints, "To change the hosts or their roles, edit [project] in "+config.FileName+", then run: git discern refresh")
-		}
+	if existing.Meta.Bootstrapped && request.ConfigFile == "" && request.Agents == nil && !request.NoSingleWriter {
 		return existing, nil, nil
 	}
 	source, err := request.configSource(repo.Root, existing)

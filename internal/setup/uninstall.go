@@ -35,7 +35,7 @@ func Uninstall(ctx context.Context, repo *git.Repo, dryRun bool) (r Report, err 
 		if err != nil {
 			return r, err
 		}
-		plan = append(plan, hostEffects(repo.Root, changes)...)
+		plan = append(plan, hostEffects(repo.Root, changes, hosts.Folders())...)
 	}
 	// The common folder goes last: a run that is killed needs its originals again.
 	for _, admin := range slices.Backward(repo.AllAdminDirs()) {

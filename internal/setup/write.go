@@ -46,8 +46,8 @@ func remove(name string, target adminstate.Target, do func(string) error) effect
 	}
 }
 
-// hostEffects carries out changes, and removes the hosts' folders that they leave empty.
-func hostEffects(root string, changes []hosts.Change) (plan effect.Plan) {
+// hostEffects carries out changes, and removes those of the folders that they leave empty.
+func hostEffects(root string, changes []hosts.Change, folders []string) (plan effect.Plan) {
 	var gone, written []string
 	for _, change := range changes {
 		if change.Delete {
@@ -59,7 +59,7 @@ func hostEffects(root string, changes []hosts.Change) (plan effect.Plan) {
 	if written != nil && gone == nil {
 		return plan
 	}
-	for _, folder := range hosts.Folders() {
+	for _, folder := range folders {
 		path := filepath.Join(root, folder)
 		entries, _ := os.ReadDir(path)
 		info, err := os.Lstat(path)

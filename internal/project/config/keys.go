@@ -13,7 +13,7 @@ func (c *Config) keys() value {
 			field{"name", "The project's name.", str(&c.Project.Name)},
 			field{"slug", "A short name for @project_slug@ and database names. Default: the name, else the repository's folder.", str(&c.Project.Slug)},
 			field{"agents", "Agent hosts to write files for: claude_code, codex, gemini, cursor, copilot.", names(&c.Project.Agents)},
-			field{"single_writer", "Give agents one profile that can write, and read-only others. Default: true.", boolean(&c.Project.SingleWriter)},
+			field{"single_writer", "Give agents one profile that may write, and read-only others. Default: true.", boolean(&c.Project.SingleWriter)},
 			field{"logbook", "Keep a line of metadata for each run. Default: true.", boolean(&c.Project.Logbook)},
 		)},
 		field{"repository", "Branches, and what every checkout needs.", table(lenient,

@@ -17,7 +17,7 @@ func checkHosts(ctx context.Context, files, writer *Check, p *project.Project) e
 		return nil
 	}
 	files.Summary = strings.Join(agents, ", ")
-	writer.Summary = "only the wright's profile may write"
+	writer.Summary = hosts.Enforcement(p.Config)
 	if !hosts.HaveRoles(p.Config) {
 		skip("it is off, or no host has profiles", writer)
 	}
@@ -30,7 +30,11 @@ func checkHosts(ctx context.Context, files, writer *Check, p *project.Project) e
 		if finding.SingleWriter {
 			check = writer
 		}
-		check.found(Problem, finding.Fix, "%s", finding.Message)
+		status := Problem
+		if finding.IsWarning {
+			status = Warning
+		}
+		check.found(status, finding.Fix, "%s", finding.Message)
 	}
 	return nil
 }

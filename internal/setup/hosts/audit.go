@@ -1,6 +1,9 @@
 package hosts
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -12,6 +15,8 @@ type Finding struct {
 	Message, Fix string
 	// SingleWriter says that it breaks the rule of one writer.
 	SingleWriter bool
+	// IsWarning says that a user's own settings may make up for it.
+	IsWarning bool
 }
 
 const runRefresh = "Run: git discern refresh"
@@ -23,17 +28,19 @@ func Audit(root string, c *config.Config, paths []string) []Finding {
 		return nil
 	}
 	read := detect.OnDisk(root)
+	sources := ReadSources(c, paths, read)
 	var findings []Finding
 	for _, h := range allHosts {
 		if h.hasRoles(c) {
-			findings = append(findings, auditWriters(root, h.profiles, read)...)
+			findings = append(findings, auditWriters(root, h.profiles, sources.roles, read)...)
 		}
 	}
-	changes, err := Changes(root, c, ReadSources(c, paths, read), InstalledTools())
+	changes, _, err := Changes(root, c, sources, InstalledTools())
 	if err != nil {
 		failure := result.AsFailure(err)
 		return append(findings, Finding{Message: failure.Message, Fix: failure.NextAction})
 	}
+	findings = append(findings, Unread(c, read)...)
 	var outdated []string
 	for _, change := range changes {
 		if outdated = append(outdated, change.Name); change.StaleHooks != nil {
@@ -46,19 +53,31 @@ func Audit(root string, c *config.Config, paths []string) []Finding {
 	return findings
 }
 
-func auditWriters(root string, format *profileFormat, read detect.Files) (findings []Finding) {
+func auditWriters(root string, format *profileFormat, roles []role, read detect.Files) (findings []Finding) {
 	wrightPath := format.path(role{name: wright})
 	if content, found := read(wrightPath); !found || !format.canWrite(prose(content)) {
-		findings = append(findings, Finding{wrightPath + " is missing or cannot write, so no profile can", runRefresh, true})
+		findings = append(findings, Finding{Message: wrightPath + " is missing or cannot write, so no profile can", Fix: runRefresh, SingleWriter: true})
 	}
 	for _, name := range format.onDisk(root) {
 		if content, _ := read(name); name != wrightPath && format.canWrite(prose(content)) {
 			fix := runRefresh
-			if !isOwnProfile(string(content)) {
+			isRole := slices.ContainsFunc(roles, func(r role) bool { return format.path(r) == name })
+			if !isOwnProfile(string(content)) || !isRole && originBySum(string(content)) != written {
 				fix = "Move its text to a file in " + specialistsDir + " and delete it, then run: git discern refresh"
 			}
-			findings = append(findings, Finding{name + " can write, which only " + wright + " may", fix, true})
+			findings = append(findings, Finding{Message: name + " can write, which only " + wright + " may", Fix: fix, SingleWriter: true})
 		}
 	}
 	return findings
+}
+
+// Enforcement says how far the config's hosts hold the profiles to their roles.
+func Enforcement(c *config.Config) string {
+	var parts []string
+	for _, h := range allHosts {
+		if h.hasRoles(c) {
+			parts = append(parts, h.profiles.enforcement)
+		}
+	}
+	return strings.Join(parts, "; ")
 }

@@ -1,6 +1,7 @@
 package hosts
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -87,8 +88,49 @@ func putImport(line string) edit {
 	}
 }
 
+// importsAgents passes over code and comments, as the hosts do.
 func importsAgents(source string) bool {
-	return slices.ContainsFunc(strings.Fields(source), func(word string) bool {
+	var (
+		fence   = regexp.MustCompile("^[ \t>]*(`{3,}|~{3,})(.*)")
+		skipped = regexp.MustCompile("(?s)<!--.*?-->|``[^\n]*?``|`[^`\n]*`")
+		outside strings.Builder
+		open    string
+	)
+	for line := range strings.Lines(source) {
+		match := fence.FindStringSubmatch(line)
+		switch {
+		case open == "" && match != nil && !strings.Contains(match[2], "`"):
+			open = match[1]
+		case open == "":
+			outside.WriteString(line)
+		case match != nil && strings.HasPrefix(match[1], open) && strings.TrimSpace(match[2]) == "":
+			open = ""
+		}
+	}
+	return slices.ContainsFunc(strings.Fields(skipped.ReplaceAllString(outside.String(), " ")), func(word string) bool {
 		return word == "@"+agentsFile || word == "@./"+agentsFile
 	})
+}
+
+// originOfBlock judges a block by its checksum, and by the guidance that it should hold.
+func originOfBlock(guidance string) func(string) origin {
+	return func(source string) origin {
+		found, _ := findBlock(source)
+		switch {
+		case found == nil:
+			return written
+		case !sameProse(found.guidance, guidance):
+			return edited
+		}
+		return originBySum(found.builtIn)
+	}
+}
+
+func originOfImport(line string) func(string) origin {
+	return func(source string) origin {
+		if found, _ := findBlock(source); found != nil && !sameProse(found.builtIn+found.guidance, line) {
+			return edited
+		}
+		return written
+	}
 }

@@ -44,6 +44,8 @@ type target struct {
 	name string
 	// put is nil if the project does not want that there.
 	put, remove edit
+	// origin judges what remove would take out.
+	origin func(source string) origin
 	// clearsDevRites is for a file of hooks.
 	clearsDevRites bool
 }
@@ -54,35 +56,37 @@ func unchanged(source string) (string, *flaw) { return source, nil }
 // installed is neither added nor removed, since a teammate may have the tool.
 func targets(root string, c *config.Config, sources Sources, tools Tools) []target {
 	var all []target
-	add := func(name string, wanted, installed bool, put, remove edit) {
+	variables := sources.variables()
+	add := func(name string, wanted, installed bool, put, remove edit, origin func(string) origin) {
 		if !wanted {
 			put = nil
 		} else if !installed {
 			put = unchanged
 		}
-		all = append(all, target{name: name, put: put, remove: remove})
+		all = append(all, target{name: name, put: put, remove: remove, origin: origin})
 	}
-	add(agentsFile, Any(c), true, putBlock(instructions(c), sources.guidance), removeBlock)
+	add(agentsFile, Any(c), true, putBlock(instructions(c), sources.guidance), removeBlock, originOfBlock(sources.guidance))
 	for _, h := range allHosts {
 		if h.importer != "" {
-			add(h.importer, h.isIn(c), true, putImport(h.importLine), removeBlock)
+			add(h.importer, h.isIn(c), true, putImport(h.importLine), removeBlock, originOfImport(h.importLine))
 		}
 		for i, name := range h.hookFiles {
-			add(name, h.isIn(c) && i == 0, tools.Worktree, putHook(hookTimeout(c)), removeHook)
+			add(name, h.isIn(c) && i == 0, tools.Worktree, putHook(hookTimeout(c)), removeHook, originOfHooks)
 			all[len(all)-1].clearsDevRites = Any(c)
 			if i > 0 {
 				all[len(all)-1].remove = unchanged
 			}
 		}
 		if h.server != nil {
-			add(h.server.path, h.isIn(c), tools.MCP, h.server.put(serverTimeout(c)), h.server.remove)
+			add(h.server.path, h.isIn(c), tools.MCP, h.server.put(serverTimeout(c), variables), h.server.remove,
+				func(source string) origin { return h.server.origin(source, variables) })
 		}
 		if h.profiles != nil {
 			for _, r := range sources.roles {
-				add(h.profiles.path(r), h.hasRoles(c), true, putProfile(h.profiles.render(r)), removeProfile)
+				add(h.profiles.path(r), h.hasRoles(c), true, putProfile(h.profiles.render(r)), removeProfile, originBySum)
 			}
 			for _, name := range h.profiles.onDisk(root) {
-				add(name, false, true, nil, removeProfile)
+				add(name, false, true, nil, removeProfile, originBySum)
 			}
 		}
 	}
@@ -90,24 +94,29 @@ func targets(root string, c *config.Config, sources Sources, tools Tools) []targ
 }
 
 // Changes lists what brings the host files in line with the config and the
-// sources, and takes out what the config no longer asks for.
-func Changes(root string, c *config.Config, sources Sources, tools Tools) ([]Change, error) {
+// sources, and takes out what the config no longer asks for. kept names the
+// files in which that stays, since it is not as the tools wrote it.
+func Changes(root string, c *config.Config, sources Sources, tools Tools) (changes []Change, kept []string, err error) {
 	if problem := Misnamed(c.Project.Agents); problem != "" {
-		return nil, result.Fail(result.InvalidConfig, "project.agents: %s", problem).Next("Mend that line of %s.", config.FileName)
+		return nil, nil, result.Fail(result.InvalidConfig, "project.agents: %s", problem).Next("Mend that line of %s.", config.FileName)
 	}
 	if Any(c) && len(sources.Unread) > 0 {
-		return nil, result.Fail(result.InvalidHostFile, "cannot read as UTF-8 text: %s", text.Names(sources.Unread)).
+		return nil, nil, result.Fail(result.InvalidHostFile, "cannot read as UTF-8 text: %s", text.Names(sources.Unread)).
 			Next("Save it as UTF-8, or in a sparse checkout add its folder, then run the command again.")
 	}
+	return changesOf(root, targets(root, c, sources, tools), written)
+}
+
+// changesOf removes nothing whose origin is beyond removable.
+func changesOf(root string, all []target, removable origin) (changes []Change, kept []string, err error) {
 	var wanted, unwanted []target
-	for _, t := range targets(root, c, sources, tools) {
+	for _, t := range all {
 		if t.put != nil {
 			wanted = append(wanted, t)
 		} else {
 			unwanted = append(unwanted, t)
 		}
 	}
-	var changes []Change
 	// Where two names are one file, as when CLAUDE.md links to AGENTS.md, the first decides.
 	seen := map[string]bool{}
 	for _, t := range slices.Concat(wanted, unwanted) {
@@ -115,18 +124,24 @@ func Changes(root string, c *config.Config, sources Sources, tools Tools) ([]Cha
 		if seen[file.Path] || t.put == nil && !t.concerns(file) {
 			continue
 		} else if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		seen[file.Path] = true
+		if t.put == nil && t.origin(strings.TrimPrefix(file.Content, bom)) > removable {
+			if removed, _ := t.remove.apply(file.Content); removed != file.Content {
+				kept = append(kept, t.name)
+			}
+			t.remove = unchanged
+		}
 		change, f := t.change(file)
 		if f != nil {
-			return nil, f.in(t.name)
+			return nil, nil, f.in(t.name)
 		}
 		if change.New != file.Content {
 			changes = append(changes, change)
 		}
 	}
-	return changes, nil
+	return changes, kept, nil
 }
 
 // concerns spares a broken file of a host that the project does not use.
@@ -159,7 +174,8 @@ func (t target) change(file File) (change Change, f *flaw) {
 // Removal lists what takes everything of the tools' out of the host files.
 // originals are those of earlier Changes, by file name.
 func Removal(root string, originals map[string]Original) ([]Change, error) {
-	changes, err := Changes(root, &config.Config{}, Sources{}, Tools{})
+	none := &config.Config{}
+	changes, _, err := changesOf(root, targets(root, none, ReadSources(none, nil, nil), Tools{}), edited)
 	for i, change := range changes {
 		if original, ok := originals[change.Name]; ok && string(original.Stripped) == change.New {
 			changes[i].New, changes[i].Delete = string(original.Content), false

@@ -2,6 +2,7 @@ package hosts
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -110,7 +111,7 @@ func FuzzJSONMerge(f *testing.F) {
 		f.Add(source)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		for _, pair := range [][2]edit{{putHook(time.Hour), removeHook}, {claudeServer.put(day), claudeServer.remove}} {
+		for _, pair := range [][2]edit{{putHook(time.Hour), removeHook}, {claudeServer.put(day, nil), claudeServer.remove}} {
 			merged, restored, fresh := merge(t, source, pair[0], pair[1])
 			if !fresh || restored == source {
 				continue
@@ -141,7 +142,7 @@ func FuzzTOMLMerge(f *testing.F) {
 		f.Add(source)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		if _, restored, fresh := merge(t, source, codexServer.put(day), codexServer.remove); fresh && restored != source {
+		if _, restored, fresh := merge(t, source, codexServer.put(day, []string{"CC"}), codexServer.remove); fresh && restored != source {
 			t.Fatalf("%q came back as %q", source, restored)
 		}
 	})
@@ -152,5 +153,35 @@ func TestServerIsRemovedFromAmongLaterTables(t *testing.T) {
 		"# Mine.\n[mine]\nb = 2\n\n[mcp_servers.discern.tools.discern_done]\napproval_mode = 'approve'\n")
 	if want := "a = 1\n\n# Mine.\n[mine]\nb = 2\n"; got != want || f != nil {
 		t.Errorf("got %q (%v), want %q", got, f, want)
+	}
+}
+
+func TestImportInCodeOrACommentIsNone(t *testing.T) {
+	for source, want := range map[string]bool{
+		"```\n@AGENTS.md\n```\n":              false,
+		"~~~md\r\n@AGENTS.md\r\n~~~\r\n":      false,
+		"````\n```\n@AGENTS.md\n```\n````\n":  false,
+		"Write `see @AGENTS.md here`.\n":      false,
+		"<!--\n@AGENTS.md\n-->\n":             false,
+		"```sh\nmake\n```\n@AGENTS.md\n":      true,
+		"```make``` first.\n\n@./AGENTS.md\n": true,
+	} {
+		merged, _ := putImport("@AGENTS.md")(source)
+		if importsAgents(source) != want || !importsAgents(merged) {
+			t.Errorf("%q became %q", source, merged)
+		}
+	}
+}
+
+func TestFirstReleasesHookIsUpgradedOnlyIfUnedited(t *testing.T) {
+	const group = `{"hooks":{"SessionStart":[{%s"hooks":[{"type":"command","command":"git discern worktree ensure"%s}]}]}}`
+	fresh, _ := putHook(time.Hour)("")
+	if got, _ := putHook(time.Hour)(fmt.Sprintf(group, "", `,"timeout":3600`)); got != fresh {
+		t.Errorf("got %s", got)
+	}
+	for _, mine := range []string{fmt.Sprintf(group, "", ""), fmt.Sprintf(group, `"matcher":"startup",`, `,"timeout":3600`)} {
+		if got, _ := putHook(time.Hour)(mine); got != mine || originOfHooks(mine) == written {
+			t.Errorf("%s became %s", mine, got)
+		}
 	}
 }

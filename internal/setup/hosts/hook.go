@@ -7,25 +7,78 @@ import (
 	"time"
 )
 
-// hookCommand must never change: Codex asks for approval again when it does.
-const hookCommand = "git discern worktree ensure"
+// A sessionHook is a SessionStart hook, which both hosts spell alike. Change
+// one only for good reason: Codex then asks each user for approval again.
+type sessionHook struct{ matcher, command string }
 
-// putHook adds the SessionStart hook, which both hosts spell alike.
+// alwaysHeard makes a command exit 0 with all on stdout. Of a hook that fails,
+// the hosts tell the agent nothing.
+const alwaysHeard = " 2>&1 || true"
+
+// sessionHooks ready the worktree when a session begins, and only remind after a compaction.
+var sessionHooks = []sessionHook{
+	{"startup|resume|clear|fork", ensureCommand + alwaysHeard},
+	{"compact", ensureCommand + " --remind" + alwaysHeard},
+}
+
+// ensureCommand alone, with no matcher, is the hook that the first release wrote.
+const ensureCommand = "git discern worktree ensure"
+
+func isOwnCommand(command string) bool {
+	return command == ensureCommand || slices.ContainsFunc(sessionHooks, func(own sessionHook) bool { return own.command == command })
+}
+
+func startHooks(root *jsonValue) []*jsonValue { return hooksOf(root.get("hooks").get("SessionStart")) }
+
+// putHook adds the hooks, in place of the first release's. Where someone has
+// arranged one in their own way, it adds none.
 func putHook(timeout time.Duration) edit {
 	seconds := int64(timeout.Seconds())
-	return editJSON(func(source string, root *jsonValue) (string, *flaw) {
-		for _, hook := range hooksOf(root.get("hooks").get("SessionStart")) {
-			switch command := hook.get("command").text(); {
-			case command == hookCommand:
-				return hook.get("timeout").raise(source, seconds), nil
-			case strings.Contains(command, "discern worktree ensure"):
-				return source, nil // Someone has wrapped it.
-			}
-		}
-		const group = "{\n\t\"hooks\": [\n\t\t{\n\t\t\t\"type\": \"command\",\n\t\t\t\"command\": %s,\n\t\t\t\"timeout\": %d\n\t\t}\n\t]\n}"
-		return addJSON(source, root, fmt.Sprintf(group, quote(hookCommand), seconds),
-			jsonStep{"hooks", jsonObject}, jsonStep{"SessionStart", jsonArray})
+	put := removeJSON(func(root *jsonValue) *jsonValue {
+		unedited := slices.DeleteFunc(startHooks(root), func(hook *jsonValue) bool { return originOfHook(hook) != written })
+		return firstHook(unedited, func(command string) bool { return command == ensureCommand })
 	})
+	for i, own := range sessionHooks {
+		put = put.then(editJSON(func(source string, root *jsonValue) (string, *flaw) {
+			isArranged := false
+			for _, hook := range slices.Backward(startHooks(root)) {
+				command := hook.get("command").text()
+				if command == own.command || i == 0 && command == ensureCommand {
+					return hook.get("timeout").raise(source, seconds), nil
+				}
+				isArranged = isArranged || strings.Contains(command, "discern worktree ensure") &&
+					(!isOwnCommand(command) || command == ensureCommand || originOfHook(hook) != written)
+			}
+			if isArranged {
+				return source, nil
+			}
+			const group = "{\n\t\"matcher\": %s,\n\t\"hooks\": [\n\t\t{\n\t\t\t\"type\": \"command\",\n\t\t\t\"command\": %s,\n\t\t\t\"timeout\": %d\n\t\t}\n\t]\n}"
+			return addJSON(source, root, fmt.Sprintf(group, quote(own.matcher), quote(own.command), seconds),
+				jsonStep{"hooks", jsonObject}, jsonStep{"SessionStart", jsonArray})
+		}))
+	}
+	return put
+}
+
+func originOfHook(hook *jsonValue) origin {
+	const keys = 3
+	found := sessionHook{hook.parent.parent.get("matcher").text(), hook.get("command").text()}
+	byKeys := originOfJSON(hook, keys, time.Hour.Seconds())
+	if found != (sessionHook{command: ensureCommand}) && !slices.Contains(sessionHooks, found) {
+		return max(byKeys, edited)
+	}
+	return byKeys
+}
+
+// originOfHooks is that of the hook which is least the tools' own.
+func originOfHooks(source string) (worst origin) {
+	root, _ := parseJSON(source)
+	for _, hook := range startHooks(root) {
+		if isOwnCommand(hook.get("command").text()) {
+			worst = max(worst, originOfHook(hook))
+		}
+	}
+	return worst
 }
 
 // hooksOf lists the hooks in all the groups of events.
@@ -51,9 +104,7 @@ func firstHook(hooks []*jsonValue, matches func(command string) bool) *jsonValue
 	return hooks[at]
 }
 
-var removeHook = removeJSON(func(root *jsonValue) *jsonValue {
-	return firstHook(hooksOf(root.get("hooks").get("SessionStart")), func(command string) bool { return command == hookCommand })
-})
+var removeHook = removeJSON(func(root *jsonValue) *jsonValue { return firstHook(startHooks(root), isOwnCommand) })
 
 // isDevRites recognises the hooks with which DevRites used to police writers.
 // They outlive the commands that they call, and then block every edit.

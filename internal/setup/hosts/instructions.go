@@ -33,12 +33,14 @@ type Sources struct {
 
 	guidance string
 	roles    []role
+	// variables are those that the jobs take from the environment.
+	variables func() []string
 }
 
 // ReadSources gathers the guidance and the specialists from a tree's files.
 // Guidance comes in the order of its patterns, then by path.
 func ReadSources(c *config.Config, paths []string, read detect.Files) Sources {
-	sources := Sources{roles: builtInRoles()}
+	sources := Sources{roles: builtInRoles(), variables: func() []string { return jobVariables(c, paths) }}
 	load := func(name string) string {
 		content, found := read(name)
 		if !found || checkEncoding(string(content)) != nil {
@@ -96,5 +98,5 @@ func instructions(c *config.Config) string {
 	if HaveRoles(c) {
 		parts = append(parts, builtInText("one-writer"))
 	}
-	return strings.ReplaceAll(strings.Join(parts, "\n\n"), "{map}", withoutMarks(path.Clean(c.Map.Dir))+"/")
+	return withSum(strings.ReplaceAll(strings.Join(parts, "\n\n"), "{map}", withoutMarks(path.Clean(c.Map.Dir))+"/")+"\n\n", "<!-- %s -->")
 }

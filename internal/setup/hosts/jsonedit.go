@@ -88,6 +88,11 @@ func (v *jsonValue) text() string {
 	return literal.String()
 }
 
+func (v *jsonValue) number() float64 {
+	literal, _ := v.value.(hujson.Literal)
+	return literal.Float()
+}
+
 func (v *jsonValue) expect(source string, kind hujson.Kind) *flaw {
 	switch {
 	case v.is(kind):

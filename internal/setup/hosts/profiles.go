@@ -14,7 +14,9 @@ const generatedNote = "# Written by `git discern refresh`, which overwrites any 
 // A profileFormat is how a host spells a role.
 type profileFormat struct {
 	dir, extension string
-	render         func(role) string
+	// enforcement is what the host makes of the profiles.
+	enforcement string
+	render      func(role) string
 	// canWrite judges a profile as it stands on disk. In doubt, it can.
 	canWrite func(profile string) bool
 }
@@ -32,13 +34,14 @@ const claudeReadTools = "Read, Grep, Glob"
 
 var claudeProfiles = profileFormat{
 	dir: ".claude/agents/", extension: ".md",
+	enforcement: "Claude Code gives the readers no tool that writes",
 	render: func(r role) string {
 		tools, mode := claudeReadTools, "plan"
 		if r.writes() {
 			tools, mode = tools+", Edit, Write, Bash", "acceptEdits"
 		}
-		return fmt.Sprintf("---\nname: %s\ndescription: %s\ntools: %s\npermissionMode: %s\n%s\n---\n\n%s\n",
-			r.name, quote(r.description), tools, mode, generatedNote, r.instructions)
+		return withSum(fmt.Sprintf("---\nname: %s\ndescription: %s\ntools: %s\npermissionMode: %s\n%s\n---\n\n%s\n",
+			r.name, quote(r.description), tools, mode, generatedNote, r.instructions), "<!-- %s -->\n")
 	},
 	canWrite: func(profile string) bool {
 		// A profile that lists no tools inherits them all.
@@ -53,6 +56,8 @@ const codexReadOnly = ":read-only"
 
 var codexProfiles = profileFormat{
 	dir: ".codex/agents/", extension: ".toml",
+	// See https://github.com/openai/codex/issues/45482.
+	enforcement: "Codex may not enforce the readers' read-only setting",
 	render: func(r role) string {
 		permissions := codexReadOnly
 		if r.writes() {
@@ -62,8 +67,8 @@ var codexProfiles = profileFormat{
 		for i, line := range lines {
 			lines[i] = escape(line)
 		}
-		return fmt.Sprintf("%s\nname = %s\ndescription = %s\ndefault_permissions = %s\ndeveloper_instructions = \"\"\"\n%s\n\"\"\"\n",
-			generatedNote, quote(r.name), quote(r.description), quote(permissions), strings.Join(lines, "\n"))
+		return withSum(fmt.Sprintf("%s\nname = %s\ndescription = %s\ndefault_permissions = %s\ndeveloper_instructions = \"\"\"\n%s\n\"\"\"\n",
+			generatedNote, quote(r.name), quote(r.description), quote(permissions), strings.Join(lines, "\n")), "# %s\n")
 	},
 	canWrite: func(profile string) bool {
 		var parsed struct {

@@ -33,7 +33,7 @@ func install(t *testing.T, files map[string]string) (root string, c *config.Conf
 		writeFile(t, filepath.Join(root, name), content)
 	}
 	c, _ = config.Parse([]byte(`project.agents = ["claude_code", "codex"]`))
-	changes, err := Changes(root, c, ReadSources(c, paths, detect.OnDisk(root)), Tools{true, true})
+	changes, _, err := Changes(root, c, ReadSources(c, paths, detect.OnDisk(root)), Tools{true, true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,6 +68,7 @@ func TestBothHostsGetTheSameRolesAndOneWriter(t *testing.T) {
 			if got := fields["tools"] + " " + fields["permissionMode"]; got != want {
 				t.Errorf("%s has %s", name, got)
 			}
+			body, _, _ = strings.Cut(body, "<!-- "+sumLabel)
 			claude[fields["name"]] = strings.TrimSpace(string([]rune(body)))
 		}
 		for _, name := range codexProfiles.onDisk(root) {

@@ -11,9 +11,11 @@ import (
 
 // A serverFormat is how a host lists its MCP servers.
 type serverFormat struct {
-	path   string
-	put    func(timeout time.Duration) edit
+	path string
+	// put takes the variables that the jobs need, for a host that holds them back.
+	put    func(timeout time.Duration, variables []string) edit
 	remove edit
+	origin func(source string, variables []string) origin
 }
 
 const serverName = "discern"
@@ -25,7 +27,7 @@ func isOwnServer(command string, args []string) bool {
 
 var claudeServer = serverFormat{
 	path: ".mcp.json",
-	put: func(timeout time.Duration) edit {
+	put: func(timeout time.Duration, _ []string) edit {
 		return editJSON(func(source string, root *jsonValue) (string, *flaw) {
 			if root.get("mcpServers").get(serverName) != nil {
 				return ownJSONServer(root).get("timeout").raise(source, timeout.Milliseconds()), nil
@@ -35,6 +37,11 @@ var claudeServer = serverFormat{
 		})
 	},
 	remove: removeJSON(ownJSONServer),
+	origin: func(source string, _ []string) origin {
+		const keys = 3
+		root, _ := parseJSON(source)
+		return originOfJSON(ownJSONServer(root), keys, float64(day.Milliseconds()))
+	},
 }
 
 func ownJSONServer(root *jsonValue) *jsonValue {

@@ -100,7 +100,7 @@ func (c *comparison) profiles(h host) {
 		}
 	}
 	for _, name := range unwanted {
-		if content, _ := c.read(name); isOwnProfile(string(content)) {
+		if content, _ := c.read(name); isOwnProfile(string(content)) && originBySum(string(content)) == written {
 			c.differs(name, !h.hasRoles(c.config) || strings.Contains(string(content), specialistsDir))
 		}
 	}

@@ -3,6 +3,7 @@ package hosts
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +16,7 @@ import (
 
 // Codex edits its config too, and may put a table between two comments. So the
 // server's table is found by its name, not by marks.
-var codexServer = serverFormat{path: ".codex/config.toml", put: putTOMLServer, remove: removeTOMLServer}
+var codexServer = serverFormat{path: ".codex/config.toml", put: putTOMLServer, remove: removeTOMLServer, origin: originOfTOMLServer}
 
 var serverKeys = []string{"mcp_servers", serverName}
 
@@ -23,6 +24,8 @@ type tomlServer struct {
 	Command string   `toml:"command"`
 	Args    []string `toml:"args"`
 	Timeout *float64 `toml:"tool_timeout_sec"`
+	// Variables are names, or tables that also say where a value comes from.
+	Variables []any `toml:"env_vars"`
 }
 
 // readTOMLServer returns nil if the file has no server of the name.
@@ -47,7 +50,7 @@ func readTOMLServer(source string) (*tomlServer, *flaw) {
 	return nil, f
 }
 
-func putTOMLServer(timeout time.Duration) edit {
+func putTOMLServer(timeout time.Duration, variables []string) edit {
 	seconds := int64(timeout.Seconds())
 	return func(source string) (string, *flaw) {
 		server, f := readTOMLServer(source)
@@ -55,20 +58,84 @@ func putTOMLServer(timeout time.Duration) edit {
 			return "", f
 		}
 		if server != nil {
-			if isOwnServer(server.Command, server.Args) && server.Timeout != nil && *server.Timeout < float64(seconds) {
-				if raised, err := config.Set([]byte(source), decimal(seconds), append(serverKeys, "tool_timeout_sec")...); err == nil {
-					return string(raised), nil
-				}
-			}
-			return source, nil
+			return server.update(source, seconds, variables), nil
 		}
-		const table = "[%s]\ncommand = \"git\"\nargs = [\"discern\", \"mcp\"]\ntool_timeout_sec = %d"
-		edited := appendSection(source, fmt.Sprintf(table, strings.Join(serverKeys, "."), seconds))
+		const header = "[%s]\ncommand = \"git\"\nargs = [\"discern\", \"mcp\"]\ntool_timeout_sec = %d"
+		table := fmt.Sprintf(header, strings.Join(serverKeys, "."), seconds)
+		if len(variables) > 0 {
+			table += "\nenv_vars = " + tomlList(variables)
+		}
+		edited := appendSection(source, table)
 		if _, f := readTOMLServer(edited); f != nil {
 			return "", flawAt(source, strings.Index(source, serverKeys[0]), "no server can be added to this; write it as [mcp_servers.NAME] tables")
 		}
 		return edited, nil
 	}
+}
+
+// update raises the timeout and adds the variables that are missing. It takes nothing away.
+func (s *tomlServer) update(source string, seconds int64, variables []string) string {
+	if !isOwnServer(s.Command, s.Args) || s.Timeout == nil {
+		return source
+	}
+	set := func(key, literal string) {
+		if changed, err := config.Set([]byte(source), literal, slices.Concat(serverKeys, []string{key})...); err == nil {
+			source = string(changed)
+		}
+	}
+	if *s.Timeout < float64(seconds) {
+		set("tool_timeout_sec", decimal(seconds))
+	}
+	listed := s.variableNames()
+	missing := slices.DeleteFunc(slices.Clone(variables), func(name string) bool { return slices.Contains(listed, name) })
+	switch tables := tablesUnder(source, serverKeys); {
+	case len(missing) == 0, len(listed) < len(s.Variables):
+	case s.Variables != nil:
+		set("env_vars", tomlList(append(listed, missing...)))
+	case len(tables) > 0 && tables[0].isTop:
+		end := len(strings.TrimRight(source[:tables[0].end], "\r\n"))
+		source = source[:end] + inLineEndsOf(source, "\nenv_vars = "+tomlList(missing)) + source[end:]
+	}
+	return source
+}
+
+func (s *tomlServer) variableNames() (names []string) {
+	for _, variable := range s.Variables {
+		if name, isName := variable.(string); isName {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func tomlList(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = quote(name)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+func originOfTOMLServer(source string, variables []string) origin {
+	server, _ := readTOMLServer(source)
+	switch {
+	case server == nil || !isOwnServer(server.Command, server.Args):
+		return written
+	case server.Timeout == nil:
+		return handWritten
+	}
+	tables, keys := tablesUnder(source, serverKeys), 3
+	if server.Variables != nil {
+		keys++
+	}
+	isUnknown := func(variable any) bool {
+		name, _ := variable.(string)
+		return !slices.Contains(variables, name)
+	}
+	if len(tables) != 1 || tables[0].keys != keys || math.Mod(*server.Timeout, day.Seconds()) != 0 || slices.ContainsFunc(server.Variables, isUnknown) {
+		return edited
+	}
+	return written
 }
 
 // removeTOMLServer cuts the server's table and those below it. Comments after
@@ -84,7 +151,13 @@ func removeTOMLServer(source string) (string, *flaw) {
 	return source, nil
 }
 
-type span struct{ start, end int }
+// A span is a table's lines.
+type span struct {
+	start, end int
+	keys       int
+	// isTop says that it is the table asked for, and not one below it.
+	isTop bool
+}
 
 // tablesUnder returns the whole lines of each table whose header begins with keys.
 func tablesUnder(source string, keys []string) (tables []span) {
@@ -100,7 +173,10 @@ func tablesUnder(source string, keys []string) (tables []span) {
 		if expression.Kind == unstable.KeyValue {
 			last = expression.Raw
 		} else if inside = len(header) >= len(keys) && slices.Equal(header[:len(keys)], keys); inside {
-			tables = append(tables, span{start: lineStart(source, int(last.Offset))})
+			tables = append(tables, span{start: lineStart(source, int(last.Offset)), isTop: len(header) == len(keys)})
+		}
+		if inside && expression.Kind == unstable.KeyValue {
+			tables[len(tables)-1].keys++
 		}
 		if inside {
 			end := int(last.Offset + last.Length)

@@ -1,0 +1,36 @@
+package hosts
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/detect"
+)
+
+// jobVariables lists what the jobs take from the environment: what they declare,
+// what their commands spell out, and what the tree's stacks go by. Without them,
+// a server that Codex starts would run other jobs than a shell does.
+func jobVariables(c *config.Config, paths []string) (names []string) {
+	// Codex or the shell gives these to every server.
+	given := strings.Fields("HOME LOGNAME PATH SHELL USER LANG LC_ALL TERM TMPDIR TZ PWD")
+	reference := regexp.MustCompile(`\$\{?([A-Z][A-Z0-9_]+)`)
+	for _, job := range c.Jobs {
+		names = append(names, job.Environment...)
+		for _, match := range reference.FindAllStringSubmatch(strings.Join(job.Run, "\n"), -1) {
+			if !slices.ContainsFunc(job.Env, func(v config.Variable) bool { return v.Name == match[1] }) {
+				names = append(names, match[1])
+			}
+		}
+	}
+	for _, stack := range detect.Stacks() {
+		if slices.ContainsFunc(paths, func(name string) bool { return slices.Contains(stack.Markers, path.Base(name)) }) {
+			names = append(names, stack.Variables...)
+		}
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(given, name) || strings.HasPrefix(name, "DISCERN_") })
+	slices.Sort(names)
+	return slices.Compact(names)
+}
