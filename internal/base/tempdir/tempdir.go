@@ -26,16 +26,6 @@ const (
 	Test Family = "discern-test-" // this project's own tests
 )
 
-// InFamily reports whether name belongs to a family.
-func InFamily[Name string | []byte](name Name) bool {
-	for _, family := range [...]Family{Run, Self, Work, Test} {
-		if len(name) >= len(family) && Family(name[:len(family)]) == family {
-			return true
-		}
-	}
-	return false
-}
-
 // A Folder is private to its user, and locked while its run lives.
 type Folder struct {
 	Path string
@@ -48,8 +38,8 @@ func (f Family) Create() (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	path, err := os.MkdirTemp(parent, string(f))
-	if err != nil {
+	path := filepath.Join(parent, f.newName())
+	if err := os.Mkdir(path, 0o700); err != nil {
 		return nil, err
 	}
 	folder := &Folder{Path: path, live: liveLock(path)}

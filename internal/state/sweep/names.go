@@ -41,7 +41,7 @@ type smallest []string
 func (s *smallest) offer(name []byte) {
 	isFull := len(*s) == Budget
 	switch {
-	case isFull && string(name) >= (*s)[0], !tempdir.InFamily(name):
+	case isFull && string(name) >= (*s)[0], !tempdir.MayBeOurs(name):
 	case isFull:
 		(*s)[0] = string(name)
 		heap.Fix(s, 0)

@@ -96,5 +96,5 @@ func isExpired(path string) bool {
 		return false
 	}
 	stat, ok := info.Sys().(*syscall.Stat_t)
-	return ok && int(stat.Uid) == os.Geteuid() && !tempdir.IsLive(path)
+	return ok && int(stat.Uid) == os.Geteuid() && tempdir.IsOurs(path) && !tempdir.IsLive(path)
 }

@@ -60,7 +60,7 @@ func TestNextNamesAgreesWithSorting(t *testing.T) {
 	plant(t, "unrelated", 0)
 	names := make([]string, 2*Budget+50)
 	for i := range names {
-		names[i] = filepath.Base(plant(t, fmt.Sprint("discern-run-", random.Uint64()), 0))
+		names[i] = filepath.Base(plant(t, fmt.Sprint("discern-run-", random.Uint32()), 0))
 	}
 	slices.Sort(names)
 	for _, at := range []int{0, Budget, Budget + 49, Budget + 50, len(names) - 1} {
@@ -97,10 +97,38 @@ func TestALiveRunAndOtherUsersAreSpared(t *testing.T) {
 	plant(t, filepath.Base(live.Path), expired)
 	inspected := 2
 	// Only root can give a folder away.
-	if foreign := plant(t, "discern-run-foreign", expired); os.Chown(foreign, os.Geteuid()+1, -1) != nil && os.Remove(foreign) == nil {
+	if foreign := plant(t, "discern-run-7", expired); os.Chown(foreign, os.Geteuid()+1, -1) != nil && os.Remove(foreign) == nil {
 		inspected--
 	}
 	expectPage(t, admin, Options{Force: true}, Page{Ran: true, Inspected: inspected})
 	live.Keep()
 	expectPage(t, admin, Options{Force: true}, Page{Ran: true, Inspected: inspected, Removed: 1})
+}
+
+func TestOnlyWhatTheToolsMadeIsRemoved(t *testing.T) {
+	admin := newRepository(t)
+	made, err := tempdir.Work.Create()
+	if err != nil {
+		t.Fatal(err)
+	}
+	made.Keep()
+	own := filepath.Base(made.Path)
+	isOurs := map[string]bool{
+		own + "/anything": true, "discern-run-3735928559/1-test.log": true, "discern-self-12/discern": true, "discern-work-99/index": true,
+		own + "-copy/anything": false, "discern-run-" + own[len(tempdir.Work):] + "/anything": false,
+		"discern-work-notes/index": false, "discern-test-repo/.git": false, "discern-run-/1-test.log": false,
+		"discern-run-20261225/notes.md": false, "discern-work-1/.git": false, "discern-test-2/.git": false,
+	}
+	for path := range isOurs {
+		plant(t, path, expired)
+		plant(t, filepath.Dir(path), expired)
+	}
+	if _, err := Run(t.Context(), admin, Options{}); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range isOurs {
+		if _, err := os.Stat(filepath.Join(os.TempDir(), path)); (err != nil) != want {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
 }
