@@ -4,15 +4,15 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/tempdir"
 )
 
 // An Index is the staging area, with the stat data that Git cached.
@@ -55,7 +55,7 @@ const (
 var errAskGit = errors.New("the index is in a form that only Git reads")
 
 // ReadIndex reads the index, taking no lock. It parses the usual forms itself,
-// which is several times faster, and asks Git for split and sparse ones.
+// which is several times faster, and has Git convert split and sparse ones.
 func (r *Repo) ReadIndex(ctx context.Context) (Index, error) {
 	file, err := os.Open(r.IndexPath())
 	if errors.Is(err, fs.ErrNotExist) {
@@ -75,7 +75,7 @@ func (r *Repo) ReadIndex(ctx context.Context) (Index, error) {
 	}
 	index, err := parseIndex(data.String(), r.Format.Size())
 	if err != nil {
-		index, err = r.listIndex(ctx)
+		index, err = r.plainIndex(ctx, data.String(), info.ModTime())
 	}
 	index.Written = info.ModTime()
 	return index, err
@@ -164,34 +164,27 @@ func newIndexEntry(path string, id RawID, mode Mode, flags uint32, stat CachedSt
 	}
 }
 
-func (r *Repo) listIndex(ctx context.Context) (Index, error) {
-	out, err := r.read(ctx, slices.Concat(listFiles, []string{"--stage", "--debug"})...)
+// plainIndex has Git write a copy of the index in the usual form, and parses that.
+func (r *Repo) plainIndex(ctx context.Context, data string, written time.Time) (Index, error) {
+	folder, err := tempdir.Work.Create()
+	if err != nil {
+		return Index{}, result.Fail(result.IOError, "a split or sparse index is read through the temp directory: %v", err).
+			Next("Set TMPDIR to a folder that can be written and has space.")
+	}
+	defer folder.Remove()
+	path := filepath.Join(folder.Path, "index")
+	// By the index's own time, Git knows which cached stat data it cannot trust.
+	if err := errors.Join(os.WriteFile(path, []byte(data), 0o600), os.Chtimes(path, written, written)); err != nil {
+		return Index{}, err
+	}
+	args := r.quietly(ctx, "-c", "index.sparse=false", "-c", "core.splitIndex=false",
+		"update-index", "--no-split-index", "--index-version=4", "--force-write-index")
+	if _, err := r.run(ctx, call{args: args, env: []string{"GIT_INDEX_FILE=" + path}}); err != nil {
+		return Index{}, err
+	}
+	plain, err := os.ReadFile(path)
 	if err != nil {
 		return Index{}, err
 	}
-	return parseIndexListing(out)
-}
-
-// parseIndexListing reads `ls-files -z --stage --debug`: a record, then five
-// lines that each name one or two numbers.
-func parseIndexListing(out string) (Index, error) {
-	var index Index
-	for out != "" {
-		record, rest, _ := strings.Cut(out, "\x00")
-		meta, path, _ := strings.Cut(record, "\t")
-		fields, lines := strings.Split(meta, " "), strings.SplitN(rest, "\n", 6)
-		words := strings.FieldsFunc(strings.Join(lines[:len(lines)-1], " "), func(r rune) bool { return r == ':' || r <= ' ' })
-		if len(fields) != 3 || len(lines) != 6 || len(words) != 18 || words[16] != "flags" {
-			return Index{}, fmt.Errorf("unexpected output of git ls-files: %q", record)
-		}
-		number := func(at, base int) uint32 {
-			n, _ := strconv.ParseUint(words[at], base, 32)
-			return uint32(n)
-		}
-		index.Entries = append(index.Entries, newIndexEntry(path, ID(fields[1]).Raw(), parseMode(fields[0]), number(17, 16), CachedStat{
-			number(1, 10), number(2, 10), number(4, 10), number(5, 10), number(9, 10), number(15, 10),
-		}))
-		out = lines[5]
-	}
-	return index, nil
+	return parseIndex(string(plain), r.Format.Size())
 }

@@ -1,9 +1,9 @@
 package git
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
-	"reflect"
 	"strings"
 	"testing"
 )
@@ -17,7 +17,7 @@ for name in a "b c" dir/sub/é "$long" "$(printf 'new\nline\t')" skipped assumed
 chmod +x a; ln -s a link; git add .; git update-index --assume-unchanged assumed
 if [ "$2" != 2 ]; then git update-index --skip-worktree skipped; fi
 if [ "$2" = 3 ]; then : > intended; git add -N intended; else git write-tree; fi
-git update-index --index-version "$2"; git ls-files -z --stage --debug > .git/listing`, "sh", string(format), version)
+git update-index --index-version "$2"; git ls-files -z --stage > .git/listing`, "sh", string(format), version)
 	script.Dir, script.Env = dir, ownEnv().With("GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1")
 	out, err := script.Output()
 	if err != nil {
@@ -28,14 +28,17 @@ git update-index --index-version "$2"; git ls-files -z --stage --debug > .git/li
 	return string(raw), string(listed), strings.TrimSpace(string(out))
 }
 
-func TestBothIndexReadersAgree(t *testing.T) {
+func TestTheIndexIsReadAsGitListsIt(t *testing.T) {
 	for _, format := range []ObjectFormat{SHA1, SHA256} {
 		for _, version := range []string{"2", "3", "4"} {
 			data, listing, tree := indexOf(t, format, version)
 			parsed, err := parseIndex(data, format.Size())
-			listed, listErr := parseIndexListing(listing)
-			if err != nil || listErr != nil || !reflect.DeepEqual(parsed.Entries, listed.Entries) || parsed.Tree != ID(tree) || len(listed.Entries) < 8 {
-				t.Fatalf("%s v%s: %v, %v\n%+v\n%+v", format, version, err, listErr, parsed, listed)
+			var listed strings.Builder
+			for _, entry := range parsed.Entries {
+				fmt.Fprintf(&listed, "%o %s 0\t%s\x00", entry.Mode, entry.ID.ID(), entry.Path)
+			}
+			if err != nil || listed.String() != listing || parsed.Tree != ID(tree) || len(parsed.Entries) < 8 {
+				t.Fatalf("%s v%s: %v\n%+v\n%q", format, version, err, parsed, listing)
 			}
 			for _, entry := range parsed.Entries {
 				if entry.AssumeUnchanged != (entry.Path == "assumed") || entry.Unsettled != (entry.Path == "intended") ||
@@ -104,9 +107,6 @@ func FuzzOutput(f *testing.F) {
 		}
 		if changes, err := parseRawDiff(records); err == nil && 2*len(changes) != len(records) {
 			t.Error("a change was dropped")
-		}
-		if index, err := parseIndexListing(out); err == nil && (len(index.Entries) == 0) != (out == "") {
-			t.Error("the index was dropped")
 		}
 		if len(parseSettings(out)) < len(records)/2 || len(parseWorktrees(records)) < strings.Count(out, "\x00worktree ") {
 			t.Error("a setting or a worktree was dropped")
