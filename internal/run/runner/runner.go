@@ -86,13 +86,11 @@ func (r *Runner) Hints() []string {
 		os.TempDir(), r.logError)}
 }
 
-var errTimedOut = errors.New("timed out")
-
 // Run runs the task. Telling progress of its start and end is up to the caller.
 func (r *Runner) Run(ctx context.Context, task Task) Report {
 	if task.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, task.Timeout, errTimedOut)
+		ctx, cancel = withTimeLimit(ctx, task.Timeout)
 		defer cancel()
 	}
 	start, output := time.Now(), &log{runner: r, name: task.Name, tee: task.Tee}

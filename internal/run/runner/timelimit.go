@@ -1,0 +1,33 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+var errTimedOut = errors.New("timed out")
+
+// withTimeLimit ends ctx once this process has been running for limit. Time in
+// which it was stopped, as by Ctrl-Z, does not count: a job could then neither
+// have its output read nor its next command started, nor be seen to end.
+func withTimeLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	const longestStep = 100 * time.Millisecond
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		for left := limit; left > 0; {
+			began := time.Now()
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(min(left, longestStep)):
+			}
+			// A step that took far longer than was asked for had a stop in it.
+			if took := time.Since(began); took < 5*longestStep {
+				left -= took
+			}
+		}
+		cancel(errTimedOut)
+	}()
+	return ctx, func() { cancel(nil) }
+}
