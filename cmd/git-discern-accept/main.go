@@ -39,6 +39,9 @@ func main() {
 			if err != nil {
 				return reply, err
 			}
+			if !request.DryRun {
+				p.Repo.ShareState(ctx)
+			}
 			// A landing may remove the worktree in which the setup is looked for.
 			reminder := setupstate.Remind(p.Repo, p.Config, nil)
 			reply.Result, err = gatecmd.With("accept", call.Progress, func(g *gate.Gate) (result.Result, error) {

@@ -35,6 +35,9 @@ func (c *change) serve(ctx context.Context, call cli.Call, do func(*worktree.Man
 	if err != nil {
 		return reply, err
 	}
+	if !c.DryRun {
+		p.Repo.ShareState(ctx)
+	}
 	reply.Result, err = executor.With(c.verb, call.Progress, func(x *executor.Executor) (result.Result, error) {
 		manager := &worktree.Manager{Executor: x, DryRun: c.DryRun}
 		err := do(manager, p)

@@ -28,7 +28,7 @@ func Prove(dirs Dirs) (Authority, error) {
 			continue
 		}
 		folder := filepath.Dir(dirs.Path(entry))
-		if err := os.Mkdir(folder, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		if err := makeStateFolder(folder); err != nil {
 			return Authority{}, &DeniedError{Path: folder, Err: err, step: makeDirectory}
 		}
 		targets = append(targets, dirs.Target(entry))
@@ -39,6 +39,17 @@ func Prove(dirs Dirs) (Authority, error) {
 	return Authority{proved: &dirs}, nil
 }
 
+// makeStateFolder does not bring back the admin directory of a worktree that is gone.
+func makeStateFolder(folder string) error {
+	if _, err := os.Lstat(folder); err == nil {
+		return nil
+	}
+	if _, err := os.Stat(filepath.Dir(folder)); err != nil {
+		return err
+	}
+	return MakeFolder(folder)
+}
+
 // Write replaces a validation entry, atomically and durably.
 func (a Authority) Write(entry Entry, data []byte) error {
 	path, err := a.path(entry)
@@ -46,7 +57,7 @@ func (a Authority) Write(entry Entry, data []byte) error {
 		return err
 	}
 	_ = atomicfile.RemoveLeftovers(path)
-	return atomicfile.Write(path, data, 0o644)
+	return atomicfile.Write(path, data, FileMode(path))
 }
 
 // Remove deletes a validation entry. One that is absent is no error.

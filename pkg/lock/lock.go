@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 const (
@@ -38,7 +40,7 @@ type Lock struct {
 // counting semaphore. Others can read holder, a short text, through Holder.
 func Try(holder string, paths ...string) (*Lock, error) {
 	for _, path := range paths {
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		if err := adminstate.MakeFolder(filepath.Dir(path)); err != nil {
 			return nil, err
 		}
 		file := flock.New(path, flock.SetPermissions(0o666))
@@ -47,6 +49,7 @@ func Try(holder string, paths ...string) (*Lock, error) {
 			return nil, err
 		}
 		if locked {
+			adminstate.SetFileMode(path)
 			label(path, holder)
 			return &Lock{file}, nil
 		}

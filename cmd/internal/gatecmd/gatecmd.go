@@ -59,6 +59,9 @@ func (r *Request) Serve(ctx context.Context, call cli.Call, open func(context.Co
 	if err != nil {
 		return reply, err
 	}
+	if !r.DryRun {
+		p.Repo.ShareState(ctx)
+	}
 	reply.Result, err = With(string(r.Command), call.Progress, func(g *gate.Gate) (result.Result, error) {
 		report, err := run(ctx, g, p, r.Request)
 		if report.Data.Plan != nil {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/key"
 	"github.com/git-discern/git-discern/internal/state/record"
@@ -66,8 +68,8 @@ func (s Local) get(k key.Key) (Pass, bool) {
 	return pass, err == nil && pass.Key == k
 }
 
-// Touch starts a pass's lifetime anew.
-func (s Local) Touch(k key.Key) error { return os.Chtimes(s.path(k), time.Time{}, time.Now()) }
+// Touch starts a pass's lifetime anew. Asking for "now" works on another user's file too.
+func (s Local) Touch(k key.Key) error { return unix.Utimes(s.path(k), nil) }
 
 // Put stores a pass, and trims the shard that it falls in.
 func (s Local) Put(pass Pass) error {

@@ -112,7 +112,7 @@ func (s Store) Add(ctx context.Context, encoded []byte, source Source) error {
 		return ErrTooLarge
 	}
 	for _, folder := range []string{blobsDir, manifestsDir, incomingDir} {
-		if err := os.MkdirAll(filepath.Join(s.dir, folder), 0o777); err != nil {
+		if err := adminstate.MakeFolder(filepath.Join(s.dir, folder)); err != nil {
 			return err
 		}
 	}
@@ -168,6 +168,7 @@ func (s Store) write(incoming *os.File, folder string, file File, from io.Reader
 		return err
 	}
 	aside := filepath.Join(incoming.Name(), name)
+	adminstate.SetFileMode(aside)
 	err := os.Rename(aside, s.path(folder, file.Digest))
 	if err != nil {
 		_ = os.Remove(aside)

@@ -75,6 +75,7 @@ func Append(ctx context.Context, admin adminstate.Dirs, run Run) error {
 	if err != nil {
 		return err
 	}
+	adminstate.SetFileMode(path)
 	if endsMidLine(file) {
 		line = append([]byte("\n"), line...)
 	}

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/git-discern/git-discern/pkg/adminstate"
 	"github.com/git-discern/git-discern/pkg/atomicfile"
 )
 
@@ -31,15 +32,35 @@ type envelope struct {
 	Format int             `json:"format"`
 	CRC    uint32          `json:"crc"`
 	Data   json.RawMessage `json:"data"`
+	// Bytes says that each character of each string in Data stands for one byte.
+	Bytes bool `json:"bytes"`
 }
 
 // Encode returns value as a record, ending in a newline.
 func Encode[T any](value T) ([]byte, error) {
 	data, err := json.Marshal(value)
+	flag := ""
+	// That is what JSON makes of a byte that is not UTF-8, as a path may hold.
+	if bytes.Contains(data, []byte(`\ufffd`)) {
+		flag = bytesFlag
+		data, err = json.Marshal(mapStrings(value, widen))
+	}
 	if err != nil {
 		return nil, err
 	}
-	return fmt.Appendf(nil, `{"format":%d,"crc":%d,"data":%s}`+"\n", Format, crc32.ChecksumIEEE(data), data), nil
+	return fmt.Appendf(nil, `{"format":%d,"crc":%d,%s"data":%s}`+"\n", Format, checksum(data, flag != ""), flag, data), nil
+}
+
+const bytesFlag = `"bytes":true,`
+
+// checksum covers the flag, so that a reader which misses it does not take the
+// strings for other paths than they are.
+func checksum(data []byte, flagged bool) uint32 {
+	sum := crc32.ChecksumIEEE(data)
+	if flagged {
+		sum = crc32.Update(sum, crc32.IEEETable, []byte(bytesFlag))
+	}
+	return sum
 }
 
 // Decode reads a record, or returns ErrDamaged or ErrNewer.
@@ -50,10 +71,12 @@ func Decode[T any](encoded []byte) (T, error) {
 	switch {
 	case wrapped.Format > Format:
 		return none, ErrNewer
-	case err != nil || wrapped.Format < 1 || wrapped.CRC != crc32.ChecksumIEEE(wrapped.Data):
+	case err != nil || wrapped.Format < 1 || wrapped.CRC != checksum(wrapped.Data, wrapped.Bytes):
 		return none, ErrDamaged
 	case json.Unmarshal(wrapped.Data, &value) != nil:
 		return none, ErrDamaged
+	case wrapped.Bytes:
+		return mapStrings(value, narrow), nil
 	}
 	return value, nil
 }
@@ -85,11 +108,11 @@ func write[T any](replace func(string, []byte, os.FileMode) error, path string, 
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	if err := adminstate.MakeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
 	_ = atomicfile.RemoveLeftovers(path)
-	return replace(path, encoded, 0o644)
+	return replace(path, encoded, adminstate.FileMode(path))
 }
 
 // Remove deletes a record, and what killed writes of it left. One that is

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"testing"
+	"time"
 )
 
 type sample struct {
@@ -27,7 +29,12 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestDamageIsNeverMisread(t *testing.T) {
-	want := sample{"test", 7}
+	checkDamage(t, sample{"test", 7})
+	checkDamage(t, sample{"caf\xe9", 7})
+}
+
+func checkDamage(t *testing.T, want sample) {
+	t.Helper()
 	encoded, _ := Encode(want)
 	for at := range len(encoded) - 1 {
 		if _, err := Decode[sample](encoded[:at]); !errors.Is(err, ErrDamaged) {
@@ -49,5 +56,30 @@ func TestDamageIsNeverMisread(t *testing.T) {
 func TestANewerRecordIsNotCalledDamaged(t *testing.T) {
 	if _, err := Decode[sample]([]byte(`{"crc":"another shape","format":2}`)); !errors.Is(err, ErrNewer) {
 		t.Error(err)
+	}
+}
+
+func TestBytesThatAreNotUTF8Survive(t *testing.T) {
+	type nested struct {
+		sample
+		Paths  []string
+		ByPath map[string]*sample
+		At     time.Time
+		Raw    []byte
+		Empty  []string
+	}
+	build := func() nested {
+		return nested{
+			sample: sample{Name: "é \ufffd"}, Paths: []string{"caf\xe9", `\ufffd`}, At: time.Unix(1, 0).UTC(), Raw: []byte{0xff},
+			ByPath: map[string]*sample{"\xfe": {Name: "\xff\x00"}, "\xfd": nil}, Empty: []string{},
+		}
+	}
+	value := build()
+	encoded, err := Encode(value)
+	if got, readErr := Decode[nested](encoded); !reflect.DeepEqual(got, build()) || errors.Join(err, readErr) != nil {
+		t.Errorf("%s read as %+v: %v, %v", encoded, got, err, readErr)
+	}
+	if !reflect.DeepEqual(value, build()) {
+		t.Error("encoding changed the value")
 	}
 }

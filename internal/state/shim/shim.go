@@ -19,8 +19,6 @@ import (
 	"github.com/git-discern/git-discern/pkg/atomicfile"
 )
 
-const mode = 0o755
-
 // A Shim is a folder to put first on PATH.
 type Shim struct {
 	Dir string
@@ -98,10 +96,10 @@ func publish(dir, script string) error {
 	for _, name := range []string{"discern", suite.Dispatcher} {
 		path := filepath.Join(dir, name)
 		if !isIntact(path, script) {
-			if err := os.MkdirAll(dir, 0o777); err != nil {
+			if err := adminstate.MakeFolder(dir); err != nil {
 				return err
 			}
-			if err := atomicfile.WriteUnsynced(path, []byte(script), mode); err != nil {
+			if err := atomicfile.WriteUnsynced(path, []byte(script), modeOf(path)); err != nil {
 				return err
 			}
 		}
@@ -113,8 +111,14 @@ func publish(dir, script string) error {
 	return nil
 }
 
+// modeOf lets whoever may read the script run it.
+func modeOf(path string) os.FileMode {
+	mode := adminstate.FileMode(path)
+	return mode | mode&0o444>>2
+}
+
 func isIntact(path, script string) bool {
-	if info, err := os.Lstat(path); err != nil || info.Mode() != mode || info.Size() != int64(len(script)) {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 == 0 || info.Size() != int64(len(script)) {
 		return false
 	}
 	content, err := os.ReadFile(path)
