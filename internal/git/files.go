@@ -105,6 +105,7 @@ func (r *Repo) Smudge(ctx context.Context, path string, blob ID, out io.Writer) 
 
 // CommitOnly commits the one file, with the user's hooks.
 func (r *Repo) CommitOnly(ctx context.Context, path, message string) error {
-	_, err := r.runChange(ctx, call{args: []string{"commit", "--quiet", "--only", "--message", message, "--", ":(literal)" + path}})
+	args := []string{"commit", "--quiet", "--only", "--message", message, "--", ":(literal)" + path}
+	_, err := r.runChange(ctx, call{args: args, mayPrompt: r.signsCommits(ctx)})
 	return err
 }

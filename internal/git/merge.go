@@ -39,7 +39,7 @@ func (r *Repo) CommitTree(ctx context.Context, commit NewCommit) (ID, error) {
 		c.args = append(c.args, "-p", string(parent))
 	}
 	if commit.Sign {
-		c.args = append(c.args, "--gpg-sign")
+		c.args, c.mayPrompt = append(c.args, "--gpg-sign"), true
 	}
 	if commit.AuthorOf != "" {
 		author, err := r.readLine(ctx, "log", "-1", "--no-show-signature", "--format=GIT_AUTHOR_NAME=%an%x00GIT_AUTHOR_EMAIL=%ae", string(commit.AuthorOf), "--")
@@ -65,7 +65,9 @@ func (r *Repo) Messages(ctx context.Context, from, to ID) ([]string, error) {
 // Merge merges commit into the checked-out branch, with the user's hooks, and
 // never through the stash. A conflict is left as Git leaves it.
 func (r *Repo) Merge(ctx context.Context, commit ID, message string) error {
-	return r.change(ctx, "merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash", "--message", message, string(commit))
+	args := []string{"merge", "--quiet", "--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash", "--message", message, string(commit)}
+	_, err := r.runChange(context.WithoutCancel(ctx), call{args: args, mayPrompt: r.signsCommits(ctx)})
+	return err
 }
 
 // SwitchTree takes the index and files from one commit to another, and keeps

@@ -87,15 +87,17 @@ type call struct {
 	stdin   io.Reader
 	stdout  io.Writer
 	inherit []*os.File
+	// mayPrompt leaves Git the terminal, on which a signing program may ask for a passphrase.
+	mayPrompt bool
 }
 
-// run returns Git's output, also when it fails. Git has no terminal, so it
-// cannot prompt, and a Ctrl-C reaches it only through ctx.
+// run returns Git's output, also when it fails. As a rule Git has no terminal,
+// so it cannot prompt, and a Ctrl-C reaches it only through ctx.
 func (r *Repo) run(ctx context.Context, c call) (string, error) {
 	var stdout, stderr bytes.Buffer
 	command := proc.Command{
 		Path: "git", Args: c.args, Dir: r.Dir(), Env: r.env.With(c.env...),
-		Stdin: c.stdin, Stdout: &stdout, Stderr: &stderr, Detach: true, Inherit: c.inherit,
+		Stdin: c.stdin, Stdout: &stdout, Stderr: &stderr, Detach: !c.mayPrompt, Inherit: c.inherit,
 	}
 	if c.stdout != nil {
 		command.Stdout = c.stdout

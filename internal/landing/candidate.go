@@ -38,7 +38,7 @@ func (l *lander) build(ctx context.Context, repo *git.Repo, branches []*branch) 
 			c.branches = append(c.branches, b)
 		case result.Is(err, result.Conflict) && c.commit != l.tip:
 			c.postponed = append(c.postponed, b)
-		case result.Is(err, result.Conflict, result.NoBase, result.ContainsRejected):
+		case result.Is(err, result.Conflict, result.NoBase, result.ContainsRejected, result.BadSignature):
 			l.reject(b, result.AsFailure(err))
 		default:
 			return nil, err
@@ -77,6 +77,9 @@ func (l *lander) add(ctx context.Context, repo *git.Repo, c *candidate, b *branc
 		return err
 	case base == "":
 		return worktree.NoSharedHistory(l.fleet, b.Name)
+	}
+	if err := repo.NeedSignature(ctx, b.Name, b.Commit); err != nil {
+		return err
 	}
 	tree, conflicts, err := repo.TryMerge(ctx, c.commit, b.Commit)
 	switch {

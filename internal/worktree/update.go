@@ -66,6 +66,9 @@ func (m *Manager) planMerge(ctx context.Context, fleet *Fleet, u *Updated) (effe
 	if u.Merged == 0 {
 		return nil, nil
 	}
+	if err := repo.NeedSignature(ctx, u.Trunk, tip); err != nil {
+		return nil, err
+	}
 	theirs, err := repo.Diff(ctx, standing.Base, tip)
 	if err != nil {
 		return nil, err

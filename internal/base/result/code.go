@@ -54,6 +54,7 @@ const (
 	TrunkRed         Code = "trunk_red"
 	Rejected         Code = "rejected"
 	ContainsRejected Code = "contains_rejected"
+	BadSignature     Code = "bad_signature"
 )
 
 // Failures of setup, refresh and uninstall.
