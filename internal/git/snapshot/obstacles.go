@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/git"
 )
@@ -13,10 +14,18 @@ import (
 // Obstacles lists what applying changes to the worktree would overwrite: edits,
 // untracked files and ignored ones, which Git itself overwrites without a word.
 func (t *Tree) Obstacles(changes []git.Change) []string {
-	removed := map[string]bool{}
-	for _, change := range changes {
-		removed[change.Path] = change.OldMode != 0
+	// Where the disk folds case, the readme that goes is also found under the name README.
+	spell := func(path string) string { return path }
+	if _, err := os.Lstat(filepath.Join(t.repo.Root, ".GIT")); err == nil {
+		spell = strings.ToLower
 	}
+	going := map[string]bool{}
+	for _, change := range changes {
+		if change.OldMode != 0 {
+			going[spell(change.Path)] = true
+		}
+	}
+	removed := func(path string) bool { return going[spell(path)] }
 	var obstacles []string
 	for _, change := range changes {
 		switch {
@@ -33,7 +42,7 @@ func (t *Tree) Obstacles(changes []git.Change) []string {
 }
 
 // inPlaceOf lists what lies where a new file is to go, or where its folders are.
-func (t *Tree) inPlaceOf(change git.Change, removed map[string]bool) (found []string) {
+func (t *Tree) inPlaceOf(change git.Change, removed func(path string) bool) (found []string) {
 	path, root := change.Path, t.repo.Root
 	for i := range len(path) {
 		if path[i] != '/' {
@@ -43,7 +52,7 @@ func (t *Tree) inPlaceOf(change git.Change, removed map[string]bool) (found []st
 		info, err := os.Lstat(filepath.Join(root, parent))
 		switch {
 		case err == nil && info.IsDir():
-		case err != nil || removed[parent]:
+		case err != nil || removed(parent):
 			return nil
 		default:
 			return []string{parent}
@@ -59,7 +68,7 @@ func (t *Tree) inPlaceOf(change git.Change, removed map[string]bool) (found []st
 			return fs.SkipAll
 		case entry.IsDir() && change.NewMode == git.ModeSubmodule:
 			return fs.SkipAll
-		case !entry.IsDir() && !removed[name]:
+		case !entry.IsDir() && !removed(name):
 			found = append(found, name)
 			return fs.SkipAll
 		}
