@@ -65,7 +65,7 @@ func (g *Gate) planCommit(ctx context.Context, p *project.Project, commit git.ID
 	options := plan.Options{Cache: store}
 	// A receipt speaks for its commit wherever it lies, cache = false jobs included.
 	for _, stored := range receipt.For(p.Repo, adminstate.GateReceipt, commit) {
-		if stored.WhyNotCovering(s.Subject(s.Config.Jobs)) == "" {
+		if stored.WhyNotCovering(s.Subject(s.Config.GateJobs())) == "" {
 			options.Receipt = stored.Receipt
 		}
 	}

@@ -79,7 +79,7 @@ var beyondTheSchema = []string{
 func TestSchemaAndLoaderAgreeOnEveryKey(t *testing.T) {
 	validate := validator(t)
 	values := []string{
-		"true", "0", "1", "-1", "1.5", "10001", `""`, `" "`, `"word"`, `"10m"`, `"1h30m"`, `"90"`, `"up"`, `"fix"`, `"check"`,
+		"true", "0", "1", "-1", "1.5", "10001", `""`, `" "`, `"word"`, `"10m"`, `"1h30m"`, `"90"`, `"up"`, `"fix"`, `"check"`, `"on-demand"`,
 		"[]", `["a", "b"]`, `[""]`, "[1]", "{}", `{ unheard_of = "a" }`, `{ "not a name" = "a" }`, `{ files = "a" }`,
 	}
 	paths := keyPaths("", config.Describe())

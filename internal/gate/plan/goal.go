@@ -79,7 +79,7 @@ func (g Goal) includes(job *config.Job) bool {
 	case Standards:
 		return job.Kind == config.StandardJob
 	default:
-		return true
+		return !job.IsOnDemand() || len(g.Only) > 0
 	}
 }
 

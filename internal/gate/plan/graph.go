@@ -101,7 +101,7 @@ func cycleFailure(cycle []*config.Job) error {
 func (g *graph) addMeasureOnly(jobs []*config.Job) {
 	isMissing := func(job *config.Job) bool { return g.byID[job.ID] == nil }
 	for _, job := range jobs {
-		if job.Producer() == "" || g.byID[job.ID] != nil {
+		if job.Producer() == "" || job.IsOnDemand() || g.byID[job.ID] != nil {
 			continue
 		}
 		if !slices.ContainsFunc(g.dependencies(job), isMissing) {

@@ -142,4 +142,6 @@ func (s *Snapshot) Subject(jobs []*config.Job) receipt.Subject {
 }
 
 // WhyStale says why a gate receipt is not current, or "" if it is.
-func (s *Snapshot) WhyStale(r *receipt.Receipt) string { return r.WhyStale(s.Subject(s.Config.Jobs)) }
+func (s *Snapshot) WhyStale(r *receipt.Receipt) string {
+	return r.WhyStale(s.Subject(s.Config.GateJobs()))
+}

@@ -68,6 +68,8 @@ func HowLoosened(was, now *config.Standard) string {
 		return "is removed or renamed"
 	case now.Direction != was.Direction:
 		return fmt.Sprintf("is reversed from %s to %s", was.Direction, now.Direction)
+	case now.OnDemand && !was.OnDemand:
+		return "is taken out of the gate, to be measured on demand"
 	case was.Direction.Better(was.Limit, now.Limit):
 		return fmt.Sprintf("has its limit loosened from %s to %s", text.Exact(was.Limit), text.Exact(now.Limit))
 	}

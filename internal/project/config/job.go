@@ -158,8 +158,13 @@ type Standard struct {
 	Direction Direction
 	Limit     float64
 	Margin    float64
+	// OnDemand leaves the standard out of the gate, to `git discern standards`.
+	OnDemand bool
 	Measure
 }
+
+// IsOnDemand reports whether the job is a standard that the gate leaves out.
+func (j *Job) IsOnDemand() bool { return j.Standard != nil && j.Standard.OnDemand }
 
 // A Measure is how a standard's number is arrived at.
 type Measure struct {

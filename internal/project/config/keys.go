@@ -119,6 +119,7 @@ func (c *Config) standardKeys(name string) value {
 	job := c.newJob(StandardJob, name, Standards)
 	s := &Standard{Measure: Measure{Metric: name, Scale: 1}}
 	job.Standard = s
+	var measure string
 	var counts []field
 	for _, unit := range []Unit{Files, Lines, Words, Bytes} {
 		counts = append(counts, field{string(unit), "Divide by the " + string(unit) + " that these patterns select.",
@@ -129,6 +130,8 @@ func (c *Config) standardKeys(name string) value {
 		field{"direction", "up makes the limit a floor, and down a ceiling.", oneOf(&s.Direction, "up", "down")},
 		field{"limit", "The worst value that passes.", number(&s.Limit, math.Inf(-1))},
 		field{"margin", "The headroom that a pin leaves.", number(&s.Margin, 0)},
+		field{"measure", "on-demand leaves it out of the gate, to git discern standards. Default: gate.",
+			oneOf(&measure, "gate", "on-demand").then(func(*decoder, *node) { s.OnDemand = measure == "on-demand" })},
 		field{"metric", "The name on the DISCERN_METRIC line. Default: the standard's.", str(&s.Metric)},
 		field{"producer", "The job whose output is read, in place of run.", str(&s.Producer)},
 		field{"extract", "A command that gets the output or artifact on stdin and prints the metric line.", commands(&s.Extract)},

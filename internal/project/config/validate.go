@@ -83,6 +83,8 @@ func (d *decoder) link(job *Job, key, name string, byName map[string]*Job) strin
 		d.add(at, "%s: expected a job, found a standard", n.path())
 	case key == "producer" && target.PerFile:
 		d.add(at, "%s: %s has per_file, so its output is not about all the files", n.path(), target.Name())
+	case target.IsOnDemand() && !job.IsOnDemand():
+		d.add(at, "%s: %s is measured on demand, so nothing in the gate can need it", n.path(), target.Name())
 	case key == "producer" && target.Each != nil && step == "":
 		d.add(at, "%s: %s runs in each package; name one of its steps, as in %q", n.path(), target.Name(), target.Name()+"@packages/core")
 	case target.Stage.Compare(job.Stage) > 0 && job.Stage != "":
