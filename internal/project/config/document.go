@@ -3,9 +3,11 @@ package config
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
@@ -243,6 +245,9 @@ func (d *document) fill(n *node, value *unstable.Node) {
 		n.start = d.skipped + int(value.Raw.Offset)
 		n.end = n.start + int(value.Raw.Length)
 	}
+	if slices.Contains(dateKinds, n.kind) && !isDate(n.text) {
+		d.problems.add(n.start, "%s: %s is no valid date or time; put it in quotes if it is text", n.path(), n.text)
+	}
 	if value.Kind == unstable.InlineTable {
 		n.kind, n.spelling = unstable.Table, inline
 	}
@@ -253,4 +258,12 @@ func (d *document) fill(n *node, value *unstable.Node) {
 			d.fill(item, items.Node())
 		}
 	}
+}
+
+// The parser takes anything that begins like a date for one of these.
+var dateKinds = []unstable.Kind{unstable.LocalDate, unstable.LocalTime, unstable.LocalDateTime, unstable.DateTime}
+
+func isDate(text string) bool {
+	var decoded struct{ Value any }
+	return toml.Unmarshal([]byte("value = "+text), &decoded) == nil
 }
