@@ -1,11 +1,15 @@
 package git
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/smallfile"
 )
 
 // A TreeEntry is a file, symlink or submodule in a commit.
@@ -43,17 +47,38 @@ func parseMode(octal string) Mode {
 }
 
 // ReadFile returns a file as a commit has it, through symlinks within the
-// commit. The path holds no newline.
+// commit. The path holds no newline. It stops one byte past smallfile.MaxBytes.
 func (r *Repo) ReadFile(ctx context.Context, commit ID, path string) (content []byte, found bool, err error) {
-	out, err := r.run(ctx, call{
+	const header = "blob\n"
+	// The last byte is dropped: it is Git's closing newline, or past the limit.
+	out := &firstBytes{room: len(header) + smallfile.MaxBytes + 2}
+	_, err = r.run(ctx, call{
 		args:  []string{"cat-file", "--batch=%(objecttype)", "--follow-symlinks"},
-		stdin: strings.NewReader(string(commit) + ":" + path + "\n"),
+		stdin: strings.NewReader(string(commit) + ":" + path + "\n"), stdout: out,
 	})
-	body, isBlob := strings.CutPrefix(out, "blob\n")
-	if err != nil || !isBlob {
+	if out.room == 0 {
+		err = nil // Git was cut off.
+	}
+	body, isBlob := bytes.CutPrefix(out.kept, []byte(header))
+	if err != nil || !isBlob || len(body) == 0 {
 		return nil, false, err
 	}
-	return []byte(strings.TrimSuffix(body, "\n")), true, nil
+	return body[:len(body)-1], true, nil
+}
+
+// firstBytes keeps what it has room for, and refuses the rest.
+type firstBytes struct {
+	kept []byte
+	room int
+}
+
+func (f *firstBytes) Write(data []byte) (int, error) {
+	n := min(len(data), f.room)
+	f.kept, f.room = append(f.kept, data[:n]...), f.room-n
+	if n < len(data) {
+		return n, io.ErrShortWrite
+	}
+	return n, nil
 }
 
 // A Change is a path that differs between two trees. The mode of a side that

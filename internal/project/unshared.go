@@ -36,7 +36,7 @@ func (p *Project) HasUncommittedConfig(ctx context.Context) bool {
 	if p.Repo.Root == "" || p.Repo.Head.Commit == "" || p.Config.Detected {
 		return false
 	}
-	onDisk, _ := os.ReadFile(filepath.Join(p.Repo.Root, config.FileName))
+	onDisk, _ := config.ReadSource(p.Repo.Root)
 	committed, _, err := p.Objects.File(ctx, p.Repo.Head.Commit, config.FileName)
 	// Git may have converted the line ends.
 	return err == nil && !bytes.Equal(bytes.ReplaceAll(onDisk, []byte("\r"), nil), bytes.ReplaceAll(committed, []byte("\r"), nil))

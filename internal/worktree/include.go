@@ -17,42 +17,57 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/smallfile"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-const includeFile = ".worktreeinclude"
+const (
+	includeFile     = ".worktreeinclude"
+	maxIncludeBytes = 1 << 20
+)
 
-// included lists the ignored files in repo that home's .worktreeinclude selects.
-func included(ctx context.Context, home string, open func() (*git.Repo, error)) ([]string, error) {
-	content, err := os.ReadFile(filepath.Join(home, includeFile))
-	if home == "" || errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	if bytes.Contains(content, []byte{0}) {
-		return nil, result.Fail(result.InvalidConfig, "the encoding of %s is UTF-16 or UTF-32", filepath.Join(home, includeFile)).
+// readIncludes returns home's .worktreeinclude, and the folders to look in for what it selects.
+func readIncludes(home string) (list pattern.List, roots []string, err error) {
+	path := filepath.Join(home, includeFile)
+	content, err := smallfile.Read(path, maxIncludeBytes)
+	switch {
+	case home == "" || errors.Is(err, fs.ErrNotExist):
+		return nil, nil, nil
+	case err != nil:
+		return nil, nil, result.Fail(result.InvalidConfig, "%v", err).Next("Make %s a file that can be read.", includeFile)
+	case len(content) > maxIncludeBytes:
+		return nil, nil, result.Fail(result.InvalidConfig, "%s is larger than the limit of 1 MiB", path).
+			Next("Name folders or patterns in place of single files, then run the command again.")
+	case bytes.Contains(content, []byte{0}):
+		return nil, nil, result.Fail(result.InvalidConfig, "the encoding of %s is UTF-16 or UTF-32", path).
 			Next("Save it as UTF-8, then run the command again.")
 	}
-	list := pattern.CompileFile(content)
-	roots := slices.DeleteFunc(list.Roots(), func(root string) bool { return root != "" && !filepath.IsLocal(root) })
+	list = pattern.CompileFile(content)
+	return list, slices.DeleteFunc(list.Roots(), func(root string) bool { return root != "" && !filepath.IsLocal(root) }), nil
+}
+
+// included lists the ignored files and the empty folders in repo that home's
+// .worktreeinclude selects. A folder's name ends in a slash.
+func included(ctx context.Context, home string, open func() (*git.Repo, error)) ([]string, error) {
+	list, roots, err := readIncludes(home)
 	if len(roots) == 0 {
-		return nil, nil
-	}
-	if slices.Contains(roots, "") {
-		roots = nil
+		return nil, err
 	}
 	repo, err := open()
 	if err != nil {
 		return nil, err
 	}
-	ignored, err := repo.Ignored(ctx, roots...)
-	// A name that ends in a slash is another repository, such as a worktree.
-	return slices.DeleteFunc(list.Filter(ignored), func(path string) bool { return strings.HasSuffix(path, "/") }), err
+	within := roots
+	if slices.Contains(roots, "") {
+		within = nil
+	}
+	ignored, err := repo.Ignored(ctx, within...)
+	// In Git's list, a name that ends in a slash is another repository, such as a worktree.
+	files := slices.DeleteFunc(list.Filter(ignored), func(path string) bool { return strings.HasSuffix(path, "/") })
+	return append(files, emptyFolders(repo.Root, roots, list)...), err
 }
 
 // planIncludes copies each file once. One that is already there, or that the
@@ -71,24 +86,25 @@ func planIncludes(ctx context.Context, fleet *Fleet, repo *git.Repo, state *read
 	for _, path := range paths {
 		targets = append(targets, effect.File(filepath.Join(repo.Root, path)))
 	}
-	return effect.Plan{{Summary: "copy " + text.Names(paths) + " from " + home, Targets: targets, Apply: func(ctx context.Context) error {
+	return effect.Plan{{Summary: "copy " + text.Names(paths) + " from " + home, Targets: targets, Apply: func(ctx context.Context) (err error) {
+		folders := folderCopies{from: home, to: repo.Root, modes: map[string]fs.FileMode{}}
 		for _, path := range paths {
 			to := filepath.Join(repo.Root, path)
-			if err := errors.Join(ctx.Err(), copyWhole(filepath.Join(home, path), to)); err != nil {
-				return errors.Join(err, state.write(repo.Admin))
+			if err = errors.Join(ctx.Err(), folders.prepare(filepath.Dir(path))); err == nil && !strings.HasSuffix(path, "/") {
+				err = copyWhole(filepath.Join(home, path), to)
+			}
+			if err != nil {
+				break
 			}
 			state.Copied[path] = ctimeOf(to)
 		}
-		return state.write(repo.Admin)
+		return errors.Join(err, folders.finish(), state.write(repo.Admin))
 	}}}, nil
 }
 
 // copyWhole never leaves half a file under the final name. The name it writes
 // aside is one that the next write probe clears away after a kill.
 func copyWhole(from, to string) error {
-	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
-		return err
-	}
 	if target, err := os.Readlink(from); err == nil {
 		return os.Symlink(target, to)
 	}
@@ -137,7 +153,7 @@ func changedIncludes(ctx context.Context, home string, repo *git.Repo) ([]string
 	state := readReadiness(repo.Admin)
 	return slices.DeleteFunc(paths, func(path string) bool {
 		here := filepath.Join(repo.Root, path)
-		return state.Copied[path] == ctimeOf(here) || contentOf(here) == contentOf(filepath.Join(home, path))
+		return strings.HasSuffix(path, "/") || state.Copied[path] == ctimeOf(here) || contentOf(here) == contentOf(filepath.Join(home, path))
 	}), err
 }
 

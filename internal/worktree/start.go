@@ -86,6 +86,9 @@ func (l *launch) plan(ctx context.Context) (effect.Plan, error) {
 		return nil, result.Fail(result.InvalidConfig, "%q is not a valid branch name", l.Branch).
 			Next("Correct repository.branch_prefix in %s.", config.FileName)
 	}
+	if _, _, err := readIncludes(l.fleet.Home()); err != nil {
+		return nil, err
+	}
 	if w, _ := l.fleet.At(l.Path); l.intent().isStored(p.Repo.Admin) && !isInUse(w) {
 		p.Repo.AwaitChanges(ctx)
 	}

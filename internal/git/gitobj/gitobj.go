@@ -21,6 +21,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 
+	"github.com/git-discern/git-discern/internal/base/smallfile"
 	"github.com/git-discern/git-discern/internal/git"
 )
 
@@ -40,7 +41,8 @@ type Reader struct {
 func New(repo *git.Repo) *Reader {
 	r := &Reader{repo: repo, smallPacks: sync.OnceValue(func() bool { return hasSmallPacks(repo.Admin.Common) })}
 	if _, err := os.Stat(filepath.Join(repo.Admin.Common, "reftable")); repo.Format == git.SHA1 && errors.Is(err, os.ErrNotExist) {
-		r.storage = filesystem.NewStorage(osfs.New(repo.Admin.Common), cache.NewObjectLRU(4*cache.MiByte))
+		r.storage = filesystem.NewStorageWithOptions(osfs.New(repo.Admin.Common), cache.NewObjectLRU(4*cache.MiByte),
+			filesystem.Options{LargeObjectThreshold: smallfile.MaxBytes})
 	}
 	return r
 }
@@ -119,6 +121,7 @@ func (r *Reader) Commit(ctx context.Context, id git.ID) (described git.Commit, e
 var errNotPlain = errors.New("not a plain file")
 
 // File returns a file as a commit has it, through symlinks within the commit.
+// It stops one byte past smallfile.MaxBytes.
 func (r *Reader) File(ctx context.Context, id git.ID, path string) (content []byte, found bool, err error) {
 	if r.withCommit(id, func(commit *object.Commit) error {
 		file, err := commit.File(path)
@@ -132,7 +135,7 @@ func (r *Reader) File(ctx context.Context, id git.ID, path string) (content []by
 		if err != nil {
 			return err
 		}
-		content, err = io.ReadAll(reader)
+		content, err = io.ReadAll(io.LimitReader(reader, smallfile.MaxBytes+1))
 		return errors.Join(err, reader.Close())
 	}) {
 		return content, true, nil

@@ -2,13 +2,12 @@ package config
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 
 	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/smallfile"
 	"github.com/git-discern/git-discern/internal/project/detect"
 )
 
@@ -38,17 +37,11 @@ func detectOnDisk(root string) (*Config, error) {
 // ReadSource returns the bytes of discern.toml, up to just past their limit.
 func ReadSource(root string) ([]byte, error) {
 	path := filepath.Join(root, FileName)
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	source, err := smallfile.Read(path, MaxBytes)
 	if _, isLink := os.Readlink(path); errors.Is(err, fs.ErrNotExist) && isLink == nil {
 		return nil, errors.New(path + " is a symlink to nothing")
-	} else if err != nil {
-		return nil, err
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
-		return nil, errors.New(path + " is not a regular file")
-	}
-	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	return source, err
 }
 
 // Detect makes the config of a project that has none.

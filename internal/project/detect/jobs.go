@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/smallfile"
 )
 
 // Files gives the content of a path from a project's root. A directory is
@@ -21,7 +23,7 @@ func OnDisk(root string) Files {
 		if err != nil || !info.Mode().IsRegular() {
 			return nil, err == nil
 		}
-		content, err := os.ReadFile(path)
+		content, err := smallfile.Read(path, smallfile.MaxBytes)
 		return content, err == nil
 	}
 }

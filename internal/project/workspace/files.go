@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/smallfile"
 )
 
 // Files is a tree. What Git ignores is not in it, so every checkout of a commit agrees.
@@ -92,7 +95,9 @@ func decodeAll[T any](files Files, dirs []string, manifest string, decode func([
 	var invalid error
 	err := files.Read(names, func(name string, content []byte) {
 		value := new(T)
-		if err := decode(bytes.TrimPrefix(content, []byte("\ufeff")), value); err != nil && invalid == nil {
+		if len(content) > smallfile.MaxBytes {
+			invalid = cmp.Or(invalid, invalidManifest(name, errors.New("it is larger than the limit of 8 MiB")))
+		} else if err := decode(bytes.TrimPrefix(content, []byte("\ufeff")), value); err != nil && invalid == nil {
 			invalid = invalidManifest(name, err)
 		}
 		decoded[path.Dir(name)] = value

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/smallfile"
 )
 
 // A File is a path of the worktree as it stands.
@@ -40,7 +41,11 @@ func Open(root, name string) (File, error) {
 	case !info.Mode().IsRegular():
 		return file, result.Fail(result.InvalidHostFile, "%s is not a regular file", name).Next("Move it away, then run the command again.")
 	}
-	content, err := os.ReadFile(file.Path)
+	content, err := smallfile.Read(file.Path, smallfile.MaxBytes)
+	if len(content) > smallfile.MaxBytes {
+		return file, result.Fail(result.InvalidHostFile, "%s is larger than the limit of 8 MiB", name).
+			Next("Shorten it or move it away, then run the command again.")
+	}
 	file.Exists, file.Content, file.Mode = true, string(content), info.Mode().Perm()
 	return file, err
 }
