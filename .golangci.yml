@@ -23,10 +23,10 @@ linters:
     depguard:
       rules:
         one-way-to-start-a-process:
-          files: ["!**/internal/proc/**", "!**/e2e/**", "!$test"]
+          files: ["!**/internal/base/proc/**", "!**/e2e/**", "!$test"]
           deny:
             - pkg: os/exec
-              desc: use internal/proc
+              desc: use internal/base/proc
     errcheck:
       # Nothing can be done, and nothing is lost, when these fail.
       exclude-functions:
