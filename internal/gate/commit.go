@@ -1,23 +1,26 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/gate/cache"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // Replay gates a commit that need not be checked out, from receipts and stored
 // passes alone; p supplies the environment and toolchain. It is not answered
-// if a job would have to run.
+// if a job would have to run, or if a fresh checkout might get another install.
 func (g *Gate) Replay(ctx context.Context, p *project.Project, commit git.ID, request Request) (report *Report, answered bool, err error) {
 	started, store := time.Now(), cache.Open(p.Repo.Admin)
-	report = NewReport()
+	report, request.Asked = NewReport(), cmp.Or(request.Asked, started)
 	planned, err := g.planCommit(ctx, p, commit, request, store, report)
 	switch {
 	case err != nil:
@@ -25,7 +28,7 @@ func (g *Gate) Replay(ctx context.Context, p *project.Project, commit git.ID, re
 	case request.DryRun:
 		report.describePlan(planned.Explain(ctx, store.History()))
 		return report, true, nil
-	case planned.HasToRun():
+	case !isAnswered(planned):
 		return report, false, nil
 	}
 
@@ -38,17 +41,30 @@ func (g *Gate) Replay(ctx context.Context, p *project.Project, commit git.ID, re
 		}
 	}
 	outcomes.skipTheRest()
+	verdict := Verdict{Local: map[config.JobID]local.Seen{}}
+	verdict.findLocalFiles(outcomes, planned.Snapshot)
 	report.addOutcomes(outcomes)
-	report.addLogEntry(outcomes, Verdict{})
+	report.addLogEntry(outcomes, verdict)
 	if failure, stage := failureOf(outcomes, request); failure != nil {
 		report.Data.FailedStage, err = stage, failure
 	} else {
-		report.Receipt = newReceipt(outcomes, Verdict{})
+		report.Receipt = newReceipt(outcomes, verdict)
 		report.hint(disclosures(report.Receipt)...)
 		report.MarkVerified()
 	}
 	g.Executor.Log(ctx, p, started, *report.logEntry, err)
 	return report, true, err
+}
+
+// HoldsWhenFresh reports whether what has just passed in p's worktree also
+// answers for a fresh checkout of the commit. It prints and logs nothing.
+func (g *Gate) HoldsWhenFresh(ctx context.Context, p *project.Project, commit git.ID, request Request) bool {
+	planned, err := g.planCommit(ctx, p, commit, request, cache.Open(p.Repo.Admin), NewReport())
+	return err == nil && isAnswered(planned)
+}
+
+func isAnswered(planned *plan.Plan) bool {
+	return !planned.HasToRun() && planned.Snapshot.InstallIsFresh()
 }
 
 func (g *Gate) planCommit(ctx context.Context, p *project.Project, commit git.ID, request Request, store cache.Cache, report *Report) (*plan.Plan, error) {
@@ -63,7 +79,7 @@ func (g *Gate) planCommit(ctx context.Context, p *project.Project, commit git.ID
 		return nil, err
 	}
 	options := plan.Options{Cache: store}
-	// A receipt speaks for its commit wherever it lies, cache = false jobs included.
+	// A receipt speaks for its commit wherever it lies, and outlasts the cache.
 	for _, stored := range receipt.For(p.Repo, adminstate.GateReceipt, commit) {
 		if stored.WhyNotCovering(s.Subject(s.Config.GateJobs())) == "" {
 			options.Receipt = stored.Receipt

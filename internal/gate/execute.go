@@ -17,6 +17,9 @@ func (g *Gate) execute(ctx context.Context, planned *plan.Plan, request Request,
 	announce(g.Executor.Progress, planned, history)
 	outcomes := newOutcomes(planned, g.Executor.Progress)
 	defer outcomes.skipTheRest()
+	if planned.HasToRun() {
+		outcomes.watch = planned.Snapshot.Local.Watch()
+	}
 	failFast := planned.Snapshot.Config.Gate.FailFast && !request.KeepGoing
 	isStopped := func() bool { return ctx.Err() != nil || failFast && len(outcomes.red) > 0 }
 

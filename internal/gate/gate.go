@@ -22,6 +22,8 @@ type Gate struct {
 	Executor *executor.Executor
 	// Precheck may refuse a snapshot before the whole gate looks at any receipt or job.
 	Precheck func(*plan.Snapshot) (hint string, err error)
+	// Ensure runs repository.ensure in a worktree whose install is stale, and returns its steps.
+	Ensure func(context.Context, *project.Project) ([]result.Step, error)
 	// Housekeeping is done beside the jobs, where it costs no time.
 	Housekeeping func(context.Context, *project.Project)
 }
@@ -29,7 +31,9 @@ type Gate struct {
 // Run runs the gate, or a part of it, in p's worktree. The report is never nil.
 func (g *Gate) Run(ctx context.Context, p *project.Project, request Request) (*Report, error) {
 	started, report := time.Now(), NewReport()
+	request.Asked = cmp.Or(request.Asked, started)
 	err := g.run(ctx, p, request, report)
+	report.Steps = append(report.installSteps, report.Steps...)
 	if report.logEntry != nil && !request.DryRun && ctx.Err() == nil && !result.Is(err, result.WriteAccess) {
 		g.Executor.Log(ctx, p, started, *report.logEntry, err)
 	}
@@ -42,6 +46,9 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 	defer unlock()
 	if err != nil {
 		return err
+	}
+	if !request.DryRun {
+		defer start.snapshot.Digests.Save()
 	}
 	if start.current != nil {
 		report.answerFrom(start.current)
@@ -61,6 +68,7 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 
 	defer g.startHousekeeping(ctx, p)()
 	outcomes, err := g.execute(ctx, planned, request, history)
+	defer outcomes.stopWatching()
 	report.Data.GateRan = true
 	report.addOutcomes(outcomes)
 	// A failure stands even if the run is interrupted after it.
@@ -74,7 +82,7 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 		return err
 	}
 	report.addLogEntry(outcomes, verdict)
-	report.hint(verdict.Hint)
+	report.hint(verdict.Hints...)
 
 	// The passes are stored while the receipt waits for the disk.
 	return parallel.All(

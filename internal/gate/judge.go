@@ -10,8 +10,10 @@ import (
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/toolchain"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
@@ -27,38 +29,51 @@ type Verdict struct {
 	KeyHeld map[config.JobID]bool
 	// ToolchainChanged has the jobs whose toolchain changed while they ran.
 	ToolchainChanged map[config.JobID]bool
-	Hint             string
+	// Local has the local files that each job's pass rests on, and LocalFiles those that a fresh checkout lacks.
+	Local      map[config.JobID]local.Seen
+	LocalFiles []string
+	Hints      []string
+
+	// isBlind says that the system could not tell which local files were opened.
+	isBlind bool
 }
 
 // judge scans the worktree again, since a pass is only worth as much as the
 // certainty that nobody touched its inputs meanwhile.
 func judge(ctx context.Context, outcomes *Outcomes, request Request) (v Verdict, err error) {
-	v = Verdict{KeyHeld: map[config.JobID]bool{}, ToolchainChanged: map[config.JobID]bool{}}
+	v = Verdict{KeyHeld: map[config.JobID]bool{}, ToolchainChanged: map[config.JobID]bool{}, Local: map[config.JobID]local.Seen{}}
 	v.Failure, v.FailedStage = failureOf(outcomes, request)
 	for _, each := range outcomes.fixes {
 		// A replay changes nothing, so only a fixer that changed nothing may be replayed.
 		v.KeyHeld[each.job.ID] = each.keyHeld && len(each.changed) == 0
 	}
-	before := outcomes.Plan.Snapshot
-	run := receipt.Run{Start: outcomes.Start.Tree, End: before.Tree, Again: request.again()}
+	before, end := outcomes.Plan.Snapshot, outcomes.Plan.Snapshot
+	run := receipt.Run{Start: outcomes.Start.Tree, End: before.Tree, Again: request.again(), Foreign: before.Foreign(outcomes.Plan.Jobs())}
 	if ran := ranAfterSnapshot(outcomes); len(ran) > 0 {
 		if run.End, err = before.Tree.Rescan(ctx); err != nil {
 			return v, err
 		}
 		run.Changed, run.Touched = writtenSince(before, run.End)
 		run.HeadMovedAndBack = run.End.HeadMovedAndBack(before.Tree)
-		if err := v.checkKeys(ctx, outcomes.Plan, ran, run); err != nil {
+		end = before.WithTree(run.End.Invalidate(run.Touched))
+		if err := v.checkKeys(ctx, outcomes.Plan, end, ran, run); err != nil {
 			return v, err
 		}
+	}
+	v.findLocalFiles(outcomes, end)
+	if len(run.Foreign) > 0 && (v.Failure != nil || !request.guardsStandards()) {
+		v.Hints = append(v.Hints, text.Line(run.Foreign[0].Describe())+". "+toolchain.ForeignRemedy)
 	}
 	if v.Failure == nil && request.guardsStandards() {
 		run.Changed = slices.Concat(outcomes.Fixed, run.Changed)
 		if len(run.Changed) == 0 && configChanged(outcomes.Start) {
 			run.Changed = []string{config.FileName}
 		}
-		v.Withheld = run.WhyWithheld()
+		if v.Withheld = run.WhyWithheld(); v.Withheld == nil {
+			err = v.findLacking(ctx, end)
+		}
 	}
-	return v, nil
+	return v, err
 }
 
 func failureOf(outcomes *Outcomes, request Request) (failure *result.Failure, stage string) {
@@ -104,8 +119,7 @@ func writtenSince(before *plan.Snapshot, end *snapshot.Tree) (changed, touched [
 
 // checkKeys works the keys out anew, with every touched file made invalid. So it
 // finds a change to a job's inputs, to a dependency's, and to the toolchain.
-func (v *Verdict) checkKeys(ctx context.Context, planned *plan.Plan, ran []*plan.Node, run receipt.Run) (err error) {
-	after := planned.Snapshot.WithTree(run.End.Invalidate(run.Touched))
+func (v *Verdict) checkKeys(ctx context.Context, planned *plan.Plan, after *plan.Snapshot, ran []*plan.Node, run receipt.Run) (err error) {
 	toolchainChanged := false
 	for _, node := range planned.Nodes {
 		if !maps.Equal(after.Keys.Context(node.Job), planned.Snapshot.Keys.Context(node.Job)) {
@@ -114,8 +128,8 @@ func (v *Verdict) checkKeys(ctx context.Context, planned *plan.Plan, ran []*plan
 		}
 	}
 	if toolchainChanged && len(run.Changed) == 0 {
-		v.Hint = "The toolchain changed during the run, so the next run cannot reuse this one. " +
-			"Install dependencies in repository.ensure, not in a job."
+		v.Hints = append(v.Hints, "The toolchain changed during the run, so the next run cannot reuse this one. "+
+			"Install dependencies in repository.ensure, not in a job.")
 	}
 	rekeyed := planned
 	if toolchainChanged || len(run.Changed)+len(run.Touched) > 0 {

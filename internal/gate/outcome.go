@@ -8,6 +8,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -25,6 +26,9 @@ type Outcome struct {
 	Value *float64
 	// Detail is a few words for the step's line.
 	Detail string
+
+	// window has the local files that were opened while it ran.
+	window *local.Window
 }
 
 // An Attempt is one run of a job.
@@ -42,6 +46,17 @@ type Attempt struct {
 func (o *Outcome) Ran() bool { return len(o.Attempts) > 0 }
 
 func (o *Outcome) lastAttempt() *Attempt { return &o.Attempts[len(o.Attempts)-1] }
+
+// passedAt is when the job ran, if its passes expire.
+func (o *Outcome) passedAt() time.Time {
+	switch policy := o.Node.Job.Cache; {
+	case !policy.Never && policy.For == 0:
+		return time.Time{}
+	case o.Ran():
+		return o.lastAttempt().Started.UTC()
+	}
+	return o.Node.Pass.At
+}
 
 // Step is the outcome as a result shows it.
 func (o *Outcome) Step() result.Step {
@@ -77,6 +92,8 @@ type Outcomes struct {
 	Fixed []string
 	// fixes has what each fixer or generator that ran changed.
 	fixes []fix
+	// watch is nil if no job has to run.
+	watch *local.Run
 
 	progress result.Progress
 	mu       sync.Mutex

@@ -13,7 +13,7 @@ import (
 
 // makePlan does all that can still fail before a job starts.
 func makePlan(ctx context.Context, s *plan.Snapshot, request Request, options plan.Options, report *Report) (planned *plan.Plan, err error) {
-	options.Goal, options.Review = request.Goal, &plan.Review{}
+	options.Goal, options.Asked, options.Review = request.Goal, request.Asked, &plan.Review{}
 	if request.guardsStandards() {
 		if options.Review, err = s.Review(ctx); err != nil {
 			return nil, err

@@ -41,7 +41,7 @@ func newReceipt(outcomes *Outcomes, verdict Verdict) *receipt.Receipt {
 	start, review := outcomes.Start, outcomes.Plan.Review
 	earned := &receipt.Receipt{
 		Commit: start.Tree.Head.Commit, Tree: start.Tree.Head.Tree, Base: start.Base, TrunkTip: start.TrunkTip,
-		Engine: suite.Version(), At: time.Now().UTC(), GateChanges: review.GateChanges,
+		Engine: suite.Version(), At: time.Now().UTC(), GateChanges: review.GateChanges, LocalFiles: verdict.LocalFiles,
 	}
 	for _, loosened := range review.Loosened {
 		earned.AllowLooser = append(earned.AllowLooser, loosened.Name)
@@ -57,6 +57,7 @@ func newReceipt(outcomes *Outcomes, verdict Verdict) *receipt.Receipt {
 		}
 		earned.Jobs = append(earned.Jobs, receipt.Job{
 			Name: step.Name, Key: o.Node.Key, Outcome: o.Result, Duration: step.Duration + step.Saved, Context: context,
+			At: o.passedAt(), Local: verdict.Local[job.ID],
 		})
 		if o.Value != nil {
 			earned.Standards = append(earned.Standards, standard.Judge(job, *o.Value))
@@ -83,7 +84,7 @@ func record(earned *receipt.Receipt, withheld *receipt.Withheld, request Request
 			Remedy: "Once that path can be written, run: " + request.again(),
 		}
 	}
-	return &ReceiptState{Status: Recorded, Commit: earned.Commit}
+	return &ReceiptState{Status: Recorded, Commit: earned.Commit, LocalFiles: earned.LocalFiles}
 }
 
 // addReceipt words a green run that could have earned a receipt.
@@ -127,7 +128,7 @@ func storePasses(outcomes *Outcomes, verdict Verdict, store cache.Local, history
 		case result.OK:
 			last.Duration = o.Step().Duration
 			if verdict.KeyHeld[job.ID] && o.Node.Storable {
-				_ = store.Put(cache.Pass{Key: o.Node.Key, Job: job.Name(), Duration: last.Duration, Value: o.Value})
+				_ = store.Put(cache.Pass{Key: o.Node.Key, Job: job.Name(), Duration: last.Duration, Value: o.Value, At: o.passedAt(), Local: verdict.Local[job.ID]})
 				last.Parts, last.Tree = o.Node.Parts, treeName
 			}
 		}

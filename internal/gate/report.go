@@ -24,6 +24,8 @@ type Report struct {
 
 	// logEntry is nil until the tree has been scanned.
 	logEntry *logbook.Run
+	// installSteps are those of a repository.ensure that went first.
+	installSteps []result.Step
 }
 
 // Data is the `data` of done, prepare, test and standards.
@@ -74,6 +76,8 @@ type ReceiptState struct {
 	Commit git.ID         `json:"commit,omitempty"`
 	Reason receipt.Reason `json:"reason,omitempty"`
 	Files  []string       `json:"files,omitempty"`
+	// LocalFiles has the ignored files that jobs may have read, and that a fresh checkout lacks.
+	LocalFiles []string `json:"local_files,omitempty"`
 
 	// Why completes "there is no receipt: …", and Remedy is the way to one.
 	Why    string `json:"-"`
@@ -88,7 +92,9 @@ func NewReport() *Report {
 
 // begin starts the report afresh from a snapshot.
 func (r *Report) begin(s *plan.Snapshot, request Request) {
+	installSteps := r.installSteps
 	*r = *NewReport()
+	r.installSteps = installSteps
 	r.Data.Commit, r.Data.Base, r.Data.DryRun = s.Tree.Head.Commit, s.Base, request.DryRun
 	r.logEntry = &logbook.Run{}
 	if s.Config.Detected {
@@ -109,7 +115,7 @@ func (r *Report) hint(hints ...string) {
 // answerFrom reports a receipt that is current.
 func (r *Report) answerFrom(current *receipt.Receipt) {
 	r.Receipt = current
-	r.Data.Receipt = &ReceiptState{Status: Current, Commit: current.Commit}
+	r.Data.Receipt = &ReceiptState{Status: Current, Commit: current.Commit, LocalFiles: current.LocalFiles}
 	r.Data.Standards, r.Data.GateChanges = result.List(current.Standards), result.List(current.GateChanges)
 	r.Message = fmt.Sprintf("Green: %s has a current receipt, so nothing ran.", current.Commit.Short())
 	r.hint(disclosures(current)...)
@@ -171,6 +177,9 @@ func disclosures(r *receipt.Receipt) (hints []string) {
 	}
 	if changes != nil {
 		hints = append(hints, "This branch changes the gate itself: "+text.Line(strings.Join(changes, ", "))+".")
+	}
+	if len(r.LocalFiles) > 0 {
+		hints = append(hints, describeLocalFiles(r.LocalFiles))
 	}
 	if len(r.AllowLooser) > 0 {
 		hints = append(hints, "It loosens "+text.Names(r.AllowLooser)+", as --allow-looser permitted. Landing it needs that flag again.")

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
@@ -25,6 +26,8 @@ type Request struct {
 	DryRun      bool
 	// Again is the command that repeats the run, if another command led to this one.
 	Again string
+	// Asked is when the verdict was asked for, if that was before this run.
+	Asked time.Time
 }
 
 // writesReceipts also says whether the command must probe its writes.

@@ -26,7 +26,10 @@ type start struct {
 // Call unlock even after an error.
 func (g *Gate) scanAndLock(ctx context.Context, p *project.Project, request Request, report *Report) (s start, unlock func(), err error) {
 	unlock = func() {}
-	if s, err = g.scan(ctx, p, request, report); err != nil || s.current != nil || request.DryRun {
+	if s, err = g.scan(ctx, p, request, report); err != nil || s.current != nil {
+		return s, unlock, err
+	}
+	if s, err = g.renewInstall(ctx, s, request, report); err != nil || s.current != nil || request.DryRun {
 		return s, unlock, err
 	}
 	inside, err := g.Executor.Locks.Enter(p.Repo.Admin)
@@ -65,7 +68,7 @@ func (g *Gate) scan(ctx context.Context, p *project.Project, request Request, re
 		return s, err
 	}
 	var stored *receipt.Receipt
-	if request.IsWholeGate() && !request.Rerun {
+	if request.IsWholeGate() && !request.Rerun && !request.AllScopes {
 		stored = receipt.Read(p.Repo.Admin, adminstate.GateReceipt)
 	}
 	// Where no receipt can be current, a denied write is found before the scan.
@@ -82,7 +85,8 @@ func (g *Gate) scan(ctx context.Context, p *project.Project, request Request, re
 	if err := g.checkSnapshot(ctx, s.snapshot, request, report); err != nil || !mayBeCurrent {
 		return s, err
 	}
-	if s.snapshot.WhyStale(stored) == "" {
+	subject := s.snapshot.Subject(s.snapshot.Config.GateJobs())
+	if subject.Asked = request.Asked; stored.WhyStale(subject) == "" {
 		s.current = stored
 		return s, nil
 	}

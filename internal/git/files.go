@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -12,18 +11,6 @@ import (
 
 // listFiles is ls-files with the shortcuts off that could hide a file.
 var listFiles = []string{"-c", "core.fsmonitor=false", "-c", "core.untrackedCache=false", "ls-files", "-z"}
-
-// Untracked lists the files that are neither in the index nor ignored. A
-// repository within the worktree is listed as its directory, with a slash.
-// Unless the file system folds case, core.ignoreCase is overridden, since it
-// would hide a new README beside a tracked readme.
-func (r *Repo) Untracked(ctx context.Context, foldsCase bool) ([]string, error) {
-	args := slices.Concat(listFiles, []string{"--others", "--exclude-standard"})
-	if !foldsCase {
-		args = append([]string{"-c", "core.ignoreCase=false"}, args...)
-	}
-	return r.readRecords(ctx, args...)
-}
 
 // Ignored lists the ignored files at or below the paths, or anywhere if none is given.
 func (r *Repo) Ignored(ctx context.Context, paths ...string) ([]string, error) {
@@ -46,12 +33,7 @@ func (r *Repo) WithAttribute(ctx context.Context, attributes []string) ([]string
 
 // AttributeFiles are where attributes may be set outside the worktree.
 func (r *Repo) AttributeFiles(settings Settings) []string {
-	home := r.env.Get("HOME")
-	personal := cmp.Or(settings.Get("core.attributesfile"), cmp.Or(r.env.Get("XDG_CONFIG_HOME"), "~/.config")+"/git/attributes")
-	if rest, ok := strings.CutPrefix(personal, "~/"); ok {
-		personal = filepath.Join(home, rest)
-	}
-	return []string{filepath.Join(r.Admin.Common, "info", "attributes"), personal}
+	return []string{filepath.Join(r.Admin.Common, "info", "attributes"), r.personalFile(settings, "core.attributesfile", "attributes")}
 }
 
 // HashFiles returns the blob that `git add` would make of each file, and

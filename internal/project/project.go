@@ -133,3 +133,27 @@ func DiscoverAnyway(ctx context.Context) (*Project, error) {
 	}
 	return nil, err
 }
+
+// Home is the checkout that new worktrees copy from: the main one or, beside a
+// bare repository, the trunk's. It is empty if there is none.
+func (p *Project) Home(ctx context.Context) (string, error) {
+	if !p.Repo.IsLinked() && p.Repo.Root != "" {
+		return p.Repo.Root, nil
+	}
+	all, err := p.Repo.Worktrees(ctx)
+	if err != nil {
+		return "", err
+	}
+	found, err := p.Trunk(ctx)
+	return HomeAmong(all, found.Name), err
+}
+
+// HomeAmong is Home, for a list of the worktrees that is at hand.
+func HomeAmong(all []git.Worktree, trunk string) string {
+	for i, w := range all {
+		if !w.Bare && (i == 0 || w.Branch == trunk) {
+			return w.Path
+		}
+	}
+	return ""
+}

@@ -2,7 +2,6 @@ package status
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/text"
@@ -76,14 +75,6 @@ func (d *Data) names(state State) (names []string) {
 	return names
 }
 
-// nested lists the uncommitted paths that are other worktrees.
-func (d *Data) nested(fleet *worktree.Fleet) []string {
-	return slices.DeleteFunc(slices.Clone(d.Uncommitted), func(path string) bool {
-		_, isWorktree := fleet.At(filepath.Join(d.Path, path))
-		return !isWorktree
-	})
-}
-
 func (d *Data) nextAction(fleet *worktree.Fleet) string {
 	ready, onTrunk := d.names(Ready), d.Branch == d.Trunk.Name || d.Task.Bare
 	switch state := d.State(); {
@@ -93,8 +84,6 @@ func (d *Data) nextAction(fleet *worktree.Fleet) string {
 		return fmt.Sprintf("Finish the %[1]s with `git %[1]s --continue`, or undo it with `git %[1]s --abort`.", d.Operation)
 	case onTrunk && len(ready) > 0:
 		return "Land " + text.Names(ready) + ": git discern accept --all"
-	case state == Editing && len(d.nested(fleet)) == len(d.Uncommitted):
-		return "Add " + text.Names(d.Uncommitted) + " to .gitignore: a worktree within a checkout counts as an uncommitted change."
 	case state == Editing:
 		return "Check your edits with `git discern prepare`, commit them, then run: git discern done"
 	case state == Ready:

@@ -76,15 +76,7 @@ func (f *Fleet) On(branch string) []git.Worktree {
 
 // Home is the checkout that new worktrees copy from: the main one, or in a
 // bare repository the trunk's. It is "" if there is neither.
-func (f *Fleet) Home() string {
-	if !f.All[0].Bare {
-		return f.All[0].Path
-	}
-	if onTrunk := f.On(f.Trunk.Name); len(onTrunk) > 0 {
-		return onTrunk[0].Path
-	}
-	return ""
-}
+func (f *Fleet) Home() string { return project.HomeAmong(f.All, f.Trunk.Name) }
 
 // Root is the folder that new worktrees go in.
 func (f *Fleet) Root() string {

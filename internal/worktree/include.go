@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -16,37 +15,17 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
-	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/base/smallfile"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-const (
-	includeFile     = ".worktreeinclude"
-	maxIncludeBytes = 1 << 20
-)
-
 // readIncludes returns home's .worktreeinclude, and the folders to look in for what it selects.
 func readIncludes(home string) (list pattern.List, roots []string, err error) {
-	path := filepath.Join(home, includeFile)
-	content, err := smallfile.Read(path, maxIncludeBytes)
-	switch {
-	case home == "" || errors.Is(err, fs.ErrNotExist):
-		return nil, nil, nil
-	case err != nil:
-		return nil, nil, result.Fail(result.InvalidConfig, "%v", err).Next("Make %s a file that can be read.", includeFile)
-	case len(content) > maxIncludeBytes:
-		return nil, nil, result.Fail(result.InvalidConfig, "%s is larger than the limit of 1 MiB", path).
-			Next("Name folders or patterns in place of single files, then run the command again.")
-	case bytes.Contains(content, []byte{0}):
-		return nil, nil, result.Fail(result.InvalidConfig, "the encoding of %s is UTF-16 or UTF-32", path).
-			Next("Save it as UTF-8, then run the command again.")
-	}
-	list = pattern.CompileFile(content)
-	return list, slices.DeleteFunc(list.Roots(), func(root string) bool { return root != "" && !filepath.IsLocal(root) }), nil
+	list, err = local.Included(home)
+	return list, slices.DeleteFunc(list.Roots(), func(root string) bool { return root != "" && !filepath.IsLocal(root) }), err
 }
 
 // included lists the ignored files and the empty folders in repo that home's

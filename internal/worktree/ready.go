@@ -76,12 +76,9 @@ func (m *Manager) planReadiness(ctx context.Context, p *project.Project, previou
 	if err != nil {
 		return nil, err
 	}
-	var ensureRepository effect.Plan
-	if commands := p.Config.Repository.Ensure; len(commands) > 0 {
-		ensureRepository = effect.Plan{m.commandEffect(p, "repository.ensure", commands, nil)}
-	}
+	ensureRepository := m.planInstall(p)
 	if !p.Repo.IsLinked() {
-		return append(plan, ensureRepository...), nil
+		return append(plan, tracked(p, ensureRepository)...), nil
 	}
 	state := readReadiness(p.Repo.Admin)
 	copies, err := planIncludes(ctx, fleet, p.Repo, state)
@@ -89,7 +86,7 @@ func (m *Manager) planReadiness(ctx context.Context, p *project.Project, previou
 		return nil, err
 	}
 	resources, err := m.planResources(p)
-	return slices.Concat(plan, copies, resources, ensureRepository, m.planSetup(p, state)), err
+	return slices.Concat(plan, copies, resources, tracked(p, append(ensureRepository, m.planSetup(p, state)...))), err
 }
 
 func (m *Manager) planResources(p *project.Project) (plan effect.Plan, err error) {

@@ -32,7 +32,6 @@ type Scratch struct {
 	path    string
 	held    *locks.Held
 	repo    *git.Repo
-	commit  git.ID
 }
 
 // IsScratch reports whether w is a Scratch.
@@ -78,11 +77,9 @@ func (m *Manager) NewScratch(ctx context.Context, p *project.Project, commit git
 
 // Hold makes the scratch a complete, ready checkout of commit.
 func (s *Scratch) Hold(ctx context.Context, commit git.ID) (*project.Project, error) {
-	previous := s.commit
 	if err := s.repo.ForceCheckout(ctx, commit); err != nil {
 		return nil, err
 	}
-	s.commit = commit
 	p, err := project.Open(ctx, s.path)
 	if err != nil {
 		return nil, err
@@ -92,7 +89,7 @@ func (s *Scratch) Hold(ctx context.Context, commit git.ID) (*project.Project, er
 		p.Config.Repository.Ensure = detect.Install(detect.OnDisk(s.path))
 		defer func() { p.Config.Repository.Ensure = nil }()
 	}
-	return p, s.manager.Ensure(ctx, p, previous)
+	return p, s.manager.Ensure(ctx, p, "")
 }
 
 // Close removes the scratch and its resources, also after an interrupt.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -100,7 +101,7 @@ func (l *launch) plan(ctx context.Context) (effect.Plan, error) {
 	if !l.hasWorktree {
 		add.Summary = fmt.Sprintf("make the branch %s at %s, in %s", l.Branch, l.From.Short(), l.Path)
 	}
-	ready := effect.Effect{Summary: "ready it: submodules, " + includeFile + ", resources and setup commands", Apply: l.ready}
+	ready := effect.Effect{Summary: "ready it: submodules, " + local.IncludeFile + ", resources and setup commands", Apply: l.ready}
 	if len(p.Config.Worktree.Resources) > 0 {
 		ready.Targets = []adminstate.Target{p.Repo.Admin.Target(adminstate.Ledger)}
 	}

@@ -76,7 +76,7 @@ func (f *Fleet) inspectTask(ctx context.Context, t *Task) (err error) {
 		p, t.Problem = project.Load(ctx, p.Repo.In(t.Worktree, commit.Tree))
 	}
 	stored := receipt.Read(t.Admin, adminstate.GateReceipt)
-	if t.Snapshot, err = plan.Scan(ctx, p, plan.ScanOptions{Base: t.Standing.Base, Receipt: stored}); t.Snapshot == nil {
+	if t.Snapshot, err = plan.Scan(ctx, p, plan.ScanOptions{Base: t.Standing.Base, Receipt: stored, NamesOnly: true}); t.Snapshot == nil {
 		return err
 	} else if t.Problem == nil {
 		t.Problem = err

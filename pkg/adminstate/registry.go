@@ -42,9 +42,13 @@ var (
 	Identity           = register(Entry{name: "identity.json"})
 	Readiness          = register(Entry{name: "readiness.json"})
 	PinIntent          = register(Entry{name: "pin-intent.json"})
+	Install            = register(Entry{name: "install.json"})
+	MadeFiles          = register(Entry{name: "made-files.json"})
 
 	StoredResults   = register(Entry{name: "results", kind: Directory, shared: true})
 	JobHistory      = register(Entry{name: "job-history.json", shared: true})
+	Digests         = register(Entry{name: "digests", kind: Directory, shared: true})
+	FreshInstalls   = register(Entry{name: "fresh-installs.json", shared: true})
 	Logbook         = register(Entry{name: "logbook", kind: Directory, shared: true})
 	SweepCursor     = register(Entry{name: "sweep-cursor.json", shared: true})
 	SweepLock       = register(Entry{name: "sweep.lock", shared: true})

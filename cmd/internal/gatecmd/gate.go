@@ -10,13 +10,19 @@ import (
 	"github.com/git-discern/git-discern/internal/run/executor"
 	"github.com/git-discern/git-discern/internal/setup/hosts"
 	"github.com/git-discern/git-discern/internal/state/sweep"
+	"github.com/git-discern/git-discern/internal/worktree"
 )
 
 // With calls do with the gate as the tools run it: it refuses stale host files,
-// and sweeps the temp directory while its jobs run.
+// renews a stale install, and sweeps the temp directory while its jobs run.
 func With(verb string, progress result.Progress, do func(*gate.Gate) (result.Result, error)) (result.Result, error) {
 	return executor.With(verb, progress, func(x *executor.Executor) (result.Result, error) {
-		return do(&gate.Gate{Executor: x, Precheck: checkHostFiles, Housekeeping: sweepOnePage})
+		ensure := func(ctx context.Context, p *project.Project) ([]result.Step, error) {
+			manager := worktree.Manager{Executor: x}
+			err := manager.Install(ctx, p)
+			return manager.Result.Steps, err
+		}
+		return do(&gate.Gate{Executor: x, Precheck: checkHostFiles, Ensure: ensure, Housekeeping: sweepOnePage})
 	})
 }
 

@@ -56,6 +56,10 @@ func (r *Request) Serve(ctx context.Context, call cli.Call, open func(context.Co
 	if err == nil && r.base != "" {
 		r.Base, err = p.Repo.ResolveTyped(ctx, r.base)
 	}
+	var misplaced string
+	if err == nil {
+		misplaced, err = p.MisplacedConfig()
+	}
 	if err != nil {
 		return reply, err
 	}
@@ -66,6 +70,9 @@ func (r *Request) Serve(ctx context.Context, call cli.Call, open func(context.Co
 		report, err := run(ctx, g, p, r.Request)
 		if report.Data.Plan != nil {
 			reply.Body = func(page *render.Page) { showPlan(page, report.Data.Plan) }
+		}
+		if misplaced != "" {
+			report.Hints = append(report.Hints, misplaced)
 		}
 		report.Hints = setupstate.Remind(p.Repo, p.Config, report.Hints)
 		return report.Result, err

@@ -14,6 +14,8 @@ type Index struct {
 	hits map[Pattern]hits
 	// repos are the files that are directories on disk: submodules.
 	repos map[string]bool
+
+	fileColumn, dirColumn column
 }
 
 // directory holds the files from first up to end.
@@ -46,6 +48,10 @@ func NewIndex(files, submodules []string) *Index {
 				x.dirs = append(x.dirs, directory{path: path[:at+1], first: i, end: len(files)})
 			}
 		}
+	}
+	x.fileColumn.paths = files
+	for _, dir := range x.dirs {
+		x.dirColumn.paths = append(x.dirColumn.paths, dir.path)
 	}
 	return x
 }
@@ -108,10 +114,7 @@ func (x *Index) find(p Pattern) hits {
 	if known {
 		return found
 	}
-	found = hits{
-		files: p.search(len(x.files), func(i int) string { return x.files[i] }, false),
-		dirs:  p.search(len(x.dirs), func(i int) string { return x.dirs[i].path }, true),
-	}
+	found = hits{files: p.search(&x.fileColumn, false), dirs: p.search(&x.dirColumn, true)}
 	for path := range x.repos {
 		// Negating a directory does not deselect the files in it that match by themselves.
 		if at := sort.SearchStrings(x.files, path); p.negated {
@@ -124,19 +127,16 @@ func (x *Index) find(p Pattern) hits {
 	return found
 }
 
-// search tries the pattern on sorted paths. Two cheap tests spare most of them
-// the match: an anchored pattern's prefix, and text that every match holds.
-func (p Pattern) search(count int, pathAt func(int) string, isDir bool) Set {
-	found, prefix, literal := NewSet(count), "", p.longestLiteral()
+func (p Pattern) search(paths *column, isDir bool) Set {
+	found, literal := NewSet(len(paths.paths)), p.longestLiteral()
+	candidates := paths.beginning("", literal)
 	if p.anchored {
-		prefix = p.literalPrefix()
+		candidates = paths.beginning(p.literalPrefix(), literal)
+	} else if literal != "" {
+		candidates = paths.named(literal)
 	}
-	for i := sort.Search(count, func(i int) bool { return pathAt(i) >= prefix }); i < count; i++ {
-		path := pathAt(i)
-		if !strings.HasPrefix(path, prefix) {
-			break
-		}
-		if strings.Contains(path, literal) && p.matches(strings.TrimSuffix(path, "/"), isDir) {
+	for i := range candidates {
+		if p.matches(strings.TrimSuffix(paths.paths[i], "/"), isDir) {
 			found.Insert(i)
 		}
 	}

@@ -3,7 +3,10 @@
 // what lies in a matched directory is matched, whatever follows.
 package pattern
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A List is compiled patterns.
 type List []Pattern
@@ -18,8 +21,17 @@ type Pattern struct {
 	anchored bool
 }
 
-// Compile reads patterns. Blank ones and comments are dropped.
+// Compile reads a config's patterns, in which {a,b} also stands for a and for b.
 func Compile(lines []string) List {
+	var expanded []string
+	for _, line := range lines {
+		expanded = append(expanded, Expand(line)...)
+	}
+	return compile(expanded)
+}
+
+// compile drops blank lines and comments.
+func compile(lines []string) List {
 	var list List
 	for _, line := range lines {
 		line = trimTrailingSpaces(line)
@@ -36,10 +48,16 @@ func Compile(lines []string) List {
 	return list
 }
 
+// CompileGitignore reads a file exactly as Git does, to which a carriage return
+// ends a line only before a newline.
+func CompileGitignore(content string) List {
+	return compile(strings.Split(strings.ReplaceAll(strings.TrimPrefix(content, "\ufeff")+"\n", "\r\n", "\n"), "\n"))
+}
+
 // CompileFile reads a file of patterns, as any editor saves it.
 func CompileFile(content []byte) List {
 	text := strings.TrimPrefix(string(content), "\ufeff")
-	return Compile(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }))
+	return compile(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' }))
 }
 
 func trimTrailingSpaces(line string) string {
@@ -101,7 +119,7 @@ func (l List) Roots() []string {
 func Literal(path string) string {
 	var escaped strings.Builder
 	for i := range len(path) {
-		if strings.IndexByte(wildcards, path[i]) >= 0 || path[i] == ' ' && i == len(path)-1 {
+		if strings.IndexByte(wildcards+"{", path[i]) >= 0 || path[i] == ' ' && i == len(path)-1 {
 			escaped.WriteByte('\\')
 		}
 		escaped.WriteByte(path[i])
@@ -109,14 +127,27 @@ func Literal(path string) string {
 	return "/" + escaped.String()
 }
 
-func (l List) selects(path string, isDir bool) bool {
+// Decide applies the last pattern that matches path itself, if there is one.
+func (l List) Decide(path string, isDir bool) (selected, decided bool) {
 	for i := len(l) - 1; i >= 0; i-- {
 		if l[i].matches(path, isDir) {
-			return !l[i].negated
+			return !l[i].negated, true
 		}
 	}
-	return false
+	return false, false
 }
+
+func (l List) selects(path string, isDir bool) bool {
+	selected, _ := l.Decide(path, isDir)
+	return selected
+}
+
+// Outright returns the patterns that have no wildcard, and so name a file or a folder.
+func (l List) Outright() List {
+	return slices.DeleteFunc(slices.Clone(l), func(p Pattern) bool { return !p.negated && !p.isLiteral() })
+}
+
+func (p Pattern) isLiteral() bool { return p.literalPrefix() == p.glob }
 
 func (p Pattern) matches(path string, isDir bool) bool {
 	if p.dirsOnly && !isDir {

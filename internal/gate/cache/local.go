@@ -5,7 +5,6 @@ package cache
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -37,17 +37,33 @@ type Pass struct {
 	Duration result.Millis `json:"duration_ms"`
 	// Value is what a standard measured.
 	Value *float64 `json:"value,omitempty"`
+	// At is when the job ran, if its passes expire.
+	At time.Time `json:"at,omitzero"`
+	// Local is the local files that the pass rests on.
+	Local local.Seen `json:"local,omitzero"`
+	// Earlier has passes on the same key with other local files, as two worktrees may have.
+	Earlier []Pass `json:"earlier,omitempty"`
+}
+
+// Variants lists the pass and the earlier ones, the latest first.
+func (p Pass) Variants() []Pass {
+	earlier := p.Earlier
+	p.Earlier = nil
+	return append([]Pass{p}, earlier...)
 }
 
 // Local is the Cache in the repository's common directory.
-type Local struct{ admin adminstate.Dirs }
+type Local struct {
+	admin  adminstate.Dirs
+	shards record.Shards
+}
 
 // Open reads nothing yet.
-func Open(admin adminstate.Dirs) Local { return Local{admin} }
-
-func (s Local) path(k key.Key) string {
-	return filepath.Join(s.admin.Path(adminstate.StoredResults), string(k[:2]), string(k[2:]))
+func Open(admin adminstate.Dirs) Local {
+	return Local{admin, record.Shards{Dir: admin.Path(adminstate.StoredResults), PerShard: shardEntries, Lifetime: lifetime}}
 }
+
+func (s Local) path(k key.Key) string { return s.shards.Path(string(k)) }
 
 // Lookup implements Cache.
 func (s Local) Lookup(_ context.Context, keys []key.Key) map[key.Key]Pass {
@@ -73,14 +89,19 @@ func (s Local) Touch(k key.Key) error { return unix.Utimes(s.path(k), nil) }
 
 // Put stores a pass, and trims the shard that it falls in.
 func (s Local) Put(pass Pass) error {
-	// Replacing a file is slow on ext4, and a new time alone is not worth it.
-	if old, found := s.get(pass.Key); found && old.Value == nil {
-		return s.Touch(pass.Key)
+	const mostEarlier = 3
+	if old, found := s.get(pass.Key); found {
+		// Replacing a file is slow on ext4, and a new duration alone is not worth it.
+		if old.Value == nil && old.At.Equal(pass.At) && old.Local.Equal(pass.Local) {
+			return s.Touch(pass.Key)
+		}
+		others := slices.DeleteFunc(old.Variants(), func(other Pass) bool { return other.Local.Equal(pass.Local) })
+		pass.Earlier = others[:min(len(others), mostEarlier)]
 	}
 	if err := record.WriteUnsynced(s.path(pass.Key), pass); err != nil {
 		return err
 	}
-	trim(filepath.Dir(s.path(pass.Key)))
+	s.shards.Trim(string(pass.Key))
 	return nil
 }
 
@@ -91,20 +112,4 @@ func (s Local) Forget(k key.Key) error {
 		return nil
 	}
 	return record.Remove(s.path(k))
-}
-
-func trim(shard string) {
-	entries, _ := os.ReadDir(shard)
-	var files []os.FileInfo
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			files = append(files, info)
-		}
-	}
-	slices.SortFunc(files, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for i, file := range files {
-		if i >= shardEntries || time.Since(file.ModTime()) > lifetime {
-			_ = os.Remove(filepath.Join(shard, file.Name()))
-		}
-	}
 }

@@ -32,7 +32,7 @@ func define(job *config.Job, invocation run.Invocation) (f fields) {
 	f.textUnless("per_file", strconv.FormatBool(job.PerFile), "false")
 	f.items("each", job.Each)
 	f.items("if_exists", job.IfExists)
-	f.textUnless("cache", strconv.FormatBool(job.Cache), "true")
+	f.textUnless("cache", job.Cache.String(), "true")
 	if standard := job.Standard; standard != nil {
 		f.textUnless("metric", standard.Metric, job.ShortName())
 		f.text("producer", standard.Producer)

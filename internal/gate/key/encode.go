@@ -1,10 +1,10 @@
 package key
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strconv"
+
+	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
 // fields is the one encoding of whatever is hashed: a line for each field that
@@ -51,10 +51,7 @@ func (f *fields) textUnless(label, value, byDefault string) {
 }
 
 // Digest is long enough for a part of a key.
-func Digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:16])
-}
+func Digest(data []byte) string { return digests.Of(data) }
 
 // sortedSet is for a list whose order means nothing. It keeps nil and empty apart.
 func sortedSet(values []string) []string {

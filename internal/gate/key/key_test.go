@@ -11,10 +11,12 @@ import (
 	"testing"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/gate/toolchain"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/run"
+	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
 func sourceOf(t *testing.T, toml string) Source {
@@ -27,7 +29,7 @@ func sourceOf(t *testing.T, toml string) Source {
 	for _, path := range []string{"README", "src/a.txt", "src/deep/b.txt"} {
 		tree.Files = append(tree.Files, snapshot.File{Path: path, ID: git.RawID("id of " + path), Mode: git.ModeFile, Indexed: true})
 	}
-	return Source{Config: parsed, Tree: tree, Env: proc.Env{"TZ=UTC", "OTHER=1"}, Platform: "linux/amd64"}
+	return Source{Source: toolchain.Source{Tree: tree, Memo: &digests.Memo{}}, Config: parsed, Env: proc.Env{"TZ=UTC", "OTHER=1"}, Platform: "linux/amd64"}
 }
 
 func partsOf(source Source, job *config.Job) Parts {
@@ -82,7 +84,7 @@ func TestSpellingOutADefaultChangesNoKey(t *testing.T) {
 // listed as one that cannot change what the job does.
 func TestEveryFieldOfAJobIsInItsKey(t *testing.T) {
 	// The plan adds the needs' own keys, and the rest only judge a measurement.
-	exempt := []string{"Needs", "Direction", "Limit", "Margin"}
+	exempt := []string{"Needs", "OnDemand", "Direction", "Limit", "Margin"}
 	source, job := sourceOf(t, ""), &config.Job{Standard: &config.Standard{}}
 	var vary func(reflect.Value)
 	vary = func(fields reflect.Value) {

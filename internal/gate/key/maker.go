@@ -3,26 +3,26 @@ package key
 import (
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
-	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/gate/install"
+	"github.com/git-discern/git-discern/internal/gate/toolchain"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/run"
 )
 
 // A Source is all that keys are made from.
 type Source struct {
+	toolchain.Source
 	Config *config.Config
-	Tree   *snapshot.Tree
-	// Root is the worktree whose installs count. It is empty in a bare repository.
-	Root string
 	// Linked says that the worktree gets [worktree.env].
 	Linked bool
 	Env    proc.Env
 	// Platform is like "linux/amd64".
 	Platform string
+	// Install is what the worktree's installs were made for. A commit has none.
+	Install install.Record
 }
 
 // A Maker works out the keys of one snapshot. What several jobs share is
@@ -30,22 +30,33 @@ type Source struct {
 type Maker struct {
 	source Source
 	// Inputs selects among the snapshot's files.
-	Inputs    *Inputs
-	toolchain func() *toolchain
-	contexts  map[config.JobID]Parts
+	Inputs *Inputs
+	// Toolchain and Wanted look at the tree on their first call.
+	Toolchain func() *toolchain.Toolchain
+	Wanted    func() install.Wanted
+	jobs      map[config.JobID]*jobFacts
+}
+
+// jobFacts are what is known of a job before its inputs are looked at.
+type jobFacts struct {
+	invocation run.Invocation
+	use        *toolchain.Use
+	context    Parts
+	foreign    []toolchain.Foreign
 }
 
 // NewMaker reads nothing yet.
 func NewMaker(source Source) *Maker {
-	return &Maker{
-		source: source, Inputs: newInputs(source.Tree, source.Config.Neutral), contexts: map[config.JobID]Parts{},
-		toolchain: sync.OnceValue(func() *toolchain { return newToolchain(source.Root, source.Tree, source.Env) }),
-	}
+	source.Env = source.WithOwnVenv(source.Env)
+	m := &Maker{source: source, Inputs: newInputs(source.Tree, source.Config.Neutral), jobs: map[config.JobID]*jobFacts{}}
+	m.Toolchain = sync.OnceValue(func() *toolchain.Toolchain { return toolchain.New(source.Source) })
+	m.Wanted = sync.OnceValue(func() install.Wanted { return install.WantedBy(source.Config, m.Toolchain(), source.Env) })
+	return m
 }
 
 // Invocation is what the job would run on this snapshot.
 func (m *Maker) Invocation(job *config.Job) run.Invocation {
-	invocation := run.NewInvocation(job, m.source.Env)
+	invocation := m.factsOf(job).invocation
 	invocation.Handed = m.Inputs.FilesFor(job)
 	if job.Standard != nil && job.Standard.Per.Unit != "" {
 		invocation.Files = m.Inputs.Select(job.Standard.Per.Paths)
@@ -56,8 +67,14 @@ func (m *Maker) Invocation(job *config.Job) run.Invocation {
 // Parts is a job's key but for its needs. It also reports whether the job's
 // inputs match any file; if not, the key says nothing of what the job reads.
 func (m *Maker) Parts(job *config.Job, invocation run.Invocation) (parts Parts, hasInputs bool) {
-	parts = maps.Clone(m.context(job, invocation))
+	parts = maps.Clone(m.Context(job))
 	parts[PartInputs], hasInputs = m.Inputs.of(job)
+	if implied := m.Implied(job); len(implied) > 0 {
+		parts[PartInputs] = Digest([]byte(parts[PartInputs] + m.Inputs.digestPaths(implied)))
+	}
+	if setup := m.Wanted().Setup; setup != "" {
+		parts[PartSetup] = setup
+	}
 	if invocation.Files != nil {
 		parts[PartCounted] = digestFiles(invocation.Files)
 	}
@@ -67,59 +84,88 @@ func (m *Maker) Parts(job *config.Job, invocation run.Invocation) (parts Parts, 
 	return parts, hasInputs
 }
 
-// Context is the parts of a job's key that its commit does not decide.
-func (m *Maker) Context(job *config.Job) Parts {
-	return m.context(job, run.NewInvocation(job, m.source.Env))
+// Implied lists the files that are a job's inputs whatever `inputs` says: its
+// scripts, its stacks' manifests, and the targets of its symlinks.
+func (m *Maker) Implied(job *config.Job) []string {
+	implied := m.Use(job).Inputs
+	if targets, _ := m.Inputs.linkTargets(job, implied); len(targets) > 0 {
+		implied = slices.Concat(implied, targets)
+	}
+	return implied
 }
 
-func (m *Maker) context(job *config.Job, invocation run.Invocation) Parts {
-	if parts, known := m.contexts[job.ID]; known {
-		return parts
+// LinkTargets lists the files that the symlinks among a scope's paths and inputs lead to.
+func (m *Maker) LinkTargets(job *config.Job) []string {
+	narrowed := *job
+	narrowed.Inputs = append([]string{}, job.Inputs...)
+	targets, _ := m.Inputs.linkTargets(&narrowed, m.Use(job).Inputs)
+	return targets
+}
+
+// Context is the parts of a job's key that its commit does not decide.
+func (m *Maker) Context(job *config.Job) Parts { return m.factsOf(job).context }
+
+// Use is what a job's commands name.
+func (m *Maker) Use(job *config.Job) *toolchain.Use { return m.factsOf(job).use }
+
+// Foreign lists the job's installs that lead into another checkout.
+func (m *Maker) Foreign(job *config.Job) []toolchain.Foreign { return m.factsOf(job).foreign }
+
+func (m *Maker) factsOf(job *config.Job) *jobFacts {
+	if facts := m.jobs[job.ID]; facts != nil {
+		return facts
 	}
-	parts := Parts{PartDefinition: Digest(define(job, invocation)), PartPlatform: m.source.Platform}
+	invocation := run.NewInvocation(job, m.source.Env)
+	use := m.Toolchain().Of(slices.Concat(invocation.Commands, invocation.Extract), invocation.Dir, invocation.Inherited, invocation.Own)
+	facts := &jobFacts{invocation: invocation, use: use}
+	facts.context = Parts{PartDefinition: Digest(define(job, invocation)), PartPlatform: m.source.Platform}
 	if invocation.Timeout != config.DefaultTimeout {
-		parts[PartTimeout] = invocation.Timeout.String()
+		facts.context[PartTimeout] = invocation.Timeout.String()
 	}
-	// It is hashed unexpanded, so worktrees share passes though each has its own database.
-	if shared := m.source.Config.Worktree.Env; len(shared) > 0 {
-		var f fields
-		f.list(PartWorktreeEnv, sortedSet(config.Assignments(shared)))
-		parts[PartWorktreeEnv] = Digest(f)
+	if job.Cache.PerCommit {
+		facts.context[PartCommit] = string(m.source.Tree.Head.Commit)
 	}
-	m.addVariables(parts, invocation, job.Environment)
-	if keepsDefaults(job.Environment) {
-		m.addVariables(parts, invocation, m.toolchain().variables)
+	if ranOn := m.source.Install.StepsRanOn; ranOn != "" && ranOn != m.Wanted().Steps {
+		facts.context[PartOldSetup] = ranOn
+	}
+	m.addVariables(facts, job)
+	m.addTools(facts, job)
+	m.jobs[job.ID] = facts
+	return facts
+}
+
+func (m *Maker) addTools(facts *jobFacts, job *config.Job) {
+	tools := m.Toolchain()
+	for name, sum := range facts.use.Digests {
+		facts.context[PartProgram+name] = sum
 	}
 	if len(job.Toolchain) > 0 {
-		parts[PartToolchain], _ = m.toolchain().declared(job.Toolchain)
+		facts.context[PartToolchain], _ = tools.Declared(job.Toolchain, m.source.Env.Get("HOME"))
 	}
-	if keepsDefaults(job.Toolchain) {
-		maps.Copy(parts, m.toolchain().usual())
+	for _, stack := range facts.use.Stacks {
+		if keepsDefaults(job.Toolchain) {
+			found := tools.Stack(stack, facts.use)
+			facts.context[PartToolchain+" "+stack.Name], facts.foreign = found.Digest, append(facts.foreign, found.Foreign...)
+		}
 	}
-	m.contexts[job.ID] = parts
-	return parts
+	var targets fields
+	_, outside := m.Inputs.linkTargets(job, facts.use.Inputs)
+	for _, link := range outside {
+		if !matchesAny([][]string{m.source.Config.Gate.Unread})(link.Path) {
+			targets.text(link.Path, tools.Outside(link.Target))
+		}
+	}
+	if targets != nil {
+		facts.context[PartLinks] = Digest(targets)
+	}
 }
 
 // HasToolchainFiles reports whether a job's `toolchain` patterns select a file.
 func (m *Maker) HasToolchainFiles(patterns []string) bool {
-	_, count := m.toolchain().declared(patterns)
+	_, count := m.Toolchain().Declared(patterns, m.source.Env.Get("HOME"))
 	return count > 0
 }
 
 // keepsDefaults is false only for an empty list. Naming one variable must not
 // quietly take GOFLAGS out of the key.
 func keepsDefaults(declared []string) bool { return declared == nil || len(declared) > 0 }
-
-func (m *Maker) addVariables(parts Parts, invocation run.Invocation, names []string) {
-	for _, name := range names {
-		value, isSet := invocation.Inherited.Lookup(name)
-		if name == "DISCERN_ROOT" || strings.HasPrefix(name, "DISCERN_WORKTREE_") {
-			value, isSet = m.source.Root, true
-		}
-		_, setByJob := proc.Env(invocation.Own).Lookup(name)
-		setByWorktree := m.source.Linked && slices.ContainsFunc(m.source.Config.Worktree.Env, func(v config.Variable) bool { return v.Name == name })
-		if isSet && !setByJob && !setByWorktree {
-			parts[PartVariable+name] = Digest([]byte(name + "=" + value))
-		}
-	}
-}

@@ -1,12 +1,14 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 
 	"github.com/git-discern/git-discern/internal/gate/cache"
 	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -20,7 +22,7 @@ func (p *Plan) knownPasses(ctx context.Context) map[key.Key]cache.Pass {
 	passes, recorded := map[key.Key]cache.Pass{}, p.Receipt.ByName()
 	var wanted []key.Key
 	for _, node := range p.Nodes {
-		if job := recorded[node.Job.Name()]; job.Outcome.Passed() {
+		if job := recorded[node.Job.Name()]; job.Outcome.Passed() && job.Key == node.Key && node.Job.Cache.Allows(job.At, p.Asked) {
 			passes[node.Key] = passFromReceipt(node, job, p.Receipt.Standards)
 		} else if node.Storable {
 			wanted = append(wanted, node.Key)
@@ -31,7 +33,7 @@ func (p *Plan) knownPasses(ctx context.Context) map[key.Key]cache.Pass {
 }
 
 func passFromReceipt(node *Node, job receipt.Job, standards []standard.Measurement) cache.Pass {
-	pass := cache.Pass{Key: node.Key, Job: job.Name, Duration: job.Duration}
+	pass := cache.Pass{Key: node.Key, Job: job.Name, Duration: job.Duration, At: job.At, Local: job.Local}
 	for _, measured := range standards {
 		if node.Job.Standard != nil && measured.Name == node.Job.ShortName() {
 			pass.Value = &measured.Value
@@ -40,22 +42,41 @@ func passFromReceipt(node *Node, job receipt.Job, standards []standard.Measureme
 	return pass
 }
 
-func (n *Node) decide(pass cache.Pass, found, rerun bool) {
+// decide takes the zero Pass if none is known.
+func (p *Plan) decide(n *Node, known cache.Pass) {
 	n.Action = Run
 	switch {
 	case n.HasNoFiles():
 		n.Action, n.Why = Skip, NoFilesReason
-	case rerun:
+	case p.Goal.Rerun:
 		n.Why = "--rerun"
-	case found && (n.Job.Standard == nil || pass.Value != nil):
-		n.Action, n.Pass, n.Why = Replay, pass, "it passed on these inputs"
-	case !n.Job.Cache:
+	case known.Key != "":
+		p.choosePass(n, known.Variants())
+	case n.Job.Cache.Never:
 		n.Why = "cache = false"
+	case n.isForeign:
+		n.Why = "an install leads into another checkout"
 	case n.noInputsMatched:
 		n.Why = "its inputs, or those of a job it depends on, match no file"
 	}
 	if n.MeasureOnly && n.Action == Run {
 		n.Action = Skip // It runs only if its producer does.
+	}
+}
+
+// choosePass replays the first pass that holds here, or says why the latest does not.
+func (p *Plan) choosePass(n *Node, passes []cache.Pass) {
+	for _, pass := range passes {
+		switch differing := p.Snapshot.differing(n.Job, pass.Local); {
+		case n.Job.Standard != nil && pass.Value == nil:
+		case len(differing) > 0:
+			n.Why = cmp.Or(n.Why, "changed: "+local.Describe(differing))
+		case !n.Job.Cache.Allows(pass.At, p.Asked):
+			n.Why = cmp.Or(n.Why, "its pass is older than cache = "+n.Job.Cache.String())
+		default:
+			n.Action, n.Pass, n.Why = Replay, pass, "it passed on these inputs"
+			return
+		}
 	}
 }
 

@@ -46,7 +46,7 @@ func (p *Plan) Explain(ctx context.Context, history cache.History) []Explanation
 			if _, known := changedSince[last.Tree]; !known && slices.Contains(e.Changed, key.PartInputs) {
 				changedSince[last.Tree] = p.Snapshot.changedSince(ctx, history.Trees[last.Tree])
 			}
-			e.Files = p.Snapshot.Keys.Inputs.Among(node.Job, changedSince[last.Tree], node.OtherPackages...)
+			e.Files = p.Snapshot.inputsAmong(node.Job, changedSince[last.Tree], node.OtherPackages)
 			e.Reason = describeMiss(last, e)
 		}
 		all = append(all, e)
@@ -58,6 +58,18 @@ func (p *Plan) Explain(ctx context.Context, history cache.History) []Explanation
 		all[i].Changed, all[i].Files = result.List(all[i].Changed), result.List(all[i].Files)
 	}
 	return all
+}
+
+// inputsAmong picks the paths that count as a job's inputs, declared or implied.
+func (s *Snapshot) inputsAmong(job *config.Job, paths, otherPackages []string) []string {
+	if len(paths) == 0 {
+		return nil
+	}
+	declared, implied := s.Keys.Inputs.Among(job, paths, otherPackages...), s.Keys.Implied(job)
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		_, isDeclared := slices.BinarySearch(declared, path)
+		return !isDeclared && !slices.Contains(implied, path)
+	})
 }
 
 func describeMiss(last cache.Last, e Explanation) string {

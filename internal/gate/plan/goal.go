@@ -27,6 +27,8 @@ type Goal struct {
 	// Only narrows Done or Standards to these steps and what they depend on.
 	Only  []string
 	Rerun bool
+	// AllScopes skips no scope gate, as for a remote that has none of the history.
+	AllScopes bool
 }
 
 // IsWholeGate reports whether reaching the goal earns a gate receipt.

@@ -1,11 +1,18 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/project/config"
 )
+
+const patternSyntax = "Patterns are in .gitignore syntax, from the worktree's root."
 
 // Hints point out the patterns that do not do what their author meant.
 func (p *Plan) Hints() (hints []string) {
@@ -13,32 +20,128 @@ func (p *Plan) Hints() (hints []string) {
 	for _, node := range p.Nodes {
 		jobs = append(jobs, node.Job)
 	}
-	complain := func(owner, key, consequence string) {
-		hints = append(hints, fmt.Sprintf("The %s of %s match no file%s. Patterns are in .gitignore syntax, from the worktree's root.", key, owner, consequence))
-	}
+	check := patternCheck{snapshot: s, matches: map[string]bool{}}
 	for _, job := range jobs {
-		if job.Inputs != nil && job.Files == nil && s.Keys.Inputs.MatchNothing(job.Inputs) {
-			complain(job.Name(), "inputs", ", so it runs every time")
-		}
-		if job.Paths != nil && s.Keys.Inputs.MatchNothing(job.Paths) {
-			complain(job.Name(), "paths", "")
-		}
-		if job.Standard != nil && job.Standard.Per.Unit != "" && s.Keys.Inputs.MatchNothing(job.Standard.Per.Paths) {
-			complain(job.Name(), "`per` patterns", "")
-		}
-		if len(job.Toolchain) > 0 && !s.Keys.HasToolchainFiles(job.Toolchain) {
-			complain(job.Name(), "toolchain patterns", "")
-		}
+		check.job(job)
 	}
 	for _, paths := range s.Config.Neutral {
-		if s.Keys.Inputs.MatchNothing(paths) {
-			complain("a neutral scope", fmt.Sprintf("paths %q", paths), "")
+		check.neutral(paths)
+	}
+	return append(check.hints, p.packageHints()...)
+}
+
+// A patternCheck looks at each entry of a list alone, since one that matches
+// nothing hides behind the others.
+type patternCheck struct {
+	snapshot *Snapshot
+	matches  map[string]bool
+	hints    []string
+}
+
+func (c *patternCheck) job(job *config.Job) {
+	if job.Files == nil {
+		c.list(job, "inputs", job.Inputs, ", so it runs every time", c.matchesFile)
+	} else if len(job.Inputs) > 0 {
+		c.list(job, "inputs", job.Inputs, "", c.matchesFile)
+	}
+	if job.Kind == config.Generator {
+		// What it generates may be ignored, and not be there yet.
+		c.list(job, "paths", job.Paths, "", func(line string) bool { return c.matchesFile(line) || c.matchesIgnored(line) })
+	} else {
+		c.list(job, "paths", job.Paths, "", c.matchesFile)
+	}
+	if job.Standard != nil && job.Standard.Per.Unit != "" {
+		c.list(job, "`per` patterns", job.Standard.Per.Paths, "", c.matchesFile)
+	}
+	if len(job.Toolchain) > 0 {
+		c.list(job, "toolchain patterns", job.Toolchain, "", func(line string) bool { return c.snapshot.Keys.HasToolchainFiles([]string{line}) })
+	}
+}
+
+func (c *patternCheck) list(job *config.Job, key string, lines []string, consequence string, matches func(line string) bool) {
+	entries := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return strings.HasPrefix(line, "!") })
+	idle := slices.DeleteFunc(slices.Clone(entries), matches)
+	// With exceptions, the whole may match nothing though each entry does.
+	isAllIdle := len(idle) == len(entries) || len(entries) < len(lines) && key == "inputs" && c.snapshot.Keys.Inputs.MatchNothing(lines)
+	if lines != nil && isAllIdle {
+		cause := ""
+		if len(idle) > 0 {
+			cause = c.likelyCause(job, idle[0])
 		}
-		// Anywhere else, a "!" without effect only makes a job run more often.
-		if overruled := s.Keys.Inputs.Overruled(paths); overruled != nil {
-			hints = append(hints, fmt.Sprintf("Still neutral, so hidden from builds and tests: %s. As in .gitignore, `!` cannot take "+
-				"a file out of a folder that is matched whole; match files instead, as in \"docs/**/*.md\".", text.Names(overruled)))
+		c.hints = append(c.hints, fmt.Sprintf("The %s of %s match no file%s: %s. %s", key, job.Name(), consequence, quoted(lines), cmp.Or(cause, patternSyntax)))
+		return
+	}
+	// One entry of a list for each package need not fit every package.
+	if job.Packages != nil {
+		return
+	}
+	for _, line := range idle {
+		if key != "inputs" || len(c.snapshot.Local.NamedBy([]string{line})) == 0 && !c.snapshot.isCommit {
+			c.hints = append(c.hints, fmt.Sprintf("In the %s of %s, %q matches no file. %s", key, job.Name(), line, cmp.Or(c.likelyCause(job, line), patternSyntax)))
 		}
 	}
-	return append(hints, p.packageHints()...)
+}
+
+func quoted(lines []string) string { return text.Line(fmt.Sprintf("%.200q", lines)) }
+
+func (c *patternCheck) matchesFile(line string) bool {
+	matches, known := c.matches[line]
+	if !known {
+		matches = !c.snapshot.Keys.Inputs.MatchNothing([]string{line})
+		c.matches[line] = matches
+	}
+	return matches
+}
+
+func (c *patternCheck) matchesIgnored(line string) bool {
+	list := pattern.Compile([]string{line})
+	return slices.ContainsFunc(c.snapshot.Tree.Ignored, func(entry string) bool {
+		isBelow := slices.ContainsFunc(list.Roots(), func(root string) bool { return strings.HasPrefix(root+"/", entry) })
+		return isBelow || list.Matches(strings.TrimSuffix(entry, "/")) || list.Matches(entry+"any")
+	})
+}
+
+// likelyCause tries the usual slips, and returns "" if mending none of them helps.
+func (c *patternCheck) likelyCause(job *config.Job, line string) string {
+	dir := path.Clean(job.Dir)
+	for _, guess := range []struct{ pattern, cause string }{
+		{"/" + path.Join(dir, line), "Patterns are from the worktree's root, not from the job's dir"},
+		{strings.ReplaceAll(line, `\`, "/"), "Folders are parted by /"},
+		{"**/" + strings.TrimPrefix(line, "/"), "A pattern with a slash starts at the worktree's root"},
+		{strings.Replace(line, "/*", "/**/*", 1), "One * does not reach into folders"},
+	} {
+		if guess.pattern != line && c.matchesFile(guess.pattern) {
+			return fmt.Sprintf("%s: write %q.", guess.cause, guess.pattern)
+		}
+	}
+	if c.matchesIgnored(line) {
+		return "Git ignores what it matches: name such a file with no wildcard, or list it in `toolchain`."
+	}
+	return ""
+}
+
+func (c *patternCheck) neutral(paths []string) {
+	inputs := c.snapshot.Keys.Inputs
+	if inputs.MatchNothing(paths) {
+		c.hints = append(c.hints, fmt.Sprintf("The paths %q of a neutral scope match no file. %s", paths, patternSyntax))
+		return
+	}
+	for _, line := range paths {
+		folder := strings.TrimSuffix(line, "/")
+		switch {
+		case strings.HasPrefix(line, "!"):
+		case !c.matchesFile(line):
+			c.hints = append(c.hints, fmt.Sprintf("In the paths of a neutral scope, %q matches no file. %s", line, patternSyntax))
+		case !strings.ContainsAny(folder, "/*?[{"):
+			if below := inputs.Select([]string{"/*/**/" + folder + "/"}); len(below) > 0 {
+				c.hints = append(c.hints, fmt.Sprintf("The neutral path %q also hides %s from builds and tests. For the folder at the root alone, write %q.",
+					line, text.Line(below[0].Path), "/"+folder+"/"))
+			}
+		}
+	}
+	// Anywhere else, a "!" without effect only makes a job run more often.
+	if overruled := inputs.Overruled(paths); overruled != nil {
+		c.hints = append(c.hints, fmt.Sprintf("Still neutral, so hidden from builds and tests: %s. As in .gitignore, `!` cannot take "+
+			"a file out of a folder that is matched whole; match files instead, as in \"docs/**/*.md\".", text.Names(overruled)))
+	}
 }

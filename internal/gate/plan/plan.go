@@ -3,6 +3,7 @@ package plan
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/git-discern/git-discern/internal/gate/cache"
 	"github.com/git-discern/git-discern/internal/gate/key"
@@ -48,8 +49,8 @@ type Node struct {
 	// Pass is what a Replay replays.
 	Pass cache.Pass
 
-	// noInputsMatched holds for the job's own inputs, or a dependency's.
-	noInputsMatched bool
+	// noInputsMatched and isForeign hold for the job itself, or for a dependency.
+	noInputsMatched, isForeign bool
 }
 
 // A Plan is the jobs of a goal by stage, each after its dependencies.
@@ -69,6 +70,8 @@ type Options struct {
 	Cache cache.Cache
 	// Review is how the config stands to the base's.
 	Review *Review
+	// Asked is when the verdict was asked for, which decides whether a pass has expired.
+	Asked time.Time
 	// Receipt is one of this very commit, whose passes count as stored. It may be nil.
 	Receipt *receipt.Receipt
 }
@@ -80,7 +83,7 @@ func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
 		return nil, err
 	}
 	var untouched map[config.JobID]bool
-	if options.Goal.IsWholeGate() {
+	if options.Goal.IsWholeGate() && !options.Goal.AllScopes {
 		if untouched, err = untouchedScopes(ctx, s, options.Review); err != nil {
 			return nil, err
 		}
@@ -110,8 +113,7 @@ func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
 	}
 	passes := p.knownPasses(ctx)
 	for _, node := range p.Nodes {
-		pass, found := passes[node.Key]
-		node.decide(pass, found, options.Goal.Rerun)
+		p.decide(node, passes[node.Key])
 	}
 	runWhatRunningJobsNeed(p.Nodes)
 	return p, nil
@@ -125,6 +127,15 @@ func (p *Plan) Remake(ctx context.Context, tree *snapshot.Tree) (*Plan, error) {
 // Node finds a job's node, or returns nil.
 func (p *Plan) Node(id config.JobID) *Node { return p.byID[id] }
 
+// Jobs lists those of the nodes.
+func (p *Plan) Jobs() []*config.Job {
+	jobs := make([]*config.Job, len(p.Nodes))
+	for i, node := range p.Nodes {
+		jobs[i] = node.Job
+	}
+	return jobs
+}
+
 // HasToRun reports whether any job cannot be replayed.
 func (p *Plan) HasToRun() bool {
 	return slices.ContainsFunc(p.Nodes, func(node *Node) bool { return node.Action == Run })
@@ -134,13 +145,13 @@ func (n *Node) setKey(keys *key.Maker) {
 	n.Invocation = keys.Invocation(n.Job)
 	parts, hasInputs := keys.Parts(n.Job, n.Invocation)
 	keys.Inputs.AddPackages(parts, n.Job, n.OtherPackages)
-	n.noInputsMatched = !hasInputs
+	n.noInputsMatched, n.isForeign = !hasInputs, len(keys.Foreign(n.Job)) > 0
 	needs := make(map[string]key.Key, len(n.Deps))
 	for _, dep := range n.Deps {
 		needs[dep.Job.Name()] = dep.Key
-		n.noInputsMatched = n.noInputsMatched || dep.noInputsMatched
+		n.noInputsMatched, n.isForeign = n.noInputsMatched || dep.noInputsMatched, n.isForeign || dep.isForeign
 	}
 	parts.AddNeeds(needs)
 	n.Parts, n.Key = parts, parts.Key()
-	n.Storable = n.Job.Cache && !n.noInputsMatched
+	n.Storable = !n.Job.Cache.Never && !n.noInputsMatched && !n.isForeign
 }

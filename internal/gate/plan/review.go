@@ -20,6 +20,8 @@ type Review struct {
 
 	// baseJobs is nil if the configs are the same.
 	baseJobs map[config.JobID]*config.Job
+	// changesSetup says that a new worktree is readied otherwise, or its jobs get other variables.
+	changesSetup bool
 }
 
 // A Loosening is a standard that the branch weakens.
@@ -58,6 +60,8 @@ func (s *Snapshot) reviewConfig(ctx context.Context) (*Review, error) {
 		// Refusing here would make it impossible to land the repair.
 		review.Hints = append(review.Hints, fmt.Sprintf("The base's config is compared only as far as it can be read: %v", err))
 	}
+	review.changesSetup = !slices.Equal(base.SetupCommands(), s.Config.SetupCommands()) || !slices.Equal(base.Worktree.Env, s.Config.Worktree.Env) ||
+		base.Gate.EnvMode != s.Config.Gate.EnvMode || !slices.Equal(base.Gate.PassEnv, s.Config.Gate.PassEnv)
 	now := map[config.JobID]*config.Job{}
 	for _, job := range s.Config.Definitions() {
 		now[job.ID] = job

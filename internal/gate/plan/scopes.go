@@ -2,6 +2,7 @@ package plan
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
@@ -40,16 +41,55 @@ func untouchedScopes(ctx context.Context, s *Snapshot, review *Review) (map[conf
 		return nil, nil
 	}
 	paths, submodules, err := s.changedPaths(ctx)
-	if err != nil || slices.ContainsFunc(paths, detect.IsLockfile) {
+	if err != nil || slices.ContainsFunc(paths, func(name string) bool { return detect.IsLockfile(path.Base(name)) }) || review.changesSetup {
 		return nil, err
 	}
-	changed := pattern.NewIndex(paths, submodules)
-	spares := func(patterns []string) bool { return changed.Select(pattern.Compile(patterns)).IsEmpty() }
+	c := change{s, review, paths, pattern.NewIndex(paths, submodules), newGraph(s.Config, Goal{Command: Done}), map[config.JobID]bool{}}
 	untouched := map[config.JobID]bool{}
 	for _, job := range s.Config.Jobs {
-		if job.Kind == config.ScopeGate && !review.redefines(job) {
-			untouched[job.ID] = spares(job.Paths) && spares(job.Inputs)
+		if job.Kind == config.ScopeGate {
+			untouched[job.ID] = !c.reaches(job)
 		}
 	}
 	return untouched, nil
+}
+
+// A change is all that differs from the base.
+type change struct {
+	snapshot *Snapshot
+	review   *Review
+	paths    []string
+	index    *pattern.Index
+	graph    *graph
+	reached  map[config.JobID]bool
+}
+
+func (c change) matches(patterns []string) bool {
+	return !c.index.Select(pattern.Compile(patterns)).IsEmpty()
+}
+
+// reaches reports whether the change alters something in a job's key. A scope
+// with no inputs goes by its paths alone. So that scopes can be skipped at all,
+// a build that it waits for by default counts only by inputs that it declares.
+func (c change) reaches(job *config.Job) bool {
+	reached, known := c.reached[job.ID]
+	if known {
+		return reached
+	}
+	c.reached[job.ID] = false // A cycle is reported when the plan is made.
+	keys := c.snapshot.Keys
+	reached = c.review.redefines(job) || c.matches(job.Paths) || c.matches(job.Inputs) || c.matches(job.Toolchain) ||
+		c.holdsAny(keys.Use(job).Inputs) || c.holdsAny(keys.Wanted().SetupFiles) || c.holdsAny(keys.LinkTargets(job)) ||
+		slices.ContainsFunc(c.graph.dependencies(job), func(needed *config.Job) bool {
+			return c.reaches(needed) || job.Needs != nil && needed.Kind != config.ScopeGate && len(keys.Inputs.Among(needed, c.paths)) > 0
+		})
+	c.reached[job.ID] = reached
+	return reached
+}
+
+func (c change) holdsAny(paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		_, found := slices.BinarySearch(c.paths, path)
+		return found
+	})
 }

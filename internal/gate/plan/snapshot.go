@@ -8,13 +8,17 @@ import (
 	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/gate/install"
 	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/toolchain"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
 // A Snapshot is the facts that a plan rests on, as they stood at one moment.
@@ -27,11 +31,18 @@ type Snapshot struct {
 	// Files reads from Tree.
 	Files detect.Files
 	Keys  *key.Maker
+	// Local has the worktree's local files or, for a commit, those of a fresh checkout.
+	Local *local.Files
+	// Digests remembers what was hashed. Whoever may write saves it.
+	Digests *digests.Memo
+	// Install is what the worktree's installs were made for. A commit has none.
+	Install install.Record
 	// Base is empty if there is none.
 	Base git.ID
 	// TrunkTip is what Base was worked out from, unless it was given.
 	TrunkTip git.ID
 
+	isCommit bool
 	// baseConfig reads discern.toml from Base, on the first call.
 	baseConfig func() (baseConfig, error)
 }
@@ -44,16 +55,18 @@ type ScanOptions struct {
 	Receipt *receipt.Receipt
 	// ForReview reads the base's config while the tree is scanned.
 	ForReview bool
+	// NamesOnly reads no untracked file, for a caller that makes no keys.
+	NamesOnly bool
 }
 
 // Scan takes the snapshot of a worktree. If its packages cannot be read, the
 // snapshot comes with the error, and has no step for any.
 func Scan(ctx context.Context, p *project.Project, options ScanOptions) (*Snapshot, error) {
-	s := &Snapshot{Project: p, Config: p.Config, Files: detect.OnDisk(p.Repo.Root)}
+	s := &Snapshot{Project: p, Config: p.Config, Files: detect.OnDisk(p.Repo.Root), Digests: digests.Open(p.Repo.Admin), Install: install.Read(p.Repo.Admin)}
 	var tree *snapshot.Tree
 	err := parallel.All(
 		func() (err error) {
-			tree, err = snapshot.Scan(ctx, p.Repo)
+			tree, err = snapshot.ScanWith(ctx, p.Repo, snapshot.Options{NamesOnly: options.NamesOnly, Digests: s.Digests})
 			return err
 		},
 		func() error { return s.findBase(ctx, p.Repo.Head.Commit, options) },
@@ -70,7 +83,7 @@ func Scan(ctx context.Context, p *project.Project, options ScanOptions) (*Snapsh
 
 // ScanCommit takes the snapshot of a commit, by its own config, as if p had it checked out.
 func ScanCommit(ctx context.Context, p *project.Project, commit, base git.ID) (*Snapshot, error) {
-	s := &Snapshot{Project: p, Files: p.FilesAt(ctx, commit)}
+	s := &Snapshot{Project: p, Files: p.FilesAt(ctx, commit), Digests: digests.Open(p.Repo.Admin), isCommit: true}
 	var tree *snapshot.Tree
 	err := parallel.All(
 		func() error {
@@ -88,6 +101,9 @@ func ScanCommit(ctx context.Context, p *project.Project, commit, base git.ID) (*
 	)
 	if err == nil {
 		s.Config, err = p.ExpandCommit(ctx, s.Config, tree)
+	}
+	if err == nil {
+		s.Local, err = s.FreshLocal(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -130,18 +146,21 @@ func (s *Snapshot) WithTree(tree *snapshot.Tree) *Snapshot {
 	later, repo := *s, s.Project.Repo
 	later.Tree = tree
 	later.Keys = key.NewMaker(key.Source{
-		Config: s.Config, Tree: tree, Root: repo.Root, Linked: repo.IsLinked(),
-		Env: git.ProjectEnv(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+		Source: toolchain.Source{Root: repo.Root, Tree: tree, Files: s.Files, Memo: s.Digests, IsCheckout: repo.IsOwnCheckout},
+		Config: s.Config, Linked: repo.IsLinked(), Env: git.ProjectEnv(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Install: s.Install,
 	})
+	if !s.isCommit {
+		later.Local = local.In(repo, s.Config, tree.Ignored, s.Digests)
+	}
 	return &later
 }
 
 // Subject is some jobs on this snapshot, for a receipt to be held to.
 func (s *Snapshot) Subject(jobs []*config.Job) receipt.Subject {
-	return receipt.Subject{Tree: s.Tree, Base: s.Base, Jobs: jobs, Context: s.Keys.Context}
+	return receipt.Subject{Tree: s.Tree, Base: s.Base, Jobs: jobs, Context: s.Keys.Context, Differing: s.differing}
 }
 
-// WhyStale says why a gate receipt is not current, or "" if it is.
+// WhyStale says why a gate receipt is not current, or "" if it is. No pass in it expires.
 func (s *Snapshot) WhyStale(r *receipt.Receipt) string {
 	return r.WhyStale(s.Subject(s.Config.GateJobs()))
 }

@@ -3,9 +3,12 @@ package receipt
 import (
 	"fmt"
 	"slices"
+	"time"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
@@ -19,6 +22,10 @@ type Subject struct {
 	Jobs []*config.Job
 	// Context gives the parts of a job's key that the commit does not decide.
 	Context func(*config.Job) key.Parts
+	// Differing lists the local files for which a job's pass does not hold here.
+	Differing func(*config.Job, local.Seen) []string
+	// Asked is when a verdict was asked for. It is zero if none was, and then no pass has expired.
+	Asked time.Time
 }
 
 // WhyStale says why a gate receipt is not current, or "" if it is. The
@@ -57,6 +64,14 @@ func (r *Receipt) WhyNotCovering(s Subject) string {
 		}
 		if changed := recorded.Context.Changed(s.Context(job)); len(changed) > 0 {
 			return fmt.Sprintf("%s changed for %s", text.Names(changed), job.Name())
+		}
+		if recorded.Outcome != result.Skipped {
+			if differing := s.Differing(job, recorded.Local); len(differing) > 0 {
+				return fmt.Sprintf("%s changed for %s", local.Describe(differing), job.Name())
+			}
+			if !s.Asked.IsZero() && !job.Cache.Allows(recorded.At, s.Asked) {
+				return fmt.Sprintf("%s has cache = %s", job.Name(), job.Cache)
+			}
 		}
 		isJudgedAsNow := func(m standard.Measurement) bool { return m == standard.Judge(job, m.Value) }
 		if job.Standard != nil && !slices.ContainsFunc(r.Standards, isJudgedAsNow) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/record"
@@ -30,6 +31,8 @@ type Receipt struct {
 	Standards   []standard.Measurement `json:"standards,omitempty"`
 	AllowLooser []string               `json:"allow_looser,omitempty"`
 	GateChanges []GateChange           `json:"gate_changes,omitempty"`
+	// LocalFiles has the files that jobs may have read, and that a fresh checkout lacks.
+	LocalFiles []string `json:"local_files,omitempty"`
 }
 
 // A Job is one step that a receipt covers.
@@ -40,6 +43,9 @@ type Job struct {
 	Duration result.Millis  `json:"duration_ms"`
 	// Context is the key without the files: definition, environment, toolchain.
 	Context key.Parts `json:"context,omitempty"`
+	// At is when it ran, if its passes expire.
+	At    time.Time  `json:"at,omitzero"`
+	Local local.Seen `json:"local,omitzero"`
 }
 
 // A GateChange is a check that a branch edits or removes.
@@ -74,12 +80,12 @@ func (r *Receipt) Total() (total result.Millis) {
 }
 
 // Attach makes the receipt the note on its commit. Notes get pushed, so the
-// digests of this machine's variables stay out of it.
+// digests of this machine's variables and files stay out of it.
 func (r *Receipt) Attach(ctx context.Context, repo *git.Repo) error {
 	public := *r
 	public.Jobs = slices.Clone(r.Jobs)
 	for i := range public.Jobs {
-		public.Jobs[i].Context = nil
+		public.Jobs[i].Context, public.Jobs[i].Local = nil, local.Seen{}
 	}
 	encoded, err := record.Encode(public)
 	if err != nil {

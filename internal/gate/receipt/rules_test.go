@@ -3,8 +3,10 @@ package receipt
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
@@ -23,7 +25,11 @@ func TestWhatMakesAReceiptStale(t *testing.T) {
 		"a job was removed":                 func(s *Subject, _ key.Parts) { s.Jobs = s.Jobs[:1] },
 		"test@web is new":                   func(s *Subject, _ key.Parts) { s.Jobs[0].ID.Package = "web" },
 		"the limit changed for standards.n": func(s *Subject, _ key.Parts) { s.Jobs[1].Standard.Limit = 2 },
-		"toolchain changed for test":        func(_ *Subject, context key.Parts) { context[key.PartToolchain] = "new" },
+		"local files (.env) changed for test": func(s *Subject, _ key.Parts) {
+			s.Differing = func(*config.Job, local.Seen) []string { return []string{".env"} }
+		},
+		"test has cache = false":     func(s *Subject, _ key.Parts) { s.Jobs[0].Cache.Never, s.Asked = true, time.Now() },
+		"toolchain changed for test": func(_ *Subject, context key.Parts) { context[key.PartToolchain] = "new" },
 	} {
 		parsed, err := config.Parse([]byte("jobs.test = 'a'\nstandards.n = { run = 'b', direction = 'up', limit = 1 }"))
 		if err != nil {
@@ -35,6 +41,7 @@ func TestWhatMakesAReceiptStale(t *testing.T) {
 		}
 		context := key.Parts{}
 		subject := Subject{Tree: cleanTree(), Base: "ba5e", Jobs: parsed.Jobs, Context: func(*config.Job) key.Parts { return context }}
+		subject.Differing = func(*config.Job, local.Seen) []string { return nil }
 		change(&subject, context)
 		if got := stored.WhyStale(subject); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("got %q, want %q", got, want)

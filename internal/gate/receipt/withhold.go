@@ -6,6 +6,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/toolchain"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 )
 
@@ -19,6 +20,7 @@ const (
 	HeadMoved       Reason = "head_moved"
 	PartialCheckout Reason = "partial_checkout"
 	NoCommit        Reason = "no_commit"
+	ForeignInstall  Reason = "foreign_install"
 )
 
 // Withheld says why a green run earns no receipt, and how to get one.
@@ -38,6 +40,8 @@ type Run struct {
 	Changed, Touched []string
 	// HeadMovedAndBack says that HEAD was switched or reset meanwhile.
 	HeadMovedAndBack bool
+	// Foreign has the installs that lead into another checkout.
+	Foreign []toolchain.Foreign
 	// Again is the command that repeats the run.
 	Again string
 }
@@ -51,11 +55,16 @@ func (r Run) WhyWithheld() *Withheld {
 		return &Withheld{NoCommit, nil, "there is no commit yet", "Commit your work, " + again}
 	case start.Head.Commit != r.End.Head.Commit:
 		return &Withheld{HeadMoved, changed, "HEAD moved during the run", "Run it again on the new commit: " + r.Again}
+	case len(r.Foreign) > 0:
+		return &Withheld{ForeignInstall, []string{r.Foreign[0].Install}, r.Foreign[0].Describe(), toolchain.ForeignRemedy}
 	case len(start.Filtered) > 0:
 		return &Withheld{DirtyTree, start.Dirty, "a clean filter keeps part of " + text.Names(start.Filtered) + " out of the commit",
 			"Gate the commit as a checkout would have it: git discern done --rev HEAD"}
 	case !start.IsClean() && !r.End.IsClean():
 		return &Withheld{DirtyTree, start.Dirty, "the jobs saw uncommitted changes to " + text.Names(start.Dirty), r.remedyForDirt(again)}
+	case len(start.Pointers) > 0:
+		return &Withheld{PartialCheckout, start.Absent, "this checkout has Git LFS pointers in place of " + text.Names(start.Pointers),
+			"Get their content with `git lfs install && git lfs pull`, " + again}
 	case len(start.Absent) > 0:
 		return &Withheld{PartialCheckout, start.Absent, "this checkout leaves out " + text.Names(start.Absent),
 			"Complete it (`git sparse-checkout disable`, `git submodule update --init --recursive`), or gate the whole commit: git discern done --rev HEAD"}

@@ -27,7 +27,7 @@ func (s *scanner) checkFilters(ctx context.Context) error {
 	slices.Sort(paths)
 	for i := range s.files {
 		file := &s.files[i]
-		if _, filtered := slices.BinarySearch(paths, file.Path); !filtered || !file.Mode.IsFile() {
+		if _, filtered := slices.BinarySearch(paths, file.Path); !filtered || !file.Mode.IsFile() || s.isUnread(file) {
 			continue
 		}
 		_, lossy := slices.BinarySearch(s.earlier.Filtered, file.Path)
@@ -51,26 +51,51 @@ func (s *scanner) filterAttributes() (attributes []string) {
 			attributes = append(attributes, "filter="+driver)
 		}
 	}
-	// No setting shows that ident is in use, and asking Git would slow every run.
-	sources := s.repo.AttributeFiles(s.settings)
-	for i := range s.files {
-		if file := &s.files[i]; strings.HasSuffix(file.Path, ".gitattributes") && file.Mode.IsFile() {
-			sources = append(sources, filepath.Join(s.repo.Root, file.Path))
-		}
-	}
-	if slices.ContainsFunc(sources, func(path string) bool { return bytes.Contains(readAttributes(path), []byte("ident")) }) {
+	if s.attributesMention("ident") {
 		attributes = append(attributes, "ident")
 	}
 	return attributes
 }
 
-func readAttributes(path string) []byte {
-	const mostGitReads = 100 << 20
-	if size := stampAt(path).size; size == 0 || size > mostGitReads {
+// attributesMention is a cheap way to tell that an attribute is not in use,
+// since asking Git would slow every run.
+func (s *scanner) attributesMention(word string) bool {
+	if s.attributes == nil {
+		s.attributes = []byte{}
+		sources := s.repo.AttributeFiles(s.settings)
+		for i := range s.files {
+			if file := &s.files[i]; strings.HasSuffix(file.Path, ".gitattributes") && file.Mode.IsFile() {
+				sources = append(sources, filepath.Join(s.repo.Root, file.Path))
+			}
+		}
+		for _, path := range sources {
+			s.attributes = append(s.attributes, readPatterns(path)...)
+		}
+	}
+	return bytes.Contains(s.attributes, []byte(word))
+}
+
+// findLFSPointers finds the files of which Git LFS has checked out only the
+// pointer. Git gives those the same blob as their content, so they get another ID.
+func (s *scanner) findLFSPointers(ctx context.Context) error {
+	// These are from the specification of Git LFS.
+	const mostBytes, firstLine = 1023, "version https://git-lfs.github.com/spec/"
+	if !s.attributesMention("filter=lfs") {
 		return nil
 	}
-	content, _ := os.ReadFile(path)
-	return content
+	paths, err := s.repo.WithAttribute(ctx, []string{"filter=lfs"})
+	slices.Sort(paths)
+	for i := range s.index.Entries {
+		file := &s.files[i]
+		if _, isLFS := slices.BinarySearch(paths, file.Path); !isLFS || !file.Mode.IsFile() || file.stamp.size > mostBytes {
+			continue
+		}
+		if content, _ := os.ReadFile(filepath.Join(s.repo.Root, file.Path)); bytes.HasPrefix(content, []byte(firstLine)) {
+			file.isPointer = true
+			s.Absent, s.Pointers = append(s.Absent, file.Path), append(s.Pointers, file.Path)
+		}
+	}
+	return err
 }
 
 // checkRoundTrip gives a file that a checkout would not restore the ID of its

@@ -24,6 +24,8 @@ func (s *scanner) identify(ctx context.Context) error {
 		file, entry := &s.files[i], s.entryOf(i)
 		switch {
 		case file.Mode == 0:
+		case s.isUnread(file):
+			file.ID = s.unreadID(file)
 		case s.matchesIndex(entry, file, emptyBlob):
 			file.ID = entry.ID
 		case !s.reuseEarlierID(file):
@@ -50,6 +52,20 @@ func (s *scanner) identify(ctx context.Context) error {
 		}
 	}
 	return s.askGit(ctx, converted)
+}
+
+// isUnread reports whether an untracked file is to get an ID that is no blob's.
+// Git would map a large one into memory whole.
+func (s *scanner) isUnread(file *File) bool {
+	const large = 4 << 20
+	return !file.Indexed && file.Mode.IsFile() && (s.options.NamesOnly || file.stamp.size > large)
+}
+
+func (s *scanner) unreadID(file *File) git.RawID {
+	if s.options.Digests != nil && !s.options.NamesOnly {
+		return git.RawID(s.options.Digests.File(filepath.Join(s.repo.Root, file.Path)))
+	}
+	return git.RawID(fmt.Sprint("unread", file.stamp))
 }
 
 // matchesIndex reports whether the file is surely as Git saw it when it hashed it.
@@ -147,10 +163,15 @@ func (s *scanner) identifyDirectory(ctx context.Context, file *File, entry *git.
 		}
 		return ctx.Err()
 	}
-	inner, err := Scan(ctx, repo)
+	inner, err := ScanWith(ctx, repo, s.options)
 	if err != nil {
 		return err
 	}
+	s.addingIgnored.Lock()
+	for _, path := range inner.Ignored {
+		s.Ignored = append(s.Ignored, file.Path+"/"+path)
+	}
+	s.addingIgnored.Unlock()
 	content := sha256.New()
 	isAtRecordedCommit := entry != nil && entry.ID == inner.Head.Commit.Raw()
 	file.stamp = stamp{ctime: inner.newest, isPartial: isAtRecordedCommit && inner.IsClean()}
@@ -173,6 +194,9 @@ func (f *File) AppendTo(input []byte) []byte {
 	indexed := byte(0)
 	if f.Indexed {
 		indexed = 1
+	}
+	if f.isPointer {
+		indexed += 2
 	}
 	input = append(input, f.Path...)
 	//nolint:gosec // These bytes tell the modes apart, and an ID is short.

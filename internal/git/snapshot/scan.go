@@ -5,12 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // A scanner builds one Tree.
@@ -21,16 +20,15 @@ type scanner struct {
 	// files has one slot for each index entry, then the untracked. The mode of
 	// one that is not on disk is zero.
 	files []File
+	// attributes is the text of every file that sets some, once it has been read.
+	attributes []byte
+	// addingIgnored is held while a submodule adds to Ignored.
+	addingIgnored sync.Mutex
 }
 
 func scan(ctx context.Context, repo *git.Repo, head func() (git.Head, error), earlier *Tree) (*Tree, error) {
-	s := &scanner{Tree: &Tree{repo: repo, takenAt: time.Now(), headLog: repo.ReadHeadLog(ctx)}, earlier: earlier}
-	var untracked []File
+	s := &scanner{Tree: &Tree{repo: repo, options: earlier.options, takenAt: time.Now(), headLog: repo.ReadHeadLog(ctx)}, earlier: earlier}
 	err := parallel.All(
-		func() (err error) {
-			untracked, err = s.listUntracked(ctx)
-			return err
-		},
 		func() (err error) {
 			s.settings, err = repo.Settings(ctx)
 			return err
@@ -39,66 +37,55 @@ func scan(ctx context.Context, repo *git.Repo, head func() (git.Head, error), ea
 			s.Head, err = head()
 			return err
 		},
-		func() error { return s.statTracked(ctx) },
+		func() error { return s.readIndex(ctx) },
 	)
 	if err != nil {
 		return nil, err
 	}
-	s.files = append(s.files, untracked...)
-	for _, step := range []func(context.Context) error{s.identify, s.checkFilters, s.compareWithIndex, s.compareWithHead} {
+	for _, step := range []func(context.Context) error{s.walk, s.identify, s.checkFilters, s.findLFSPointers, s.compareWithIndex, s.compareWithHead} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
 	}
 	s.Files = slices.DeleteFunc(s.files, func(f File) bool { return f.Mode == 0 })
-	if len(untracked) > 0 {
+	if len(s.files) > len(s.index.Entries) {
 		slices.SortStableFunc(s.Files, byPath)
 	}
 	// A path in conflict has several index entries.
 	s.Files = slices.CompactFunc(s.Files, func(a, b File) bool { return a.Path == b.Path })
-	for _, paths := range []*[]string{&s.Dirty, &s.Absent, &s.Filtered} {
+	for _, paths := range []*[]string{&s.Dirty, &s.Absent, &s.Filtered, &s.Ignored} {
 		slices.Sort(*paths)
 		*paths = slices.Compact(*paths)
 	}
+	s.readLinks()
 	return s.Tree, nil
 }
 
-func (s *scanner) statTracked(ctx context.Context) (err error) {
-	s.indexStamp = stampAt(s.repo.IndexPath())
-	s.index = s.earlier.index
+func (s *scanner) readIndex(ctx context.Context) (err error) {
+	s.indexStamp, s.index = stampAt(s.repo.IndexPath()), s.earlier.index
 	if s.indexStamp != s.earlier.indexStamp || s.earlier.isRacy(s.indexStamp) {
-		if s.index, err = s.repo.ReadIndex(ctx); err != nil {
-			return err
+		s.index, err = s.repo.ReadIndex(ctx)
+	}
+	return err
+}
+
+func (s *scanner) walk(ctx context.Context) error {
+	w := &walker{repo: s.repo, entries: s.index.Entries, tracked: make([]File, len(s.index.Entries)), precomposes: s.settings.IsTrue("core.precomposeunicode")}
+	for i := range w.tracked {
+		w.tracked[i].Path, w.tracked[i].Indexed = w.entries[i].Path, true
+	}
+	err := w.walk(newIgnoreRules(ctx, s.repo, s.settings))
+	s.files, s.Ignored = append(w.tracked, w.untracked...), w.ignored
+	return err
+}
+
+func (s *scanner) readLinks() {
+	for i := range s.Files {
+		if file := &s.Files[i]; file.Mode == git.ModeSymlink {
+			target, _ := os.Readlink(filepath.Join(s.repo.Root, file.Path))
+			s.Links = append(s.Links, Link{file.Path, target})
 		}
 	}
-	s.files = make([]File, len(s.index.Entries))
-	for i := range s.files {
-		s.files[i].Path, s.files[i].Indexed = s.index.Entries[i].Path, true
-	}
-	return statAll(s.repo.Root, s.files)
-}
-
-func (s *scanner) listUntracked(ctx context.Context) ([]File, error) {
-	paths, err := s.repo.Untracked(ctx, foldsCase(s.repo.Root))
-	if err != nil {
-		return nil, err
-	}
-	files := make([]File, len(paths))
-	for i, path := range paths {
-		files[i].Path = strings.TrimSuffix(path, "/")
-	}
-	err = statAll(s.repo.Root, files)
-	return slices.DeleteFunc(files, func(f File) bool {
-		// Agent sandboxes mount stubs over paths that they protect, and another
-		// command's write probe is gone in a moment.
-		return f.Mode == 0 || f.stamp.isStub || strings.HasPrefix(filepath.Base(f.Path), adminstate.ProbePrefix)
-	}), err
-}
-
-func foldsCase(root string) bool {
-	lower, err := os.Lstat(filepath.Join(root, ".git"))
-	upper, upperErr := os.Lstat(filepath.Join(root, ".GIT"))
-	return err == nil && upperErr == nil && os.SameFile(lower, upper)
 }
 
 // entryOf returns the index entry for a slot of files, or nil if it is untracked.

@@ -1,20 +1,22 @@
 // Package snapshot says exactly what is in a worktree, whatever Git's settings
 // and index flags would hide.
 //
-// Git supplies the facts: the index, the untracked files, and the blob of any
-// file that it converts. But no file is taken on trust. Each is looked at, and
+// Git supplies the index, and the blob of any file that it converts. But no file
+// is taken on trust. Each folder is listed, and each file is looked at, and
 // hashed unless its inode, size and times are, to the nanosecond, those that
 // Git saw when it hashed it. Nothing is written and no lock is taken.
 package snapshot
 
 import (
 	"context"
+	"path"
 	"slices"
 	"sort"
 	"strings"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
 // A File is something on disk that Git does not ignore. A submodule is one File.
@@ -27,6 +29,19 @@ type File struct {
 	// Indexed says that the index has the path.
 	Indexed bool
 	stamp   stamp
+	// isPointer marks a file of Git LFS whose content is not there.
+	isPointer bool
+}
+
+// A Link is a symlink, and what it holds.
+type Link struct{ Path, Target string }
+
+// Options say how untracked files get their IDs.
+type Options struct {
+	// NamesOnly reads none of them. Their IDs then change with their stamps.
+	NamesOnly bool
+	// Digests hashes the large ones, which are otherwise not read either.
+	Digests *digests.Memo
 }
 
 // A Tree is one scan of a worktree, or the files of a commit. Its lists are sorted.
@@ -36,14 +51,21 @@ type Tree struct {
 	// Dirty has each path at which the disk, the index and Head do not all agree.
 	Dirty []string
 	// Absent has what the commit holds and the checkout leaves out: sparse
-	// paths, and submodules that are not initialised.
+	// paths, submodules that are not initialised, and Pointers.
 	Absent []string
+	// Pointers has the files of which Git LFS has checked out no content.
+	Pointers []string
+	// Ignored has the ignored files and, with a slash, the outermost ignored
+	// folders that hold nothing tracked.
+	Ignored []string
+	Links   []Link
 	// Filtered has the files that hold more than their clean filter lets Git see.
 	Filtered []string
 	// Hidden has the dirty files that an index flag or a setting may keep out of `git status`.
 	Hidden []string
 
 	repo    *git.Repo
+	options Options
 	takenAt time.Time
 	// newest is the latest ctime of any file.
 	newest     int64
@@ -52,9 +74,12 @@ type Tree struct {
 	headLog    git.HeadLog
 }
 
-// Scan looks at repo's worktree, against repo.Head.
-func Scan(ctx context.Context, repo *git.Repo) (*Tree, error) {
-	return scan(ctx, repo, func() (git.Head, error) { return repo.Head, nil }, &Tree{})
+// Scan reads repo's worktree, against repo.Head.
+func Scan(ctx context.Context, repo *git.Repo) (*Tree, error) { return ScanWith(ctx, repo, Options{}) }
+
+// ScanWith is Scan with options, which a Rescan keeps.
+func ScanWith(ctx context.Context, repo *git.Repo, options Options) (*Tree, error) {
+	return scan(ctx, repo, func() (git.Head, error) { return repo.Head, nil }, &Tree{options: options})
 }
 
 // Rescan looks at HEAD and the worktree once more.
@@ -65,11 +90,22 @@ func (t *Tree) Rescan(ctx context.Context) (*Tree, error) {
 // OfCommit is the snapshot that a complete, clean checkout of head would give.
 func OfCommit(ctx context.Context, repo *git.Repo, head git.Head) (*Tree, error) {
 	entries, err := repo.ListTree(ctx, head.Commit)
-	files := make([]File, len(entries))
-	for i, entry := range entries {
-		files[i] = File{Path: entry.Path, ID: entry.ID.Raw(), Mode: entry.Mode, Indexed: true}
+	if err != nil {
+		return nil, err
 	}
-	return &Tree{Head: head, Files: files}, err
+	t := &Tree{Head: head, Files: make([]File, len(entries))}
+	var links []git.ID
+	for i, entry := range entries {
+		t.Files[i] = File{Path: entry.Path, ID: entry.ID.Raw(), Mode: entry.Mode, Indexed: true}
+		if entry.Mode == git.ModeSymlink {
+			t.Links, links = append(t.Links, Link{Path: entry.Path}), append(links, entry.ID)
+		}
+	}
+	targets, err := repo.ReadBlobs(ctx, links)
+	for i, target := range targets {
+		t.Links[i].Target = target
+	}
+	return t, err
 }
 
 // IsClean reports whether nothing on disk differs from the commit.
@@ -122,18 +158,34 @@ func (t *Tree) IsDirty(path string) bool {
 	return found
 }
 
-// Settle waits until any further edit is sure to get a new ctime. File times
-// come from a coarse clock, so two edits within one tick look like one.
-func (t *Tree) Settle() {
-	tick := clockTick(t.newest)
-	time.Sleep(min(time.Until(time.Unix(0, t.newest).Add(tick)), tick))
+// IsIgnored reports whether path is, or lies in, something that Git ignores. It need not exist.
+func (t *Tree) IsIgnored(path string) bool {
+	at, found := slices.BinarySearch(t.Ignored, path)
+	return found || at > 0 && strings.HasSuffix(t.Ignored[at-1], "/") && strings.HasPrefix(path, t.Ignored[at-1])
 }
 
-func clockTick(ctime int64) time.Duration {
-	if ctime%int64(time.Second) == 0 {
-		return 2 * time.Second // This file system keeps whole seconds.
+// Resolve follows the tree's symlinks through a path from its root. The result
+// is absolute, or begins with "..", if they lead out of the tree.
+func (t *Tree) Resolve(name string) string {
+	const mostLinks = 40
+	resolved, rest := ".", name
+	for links := 0; rest != "" && links <= mostLinks; {
+		var part string
+		part, rest, _ = strings.Cut(rest, "/")
+		resolved = path.Join(resolved, part)
+		at, isLink := slices.BinarySearchFunc(t.Links, resolved, func(l Link, name string) int { return strings.Compare(l.Path, name) })
+		if !isLink {
+			continue
+		}
+		if links++; path.IsAbs(t.Links[at].Target) {
+			return path.Join(t.Links[at].Target, rest)
+		}
+		resolved, rest = path.Dir(resolved), t.Links[at].Target+"/"+rest
 	}
-	return 11 * time.Millisecond
+	return resolved
 }
+
+// Settle waits until any further edit is sure to get a new ctime.
+func (t *Tree) Settle() { digests.Settle(t.newest) }
 
 func byPath(a, b File) int { return strings.Compare(a.Path, b.Path) }

@@ -69,7 +69,21 @@ type Gate struct {
 	Stream             bool
 	MaxParallel        int
 	ConcurrentTestRuns int
+	// EnvMode says which variables jobs get. PassEnv reach them, and are in no key.
+	EnvMode EnvMode
+	PassEnv []string
+	// Unread has the patterns of ignored files that no job reads.
+	Unread []string
 }
+
+// An EnvMode is how much of the environment jobs get.
+type EnvMode string
+
+// Loose is all of it. Strict is the keyed variables, gate.pass_env and a small base.
+const (
+	Loose  EnvMode = "loose"
+	Strict EnvMode = "strict"
+)
 
 // Worktree is the [worktree] table and those below it.
 type Worktree struct {
@@ -109,7 +123,7 @@ func defaults() *Config {
 	return &Config{
 		Project:    Project{SingleWriter: true, Logbook: true},
 		Repository: Repository{BranchPrefix: "agent/"},
-		Gate:       Gate{FailFast: true, Timeout: DefaultTimeout, MaxParallel: max(runtime.NumCPU(), 4)},
+		Gate:       Gate{EnvMode: Loose, FailFast: true, Timeout: DefaultTimeout, MaxParallel: max(runtime.NumCPU(), 4)},
 		Map:        Map{Dir: "discern/map/"},
 		Guidance:   Guidance{Sources: []string{"discern/guidance.md"}},
 	}
@@ -148,3 +162,12 @@ func (c *Config) StandardNames() []string {
 	}
 	return names
 }
+
+// SetupCommands lists all the commands that put files into a new worktree.
+func (c *Config) SetupCommands() []string {
+	return slices.Concat(c.Repository.Ensure, c.Worktree.Steps, c.Worktree.Ensure)
+}
+
+// HasOwnEnsure reports whether the project says how to install. A detected
+// command will do for a scratch checkout, and is never run on somebody's own install.
+func (c *Config) HasOwnEnsure() bool { return len(c.Repository.Ensure) > 0 && !c.Detected }

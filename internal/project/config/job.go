@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -95,7 +96,7 @@ type Job struct {
 	Toolchain   []string
 	Artifacts   []string
 	Outputs     []string
-	Cache       bool
+	Cache       Cache
 
 	// Paths are a scope's, or what a generator writes.
 	Paths    []string
@@ -126,6 +127,44 @@ func Assignments(variables []Variable) []string {
 		assignments[i] = variable.Name + "=" + variable.Value
 	}
 	return assignments
+}
+
+// Writes returns the lists of patterns in which the job names the files that it makes.
+func (j *Job) Writes() [][]string {
+	lists := [][]string{j.Artifacts, j.Outputs}
+	if j.Kind == Generator {
+		lists = append(lists, j.Paths)
+	}
+	return slices.DeleteFunc(lists, func(list []string) bool { return len(list) == 0 })
+}
+
+// Cache says when a job's pass may be replayed. The zero value is whenever its key is the same.
+type Cache struct {
+	Never bool
+	// PerCommit puts the commit in the key.
+	PerCommit bool
+	// For is how long a pass lasts, if it is not zero.
+	For time.Duration
+}
+
+// Allows reports whether a pass that was made at one time still counts, for a
+// verdict that was asked for at another.
+func (c Cache) Allows(made, asked time.Time) bool {
+	if !c.Never && c.For == 0 {
+		return true
+	}
+	// A pass from the future was made under a clock that has been set back since.
+	return !made.Before(asked.Add(-c.For)) && !made.After(time.Now())
+}
+
+func (c Cache) String() string {
+	switch {
+	case c.For > 0:
+		return strconv.Quote(c.For.String())
+	case c.PerCommit:
+		return `"commit"`
+	}
+	return strconv.FormatBool(!c.Never)
 }
 
 // A Direction is the way in which a standard improves.

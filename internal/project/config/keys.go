@@ -27,6 +27,9 @@ func (c *Config) keys() value {
 			field{"stream", "Always show output as it comes, like --verbose.", boolean(&c.Gate.Stream)},
 			field{"max_parallel", "The most jobs at once. Default: the CPU count, at least 4.", integer(&c.Gate.MaxParallel, 1)},
 			field{"concurrent_test_runs", "The most test stages at once across all worktrees; 0 is no cap.", integer(&c.Gate.ConcurrentTestRuns, 0)},
+			field{"env_mode", "strict gives jobs only the keyed variables, pass_env and a small base. Default: loose.", oneOf(&c.Gate.EnvMode, "loose", "strict")},
+			field{"pass_env", "Variables that jobs get, and that are in no key; * is a wildcard.", names(&c.Gate.PassEnv)},
+			field{"unread", "Ignored files that no job reads.", patterns(&c.Gate.Unread)},
 		)},
 		field{"jobs", "The project's checks. format, build, lint, typecheck, test and smoke know their stage.", named(c.jobKeys)},
 		field{"generated", "Committed files that a command writes.", named(c.generatorKeys)},
@@ -52,7 +55,7 @@ func withoutLabels(keys []string) []string {
 }
 
 func (c *Config) newJob(kind Kind, name string, stage Stage) *Job {
-	return &Job{ID: JobID{Name: kind.StepName(name)}, Kind: kind, Stage: stage, Timeout: c.Gate.Timeout, Cache: true}
+	return &Job{ID: JobID{Name: kind.StepName(name)}, Kind: kind, Stage: stage, Timeout: c.Gate.Timeout}
 }
 
 // table joins a kind's own keys to those that every job takes.
@@ -63,11 +66,11 @@ func (j *Job) table(own ...field) value {
 		{"timeout", `The time limit, in seconds or like "10m"; 0 is none.`, duration(&j.Timeout)},
 		{"needs", "Jobs that must pass first. Default after the build stage: every build job.", names(&j.Needs)},
 		{"inputs", "The files that the job reads. Default: every file that Git does not ignore.", patterns(&j.Inputs)},
-		{"environment", "Variables whose values matter, beside the usual ones; [] drops those too.", names(&j.Environment)},
-		{"toolchain", "Files whose contents matter even if ignored, beside the usual ones; [] drops those too.", patterns(&j.Toolchain)},
+		{"environment", "Variables whose values matter, beside the usual ones; * is a wildcard, and [] drops the usual ones.", names(&j.Environment)},
+		{"toolchain", "Files whose contents matter, even if ignored or outside the worktree; [] drops the usual ones.", patterns(&j.Toolchain)},
 		{"artifacts", "The files that the job writes.", patterns(&j.Artifacts)},
 		{"outputs", "Ignored files that the job makes. A replay puts them back.", patterns(&j.Outputs)},
-		{"cache", "false for a job that reads history, the clock or the network. Default: true.", boolean(&j.Cache)},
+		{"cache", `false runs the job for every verdict, "commit" once for a commit, and "1h" once in that time. Default: true.`, cachePolicy(&j.Cache)},
 	})
 	for _, key := range labels {
 		fields = append(fields, field{key, "A label, with no effect.", label()})

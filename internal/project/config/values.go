@@ -10,6 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/text"
 )
 
@@ -139,6 +140,28 @@ func duration(target *time.Duration) value {
 	}
 }
 
+func cachePolicy(target *Cache) value {
+	const wanted = `true, false, "commit" or a duration such as "1h"`
+	return value{
+		schema: func() *Schema {
+			return &Schema{AnyOf: []*Schema{{Type: "boolean"}, {Type: "string", Pattern: `^commit$|^([0-9.]+(ns|us|µs|ms|s|m|h))+$`}}}
+		},
+		decode: func(d *decoder, n *node) {
+			switch lasts, err := time.ParseDuration(n.text); {
+			case !d.expect(n, wanted, unstable.Bool, unstable.String):
+			case n.kind == unstable.Bool:
+				target.Never = n.text == "false"
+			case n.text == "commit":
+				target.PerCommit = true
+			case err == nil && lasts > 0:
+				target.For = lasts
+			default:
+				d.add(n.start, "%s: expected %s, found %q", n.path(), wanted, n.text)
+			}
+		},
+	}
+}
+
 // list takes strings, or one string in place of a list. Each goes through item.
 func list(target *[]string, noun string, item func(d *decoder, n *node) string) value {
 	return value{
@@ -181,15 +204,18 @@ func commands(target *[]string) value {
 
 func patterns(target *[]string) value {
 	return list(target, "a pattern", func(d *decoder, n *node) string {
-		pattern := strings.ReplaceAll(d.interpolate(n.text), "//", "/")
+		line := strings.ReplaceAll(d.interpolate(n.text), "//", "/")
+		if len(pattern.Expand(line)) > pattern.MaxExpansions {
+			d.add(n.start, "%s: these braces stand for more than the limit of %d patterns", n.path(), pattern.MaxExpansions)
+		}
 		if strings.HasPrefix(strings.TrimPrefix(n.text, "!"), fromRoot) && isForEachPackage(n) {
-			return strings.Replace(pattern, "/", fromRoot, 1)
+			return strings.Replace(line, "/", fromRoot, 1)
 		}
 		// To Git "./src" matches nothing, which would drop a check unnoticed.
-		if rest, ok := strings.CutPrefix(pattern, "./"); ok {
+		if rest, ok := strings.CutPrefix(line, "./"); ok {
 			return "/" + rest
 		}
-		return pattern
+		return line
 	})
 }
 

@@ -2,78 +2,115 @@
 // one, what affects its results, and which checks it offers.
 package detect
 
-import "slices"
+import (
+	"slices"
+	"strings"
+	"sync"
+)
 
 // A Stack is a language with its tools.
 type Stack struct {
 	Name string
-	// Markers are file names, any of which shows that the stack is in use.
-	Markers []string
+	// Markers are file names, any of which shows that the stack is in use. They
+	// are its manifests too.
+	Markers   []string
+	Lockfiles []string
 	// Variables change what the stack's tools do.
 	Variables []string
-	// Programs are the compilers and runtimes that PATH decides on.
-	Programs []string
-	// Installed are files, from a marker's folder, that record what is installed.
-	Installed []string
-	// Listings are globs, from a marker's folder or a program's prefix, whose
-	// names alone record what is installed.
-	Listings []string
-	// UserFiles, from the home directory, choose a version or its settings.
+	// Runtimes are the compilers and interpreters that PATH decides on.
+	Runtimes []string
+	// Tools are other programs that work on this stack alone.
+	Tools []string
+	// VersionFiles choose the runtime's version, from a folder and those above it.
+	VersionFiles []string
+	// SettingFiles change what the tools do, from a folder above the worktree too.
+	SettingFiles []string
+	// UserFiles do so from the home directory.
 	UserFiles []string
-	Lockfiles []string
+	// Pointers is a regular expression, whose groups are the folders that a manifest points at.
+	Pointers string
 
 	jobs func(Files) []Job
 }
 
+// The names of the stacks.
+const (
+	Go     = "go"
+	Node   = "node"
+	Rust   = "rust"
+	Python = "python"
+	Ruby   = "ruby"
+	Make   = "make"
+)
+
 // Stacks lists what can be detected. Make comes last, as a fallback.
-func Stacks() []Stack {
+func Stacks() []Stack { return stacks() }
+
+var stacks = sync.OnceValue(func() []Stack {
+	words := strings.Fields
 	return []Stack{{
-		Name: "go", Markers: []string{"go.mod"}, jobs: goJobs,
-		Variables: []string{
-			"GOFLAGS", "GOOS", "GOARCH", "GOAMD64", "GOARM64", "GOEXPERIMENT", "GODEBUG", "GOTOOLCHAIN", "GOWORK",
-			"CGO_ENABLED", "CGO_CFLAGS", "CGO_LDFLAGS", "CC",
-		},
-		Programs:  []string{"go"},
-		Installed: []string{"go.work"},
-		UserFiles: []string{".config/go/env", "Library/Application Support/go/env"},
-		Lockfiles: []string{"go.mod", "go.sum", "go.work", "go.work.sum"},
+		Name: Go, Markers: words("go.mod"), jobs: goJobs,
+		Lockfiles: words("go.mod go.sum go.work go.work.sum"),
+		Variables: words(`GOFLAGS GOOS GOARCH GOAMD64 GOARM64 GOEXPERIMENT GODEBUG GOTOOLCHAIN GOWORK GOENV GOENV_VERSION
+			CGO_ENABLED CGO_CFLAGS CGO_LDFLAGS CC`),
+		Runtimes: words("go"), Tools: words("gofmt goimports gofumpt golangci-lint staticcheck govulncheck gotestsum gosec revive"),
+		VersionFiles: words(".go-version"),
+		SettingFiles: words("go.work"),
+		Pointers:     `(?m)(?:=>|^\s*(?:use)?)\s*(?:"([./][^"]*)"|(\.\.?(?:/\S*)?|/[^/\s]\S*)(?:\s|$))`,
+		UserFiles:    []string{".config/go/env", "Library/Application Support/go/env"},
 	}, {
-		Name: "node", Markers: []string{"package.json"}, jobs: nodeJobs,
-		Variables: []string{"NODE_OPTIONS", "NODE_ENV", "NODE_PATH"},
-		Programs:  []string{"node", "bun"},
-		Installed: []string{
-			"node_modules/.package-lock.json", "node_modules/.pnpm/lock.yaml",
-			"node_modules/.yarn-integrity", "node_modules/.yarn-state.yml",
-		},
-		Listings:  []string{"node_modules/.bun/*"},
-		Lockfiles: []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"},
+		Name: Node, Markers: words("package.json"), jobs: nodeJobs,
+		Lockfiles: words("package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml yarn.lock bun.lock bun.lockb"),
+		Variables: words("NODE_OPTIONS NODE_ENV NODE_PATH NODENV_VERSION"),
+		Runtimes:  words("node bun"), Tools: words("npm npx pnpm pnpx yarn bunx corepack"),
+		VersionFiles: words(".nvmrc .node-version"),
+		Pointers:     `"(?:file|link|portal):([^"]+)"|["'](\.\./[^"'\s*]+)["']`,
 	}, {
-		Name: "rust", Markers: []string{"Cargo.toml"}, jobs: cargoJobs,
-		Variables: []string{"RUSTFLAGS", "RUSTDOCFLAGS", "RUSTUP_TOOLCHAIN", "CARGO_BUILD_TARGET", "CARGO_ENCODED_RUSTFLAGS"},
-		Programs:  []string{"cargo", "rustc"},
-		UserFiles: []string{".rustup/settings.toml", ".rustup/update-hashes/*", ".cargo/config.toml"},
-		Lockfiles: []string{"Cargo.lock"},
+		Name: Rust, Markers: words("Cargo.toml"), jobs: cargoJobs,
+		Lockfiles: words("Cargo.lock"),
+		Variables: words("RUSTFLAGS RUSTDOCFLAGS RUSTUP_TOOLCHAIN CARGO_BUILD_TARGET CARGO_ENCODED_RUSTFLAGS"),
+		Runtimes:  words("cargo rustc"), Tools: words("rustfmt rustdoc rustup cargo-*"),
+		VersionFiles: words("rust-toolchain rust-toolchain.toml"),
+		SettingFiles: words(".cargo/config.toml"), UserFiles: words(".cargo/config.toml"),
+		Pointers: `\bpath\s*=\s*["']([^"']+)["']`,
 	}, {
-		Name: "python", Markers: []string{"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini"}, jobs: pythonJobs,
-		Variables: []string{"PYTEST_ADDOPTS", "PYTHONPATH", "PYTHONWARNINGS", "PYTHONOPTIMIZE", "PYENV_VERSION"},
-		Programs:  []string{"python3", "python"},
-		Listings:  []string{".venv/lib/python*/site-packages/*.dist-info", "lib/python*/site-packages/*.dist-info"},
-		UserFiles: []string{".pyenv/version"},
-		Lockfiles: []string{"uv.lock", "poetry.lock", "Pipfile.lock", "pdm.lock", "requirements.txt"},
+		Name: Python, Markers: words("pyproject.toml setup.py setup.cfg requirements.txt pytest.ini"), jobs: pythonJobs,
+		Lockfiles: words("uv.lock poetry.lock Pipfile.lock pdm.lock requirements*.txt"),
+		Variables: words("PYTEST_ADDOPTS PYTHONPATH PYTHONWARNINGS PYTHONOPTIMIZE PYTHONNOUSERSITE PYENV_VERSION"),
+		Runtimes:  words("python3 python"), Tools: words("python3.* pip pip3 pytest mypy ruff black flake8 pylint tox uv uvx poetry pdm pipenv hatch"),
+		VersionFiles: words(".python-version"),
+		Pointers:     `(?m)\bpath\s*=\s*["']([^"']+)["']|\bfile:(?://)?([^\s"'#\[]+)|^(?:-e\s+|--editable[\s=]+)?((?:\.\.)?/[^\s\[]+)`,
 	}, {
-		Name: "make", Markers: makefiles, jobs: makeJobs,
-		Variables: []string{"CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"},
-		Programs:  []string{"cc"},
+		Name: Ruby, Markers: words("Gemfile"), jobs: func(Files) []Job { return nil },
+		Lockfiles: words("Gemfile.lock"),
+		Variables: words("RUBYOPT RUBYLIB RBENV_VERSION BUNDLE_GEMFILE"),
+		Runtimes:  words("ruby"), Tools: words("bundle rake rspec rubocop"),
+		VersionFiles: words(".ruby-version"),
+		Pointers:     `\bpath(?::|\s*=>)\s*["']([^"']+)["']`,
+	}, {
+		Name: Make, Markers: makefiles, jobs: makeJobs,
+		Variables: words("CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS"),
+		Runtimes:  words("cc"),
 	}}
+})
+
+// Owns reports whether a program of that name works on this stack alone.
+func (s Stack) Owns(program string) bool {
+	return s.Name != Make && (slices.Contains(s.Runtimes, program) || matchesAny(s.Tools, program))
 }
 
-// IsLockfile reports whether path is a lockfile at the root.
-func IsLockfile(path string) bool { return slices.Contains(lockfiles, path) }
+// HasLockfile reports whether a file of that name pins the stack's dependencies.
+func (s Stack) HasLockfile(name string) bool { return matchesAny(s.Lockfiles, name) }
 
-var lockfiles = func() []string {
-	names := []string{"Gemfile.lock", "composer.lock", "flake.lock", "deno.lock", "mix.lock"}
-	for _, stack := range Stacks() {
-		names = append(names, stack.Lockfiles...)
-	}
-	return names
-}()
+// matchesAny takes names with at most one "*". It is called for every file of a tree.
+func matchesAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		before, after, isGlob := strings.Cut(glob, "*")
+		return glob == name || isGlob && strings.HasPrefix(name, before) && strings.HasSuffix(name[len(before):], after)
+	})
+}
+
+// IsLockfile reports whether a file of that name pins dependencies, of any kind.
+func IsLockfile(name string) bool {
+	return strings.HasSuffix(name, ".lock") || slices.ContainsFunc(Stacks(), func(s Stack) bool { return s.HasLockfile(name) })
+}

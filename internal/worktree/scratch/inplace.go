@@ -2,6 +2,7 @@ package scratch
 
 import (
 	"context"
+	"time"
 
 	"github.com/git-discern/git-discern/internal/gate"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
@@ -17,7 +18,7 @@ func (g *Gate) checkPushed(ctx context.Context, p *project.Project, commit git.I
 	if request.DryRun || p.Repo.Root == "" || p.Repo.Head.Commit != commit || p.Repo.NeedNoOperation() != nil {
 		return g.Check(ctx, p, commit, request)
 	}
-	// A receipt also answers for jobs that keep no pass, wherever it was earned.
+	// A receipt outlasts the stored passes, and answers wherever it was earned.
 	if len(receipt.For(p.Repo, adminstate.GateReceipt, commit)) > 0 {
 		if report, answered, err := g.gate.Replay(ctx, p, commit, request); answered && err == nil {
 			return report, nil
@@ -30,5 +31,16 @@ func (g *Gate) checkPushed(ctx context.Context, p *project.Project, commit git.I
 	if tree, err := snapshot.Scan(ctx, here.Repo); err != nil || !tree.IsExact() || tree.Head.Commit != commit {
 		return g.Check(ctx, p, commit, request)
 	}
-	return g.runIn(ctx, here, commit, request)
+	request.Asked = time.Now()
+	inPlace, err := g.runIn(ctx, here, commit, request)
+	if state := inPlace.Data.Receipt; err != nil && (state == nil || state.Reason != receipt.ForeignInstall) {
+		return inPlace, err
+	}
+	// That receipt answers at once, unless it rests on something that a fresh checkout lacks.
+	request.Rerun = false
+	if err == nil && g.gate.HoldsWhenFresh(ctx, here, commit, request) {
+		return inPlace, nil
+	}
+	fresh, err := g.Check(ctx, here, commit, request)
+	return carryOver(inPlace, fresh), err
 }

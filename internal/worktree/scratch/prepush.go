@@ -15,6 +15,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/project/trunk"
 )
 
 // A Push is what Git tells a pre-push hook.
@@ -75,7 +76,7 @@ func (push *Push) AssumeHead(ctx context.Context, repo *git.Repo) (sure bool, er
 	return len(others) == 0, err
 }
 
-// A tip is a commit to gate, and the base to hold it to, if not the usual one.
+// A tip is a commit to gate, and its base: what the remote has of the trunk, if anything.
 type tip struct{ commit, base git.ID }
 
 // Gate is `done --pre-push`. It stops at the first commit that fails.
@@ -91,6 +92,7 @@ func (push Push) Gate(ctx context.Context, g *gate.Gate, p *project.Project, req
 	var passed []string
 	for _, each := range tips {
 		own := request
+		own.AllScopes = each.base == ""
 		if each.base != "" {
 			// What an owner allowed at a landing stays allowed when it is pushed.
 			allowed, err := receipt.AllowedBetween(ctx, p.Repo, each.base, each.commit)
@@ -139,16 +141,30 @@ func (push Push) tips(ctx context.Context, p *project.Project) (tips []tip, err 
 		if pushed.commit == "" {
 			continue
 		}
-		if update.Ref == found.Ref() && !update.Old.IsZero() {
-			if pushed.base, err = p.Repo.Resolve(ctx, string(update.Old)); err != nil {
-				return nil, err
-			}
+		if pushed.base, err = update.base(ctx, p.Repo, pushed.commit, found, remote); err != nil {
+			return nil, err
 		}
 		if !slices.Contains(tips, pushed) {
 			tips = append(tips, pushed)
 		}
 	}
 	return tips, nil
+}
+
+// base is where a pushed commit leaves the remote's trunk. A break on the local
+// trunk that has not been pushed yet goes with the commit, so it is part of the change.
+func (u Update) base(ctx context.Context, repo *git.Repo, commit git.ID, found trunk.Trunk, remote string) (git.ID, error) {
+	if u.Ref == found.Ref() && !u.Old.IsZero() {
+		return repo.Resolve(ctx, string(u.Old))
+	}
+	if remote == "" || found.Name == "" {
+		return "", nil
+	}
+	theirs, err := repo.Resolve(ctx, "refs/remotes/"+remote+"/"+found.Name)
+	if err != nil || theirs == "" {
+		return "", err
+	}
+	return repo.MergeBase(ctx, theirs, commit)
 }
 
 // freshCommit returns what a branch or tag is moved to, or "" if that is no

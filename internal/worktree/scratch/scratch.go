@@ -16,8 +16,8 @@ import (
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
-// A Gate checks any number of commits in one scratch worktree, which it makes
-// only if a job has to run.
+// A Gate checks any number of commits, each in a new scratch worktree, which it
+// makes only if stored results cannot answer.
 type Gate struct {
 	gate    *gate.Gate
 	manager worktree.Manager
@@ -67,12 +67,12 @@ func (g *Gate) Check(ctx context.Context, from *project.Project, commit git.ID, 
 }
 
 func (g *Gate) run(ctx context.Context, commit git.ID, request gate.Request, planned *gate.Report) (*gate.Report, error) {
-	if g.scratch == nil {
-		var err error
-		if g.scratch, err = g.manager.NewScratch(ctx, g.caller, commit); err != nil {
-			g.Close(ctx)
-			return planned, err
-		}
+	// No ignored file, install or resource of one commit may judge the next.
+	g.Close(ctx)
+	var err error
+	if g.scratch, err = g.manager.NewScratch(ctx, g.caller, commit); err != nil {
+		g.Close(ctx)
+		return planned, err
 	}
 	g.manager.Result.Steps = nil
 	p, err := g.scratch.Hold(ctx, commit)

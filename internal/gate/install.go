@@ -1,0 +1,55 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/project/config"
+)
+
+// renewInstall runs repository.ensure if a lockfile is not the one that the
+// install was made for, and then starts again. It comes before the gate's lock,
+// since lifecycle commands take theirs first.
+func (g *Gate) renewInstall(ctx context.Context, s start, request Request, report *Report) (start, error) {
+	found := s.snapshot
+	wanted := found.Keys.Wanted()
+	if ranOn := found.Install.StepsRanOn; ranOn != "" && ranOn != wanted.Steps {
+		report.hint("The setup steps ran once, on files that have changed since, so a landing gates a fresh checkout. " +
+			"To have them follow those files, move them to repository.ensure.")
+	}
+	switch {
+	case found.Install.For == wanted.Ensure:
+		return s, nil
+	case !found.InstallIsStale():
+		if !request.DryRun {
+			found.Install.Renewed(wanted, found.Keys.Toolchain()).Write(found.Project.Repo.Admin)
+		}
+		return s, nil
+	case !found.Config.HasOwnEnsure() || g.Ensure == nil || request.DryRun:
+		report.hint(describeStaleInstall(found))
+		return s, nil
+	}
+	steps, err := g.Ensure(ctx, found.Project)
+	report.installSteps = steps
+	if result.Is(err, result.NestedRun) {
+		return s, nil // This run is a part of that command.
+	} else if err != nil {
+		return s, err
+	}
+	p, err := found.Project.Reload(ctx)
+	if err != nil {
+		return s, err
+	}
+	return g.scan(ctx, p, request, report)
+}
+
+func describeStaleInstall(s *plan.Snapshot) string {
+	problem := "The install is stale: it was not made for this version of " + text.Names(s.Keys.Wanted().Lockfiles) + "."
+	if s.Config.HasOwnEnsure() {
+		return problem + " A run starts with repository.ensure."
+	}
+	return fmt.Sprintf("%s Install again, or set repository.ensure in %s to have that done for you.", problem, config.FileName)
+}

@@ -1,0 +1,129 @@
+package local
+
+import (
+	"crypto/sha256"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/state/digests"
+	"github.com/git-discern/git-discern/internal/state/record"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// A fingerprint stands for a file's path and stamp, so it lapses with any edit.
+type fingerprint [8]byte
+
+func fingerprintOf(file File) fingerprint {
+	sum := sha256.Sum256(file.Stamp.AppendTo([]byte(file.Path + "\x00")))
+	return fingerprint(sum[:8])
+}
+
+// madeFiles has, for each file that the project's commands wrote, the digests of
+// the commands that were running then, joined by spaces.
+type madeFiles map[fingerprint]string
+
+// A madeRecord is madeFiles as it is stored: the fingerprints, end to end, by their commands.
+type madeRecord struct {
+	Files map[string][]byte `json:"files"`
+}
+
+func (m madeFiles) has(file File) bool {
+	if len(m) == 0 {
+		return false
+	}
+	_, isMade := m[fingerprintOf(file)]
+	return isMade
+}
+
+// makers names some commands, as madeFiles does.
+func makers(commands []string) string {
+	names := make([]string, len(commands))
+	for i, command := range commands {
+		names[i] = digests.Of([]byte(command))[:8]
+	}
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), " ")
+}
+
+// readMade leaves out what a command made that the config no longer has, since
+// a fresh checkout would lack that.
+func readMade(admin adminstate.Dirs, c *config.Config) madeFiles {
+	stored, _ := record.Read[madeRecord](admin.Path(adminstate.MadeFiles))
+	made := madeFiles{}
+	if len(stored.Files) == 0 {
+		return made
+	}
+	commands := c.SetupCommands()
+	for _, job := range c.Jobs {
+		commands = append(commands, job.Run...)
+	}
+	current := strings.Fields(makers(commands))
+	isGone := func(name string) bool {
+		_, found := slices.BinarySearch(current, name)
+		return !found
+	}
+	for by, packed := range stored.Files {
+		if slices.ContainsFunc(strings.Fields(by), isGone) {
+			continue
+		}
+		for ; len(packed) >= len(fingerprint{}); packed = packed[len(fingerprint{}):] {
+			made[fingerprint(packed)] = by
+		}
+	}
+	return made
+}
+
+// write drops its error. A file that is not known to be made only counts as local.
+func (m madeFiles) write(admin adminstate.Dirs) {
+	stored := madeRecord{Files: map[string][]byte{}}
+	for _, file := range slices.SortedFunc(maps.Keys(m), func(a, b fingerprint) int { return slices.Compare(a[:], b[:]) }) {
+		stored.Files[m[file]] = append(stored.Files[m[file]], file[:]...)
+	}
+	_ = record.WriteUnsynced(admin.Path(adminstate.MadeFiles), stored)
+}
+
+// A Listing is the files that may be local, at one moment.
+type Listing struct {
+	files []File
+	dirs  []string
+}
+
+// Listing is taken before commands run, for NoteMade.
+func (f *Files) Listing() Listing {
+	files, dirs := f.walk(f.ignored)
+	return Listing{files, dirs}
+}
+
+func (l Listing) find(path string) (File, bool) {
+	at, found := slices.BinarySearchFunc(l.files, path, func(file File, path string) int { return strings.Compare(file.Path, path) })
+	if !found {
+		return File{}, false
+	}
+	return l.files[at], true
+}
+
+// NoteMade records that lifecycle commands made all that has changed since before.
+func (f *Files) NoteMade(before Listing, commands []string) {
+	by := makers(commands)
+	f.noteMade(before, f.Listing(), func(File) string { return by })
+}
+
+// noteMade asks makersOf about each file that has changed, and takes "" for nobody's.
+func (f *Files) noteMade(before, after Listing, makersOf func(File) string) {
+	known, made := f.made(), madeFiles{}
+	for _, file := range after.files {
+		by := known[fingerprintOf(file)]
+		if earlier, _ := before.find(file.Path); earlier != file {
+			by = makersOf(file)
+		}
+		if by != "" {
+			made[fingerprintOf(file)] = by
+		}
+	}
+	if !maps.Equal(known, made) {
+		made.write(f.repo.Admin)
+	}
+	f.made = func() madeFiles { return made }
+}

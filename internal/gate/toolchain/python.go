@@ -1,0 +1,200 @@
+package toolchain
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/state/digests"
+)
+
+const venvConfig = "pyvenv.cfg"
+
+// interpretersOf lists each Python that a job names, or finds on PATH, with shims seen through.
+func (t *Toolchain) interpretersOf(use *Use) (paths []string) {
+	var named []string
+	for _, name := range []string{"python3", "python"} {
+		if path, found := use.env.LookPath(name, t.Root); found {
+			named = append(named, path)
+		}
+	}
+	for _, program := range use.Programs {
+		if strings.HasPrefix(program.Name, "python") && program.Path != "" {
+			named = append(named, t.absolute(program.Path))
+		}
+	}
+	for _, path := range named {
+		if shim := t.shimAt(path, use.env); shim != nil {
+			paths = append(paths, shim.real()...)
+		} else {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func (t *Toolchain) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(t.Root, path)
+}
+
+// localVenvs finds the virtual environments beside the project's manifests.
+func (t *Toolchain) localVenvs() (venvs []string) {
+	for _, dir := range t.projectDirs(detect.Python) {
+		for _, name := range []string{".venv", "venv", "env"} {
+			if venv := filepath.Join(dir, name); digests.Stat(venv + "/lib").IsDir() {
+				venvs = append(venvs, venv)
+			}
+		}
+	}
+	return venvs
+}
+
+// pythonPackages digests every folder of packages that the interpreters look in.
+func (t *Toolchain) pythonPackages(interpreters []string, env proc.Env) (all install) {
+	var sites []string
+	venvs := t.localVenvs()
+	if active := env.Get("VIRTUAL_ENV"); active != "" {
+		venvs = append(venvs, active)
+	}
+	for _, interpreter := range interpreters {
+		settings, err := os.ReadFile(filepath.Join(prefixOf(interpreter), venvConfig))
+		if err == nil {
+			venvs = append(venvs, prefixOf(interpreter))
+		}
+		if err != nil || strings.Contains(string(settings), "include-system-site-packages = true") {
+			resolved, _ := filepath.EvalSymlinks(interpreter)
+			sites = append(sites, systemSites(resolved, env)...)
+		}
+	}
+	for _, venv := range venvs {
+		sites = append(sites, sitesOf(venv)...)
+	}
+	slices.Sort(sites)
+	for _, site := range slices.Compact(sites) {
+		all.add(t.sitePackages(site))
+	}
+	slices.Sort(all.Digests)
+	return all
+}
+
+func sitesOf(prefix string) []string { return glob(prefix+"/lib", "python*/site-packages") }
+
+// systemSites are an interpreter's own folders, as Python and Debian lay them out, and the user's.
+func systemSites(interpreter string, env proc.Env) []string {
+	version, prefix, home := filepath.Base(interpreter), prefixOf(interpreter), env.Get("HOME")
+	user := cmp.Or(env.Get("PYTHONUSERBASE"), home+"/.local")
+	if !strings.HasPrefix(version, "python3.") {
+		return slices.Concat(sitesOf(prefix), sitesOf(user))
+	}
+	return existing([]string{
+		prefix + "/lib/" + version + "/site-packages", prefix + "/lib64/" + version + "/site-packages", prefix + "/lib/python3/dist-packages",
+		prefix + "/local/lib/" + version + "/dist-packages", prefix + "/local/lib/" + version + "/site-packages",
+		user + "/lib/" + version + "/site-packages", home + "/Library/Python/" + strings.TrimPrefix(version, "python") + "/lib/python/site-packages",
+	})
+}
+
+// sitePackages goes by each package's RECORD, which holds the hashes of its files.
+// An installer cannot change a package without changing the folder.
+func (t *Toolchain) sitePackages(site string) install {
+	return digests.Trace(t.Memo, "site-packages "+site, func(stat func(string) digests.Stamp) (found install) {
+		stat(site)
+		entries, _ := os.ReadDir(site)
+		var facts []byte
+		recorded := map[string]bool{"__pycache__": true}
+		for _, entry := range entries {
+			if strings.HasSuffix(entry.Name(), ".dist-info") {
+				facts = fmt.Appendf(facts, "%s %s\n", entry.Name(), readRecord(filepath.Join(site, entry.Name()), recorded))
+			}
+		}
+		for _, entry := range entries {
+			switch name, path := entry.Name(), filepath.Join(site, entry.Name()); {
+			case leadsElsewhere(name) && stat(path).IsFile():
+				found.Leads = append(found.Leads, readLeads(path)...)
+				facts = fmt.Appendf(facts, "%q\n", name)
+			case name == "__pycache__" || strings.HasSuffix(name, ".dist-info"):
+			case recorded[name]:
+				facts = fmt.Appendf(facts, "%q\n", name)
+			default:
+				if entry.IsDir() {
+					path += "/__init__.py"
+				}
+				stat(path)
+				facts = fmt.Appendf(facts, "%q %s\n", name, t.Memo.File(path))
+			}
+		}
+		found.Digests = []string{digests.Of(facts)}
+		return found
+	})
+}
+
+// readRecord leaves out the files that hold the environment's own path, and
+// notes the package's top-level names.
+func readRecord(distInfo string, recorded map[string]bool) string {
+	content, _ := os.ReadFile(distInfo + "/RECORD")
+	var kept []string
+	for line := range strings.Lines(string(content)) {
+		path, _, _ := strings.Cut(line, ",")
+		top, _, _ := strings.Cut(path, "/")
+		recorded[top] = true
+		if top != ".." && !strings.HasSuffix(top, ".dist-info") && !strings.HasSuffix(path, ".pyc") && !leadsElsewhere(path) {
+			kept = append(kept, strings.TrimSpace(line))
+		}
+	}
+	slices.Sort(kept)
+	return digests.Of([]byte(strings.Join(kept, "\n")))
+}
+
+// leadsElsewhere knows the files with which pip, uv, Poetry and Hatch make an install editable.
+func leadsElsewhere(name string) bool {
+	return strings.HasSuffix(name, ".pth") || strings.HasSuffix(name, ".egg-link") ||
+		strings.HasPrefix(name, "__editable__") || strings.HasPrefix(name, "_editable_impl_")
+}
+
+var leadsInFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([/.][^\r\n]*)|['"](/[^/'"\n][^'"\n]*)['"]`) })
+
+func readLeads(path string) (leads []lead) {
+	content, _ := os.ReadFile(path)
+	for _, match := range leadsInFile().FindAllStringSubmatch(string(content), -1) {
+		target := match[1] + match[2]
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(path), target)
+		}
+		if !strings.HasPrefix(target+"/", filepath.Dir(path)+"/") {
+			leads = append(leads, lead{From: path, To: filepath.Clean(target)})
+		}
+	}
+	return leads
+}
+
+// WithOwnVenv leads an active virtual environment of another checkout to this
+// worktree's own, if it has one in the same place. A shell keeps its
+// environment when it moves to a task.
+func (s Source) WithOwnVenv(env proc.Env) proc.Env {
+	active := env.Get("VIRTUAL_ENV")
+	if active == "" || s.Root == "" {
+		return env
+	}
+	resolved, _ := filepath.EvalSymlinks(active)
+	checkout := s.checkoutOf(resolved)
+	own := s.Root + strings.TrimPrefix(resolved, checkout)
+	if checkout == "" || checkout == s.Root || !digests.Stat(filepath.Join(own, venvConfig)).IsFile() {
+		return env
+	}
+	dirs := filepath.SplitList(env.Get("PATH"))
+	for i, dir := range dirs {
+		if dir == filepath.Join(active, "bin") {
+			dirs[i] = own + "/bin"
+		}
+	}
+	return env.With("VIRTUAL_ENV="+own, "PATH="+strings.Join(dirs, ":"))
+}

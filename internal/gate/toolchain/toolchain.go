@@ -1,0 +1,181 @@
+// Package toolchain digests what jobs run with, without running anything: the
+// programs that they name, each stack's runtime and what is installed for it.
+// Digests go by content, so the same bytes at another path are the same tool.
+package toolchain
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/gate/command"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/state/digests"
+)
+
+// A Source is where a toolchain is looked for.
+type Source struct {
+	// Root is the worktree whose installs count. It is empty in a bare repository.
+	Root string
+	Tree *snapshot.Tree
+	// Files reads from Tree.
+	Files detect.Files
+	Memo  *digests.Memo
+	// IsCheckout reports whether a folder is the top of one of the repository's worktrees.
+	IsCheckout func(dir string) bool
+}
+
+// A Toolchain works out once what several jobs share. It is not safe for concurrent use.
+type Toolchain struct {
+	Source
+	reader *command.Reader
+	// manifests has each stack's markers and lockfiles in the tree, and marked the folders of its markers.
+	manifests, marked map[string][]string
+
+	uses     map[string]*Use
+	programs map[string]string
+	stacks   map[string]Found
+	folders  map[string]string
+	lists    map[string]declared
+}
+
+// A Use is what one job uses.
+type Use struct {
+	*command.Reading
+	Stacks []detect.Stack
+	// Digests has those of the programs that are not in the tree, by their names.
+	Digests map[string]string
+	// Inputs are the files of the tree that count whatever the job's `inputs` say, sorted.
+	Inputs []string
+
+	// env is what its commands get.
+	env proc.Env
+}
+
+// New looks at the tree alone.
+func New(source Source) *Toolchain {
+	t := &Toolchain{
+		Source: source, reader: &command.Reader{Root: source.Root, Tree: source.Tree, Files: source.Files},
+		manifests: map[string][]string{}, marked: map[string][]string{}, uses: map[string]*Use{},
+		programs: map[string]string{}, stacks: map[string]Found{}, folders: map[string]string{}, lists: map[string]declared{},
+	}
+	stacks, byName := detect.Stacks(), map[string][]detect.Stack{}
+	for _, stack := range stacks {
+		for _, name := range slices.Concat(stack.Markers, stack.Lockfiles, stack.VersionFiles) {
+			byName[name] = append(byName[name], stack)
+		}
+	}
+	for i := range source.Tree.Files {
+		file := source.Tree.Files[i].Path
+		dir, name := path.Split(file)
+		owners := byName[name]
+		if owners == nil && strings.HasPrefix(name, "requirements") && strings.HasSuffix(name, ".txt") {
+			owners = byName["requirements*.txt"]
+		}
+		if len(owners) == 0 {
+			continue
+		}
+		stack := owners[0]
+		if slices.Contains(stack.Markers, name) {
+			t.marked[stack.Name] = append(t.marked[stack.Name], dir)
+		}
+		// A Makefile counts for the jobs that call make, as a script of theirs.
+		if stack.Name != detect.Make {
+			t.manifests[stack.Name] = append(t.manifests[stack.Name], file)
+		}
+	}
+	return t
+}
+
+// Manifests lists a stack's manifests, lockfiles and version files in the tree.
+func (t *Toolchain) Manifests(stack string) []string { return t.manifests[stack] }
+
+// Of reads commands that run in dir, a clean path from the root, with env and their own variables.
+func (t *Toolchain) Of(commands []string, dir string, env proc.Env, own []string) *Use {
+	question := strings.Join(slices.Concat([]string{dir}, own, []string{""}, commands), "\x00")
+	if use := t.uses[question]; use != nil {
+		return use
+	}
+	if len(own) > 0 {
+		env = env.With(own...)
+	}
+	use := &Use{Reading: t.reader.Read(commands, dir, env), Digests: map[string]string{}, env: env}
+	use.Stacks, use.Inputs = t.stacksOf(use.Reading), slices.Clone(use.Scripts)
+	for _, program := range use.Programs {
+		if file, inTree := t.Tree.Find(t.Tree.Resolve(program.Path)); inTree && !filepath.IsAbs(program.Path) {
+			use.Inputs = append(use.Inputs, file.Path)
+		} else if sum := t.program(program.Path, env); sum != "" {
+			use.Digests[program.Name] = joinDigests(use.Digests[program.Name], sum)
+		}
+	}
+	for _, stack := range use.Stacks {
+		use.Inputs = append(use.Inputs, t.inLineWith(dir, t.manifests[stack.Name])...)
+	}
+	if len(use.Stacks)+len(use.Digests) > 0 {
+		use.Inputs = append(use.Inputs, t.managerFilesInTree(dir)...)
+	}
+	slices.Sort(use.Inputs)
+	use.Inputs = slices.Compact(use.Inputs)
+	t.uses[question] = use
+	return use
+}
+
+func joinDigests(earlier, sum string) string {
+	if earlier == "" || earlier == sum {
+		return sum
+	}
+	return digests.Of([]byte(earlier + sum))
+}
+
+// inLineWith picks the files that lie in dir, below it, or in a folder above it.
+func (t *Toolchain) inLineWith(dir string, files []string) []string {
+	if dir == "" {
+		return files
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		folder, _ := path.Split(file)
+		return !strings.HasPrefix(file, dir+"/") && !strings.HasPrefix(dir+"/", folder)
+	})
+}
+
+// stacksOf gives a job the stacks of its programs. If any of them could run
+// whatever it likes, the job also takes every stack that the tree uses.
+func (t *Toolchain) stacksOf(reading *command.Reading) (stacks []detect.Stack) {
+	named, takesAll := map[string]bool{}, reading.Opaque
+	for _, program := range reading.Programs {
+		stack, isKnown := t.stackOf(program)
+		named[stack], takesAll = true, takesAll || !isKnown
+	}
+	delete(named, "")
+	for _, stack := range detect.Stacks() {
+		if named[stack.Name] || (takesAll || len(named) == 0) && t.marked[stack.Name] != nil {
+			stacks = append(stacks, stack)
+		}
+	}
+	return stacks
+}
+
+// stackOf returns "" for a program that is known to belong to no stack.
+func (t *Toolchain) stackOf(program command.Program) (stack string, isKnown bool) {
+	for _, each := range detect.Stacks() {
+		if each.Owns(program.Name) {
+			return each.Name, true
+		}
+	}
+	switch {
+	case strings.Contains("/"+program.Path, "/node_modules/"):
+		return detect.Node, true
+	case strings.Contains("/"+program.Path, "/.venv/"):
+		return detect.Python, true
+	case program.Name == "git":
+		return "", true
+	case program.Path == "" || filepath.IsAbs(program.Path):
+		return "", false
+	}
+	// What a script of the project runs has been read, or its interpreter is among the programs.
+	_, inTree := t.Tree.Find(program.Path)
+	return "", inTree && command.Interpreter(t.reader.Head(program.Path, longestFirstLine)) != nil
+}

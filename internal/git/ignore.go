@@ -1,0 +1,72 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// IgnoreFiles are the lists of ignored files outside the worktree, the weightier first.
+func (r *Repo) IgnoreFiles(settings Settings) []string {
+	return []string{filepath.Join(r.Admin.Common, "info", "exclude"), r.personalFile(settings, "core.excludesfile", "ignore")}
+}
+
+// personalFile is the path that a setting names, or else Git's default for it.
+func (r *Repo) personalFile(settings Settings, key, name string) string {
+	path := cmp.Or(r.env.Get("XDG_CONFIG_HOME"), "~/.config") + "/git/" + name
+	if setting, isSet := settings.Find(key); isSet {
+		path = setting.Value
+	}
+	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+		return filepath.Join(r.env.Get("HOME"), rest)
+	}
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(r.Root, path)
+}
+
+// GitDirOf returns the admin directory of the repository or worktree whose top
+// is dir, or "" if it is the top of none.
+func GitDirOf(dir string) string {
+	gitDir := filepath.Join(dir, ".git")
+	if info, err := os.Stat(gitDir); err != nil {
+		return ""
+	} else if info.Mode().IsRegular() {
+		content, _ := os.ReadFile(gitDir)
+		if gitDir = strings.TrimRight(strings.TrimPrefix(string(content), "gitdir: "), "\r\n"); !filepath.IsAbs(gitDir) {
+			gitDir = filepath.Join(dir, gitDir)
+		}
+	}
+	if _, err := os.Lstat(filepath.Join(gitDir, "HEAD")); err != nil {
+		return ""
+	}
+	return filepath.Clean(gitDir)
+}
+
+// IsOwnCheckout reports whether dir is the top of one of this repository's worktrees.
+func (r *Repo) IsOwnCheckout(dir string) bool {
+	gitDir, err := filepath.EvalSymlinks(GitDirOf(dir))
+	return err == nil && (gitDir == r.Admin.Common || filepath.Dir(gitDir) == r.LinkedAdminParent())
+}
+
+// ReadBlobs returns the contents of small blobs, such as symlinks.
+func (r *Repo) ReadBlobs(ctx context.Context, ids []ID) ([]string, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	out, err := r.run(ctx, call{args: []string{"cat-file", "--batch=%(objectsize)"}, stdin: lineEach(ids[0], ids[1:]...)})
+	contents := make([]string, len(ids))
+	for i := 0; err == nil && i < len(ids); i++ {
+		header, rest, _ := strings.Cut(out, "\n")
+		size, convErr := strconv.Atoi(header)
+		if convErr != nil || size >= len(rest) {
+			return nil, &Error{Args: []string{"cat-file"}, Stderr: header, Err: convErr}
+		}
+		contents[i], out = rest[:size], rest[size+1:]
+	}
+	return contents, err
+}

@@ -1,0 +1,192 @@
+package snapshot
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sort"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+
+	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/git"
+)
+
+// A walker lists every folder and stats every file, in one pass. Names are
+// matched with the index byte for byte, so a disk that folds case hides no rename.
+type walker struct {
+	repo    *git.Repo
+	entries []git.IndexEntry
+	// tracked has a slot for each index entry.
+	tracked     []File
+	precomposes bool
+	group       errgroup.Group
+
+	mu        sync.Mutex
+	untracked []File
+	ignored   []string
+}
+
+// A folder is one that is being listed.
+type folder struct {
+	fd int
+	// prefix is its path with a slash, or "" for the root.
+	prefix string
+	// first and end bound the index entries that lie below it.
+	first, end int
+	rules      *ignoreRules
+	// isIgnored says that all that is untracked in it is ignored.
+	isIgnored func() bool
+}
+
+func (w *walker) walk(rules *ignoreRules) error {
+	fd, err := unix.Open(w.repo.Root, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return &os.PathError{Op: "open", Path: w.repo.Root, Err: err}
+	}
+	w.group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	err = w.list(folder{fd: fd, end: len(w.entries), rules: rules, isIgnored: func() bool { return false }})
+	return cmp.Or(err, w.group.Wait())
+}
+
+func (w *walker) list(dir folder) error {
+	defer unix.Close(dir.fd) //nolint:errcheck // It was only read.
+	names, err := readNames(dir.fd)
+	if err != nil {
+		return w.failure("list", dir.prefix, err)
+	}
+	if at, tracked := w.find(dir, gitignore); tracked || slices.Contains(names, gitignore) {
+		dir.rules = dir.rules.with(dir.prefix, tracked && w.entries[at].SkipWorktree)
+	}
+	for _, name := range names {
+		if name == ".git" {
+			continue
+		}
+		if err := w.visit(dir, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+func readNames(fd int) (names []string, err error) {
+	buffer, _ := direntBuffers.Get().(*[32 << 10]byte)
+	defer direntBuffers.Put(buffer)
+	for {
+		filled, err := unix.ReadDirent(fd, buffer[:])
+		switch {
+		case errors.Is(err, unix.EINTR):
+		case isGone(err):
+			return nil, nil
+		case err != nil || filled == 0:
+			return names, err
+		default:
+			_, _, names = unix.ParseDirent(buffer[:filled], -1, names)
+		}
+	}
+}
+
+// find returns the first of dir's index entries that does not sort before name.
+func (w *walker) find(dir folder, name string) (at int, found bool) {
+	rest := func(i int) string { return w.entries[i].Path[len(dir.prefix):] }
+	at = dir.first + sort.Search(dir.end-dir.first, func(i int) bool { return rest(dir.first+i) >= name })
+	return at, at < dir.end && rest(at) == name
+}
+
+func (w *walker) visit(dir folder, onDisk string) error {
+	name := onDisk
+	if w.precomposes {
+		name = precompose(name)
+	}
+	var stat unix.Stat_t
+	err := unix.Fstatat(dir.fd, onDisk, &stat, unix.AT_SYMLINK_NOFOLLOW)
+	for errors.Is(err, unix.EINTR) {
+		err = unix.Fstatat(dir.fd, onDisk, &stat, unix.AT_SYMLINK_NOFOLLOW)
+	}
+	if isGone(err) {
+		return nil
+	} else if err != nil {
+		return w.failure("look at", dir.prefix+name, err)
+	}
+	mode := modeOf(&stat)
+	at, isTracked := w.find(dir, name)
+	// A path in conflict has several entries.
+	for i := at; isTracked && i < dir.end && w.entries[i].Path == w.entries[at].Path; i++ {
+		w.tracked[i].Mode, w.tracked[i].stamp = mode, stampOf(&stat)
+	}
+	switch {
+	case mode == git.ModeSubmodule && (!isTracked || w.entries[at].Mode != git.ModeSubmodule):
+		return w.enter(dir, onDisk, name, isTracked)
+	case isTracked || mode == 0:
+	case dir.ignores(dir.prefix+name, false):
+		w.addIgnored(dir.prefix + name)
+	case !isStub(dir.prefix+name, &stat):
+		w.addUntracked(File{Path: dir.prefix + name, Mode: mode, stamp: stampOf(&stat)})
+	}
+	return nil
+}
+
+// enter goes into a folder, unless it is ignored or a repository of its own.
+func (w *walker) enter(parent folder, onDisk, name string, replacesFile bool) (err error) {
+	path := parent.prefix + name
+	dir := folder{prefix: path + "/", rules: parent.rules, isIgnored: sync.OnceValue(func() bool { return parent.ignores(path, true) })}
+	// "0" is the character after "/".
+	dir.first, _ = w.find(parent, name+"/")
+	dir.end, _ = w.find(parent, name+"0")
+	if dir.first == dir.end {
+		switch top := filepath.Join(w.repo.Root, path); {
+		case dir.isIgnored():
+			w.addIgnored(dir.prefix)
+			return nil
+		case git.GitDirOf(top) == "":
+		case replacesFile || w.repo.IsOwnCheckout(top):
+			return nil
+		default:
+			w.addUntracked(File{Path: path, Mode: git.ModeSubmodule})
+			return nil
+		}
+	}
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		dir.fd, err = unix.Openat(parent.fd, onDisk, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	}
+	switch {
+	case isGone(err), errors.Is(err, unix.EACCES) && dir.first == dir.end:
+		return nil // Git, too, passes over an untracked folder that it cannot list.
+	case err != nil:
+		return w.failure("look at", path, err)
+	case w.group.TryGo(func() error { return parallel.Guard(func() error { return w.list(dir) }) }):
+		return nil
+	}
+	return w.list(dir)
+}
+
+func (f folder) ignores(path string, isDir bool) bool {
+	return f.isIgnored() || f.rules.ignore(path, isDir)
+}
+
+func (w *walker) addIgnored(path string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.ignored = append(w.ignored, path)
+}
+
+func (w *walker) addUntracked(file File) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.untracked = append(w.untracked, file)
+}
+
+func (w *walker) failure(op, path string, err error) error {
+	return &os.PathError{Op: op, Path: filepath.Join(w.repo.Root, path), Err: err}
+}
+
+func isGone(err error) bool {
+	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
+}
