@@ -51,14 +51,34 @@ func (r *Repo) Autostashes(ctx context.Context) (stashes []ID, err error) {
 }
 
 // Fetched lists commits that are known to have come from elsewhere: those of
-// the remote-tracking branches, and those at which a shallow history ends.
+// the remote-tracking branches, those at which a shallow history ends, and the
+// tags of a clone in which nothing was ever committed.
 func (r *Repo) Fetched(ctx context.Context) ([]ID, error) {
-	commits, err := r.RevList(ctx, "--no-walk", "--remotes")
+	selection := []string{"--no-walk", "--remotes"}
+	if r.isUntouchedClone(ctx) {
+		selection = append(selection, "--tags")
+	}
+	commits, err := r.RevList(ctx, selection...)
 	shallow, _ := os.ReadFile(filepath.Join(r.Admin.Common, "shallow"))
 	for id := range strings.FieldsSeq(string(shallow)) {
 		commits = append(commits, ID(id))
 	}
 	return commits, err
+}
+
+// isUntouchedClone reports whether the reflogs go back to the clone, and tell of
+// nothing since that makes a commit.
+func (r *Repo) isUntouchedClone(ctx context.Context) bool {
+	out, err := r.read(ctx, "log", "--walk-reflogs", "--all", "--no-show-signature", "--format=%gs")
+	isClone := false
+	for subject := range strings.Lines(out) {
+		action := subject[:max(strings.IndexAny(subject, " :"), 0)]
+		if !slices.Contains([]string{"clone", "checkout", "reset", "branch", "fetch"}, action) && !strings.HasSuffix(subject, "-forward\n") {
+			return false
+		}
+		isClone = isClone || action == "clone"
+	}
+	return err == nil && isClone
 }
 
 // Unreached returns the fewest of the commits that between them hold every one

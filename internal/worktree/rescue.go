@@ -91,7 +91,9 @@ func (m *Manager) rescue(ctx context.Context, repo *git.Repo, u *unsavedWork, fo
 		case each.source == repo:
 			err = repo.CreateRef(ctx, saved.Ref, commit)
 		default:
-			err = repo.FetchFrom(ctx, each.source, string(commit)+":"+saved.Ref)
+			if err = rescueLFS(each.source, repo, u.copiesOf(each.source)); err == nil {
+				err = repo.FetchFrom(ctx, each.source, string(commit)+":"+saved.Ref)
+			}
 		}
 		if err != nil {
 			return err

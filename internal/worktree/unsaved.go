@@ -18,6 +18,9 @@ const maxLocalBytes = 50 << 20
 type unsavedWork struct {
 	// name is what the saved refs are called after.
 	name string
+	// path and admin are the worktree's, if there is one.
+	path string
+	admin adminstate.Dirs
 	head git.ID
 	// unlanded says that the trunk lacks head's changes.
 	unlanded bool
@@ -43,7 +46,7 @@ type unsavedWork struct {
 
 // inspect finds what would be lost with w. It writes nothing.
 func (f *Fleet) inspect(ctx context.Context, w git.Worktree, removal Removal) (u *unsavedWork, err error) {
-	u = &unsavedWork{name: Name(w), head: w.Commit, inner: map[string][]git.ID{}}
+	u = &unsavedWork{name: Name(w), path: w.Path, admin: w.Admin, head: w.Commit, inner: map[string][]git.ID{}}
 	repo := f.Project.Repo.InAdminOf(w)
 	if IsPresent(w) {
 		if repo, err = git.Open(ctx, w.Path); err != nil {
@@ -130,13 +133,11 @@ func (u *unsavedWork) findCommits(ctx context.Context, repo *git.Repo, held []gi
 func (u *unsavedWork) findInnerCommits(ctx context.Context, repo *git.Repo) error {
 	for _, dir := range u.submoduleAdminDirs(repo) {
 		module := repo.AtGitDir(dir)
-		// The main checkout's copy of the submodule stays.
-		var copies []*git.Repo
-		if relative, _ := filepath.Rel(repo.Admin.Worktree, dir); filepath.IsLocal(relative) {
-			if main := filepath.Join(repo.Admin.Common, relative); git.IsGitDir(main) {
-				copies = append(copies, repo.AtGitDir(main))
-			}
+		if outside := checkoutOutside(module, u.path); outside != "" {
+			return result.Fail(result.Busy, "%s is a worktree of a submodule of %s, and would lose its repository", outside, u.path).
+				Next("Remove it first: git -C %[1]s worktree remove %[1]s", text.ShellQuote(outside))
 		}
+		copies := u.copiesOf(module)
 		tips, err := ownCommits(ctx, module, copies...)
 		if err != nil {
 			return err
@@ -154,6 +155,25 @@ func (u *unsavedWork) findInnerCommits(ctx context.Context, repo *git.Repo) erro
 		u.inner[dir], u.innerIsPinned = tips, u.innerIsPinned || len(head) > 0
 	}
 	return nil
+}
+
+// copiesOf returns the main checkout's copy of a submodule, which stays, if there is one.
+func (u *unsavedWork) copiesOf(module *git.Repo) []*git.Repo {
+	relative, _ := filepath.Rel(u.admin.Worktree, module.Admin.Common)
+	if main := filepath.Join(u.admin.Common, relative); filepath.IsLocal(relative) && git.IsGitDir(main) {
+		return []*git.Repo{module.AtGitDir(main)}
+	}
+	return nil
+}
+
+// checkoutOutside returns a linked worktree of repo that does not lie in dir, or "".
+func checkoutOutside(repo *git.Repo, dir string) string {
+	for _, admin := range repo.AllAdminDirs() {
+		if path := git.CheckoutOf(admin); admin.Worktree != admin.Common && exists(path) && !isWithin(path, dir) {
+			return path
+		}
+	}
+	return ""
 }
 
 // submoduleAdminDirs lists those that go with the worktree, checked out or not.
