@@ -44,6 +44,11 @@ var workKinds = []workKind{
 	{name: "untracked", plant: `mkdir new; put "new/$(printf 'odd \n"name')"`, onDisk: true, unfinished: true},
 	{name: "submodule edit", plant: `put lib/untracked`, onDisk: true, unfinished: true},
 	{name: "included", plant: `put .env`, onDisk: true},
+	{name: "ignored", plant: `mkdir -p private/deep; put "private/deep/$(printf 'odd \n"name')"`, onDisk: true},
+	{name: "ignored in a submodule", plant: `mkdir lib/private; put lib/private/notes`, onDisk: true},
+	{name: "ignored in a clone", plant: `git clone -q ../../lib deps/clean; mkdir deps/clean/private; put deps/clean/private/notes`, onDisk: true},
+	{name: "unread", plant: `put unread.log`, onDisk: true},
+	{name: "nested in an install", plant: `git init -q deps/node_modules; cd deps/node_modules; put patch; save`, onDisk: true, unsavable: true},
 	{name: "nested commit", plant: `git init -q deps/own; cd deps/own; put patch; save`, onDisk: true, unsavable: true},
 	{name: "nested edit", plant: `git clone -q ../../lib deps/clone; put deps/clone/code`, onDisk: true, unsavable: true},
 }
@@ -71,7 +76,7 @@ func TestRemovalLosesNothing(t *testing.T) {
 		for seed := range seeds {
 			t.Run(fmt.Sprintf("%s/%d", way, seed), func(t *testing.T) {
 				t.Parallel()
-				checkRemoval(newFaultSite(t, `jobs.test = "true"`), way, chooseKinds(way, uint64(seed))) //nolint:gosec // It is small.
+				checkRemoval(newFaultSite(t, "jobs.test = 'true'\ngate.unread = 'unread.log'"), way, chooseKinds(way, uint64(seed))) //nolint:gosec // It is small.
 			})
 		}
 	}
@@ -117,7 +122,7 @@ func checkRemoval(s *faultSite, way string, kinds []workKind) {
 	if unsavable {
 		s.sh("repo", "! git discern worktree drop one --force")
 		// The user rescues it, as advised.
-		s.sh(task, `for dir in deps/*; do git -C $dir add -A; git -C $dir commit -q --allow-empty -m saved
+		s.sh(task, `for dir in deps/*; do git -C $dir add -Af; git -C $dir commit -q --allow-empty -m saved
 			git fetch -q ./$dir HEAD:refs/rescued/$dir; done; rm -rf deps`)
 	}
 	if isListed() {

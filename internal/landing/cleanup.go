@@ -33,6 +33,9 @@ func (l *lander) clearAwayLanded(ctx context.Context) error {
 			continue
 		}
 		err := l.clearAway(ctx, manager, outside, b)
+		if result.Is(err, result.UnlandedWork, result.LifecycleFailed) && result.AsFailure(err).NextAction != "" {
+			l.Hints = append(l.Hints, "The worktree of "+b.Name+" stays. "+result.AsFailure(err).NextAction)
+		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

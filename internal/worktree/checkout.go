@@ -2,13 +2,19 @@ package worktree
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/project"
 )
 
 // A checkout is the files of a worktree, or of a repository within it.
@@ -18,88 +24,123 @@ type checkout struct {
 	// locals are the ignored files that exist nowhere else.
 	locals     []localFile
 	submodules []*checkout
-	// nested are the repositories within that are no submodules, and have work of their own.
-	nested []nestedWork
+	// unsavable are the folders within that hold something which no ref can.
+	unsavable []unsavableFolder
+	// isMade reports whether the project's commands made the file at an absolute path.
+	isMade func(path string) bool
 }
 
-// A localFile has its path from the root of its checkout.
-type localFile struct {
-	path string
-	mode git.Mode
-	size int64
-}
+// An unsavableFolder has a reason that completes its path to a sentence.
+type unsavableFolder struct{ path, reason string }
 
-type nestedWork struct{ path, work string }
-
-// readCheckout looks at all that lies in repo's folder. home is the same folder
-// in the checkout that worktrees copy from, or "".
-func readCheckout(ctx context.Context, repo *git.Repo, home string) (c *checkout, err error) {
-	c = &checkout{repo: repo}
-	if c.tree, err = snapshot.Scan(ctx, repo); err != nil {
-		return nil, err
-	}
-	if c.locals, err = localFiles(ctx, repo, home); err != nil {
-		return nil, err
-	}
-	ignored, err := repo.Ignored(ctx)
+// readWorktree looks at all that lies in repo's folder. home is the checkout that
+// worktrees copy from, or "".
+func readWorktree(ctx context.Context, repo *git.Repo, home string) (*checkout, error) {
+	tree, err := snapshot.Scan(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
-	within := c.tree.Submodules()
-	for _, path := range ignored {
-		if dir, isRepository := strings.CutSuffix(path, "/"); isRepository {
-			within = append(within, dir)
-		}
+	// What a broken config fails to account for is only saved needlessly.
+	p, _ := project.Load(ctx, repo)
+	if expanded, err := p.Expand(tree); err == nil {
+		p.Config = expanded
 	}
-	for _, path := range within {
-		if err := c.readRepository(ctx, path, home); err != nil {
-			return nil, err
-		}
-	}
-	return c, nil
+	ignored := local.In(repo, p.Config, tree.Ignored, nil)
+	c := &checkout{repo: repo, tree: tree, locals: findLocalFiles(repo, ignored, home)}
+	c.isMade = func(path string) bool { return ignored.IsMade(strings.TrimPrefix(path, repo.Root+"/")) }
+	return c, c.readFolder(ctx, "")
 }
 
-func (c *checkout) readRepository(ctx context.Context, path, home string) error {
+// readFolder looks for repositories everywhere, since Git names none that lies
+// in an ignored folder or among tracked files.
+func (c *checkout) readFolder(ctx context.Context, path string) error {
+	dir := filepath.Join(c.repo.Root, path)
+	entries, err := os.ReadDir(dir)
+	file, _ := c.tree.Find(path)
+	isSubmodule := file.Indexed && file.Mode == git.ModeSubmodule
+	hasGit := path != "" && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ".git" })
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		c.unsavable = append(c.unsavable, unsavableFolder{dir, "cannot be listed"})
+	case hasGit && git.GitDirOf(dir) != "":
+		return c.readRepository(ctx, path, isSubmodule)
+	case isSubmodule && len(entries) > 0:
+		c.unsavable = append(c.unsavable, unsavableFolder{dir, "has files, though its submodule is not checked out"})
+		return nil
+	}
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name() != ".git" {
+			if err := c.readFolder(ctx, filepath.Join(path, entry.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+func (c *checkout) readRepository(ctx context.Context, path string, isSubmodule bool) error {
 	dir := filepath.Join(c.repo.Root, path)
 	repo, err := git.Open(ctx, dir)
 	if err != nil || repo.Root != dir {
-		c.nested = append(c.nested, nestedWork{dir, "files that Git cannot read"})
+		c.unsavable = append(c.unsavable, unsavableFolder{dir, "is a repository that Git cannot open"})
 		return ctx.Err()
 	}
-	if home != "" {
-		home = filepath.Join(home, path)
-	}
-	inner, err := readCheckout(ctx, repo, home)
-	if err != nil {
+	inner := &checkout{repo: repo, isMade: c.isMade}
+	if inner.tree, err = snapshot.Scan(ctx, repo); err != nil {
 		return err
 	}
-	if file, _ := c.tree.Find(path); file.Indexed {
-		c.submodules = append(c.submodules, inner)
-		return nil
+	below := c.takeBelow(path)
+	if isSubmodule {
+		inner.locals, c.submodules = below, append(c.submodules, inner)
+		return inner.readFolder(ctx, "")
 	}
-	work, err := inner.ownWork(ctx)
-	if work != "" {
-		c.nested = append(c.nested, nestedWork{dir, work})
-	}
-	return err
-}
-
-// ownWork says what a nested repository has that a fresh clone would lack, or "".
-func (c *checkout) ownWork(ctx context.Context) (string, error) {
-	for each := range c.all() {
-		commits, err := ownCommits(ctx, each.repo)
-		switch {
-		case err != nil:
-			return "", err
-		case each.holds() != "":
-			return each.holds(), nil
-		case len(commits) > 0:
-			return "commits that were never pushed", nil
-		case len(each.nested) > 0:
-			return "a repository within it that has " + each.nested[0].work, nil
+	// A nested repository answers for its own files. Those that it ignores are the worktree's.
+	for _, file := range below {
+		if inner.tree.IsIgnored(file.Path) && filepath.Base(file.Path) != ".git" {
+			file.Path = path + "/" + file.Path
+			c.locals = append(c.locals, file)
 		}
 	}
-	return "", nil
+	if err := inner.readFolder(ctx, ""); err != nil {
+		return err
+	}
+	for each := range inner.all() {
+		work, err := each.ownWork(ctx, dir)
+		if err != nil {
+			return err
+		}
+		if c.unsavable = append(c.unsavable, each.unsavable...); work != "" {
+			c.unsavable = append(c.unsavable, unsavableFolder{each.repo.Root, "is a nested repository with " + work})
+		}
+	}
+	return nil
+}
+
+// ownWork says what a repository at or in the nested one at top has that neither
+// a fresh clone nor the project's commands would bring back, or "".
+func (c *checkout) ownWork(ctx context.Context, top string) (string, error) {
+	isMade := func(path string) bool { return c.isMade(filepath.Join(c.repo.Root, path)) }
+	if edits := slices.DeleteFunc(slices.Clone(c.tree.Dirty), isMade); len(edits) > 0 {
+		return "uncommitted changes to " + text.Names(edits), nil
+	}
+	// A linked worktree's branch stays with its repository, which is looked at if that goes too.
+	if c.repo.IsLinked() && c.repo.Head.Branch != "" {
+		return "", nil
+	}
+	if outside := checkoutOutside(c.repo, top); outside != "" && !c.repo.IsLinked() {
+		return "a worktree at " + outside, nil
+	}
+	// A test's fixture has no remote, and no file but those that the test wrote.
+	fetched, err := c.repo.Fetched(ctx)
+	paths := c.tree.Paths()
+	if err != nil || len(fetched) == 0 && len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return !isMade(path) }) {
+		return "", err
+	}
+	commits, err := ownCommits(ctx, c.repo)
+	if len(commits) > 0 {
+		return "commits that were never pushed", err
+	}
+	return "", err
 }
 
 // all yields c and its submodules at any depth, or nothing if c is nil.
@@ -109,22 +150,4 @@ func (c *checkout) all() iter.Seq[*checkout] {
 			queue = append(queue[1:], queue[0].submodules...)
 		}
 	}
-}
-
-func localFiles(ctx context.Context, repo *git.Repo, home string) (files []localFile, err error) {
-	paths, err := changedIncludes(ctx, home, repo)
-	for _, path := range paths {
-		info, err := os.Lstat(filepath.Join(repo.Root, path))
-		if err != nil {
-			continue
-		}
-		file := localFile{path: path, mode: git.ModeFile, size: info.Size()}
-		if !info.Mode().IsRegular() {
-			file.mode = git.ModeSymlink
-		} else if info.Mode()&0o100 != 0 {
-			file.mode = git.ModeExecutable
-		}
-		files = append(files, file)
-	}
-	return files, err
 }

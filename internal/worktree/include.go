@@ -28,14 +28,14 @@ func readIncludes(home string) (list pattern.List, roots []string, err error) {
 	return list, slices.DeleteFunc(list.Roots(), func(root string) bool { return root != "" && !filepath.IsLocal(root) }), err
 }
 
-// included lists the ignored files and the empty folders in repo that home's
-// .worktreeinclude selects. A folder's name ends in a slash.
-func included(ctx context.Context, home string, open func() (*git.Repo, error)) ([]string, error) {
+// included lists the ignored files and the empty folders that home's
+// .worktreeinclude selects there. A folder's name ends in a slash.
+func included(ctx context.Context, home string) ([]string, error) {
 	list, roots, err := readIncludes(home)
 	if len(roots) == 0 {
 		return nil, err
 	}
-	repo, err := open()
+	repo, err := git.Open(ctx, home)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func included(ctx context.Context, home string, open func() (*git.Repo, error)) 
 // user has since deleted, is left alone.
 func planIncludes(ctx context.Context, fleet *Fleet, repo *git.Repo, state *readiness) (effect.Plan, error) {
 	home := fleet.Home()
-	paths, err := included(ctx, home, func() (*git.Repo, error) { return git.Open(ctx, home) })
+	paths, err := included(ctx, home)
 	paths = slices.DeleteFunc(paths, func(path string) bool {
 		_, copied := state.Copied[path]
 		return copied || exists(filepath.Join(repo.Root, path))
@@ -124,16 +124,6 @@ func copyFile(from, to string, transfer func(to, from *os.File) error) error {
 		err = copied.Chmod(info.Mode().Perm())
 	}
 	return errors.Join(err, copied.Close())
-}
-
-// changedIncludes lists the included files that hold something found nowhere else.
-func changedIncludes(ctx context.Context, home string, repo *git.Repo) ([]string, error) {
-	paths, err := included(ctx, home, func() (*git.Repo, error) { return repo, nil })
-	state := readReadiness(repo.Admin)
-	return slices.DeleteFunc(paths, func(path string) bool {
-		here := filepath.Join(repo.Root, path)
-		return strings.HasSuffix(path, "/") || state.Copied[path] == ctimeOf(here) || contentOf(here) == contentOf(filepath.Join(home, path))
-	}), err
 }
 
 func ctimeOf(path string) int64 {

@@ -59,6 +59,7 @@ func (t *tracker) begin(ctx context.Context) error {
 	if t.before, _ = plan.Scan(ctx, t.project, plan.ScanOptions{}); t.before != nil {
 		installed, _ := t.before.Keys.Toolchain().Installed()
 		t.ignored, t.wasEmpty, t.hadSteps = t.before.Local.Listing(), installed == "", len(readReadiness(t.project.Repo.Admin).Steps) > 0
+		t.ignored.Copied = readReadiness(t.project.Repo.Admin).Copied
 		// A command that fails or is killed leaves an install that was made for nothing.
 		if t.before.Keys.Wanted().Ensure != "" && t.before.Config.HasOwnEnsure() {
 			unfinished := t.before.Install

@@ -102,6 +102,9 @@ func (m *Manager) rescue(ctx context.Context, repo *git.Repo, u *unsavedWork, fo
 		m.Saved = append(m.Saved, saved)
 		m.hint("Saved from %s, as %s: %s.", u.name, saved.Ref, saved.Holds)
 	}
+	if len(u.leftOut) > 0 {
+		m.hint("Too large to save from %s, and matched by gate.unread or rewritten by a command: %s.", u.name, text.Names(u.leftOut))
+	}
 	return nil
 }
 
@@ -126,7 +129,7 @@ func (c *checkout) holds() string {
 		parts = append(parts, "uncommitted changes to "+text.Names(c.tree.Dirty))
 	}
 	for _, file := range c.locals {
-		locals = append(locals, file.path)
+		locals = append(locals, file.Path)
 	}
 	if locals != nil {
 		parts = append(parts, "the ignored "+text.Names(locals))
@@ -154,10 +157,10 @@ func (c *checkout) commit(ctx context.Context) (git.ID, error) {
 		work.Verbatim = append(work.Verbatim, git.TreeEntry{Path: path, Mode: file.Mode})
 	}
 	for _, file := range c.locals {
-		if wanted = append(wanted, file.path); file.mode == git.ModeSymlink {
-			work.Paths = append(work.Paths, file.path)
+		if wanted = append(wanted, file.Path); file.mode() == git.ModeSymlink {
+			work.Paths = append(work.Paths, file.Path)
 		} else {
-			work.Verbatim = append(work.Verbatim, git.TreeEntry{Path: file.path, Mode: file.mode})
+			work.Verbatim = append(work.Verbatim, git.TreeEntry{Path: file.Path, Mode: file.mode()})
 		}
 	}
 	commit, err := saveWork(ctx, c.repo, work)

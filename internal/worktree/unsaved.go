@@ -1,27 +1,28 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/pkg/adminstate"
 )
-
-// maxLocalBytes is the most that the local files of one worktree may add to the repository.
-const maxLocalBytes = 50 << 20
 
 // unsavedWork is what exists only in a worktree, or on a branch, that is to go.
 type unsavedWork struct {
 	// name is what the saved refs are called after.
 	name string
 	// path and admin are the worktree's, if there is one.
-	path string
+	path  string
 	admin adminstate.Dirs
-	head git.ID
+	head  git.ID
 	// unlanded says that the trunk lacks head's changes.
 	unlanded bool
 	// branch is the one that goes too, if any.
@@ -31,6 +32,8 @@ type unsavedWork struct {
 	// directory, if files are staged there.
 	files    *checkout
 	vanished *git.Repo
+	// leftOut names the doubtful files that go unsaved.
+	leftOut []string
 
 	// headIsUnreached says that no ref which stays reaches head, and formerTips
 	// has the other such commits.
@@ -53,7 +56,9 @@ func (f *Fleet) inspect(ctx context.Context, w git.Worktree, removal Removal) (u
 			return nil, err
 		}
 		u.head = repo.Head.Commit
-		u.files, err = readCheckout(ctx, repo, f.Home())
+		if u.files, err = readWorktree(ctx, repo, f.Home()); err == nil {
+			u.leftOut = u.files.fitLocalFiles()
+		}
 	} else {
 		err = u.findStaged(ctx, repo)
 	}
@@ -248,22 +253,25 @@ func (u *unsavedWork) unfinished() string {
 
 // needSavable refuses what no ref can hold, with --force or without.
 func (u *unsavedWork) needSavable() error {
-	var locals []localFile
-	var size int64
+	again := "Then run: git discern worktree drop " + text.ShellQuote(u.name)
+	var total int64
+	sizes := map[string]int64{}
 	for c := range u.files.all() {
-		if len(c.nested) > 0 {
-			return result.Fail(result.UnlandedWork, "the nested repository %s has %s", c.nested[0].path, c.nested[0].work).
-				Next("Push its work and delete that folder, or move it out of the worktree. Then run: git discern worktree drop %s", text.ShellQuote(u.name))
+		if len(c.unsavable) > 0 {
+			return result.Fail(result.UnlandedWork, "%s %s", c.unsavable[0].path, c.unsavable[0].reason).
+				Next("Move that folder out of the worktree, or delete it once its work is safe. %s", again)
 		}
 		for _, file := range c.locals {
-			locals, size = append(locals, file), size+file.size
+			top, _, _ := strings.Cut(file.Path, "/")
+			sizes[filepath.Join(c.repo.Root, top)] += file.Stamp.Size
+			total += file.Stamp.Size
 		}
 	}
-	if size <= maxLocalBytes {
+	if total <= maxLocalBytes {
 		return nil
 	}
-	largest := slices.MaxFunc(locals, func(a, b localFile) int { return int(a.size - b.size) })
-	return result.Fail(result.UnlandedWork, "%s has more than 50 MB of ignored files that exist nowhere else; the largest is %s",
-		u.files.repo.Root, largest.path).
-		Next("Move or delete them, or list what can be made again in gate.unread. Then run: git discern worktree drop %s", text.ShellQuote(u.name))
+	largest := slices.MaxFunc(slices.Sorted(maps.Keys(sizes)), func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) })
+	return result.Fail(result.UnlandedWork, "%s has more than 50 MB of ignored files that exist nowhere else, most of all %s",
+		u.path, strings.TrimPrefix(largest, u.files.repo.Root+"/")).
+		Next("Move or delete them, or list what can be made again in gate.unread. %s", again)
 }

@@ -62,7 +62,7 @@ func readMade(admin adminstate.Dirs, c *config.Config) madeFiles {
 	current := strings.Fields(makers(commands))
 	isGone := func(name string) bool {
 		_, found := slices.BinarySearch(current, name)
-		return !found
+		return !found && name != takenOver
 	}
 	for by, packed := range stored.Files {
 		if slices.ContainsFunc(strings.Fields(by), isGone) {
@@ -88,12 +88,16 @@ func (m madeFiles) write(admin adminstate.Dirs) {
 type Listing struct {
 	files []File
 	dirs  []string
+	// Copied has the ctime that each copy of another checkout's file was made with.
+	Copied map[string]int64
 }
+
+func (l Listing) isCopy(file File) bool { return l.Copied[file.Path] == file.Stamp.Ctime }
 
 // Listing is taken before commands run, for NoteMade.
 func (f *Files) Listing() Listing {
 	files, dirs := f.walk(f.ignored)
-	return Listing{files, dirs}
+	return Listing{files: files, dirs: dirs}
 }
 
 func (l Listing) find(path string) (File, bool) {
@@ -116,7 +120,9 @@ func (f *Files) noteMade(before, after Listing, makersOf func(File) string) {
 	for _, file := range after.files {
 		by := known[fingerprintOf(file)]
 		if earlier, _ := before.find(file.Path); earlier != file {
-			by = makersOf(file)
+			if by = makersOf(file); earlier.Path != "" && !before.isCopy(earlier) {
+				by = makersAfter(known[fingerprintOf(earlier)], by)
+			}
 		}
 		if by != "" {
 			made[fingerprintOf(file)] = by
