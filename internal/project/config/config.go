@@ -43,6 +43,9 @@ type Config struct {
 	Map      Map
 	Guidance Guidance
 	Meta     Meta
+
+	Landing     Landing
+	Checkpoints []*Checkpoint
 }
 
 // Project is the [project] table.
@@ -126,6 +129,7 @@ func defaults() *Config {
 		Gate:       Gate{EnvMode: Loose, FailFast: true, Timeout: DefaultTimeout, MaxParallel: max(runtime.NumCPU(), 4)},
 		Map:        Map{Dir: "discern/map/"},
 		Guidance:   Guidance{Sources: []string{"discern/guidance.md"}},
+		Landing:    Landing{Approval: ApproveNever, Strategy: Merge, Via: ViaAccept},
 	}
 }
 

@@ -36,6 +36,8 @@ func (c *Config) keys() value {
 		field{"scopes", "Parts of the tree with a gate of their own, or that tests do not read.", named(c.scopeKeys)},
 		field{"standards", "Numbers that may only get better.", named(c.standardKeys)},
 		field{"worktree", "How task worktrees are made ready.", c.worktreeKeys()},
+		field{"landing", "How work reaches the trunk. It is read from the trunk, never from a branch.", c.landingKeys()},
+		field{"checkpoints", "Kinds of change that a reviewer should be asked about.", named(c.checkpointKeys).hinting()},
 		field{"map", "The pages that describe the project.", table(lenient,
 			field{"dir", "Their folder. Default: discern/map/.", innerPath(&c.Map.Dir)},
 		)},

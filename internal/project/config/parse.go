@@ -39,8 +39,8 @@ func ParseFile(file string, source []byte) (*Config, error) {
 		d.add(0, "with every ${…} filled in, the file is past the limit of 8 MiB")
 	}
 	if len(d.ignored) > 0 {
-		d.config.Hints = []string{fmt.Sprintf("%s has keys that this version ignores: %s",
-			file, text.Line(strings.Join(d.ignored[:min(len(d.ignored), maxProblems)], ", ")))}
+		d.config.Hints = append(d.config.Hints, fmt.Sprintf("%s has keys that this version ignores: %s",
+			file, text.Line(strings.Join(d.ignored[:min(len(d.ignored), maxProblems)], ", "))))
 	}
 	return d.config, d.failure(file, source)
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -57,6 +58,9 @@ func table(policy strictness, fields ...field) value {
 	}
 }
 
+// laterTables came after the first release, which loaded names that are near them.
+var laterTables = []string{"landing", "checkpoints"}
+
 func (d *decoder) checkKey(entry *node, known []string, policy strictness) {
 	nearest, isNear := text.Nearest(entry.key, known)
 	// Among three-letter names nearly anything is one slip away: mcp, map.
@@ -64,6 +68,8 @@ func (d *decoder) checkKey(entry *node, known []string, policy strictness) {
 	_, isJobName := knownJobs[entry.key]
 	switch {
 	case nearest == entry.key && isNear:
+	case isNear && entry.parent.parent == nil && slices.Contains(laterTables, nearest):
+		d.ignored = append(d.ignored, fmt.Sprintf("%s (did you mean %q?)", entry.path(), nearest))
 	case isNear:
 		d.add(entry.keyAt, "unknown key %s; did you mean %q?", entry.path(), nearest)
 	case policy == strict:
