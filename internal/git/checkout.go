@@ -21,6 +21,11 @@ func (r *Repo) AddWorktree(ctx context.Context, path, branch string, start ID) (
 	return r.addWorktree(ctx, path, string(start), "--no-track", "-b", branch)
 }
 
+// AddTrackingWorktree is AddWorktree for a new branch that follows a remote-tracking one.
+func (r *Repo) AddTrackingWorktree(ctx context.Context, path, branch, remoteRef string) (*Repo, error) {
+	return r.addWorktree(ctx, path, remoteRef, "-b", branch)
+}
+
 // AddEmptyWorktree makes a detached worktree at path, with no files and none
 // of the sparseness that it would inherit. Follow it with ForceCheckout.
 func (r *Repo) AddEmptyWorktree(ctx context.Context, path string, commit ID) (*Repo, error) {

@@ -15,6 +15,8 @@ type Standing struct {
 	Ahead, Behind int
 	// Changed has the paths that differ from Base.
 	Changed []string
+	// Own has the commits that the trunk lacks.
+	Own map[ID]bool
 }
 
 // Standings compares many commits with the trunk in a few processes, where
@@ -32,7 +34,7 @@ func (r *Repo) Standings(ctx context.Context, trunk ID, commits []ID) (map[ID]*S
 	}
 	standings, byBoundary := map[ID]*Standing{}, map[string]Standing{}
 	for _, commit := range commits {
-		ahead, boundary := walkUnlanded(unlanded, commit)
+		own, boundary := walkUnlanded(unlanded, commit)
 		standing, known := byBoundary[fmt.Sprint(boundary)]
 		if !known {
 			if standing, err = r.standingOn(ctx, trunk, commit, boundary); err != nil {
@@ -40,23 +42,23 @@ func (r *Repo) Standings(ctx context.Context, trunk ID, commits []ID) (map[ID]*S
 			}
 			byBoundary[fmt.Sprint(boundary)] = standing
 		}
-		standing.Ahead = ahead
+		standing.Ahead, standing.Own = len(own), own
 		standings[commit] = &standing
 	}
 	return standings, r.fillChanged(ctx, standings)
 }
 
-// walkUnlanded counts the commits that tip has and the trunk lacks, and returns
+// walkUnlanded returns the commits that tip has and the trunk lacks, and
 // the trunk's commits that those rest on.
-func walkUnlanded(unlanded map[ID][]string, tip ID) (ahead int, boundary []ID) {
-	seen := map[ID]bool{tip: true}
+func walkUnlanded(unlanded map[ID][]string, tip ID) (own map[ID]bool, boundary []ID) {
+	own, seen := map[ID]bool{}, map[ID]bool{tip: true}
 	for queue := []ID{tip}; len(queue) > 0; queue = queue[1:] {
 		parents, isUnlanded := unlanded[queue[0]]
 		if !isUnlanded {
 			boundary = append(boundary, queue[0])
 			continue
 		}
-		ahead++
+		own[queue[0]] = true
 		for _, parent := range parents {
 			if !seen[ID(parent)] {
 				seen[ID(parent)] = true
@@ -65,7 +67,7 @@ func walkUnlanded(unlanded map[ID][]string, tip ID) (ahead int, boundary []ID) {
 		}
 	}
 	slices.Sort(boundary)
-	return ahead, boundary
+	return own, boundary
 }
 
 func (r *Repo) standingOn(ctx context.Context, trunk, commit ID, boundary []ID) (standing Standing, err error) {

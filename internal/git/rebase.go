@@ -1,0 +1,54 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/git-discern/git-discern/pkg/atomicfile"
+)
+
+// Rebase replays onto a commit what the checked-out branch has and upstream
+// lacks, with the user's hooks. It moves no other branch and never uses the
+// stash. A conflict is left as Git leaves it.
+func (r *Repo) Rebase(ctx context.Context, onto, upstream ID) error {
+	return r.change(ctx, "-c", "rebase.rebaseMerges=false", "rebase", "--quiet", "--merge", "--no-autostash", "--no-autosquash",
+		"--no-update-refs", "--no-fork-point", "--onto", string(onto), string(upstream))
+}
+
+// MergeGraft merges graft, which has the content of commit, as if it were commit.
+// The merge is left under way, with any conflicts, for Continue.
+func (r *Repo) MergeGraft(ctx context.Context, graft, commit ID, message string) error {
+	err := r.change(ctx, "merge", "--quiet", "--no-ff", "--no-commit", "--no-squash", "--no-autostash", "--no-verify-signatures",
+		"--no-log", "--message", message, string(graft))
+	if r.Operation() != "merge" {
+		return err
+	}
+	// MERGE_HEAD is a file whichever way the refs are stored.
+	return cmp.Or(atomicfile.Write(filepath.Join(r.Admin.Worktree, "MERGE_HEAD"), []byte(commit+"\n"), 0o644), err)
+}
+
+// Unmerged lists the conflicts of the merge or rebase that is under way.
+func (r *Repo) Unmerged(ctx context.Context) ([]Conflict, error) {
+	records, err := r.readRecords(ctx, slices.Concat(listFiles, []string{"--unmerged"})...)
+	return parseStages(records), err
+}
+
+// Settle puts a file in place of its conflict, in the index and on disk.
+func (r *Repo) Settle(ctx context.Context, file TreeEntry) error {
+	entry := fmt.Sprintf("%o,%s,%s", file.Mode, file.ID, file.Path)
+	if err := r.changeQuietly(ctx, "update-index", "--cacheinfo", entry); err != nil {
+		return err
+	}
+	return r.changeQuietly(ctx, "checkout-index", "--force", "--index", "--", file.Path)
+}
+
+// Continue goes on with a merge or a rebase whose conflicts are settled, and
+// keeps the message that Git has ready.
+func (r *Repo) Continue(ctx context.Context, operation string) error {
+	unedited := *r
+	unedited.env = r.env.With("GIT_EDITOR=true")
+	return unedited.change(ctx, operation, "--continue")
+}
