@@ -20,7 +20,7 @@ func makePlan(ctx context.Context, s *plan.Snapshot, request Request, options pl
 		}
 		report.Data.GateChanges = result.List(options.Review.GateChanges)
 		report.hint(options.Review.Hints...)
-		if err := refuseLoosening(options.Review, request.AllowLooser, s.Base); err != nil {
+		if err := checkLoosening(ctx, s, options.Review, request, report); err != nil {
 			report.Data.FailedStage = string(config.Standards)
 			return nil, err
 		}

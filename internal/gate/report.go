@@ -21,6 +21,10 @@ type Report struct {
 	Data *Data
 	// Receipt is set when the whole gate is known to pass on the exact commit.
 	Receipt *receipt.Receipt
+	// OnCommit says that the run began on exactly the commit, with no edits.
+	OnCommit bool
+	// Loosened are the standards that the branch was allowed to loosen.
+	Loosened []string
 
 	// logEntry is nil until the tree has been scanned.
 	logEntry *logbook.Run
@@ -96,7 +100,7 @@ func (r *Report) begin(s *plan.Snapshot, request Request) {
 	*r = *NewReport()
 	r.installSteps = installSteps
 	r.Data.Commit, r.Data.Base, r.Data.DryRun = s.Tree.Head.Commit, s.Base, request.DryRun
-	r.logEntry = &logbook.Run{}
+	r.logEntry, r.OnCommit = &logbook.Run{}, s.Tree.IsExact()
 	if s.Config.Detected {
 		for _, job := range s.Config.Jobs {
 			r.Data.Detected = append(r.Data.Detected, DetectedJob{job.Name(), strings.Join(job.Run, " && ")})

@@ -60,19 +60,30 @@ func (s *Snapshot) reviewConfig(ctx context.Context) (*Review, error) {
 		// Refusing here would make it impossible to land the repair.
 		review.Hints = append(review.Hints, fmt.Sprintf("The base's config is compared only as far as it can be read: %v", err))
 	}
-	review.changesSetup = !slices.Equal(base.SetupCommands(), s.Config.SetupCommands()) || !slices.Equal(base.Worktree.Env, s.Config.Worktree.Env) ||
-		base.Gate.EnvMode != s.Config.Gate.EnvMode || !slices.Equal(base.Gate.PassEnv, s.Config.Gate.PassEnv)
+	review.compareAll(base, s.Config)
+	return review, nil
+}
+
+// Compare is the review of one config against another.
+func Compare(base, current *config.Config) *Review {
+	review := &Review{baseJobs: map[config.JobID]*config.Job{}}
+	review.compareAll(base, current)
+	return review
+}
+
+func (r *Review) compareAll(base, current *config.Config) {
+	r.changesSetup = !slices.Equal(base.SetupCommands(), current.SetupCommands()) || !slices.Equal(base.Worktree.Env, current.Worktree.Env) ||
+		base.Gate.EnvMode != current.Gate.EnvMode || !slices.Equal(base.Gate.PassEnv, current.Gate.PassEnv)
 	now := map[config.JobID]*config.Job{}
-	for _, job := range s.Config.Definitions() {
+	for _, job := range current.Definitions() {
 		now[job.ID] = job
 	}
 	for _, job := range base.Jobs {
-		review.compare(job, now[job.ID])
+		r.compare(job, now[job.ID])
 	}
-	if len(s.Config.Neutral) > 0 && !slices.EqualFunc(base.Neutral, s.Config.Neutral, slices.Equal) {
-		review.GateChanges = append(review.GateChanges, receipt.GateChange{Name: "neutral paths", Change: "edited"})
+	if len(current.Neutral) > 0 && !slices.EqualFunc(base.Neutral, current.Neutral, slices.Equal) {
+		r.GateChanges = append(r.GateChanges, receipt.GateChange{Name: "neutral paths", Change: "edited"})
 	}
-	return review, nil
 }
 
 func (r *Review) redefines(job *config.Job) bool {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/pkg/adminstate"
+
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate"
@@ -82,25 +84,32 @@ type tip struct{ commit, base git.ID }
 // Gate is `done --pre-push`. It stops at the first commit that fails.
 func (push Push) Gate(ctx context.Context, g *gate.Gate, p *project.Project, request gate.Request) (total *gate.Report, err error) {
 	total = gate.NewReport()
-	tips, err := push.tips(ctx, p)
+	tips, skipped, err := push.tips(ctx, p)
 	if err != nil {
 		return total, err
 	}
 	scratch := New(g, p)
 	defer func() { total.Hints = append(total.Hints, scratch.Close(ctx)...) }()
 	total.Message = "Nothing to gate: the push brings the remote no new commit."
+	if total.Hints = skipped; len(skipped) > 0 {
+		total.Message = "Nothing to gate."
+	}
 	var passed []string
 	for _, each := range tips {
 		own := request
 		own.AllScopes = each.base == ""
+		// What an owner allowed for this very commit stays allowed when it is pushed.
+		for _, stored := range receipt.For(p.Repo, adminstate.GateReceipt, each.commit) {
+			own.AllowLooser = slices.Concat(own.AllowLooser, stored.AllowLooser)
+		}
 		if each.base != "" {
-			// What an owner allowed at a landing stays allowed when it is pushed.
+			// So does what was allowed at a landing.
 			allowed, err := receipt.AllowedBetween(ctx, p.Repo, each.base, each.commit)
 			if err != nil {
 				return total, err
 			}
 			own.Base = each.base
-			own.AllowLooser = slices.Concat(request.AllowLooser, allowed)
+			own.AllowLooser = slices.Concat(own.AllowLooser, allowed)
 		}
 		report, err := scratch.checkPushed(ctx, p, each.commit, own)
 		total = carryOver(total, report)
@@ -124,10 +133,11 @@ func carryOver(earlier, latest *gate.Report) *gate.Report {
 	return latest
 }
 
-func (push Push) tips(ctx context.Context, p *project.Project) (tips []tip, err error) {
+// tips also says which refs are skipped, and why.
+func (push Push) tips(ctx context.Context, p *project.Project) (tips []tip, skipped []string, err error) {
 	found, err := p.Trunk(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	remote := cmp.Or(push.Remote, found.Remote)
 	if remote != "" && !p.Repo.IsValidBranch(ctx, remote) {
@@ -136,19 +146,26 @@ func (push Push) tips(ctx context.Context, p *project.Project) (tips []tip, err 
 	for _, update := range push.Updates {
 		var pushed tip
 		if pushed.commit, err = update.freshCommit(ctx, p.Repo, remote); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if pushed.commit == "" {
 			continue
 		}
+		why, err := whySkipped(ctx, p, found, update.Ref, pushed.commit)
+		if err != nil {
+			return nil, nil, err
+		} else if why != "" {
+			skipped = append(skipped, fmt.Sprintf("Skipped %s, which is pushed with no gate: %s.", update.Ref, why))
+			continue
+		}
 		if pushed.base, err = update.base(ctx, p.Repo, pushed.commit, found, remote); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if !slices.Contains(tips, pushed) {
 			tips = append(tips, pushed)
 		}
 	}
-	return tips, nil
+	return tips, skipped, nil
 }
 
 // base is where a pushed commit leaves the remote's trunk. A break on the local
