@@ -50,6 +50,22 @@ var faultCases = []faultCase{
 		},
 	},
 	{
+		name: "undo", config: faultConfig, command: "undo one", ends: []string{"", "nothing_to_undo"}, safe: faultHolds("one two"),
+		prepare: func(s *faultSite) {
+			s.task("one", faultChange)
+			s.task("two", "echo two >two")
+			s.sh("repo", "git discern accept one two")
+		},
+	},
+	{
+		name: "update_rebase", config: faultConfig, command: "update --rebase -C ../repo.worktrees/two", ends: []string{""}, safe: faultHolds("two"),
+		prepare: func(s *faultSite) {
+			s.task("one", faultChange+"; git commit -qam begin")
+			s.sh("repo", `git discern start two --from one -- sh -c 'echo two >>edited; git commit -qam two; echo mine >ignored.log'`)
+			s.sh("repo", "git discern accept one --squash")
+		},
+	},
+	{
 		name: "start", config: faultConfig, command: "start one", ends: []string{"", "name_taken"}, safe: "grep -q secret .env",
 		prepare: func(*faultSite) {},
 	},

@@ -108,16 +108,16 @@ func TestMCPListsItsTools(t *testing.T) {
 	var names []string
 	for _, tool := range listed.Tools {
 		names = append(names, strings.TrimPrefix(tool.Name, "discern_"))
-		if required := jsonAt(tool.InputSchema, "required"); required != `["path"]` {
+		if required := jsonAt(tool.InputSchema, "required"); required != `["path"]` && tool.Name != "discern_await" {
 			t.Errorf("%s requires %s", tool.Name, required)
 		}
 		hints, verb := tool.Annotations, names[len(names)-1]
-		onlyReads := verb == "status" || verb == "doctor"
+		onlyReads := slices.Contains([]string{"status", "doctor", "review", "await"}, verb)
 		if hints.ReadOnlyHint != onlyReads || *hints.DestructiveHint != (!onlyReads && verb != "start") || *hints.OpenWorldHint {
 			t.Errorf("%s has the hints %s", tool.Name, jsonAt(hints, ""))
 		}
 	}
-	if got := strings.Join(names, " "); got != "accept doctor done prepare standards start status test update" {
+	if got := strings.Join(names, " "); got != "accept await doctor done prepare review standards start status test update" {
 		t.Errorf("the tools are: %s", got)
 	}
 	r.must(errors.Join(r.stdin.Close(), r.server.Wait()))
@@ -132,7 +132,7 @@ func TestMCPTextHoldsTheAnswer(t *testing.T) {
 			t.Errorf("no %s in the text of %s:\n%s", wanted, verb, text)
 		}
 	}
-	holds("status", mcpArguments{"path": r.repo}, long+" +"+long+" .* nothing new\n(?s).* is at /.*"+long+"\nnext: [^\n]*$")
+	holds("status", mcpArguments{"path": r.repo}, long+" .* nothing new\n(?s).* is at /.*"+long+"\nnext: [^\n]*$")
 	holds("done", mcpArguments{"path": r.repo, "dry_run": true}, `\nrun +lint +\w`)
 	holds("start", mcpArguments{"path": r.repo, "name": "task", "dry_run": true}, `\nwould .*task`)
 	holds("doctor", mcpArguments{"path": r.repo}, `\nok +trunk +main`)

@@ -22,6 +22,8 @@ import (
 type invocation struct {
 	dir          string
 	flags, names []string
+	// refusal is why it must not be run, if that is so.
+	refusal error
 }
 
 func (i invocation) flag(name string, on bool) invocation {
@@ -73,6 +75,9 @@ func (s *service) run(ctx context.Context, command suite.Command, i invocation, 
 
 func (i invocation) check() error {
 	const next = "Give the absolute path of a worktree; `git worktree list` shows them."
+	if i.refusal != nil {
+		return i.refusal
+	}
 	if strings.ContainsRune(i.dir+strings.Join(slices.Concat(i.flags, i.names), ""), 0) {
 		return result.Fail(result.Usage, "an argument holds a NUL character").Next("Call the tool again without it.")
 	}

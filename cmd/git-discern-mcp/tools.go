@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"regexp"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -26,7 +28,9 @@ func (s *service) addTools() {
 	add[runInput](s, "test", overwrites, "What passes here does not run again under discern_done.")
 	add[doneInput](s, "done", overwrites, "Commit first: uncommitted work gets no receipt. What has already passed is replayed.")
 	add[standardsInput](s, "standards", overwrites, "Each is held to its limit.")
-	add[changeInput](s, "update", overwrites, "A conflict is left in the worktree for you to resolve.")
+	add[updateInput](s, "update", overwrites, "A conflict is left in the worktree for you to resolve.")
+	add[awaitInput](s, "await", reads, "It fails if that task is dropped.")
+	add[reviewInput](s, "review", reads, "Only the owner can approve, and not through these tools.")
 	add[acceptInput](s, "accept", overwrites, "It then removes their worktrees and branches. Call it only on the owner's word.")
 	add[place](s, "doctor", reads, "Each finding comes with its fix.")
 }
@@ -58,10 +62,36 @@ func (in place) invocation() invocation { return invocation{dir: in.Path} }
 
 type statusInput struct {
 	place
-	All bool `json:"all,omitempty" jsonschema:"List every worktree"`
+	All  bool   `json:"all,omitempty" jsonschema:"List every worktree"`
+	Name string `json:"name,omitempty" jsonschema:"Show this task, not the one at path"`
 }
 
-func (in statusInput) invocation() invocation { return in.place.invocation().flag("all", in.All) }
+func (in statusInput) invocation() invocation {
+	return in.place.invocation().flag("all", in.All).named(given(in.Name))
+}
+
+type reviewInput struct {
+	place
+	Name string `json:"name,omitempty" jsonschema:"The task; by default the one at path"`
+	Diff bool   `json:"diff,omitempty" jsonschema:"Add the patch"`
+}
+
+func (in reviewInput) invocation() invocation {
+	return in.place.invocation().flag("diff", in.Diff).named(given(in.Name))
+}
+
+type awaitInput struct {
+	place
+	Name    string `json:"name" jsonschema:"The task to wait for"`
+	Green   bool   `json:"green,omitempty" jsonschema:"Wait until it has passed the gate; the default"`
+	Landed  bool   `json:"landed,omitempty" jsonschema:"Wait until it has landed"`
+	Timeout string `json:"timeout,omitempty" jsonschema:"Give up after this long, such as 90s or 10m"`
+}
+
+func (in awaitInput) invocation() invocation {
+	return in.place.invocation().flag("green", in.Green || !in.Landed).flag("landed", in.Landed).
+		option("timeout", given(in.Timeout)).named([]string{in.Name})
+}
 
 type changeInput struct {
 	place
@@ -72,10 +102,19 @@ func (in changeInput) invocation() invocation {
 	return in.place.invocation().flag("dry-run", in.DryRun)
 }
 
+type updateInput struct {
+	changeInput
+	Rebase bool `json:"rebase,omitempty" jsonschema:"Replay the task's own commits on top, and make no merge"`
+}
+
+func (in updateInput) invocation() invocation {
+	return in.changeInput.invocation().flag("rebase", in.Rebase)
+}
+
 type startInput struct {
 	changeInput
 	Name string `json:"name,omitempty" jsonschema:"A short name for the task"`
-	From string `json:"from,omitempty" jsonschema:"Branch from this revision, not the trunk"`
+	From string `json:"from,omitempty" jsonschema:"Build on this task or revision, not the trunk"`
 }
 
 func (in startInput) invocation() invocation {
@@ -118,8 +157,15 @@ type acceptInput struct {
 }
 
 func (in acceptInput) invocation() invocation {
-	return in.changeInput.invocation().flag("all", in.All).flag("keep", in.Keep).flag("squash", in.Squash).named(in.Names)
+	i := in.changeInput.invocation().flag("all", in.All).flag("keep", in.Keep).flag("squash", in.Squash).named(in.Names)
+	if slices.ContainsFunc(in.Names, approval.MatchString) {
+		i.refusal = result.Fail(result.ApprovalNeeded, "NAME@COMMIT is the owner's approval, which no tool gives").
+			Next("Ask the owner to run the line that discern_review ends with.")
+	}
+	return i
 }
+
+var approval = regexp.MustCompile(`@[0-9a-fA-F]+$`)
 
 // given makes a list of an optional value.
 func given(value string) []string {

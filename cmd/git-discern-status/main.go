@@ -6,6 +6,8 @@ import "github.com/git-discern/git-discern/internal/cli"
 func main() {
 	cli.Main("status",
 		statusCommand(),
+		reviewCommand(),
+		awaitCommand(),
 		doctorCommand(),
 		logbookCommand(),
 	)

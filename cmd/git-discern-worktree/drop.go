@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -17,15 +18,24 @@ type dropData struct {
 
 func drop() cli.Command {
 	c := &change{verb: "worktree drop", open: project.DiscoverAnyway}
-	var force bool
+	var force, landed bool
 	return cli.Command{
 		Verb: c.verb, Args: "[NAME]", MaxArgs: 1, CompleteArgs: project.WorktreeNames,
 		Summary: "Remove a worktree, its resources and its branch",
 		Description: "Remove the named worktree, or this one. What exists only there, such as commits in its reflog and ignored files " +
 			"up to 50 MB, is first saved under refs/discern/dropped/ for 30 days. Work that is uncommitted or has not landed is refused; " +
 			"with --force it is saved too, and for good. Installs and caches go with the worktree.",
-		Flags: []cli.Flag{cli.Bool(&force, "force", "Save unlanded work under a ref, and drop it all the same"), cli.DryRun(&c.DryRun)},
+		Flags: []cli.Flag{
+			cli.Bool(&force, "force", "Save unlanded work under a ref, and drop it all the same"),
+			cli.Bool(&landed, "landed", "Drop every task whose commits have landed"),
+			cli.DryRun(&c.DryRun),
+		},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
+			if landed && (force || len(call.Args) > 0) {
+				return cli.Reply{}, cli.UsageError(c.verb, "--landed takes no name, and no --force")
+			} else if landed {
+				return c.serve(ctx, call, func(m *worktree.Manager, p *project.Project) error { return dropLanded(ctx, c, m, p) })
+			}
 			return c.serve(ctx, call, func(m *worktree.Manager, p *project.Project) error {
 				dropped, err := m.Drop(ctx, p, firstArg(call), force)
 				if err != nil {
@@ -43,6 +53,30 @@ func drop() cli.Command {
 			})
 		},
 	}
+}
+
+type dropLandedData struct {
+	*worktree.DroppedLanded
+	*planned
+}
+
+func dropLanded(ctx context.Context, c *change, m *worktree.Manager, p *project.Project) error {
+	data, err := m.DropLanded(ctx, p)
+	if data == nil {
+		return err
+	}
+	var lines []string
+	for _, dropped := range data.Dropped {
+		if lines = append(lines, "Dropped "+dropped.Path+"."); dropped.Path == p.Repo.Root {
+			m.Result.NextAction = "This folder is gone: cd " + text.ShellQuote(dropped.Home)
+		}
+	}
+	for _, kept := range data.Kept {
+		lines = append(lines, kept.Branch+" has landed, but is kept: "+kept.Reason+".")
+	}
+	m.Result.Data = dropLandedData{data, &c.planned}
+	m.Result.Message = cmp.Or(strings.Join(lines, "\n"), "No task has landed. After a pull request is merged, fetch first.")
+	return err
 }
 
 func prune() cli.Command {

@@ -12,7 +12,7 @@ import (
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
-func main() { cli.Main("worktree", start(), update(), ensure(), env(), drop(), prune()) }
+func main() { cli.Main("worktree", start(), update(), ensure(), env(), path(), drop(), prune()) }
 
 // planned is in the `data` of every command that changes something.
 type planned struct {

@@ -17,20 +17,24 @@ type updateData struct {
 
 func update() cli.Command {
 	c := &change{verb: "update", open: project.Discover}
+	var rebase bool
 	return cli.Command{
-		Verb: c.verb, Summary: "Merge the trunk into this branch",
+		Verb: c.verb, Summary: "Bring the trunk, or the parent task, into this branch",
 		Description: "Merge the trunk in, name the files that both sides changed, and ready the worktree again. " +
+			"A task that was started from another takes that one in instead, until it has landed. Of two pinned limits, the tighter stays. " +
 			"A conflict is left as Git leaves it. Nothing is fetched or stashed.",
-		Flags: []cli.Flag{cli.DryRun(&c.DryRun)},
+		Flags: []cli.Flag{cli.Bool(&rebase, "rebase", "Replay the task's own commits on top, and make no merge"), cli.DryRun(&c.DryRun)},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
 			return c.serve(ctx, call, func(m *worktree.Manager, p *project.Project) error {
-				updated, err := m.Update(ctx, p)
+				updated, err := m.Update(ctx, p, rebase)
 				if updated == nil {
 					return err
 				}
-				m.Result.Data, m.Result.Message = updateData{updated, &c.planned}, "Already up to date with "+updated.Trunk+"."
-				if updated.Merged > 0 {
-					m.Result.Message = fmt.Sprintf("Merged %s from %s.", text.Count(updated.Merged, "commit"), updated.Trunk)
+				m.Result.Data, m.Result.Message = updateData{updated, &c.planned}, "Already up to date with "+updated.From+"."
+				if updated.Rebased {
+					m.Result.Message, m.Result.NextAction = "Rebased onto "+updated.From+".", "Run the gate: git discern done"
+				} else if updated.Merged > 0 {
+					m.Result.Message = fmt.Sprintf("Merged %s from %s.", text.Count(updated.Merged, "commit"), updated.From)
 					m.Result.NextAction = "Run the gate: git discern done"
 				}
 				if len(updated.BothChanged) > 0 {

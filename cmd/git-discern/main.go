@@ -116,6 +116,7 @@ func replaceWith(executable string, args []string) error {
 var meantBy = map[string]string{
 	"drop": "worktree drop", "prune": "worktree prune", "ensure": "worktree ensure", "env": "worktree env", "hooks": "setup hooks",
 	"init": "setup", "new": "start", "list": "status --all", "check": "done", "land": "accept", "merge": "accept", "log": "logbook",
+	"path": "worktree path", "diff": "review --diff", "revert": "undo", "wait": "await", "rebase": "update --rebase",
 }
 
 func unknownCommand(verb string) error {

@@ -36,10 +36,9 @@ func (t tool) choose(args []string) (Command, []string) {
 	for i := 0; i < len(args) && args[i] != "--"; i++ {
 		if takesNextArg(flags, args[i]) {
 			i++
+		} else if command, found := t.find(args[i]); found && args[i] != "" {
+			return command, slices.Delete(slices.Clone(args), i, i+1)
 		} else if !isFlag(args[i]) {
-			if command, found := t.find(args[i]); found && args[i] != "" {
-				return command, slices.Delete(slices.Clone(args), i, i+1)
-			}
 			break
 		}
 	}
@@ -50,7 +49,7 @@ func (t tool) choose(args []string) (Command, []string) {
 func (t tool) words() []string {
 	var words []string
 	for _, command := range t.commands {
-		if word := command.word(t.name); word != "" {
+		if word := command.word(t.name); word != "" && !isFlag(word) {
 			words = append(words, word)
 		}
 	}

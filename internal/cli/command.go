@@ -6,6 +6,9 @@ import (
 	"context"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/suite"
+
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/cli/render"
 )
@@ -35,8 +38,12 @@ type Completer func(context.Context) []string
 
 // A Call is what a command gets beside its flags.
 type Call struct {
-	Args     []string
-	Progress result.Progress
+	Args []string
+	// AfterDashes counts the last Args, which followed a "--".
+	AfterDashes int
+	Progress    result.Progress
+	// Redraw shows a reply while the command goes on. The reply has a Body.
+	Redraw func(Reply)
 }
 
 // A Reply is a result, and how to show it as text. With an error, the steps,
@@ -51,6 +58,8 @@ type Reply struct {
 	Advises bool
 	// Value is all of stdout, for a command that PrintsValue.
 	Value string
+	// Then takes the place of this process, once a success has been shown.
+	Then *proc.Command
 }
 
 // word is the argument that selects the command within tool, or "" for the
@@ -58,6 +67,9 @@ type Reply struct {
 func (c Command) word(tool string) string {
 	if c.Verb == tool {
 		return ""
+	}
+	if known, found := suite.Find(c.Verb); found && known.Tool == tool {
+		return known.Args()[0]
 	}
 	return strings.TrimPrefix(c.Verb, tool+" ")
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"time"
 
 	urfave "github.com/urfave/cli/v2"
 )
@@ -56,6 +57,25 @@ func Count(target *int, name, usage string) Flag {
 		}
 		return nil
 	}}
+}
+
+// Duration is an option whose value is seconds, or a time such as 10m.
+func Duration(target *time.Duration, name, usage string) Flag {
+	return Flag{Name: name, Value: "TIME", Usage: usage, set: func(value string) (err error) {
+		if _, err := strconv.ParseFloat(value, 64); err == nil {
+			value += "s"
+		}
+		if *target, err = time.ParseDuration(value); err != nil || *target <= 0 {
+			return errors.New("expected seconds, or a time such as 10m, above zero")
+		}
+		return nil
+	}}
+}
+
+// Abbreviated gives the flag a one-letter name too.
+func (f Flag) Abbreviated(short string) Flag {
+	f.Short = short
+	return f
 }
 
 // Completing says how the flag's value is completed.

@@ -43,7 +43,11 @@ type run struct {
 	command Command
 	options options
 	// dir is where -C led, if it was given.
-	dir      string
+	dir string
+	// afterDashes counts the arguments after "--".
+	afterDashes int
+	// drawn is the text of the last reply that was redrawn.
+	drawn    string
 	progress *render.Progress
 	signal   atomic.Int32
 	exiting  sync.Mutex
@@ -57,6 +61,9 @@ func (r *run) dispatch(args []string) (reply Reply, err error) {
 		reply, err = r.call(command, parsed)
 		return err
 	})
+	if at := slices.Index(args, "--"); at >= 0 {
+		r.afterDashes = len(args) - at - 1
+	}
 	line, err := flagsFirst(r.command.Verb, slices.Concat(r.command.Flags, r.options.flags()), args)
 	if err == nil {
 		err = app.Run(append([]string{app.Name, r.command.Verb}, line...))
@@ -83,7 +90,7 @@ func (r *run) call(command Command, parsed *urfave.Context) (reply Reply, err er
 	if r.dir, err = enter(r.options.dirs); err != nil {
 		return Reply{}, err
 	}
-	call := Call{Args: positional, Progress: result.Silent{}}
+	call := Call{Args: positional, AfterDashes: r.afterDashes, Progress: result.Silent{}, Redraw: r.redraw}
 	if !r.options.json || r.options.verbose || r.options.progress {
 		r.progress = render.NewProgress(r.page())
 		call.Progress = r.progress
@@ -146,11 +153,16 @@ func (r *run) exit(reply Reply, err error) {
 	directTo(r.dir, &final)
 	if render.UnderActions() {
 		r.page().Annotations(final.Diagnostics)
+		r.page().Warnings(final.Warnings)
 	}
 	if !r.options.json {
 		r.show(reply, final)
 	} else if r.writeJSON(reply, final) != nil {
 		status = max(status, 1)
+	}
+	if status == 0 && reply.Then != nil {
+		r.become(reply.Then)
+		status = 1
 	}
 	os.Exit(status)
 }

@@ -2,23 +2,8 @@ package git
 
 import (
 	"context"
-	"slices"
 	"strings"
 )
-
-// TryMerge merges two commits with no worktree, and returns the tree. With
-// conflicts, that tree holds the conflict markers.
-func (r *Repo) TryMerge(ctx context.Context, ours, theirs ID) (tree ID, conflicts []string, err error) {
-	records, err := r.readRecords(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", string(ours), string(theirs))
-	if err != nil && !saidNo(err) || len(records) == 0 {
-		return "", nil, err
-	}
-	conflicts = slices.Compact(records[1:])
-	if err != nil && len(conflicts) == 0 {
-		conflicts = []string{"a renamed directory"}
-	}
-	return ID(records[0]), conflicts, nil
-}
 
 // NewCommit describes a commit to make.
 type NewCommit struct {
@@ -54,12 +39,6 @@ func (r *Repo) CommitTree(ctx context.Context, commit NewCommit) (ID, error) {
 	}
 	out, err := run(ctx, c)
 	return ID(strings.TrimSpace(out)), err
-}
-
-// Messages returns the messages of the commits in from..to, oldest first,
-// without merges.
-func (r *Repo) Messages(ctx context.Context, from, to ID) ([]string, error) {
-	return r.readRecords(ctx, "log", "-z", "--reverse", "--no-merges", "--no-show-signature", "--no-notes", "--format=%B", string(from+".."+to), "--")
 }
 
 // Merge merges commit into the checked-out branch, with the user's hooks, and

@@ -14,8 +14,11 @@ import (
 // lacks, with the user's hooks. It moves no other branch and never uses the
 // stash. A conflict is left as Git leaves it.
 func (r *Repo) Rebase(ctx context.Context, onto, upstream ID) error {
-	return r.change(ctx, "-c", "rebase.rebaseMerges=false", "rebase", "--quiet", "--merge", "--no-autostash", "--no-autosquash",
-		"--no-update-refs", "--no-fork-point", "--onto", string(onto), string(upstream))
+	_, err := r.runChange(context.WithoutCancel(ctx), call{mayPrompt: r.signsCommits(ctx), args: []string{
+		"-c", "rebase.rebaseMerges=false", "rebase", "--quiet", "--merge", "--no-autostash", "--no-autosquash",
+		"--no-update-refs", "--no-fork-point", "--onto", string(onto), string(upstream),
+	}})
+	return err
 }
 
 // MergeGraft merges graft, which has the content of commit, as if it were commit.
@@ -48,7 +51,8 @@ func (r *Repo) Settle(ctx context.Context, file TreeEntry) error {
 // Continue goes on with a merge or a rebase whose conflicts are settled, and
 // keeps the message that Git has ready.
 func (r *Repo) Continue(ctx context.Context, operation string) error {
-	unedited := *r
-	unedited.env = r.env.With("GIT_EDITOR=true")
-	return unedited.change(ctx, operation, "--continue")
+	_, err := r.runChange(context.WithoutCancel(ctx), call{
+		args: []string{operation, "--continue"}, env: []string{"GIT_EDITOR=true"}, mayPrompt: r.signsCommits(ctx),
+	})
+	return err
 }

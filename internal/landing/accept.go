@@ -15,7 +15,9 @@ import (
 	"github.com/git-discern/git-discern/internal/gate"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/landing/review"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/internal/state/logbook"
@@ -25,11 +27,14 @@ import (
 
 // A Request is one accept.
 type Request struct {
-	// Names is empty for the current worktree's branch.
-	Names       []string
-	All         bool
-	Keep        bool
-	Squash      bool
+	// Names is empty for the current worktree's branch. NAME@COMMIT is an approval.
+	Names []string
+	All   bool
+	Keep  bool
+	// Strategy is empty for the trunk's.
+	Strategy config.Strategy
+	// Wording is the message of the squash or the merge.
+	Wording     string
 	AllowLooser []string
 	DryRun      bool
 }
@@ -37,12 +42,21 @@ type Request struct {
 // Data is the `data` of accept.
 type Data struct {
 	Trunk string `json:"trunk"`
-	// Commit is where the trunk stands in the end.
-	Commit   git.ID      `json:"commit"`
-	Landed   []string    `json:"landed"`
+	// Previous is where the trunk stood before, and Commit where it stands in the end.
+	Previous git.ID          `json:"previous"`
+	Commit   git.ID          `json:"commit"`
+	Strategy config.Strategy `json:"strategy"`
+	Landed   []string        `json:"landed"`
+	// Branches has the commit that each branch took the trunk to.
+	Branches []Arrival `json:"branches"`
+	// Carried are tasks that were not asked for, and whose commits came with a child.
+	Carried  []string    `json:"carried"`
 	Rejected []Rejection `json:"rejected"`
+	// PassedOver are the tasks that --all left for the owner's approval.
+	PassedOver []Rejection `json:"passed_over"`
+	Flags      []Flag      `json:"flags"`
 	// Kept are branches that landed, and whose worktree stays.
-	Kept []Kept `json:"kept"`
+	Kept []worktree.Kept `json:"kept"`
 	// Saved has what the removed worktrees and branches alone held.
 	Saved []worktree.Saved `json:"saved,omitempty"`
 	// Gates counts the candidates for which a job had to run.
@@ -51,6 +65,13 @@ type Data struct {
 	GateChanges []receipt.GateChange `json:"gate_changes"`
 	DryRun      bool                 `json:"dry_run,omitempty"`
 	Effects     []string             `json:"effects,omitempty"`
+}
+
+// An Arrival is a branch at Head, and the trunk's Commit that has it.
+type Arrival struct {
+	Branch string `json:"branch"`
+	Head   git.ID `json:"head"`
+	Commit git.ID `json:"commit"`
 }
 
 // A Rejection is a branch that did not land.
@@ -63,13 +84,6 @@ type Rejection struct {
 	failure *result.Failure
 }
 
-// Kept says why a worktree was not removed.
-type Kept struct {
-	Branch string `json:"branch"`
-	Path   string `json:"path,omitempty"`
-	Reason string `json:"reason"`
-}
-
 // A lander is the state of one Request.
 type lander struct {
 	Request
@@ -78,6 +92,7 @@ type lander struct {
 	gate    *gate.Gate
 	project *project.Project
 	fleet   *worktree.Fleet
+	rules   *review.Rules
 	scratch *scratch.Gate
 	// held is the landing's lock. Once it is set, intent is this landing's own.
 	held   *locks.Held
@@ -96,29 +111,36 @@ type lander struct {
 // Accept lands branches on the local trunk. It never pushes.
 func Accept(ctx context.Context, g *gate.Gate, p *project.Project, request Request) (result.Result, *Data, error) {
 	started := time.Now()
-	l := &lander{Request: request, gate: g, project: p, scratch: scratch.New(g, p), red: map[git.ID]*result.Failure{}}
-	l.data = &Data{Landed: []string{}, Rejected: []Rejection{}, Kept: []Kept{}, GateChanges: []receipt.GateChange{}, DryRun: request.DryRun}
+	l := newLander(g, p, request)
 	err := l.accept(ctx)
 	l.Data = l.data
-	l.data.Commit = l.tip
+	l.data.Previous, l.data.Commit = cmp.Or(l.intent.Previous, l.tip), l.tip
+	l.Hints = slices.Concat(l.reviewHints(), l.Hints)
 	if len(l.data.Landed)+len(l.data.Rejected) > 0 && !request.DryRun {
 		g.Executor.Log(ctx, p, started, logbook.Run{Branch: text.Names(l.data.Landed)}, err)
 	}
 	return l.Result, l.data, err
 }
 
+func newLander(g *gate.Gate, p *project.Project, request Request) *lander {
+	return &lander{
+		Request: request, gate: g, project: p, scratch: scratch.New(g, p), red: map[git.ID]*result.Failure{},
+		data: &Data{
+			Landed: []string{}, Branches: []Arrival{}, Carried: []string{}, Rejected: []Rejection{}, PassedOver: []Rejection{},
+			Flags: []Flag{}, Kept: []worktree.Kept{}, GateChanges: []receipt.GateChange{}, DryRun: request.DryRun,
+		},
+	}
+}
+
 func (l *lander) accept(ctx context.Context) error {
 	defer func() { l.held.Release() }()
-	if err := l.readTrunk(ctx); err != nil {
+	if err := l.begin(ctx); err != nil {
 		return err
 	}
-	// After a kill, the branches and the checkout are not yet as they seem.
-	if hasIntent(l.project.Repo.Admin) {
-		if err := (effect.Plan{l.lockEffect()}).Run(ctx, l.DryRun); err != nil {
-			return err
-		}
-	}
 	branches, err := l.choose(ctx)
+	if err == nil {
+		branches, err = l.admit(ctx, branches)
+	}
 	if l.held == nil && (err != nil || len(branches) == 0) {
 		return cmp.Or(err, l.verdict())
 	}
@@ -141,6 +163,15 @@ func (l *lander) accept(ctx context.Context) error {
 	return l.verdict()
 }
 
+// begin reads the trunk, and finishes what a killed landing left: until then,
+// the branches and the checkout are not as they seem.
+func (l *lander) begin(ctx context.Context) error {
+	if err := l.readTrunk(ctx); err != nil || !hasIntent(l.project.Repo.Admin) {
+		return err
+	}
+	return effect.Plan{l.lockEffect(nil)}.Run(ctx, l.DryRun)
+}
+
 // carryOut probes every write of the plan, before even a merge is written, and lands.
 func (l *lander) carryOut(ctx context.Context, planned landingPlan) error {
 	if err := planned.whole().Probe(); err != nil {
@@ -161,6 +192,20 @@ func (l *lander) readTrunk(ctx context.Context) (err error) {
 	if err := found.Need(); err != nil {
 		return err
 	}
+	if l.rules, err = review.RulesAt(ctx, l.project, found.Tip); err != nil {
+		return err
+	}
+	l.data.Strategy = cmp.Or(l.Strategy, l.rules.Strategy)
+	// A landing that was cut short is finished, even if it brought that rule.
+	if !hasIntent(l.project.Repo.Admin) {
+		err = l.needLocalLanding()
+	}
+	return cmp.Or(err, CheckTrunk(ctx, l.fleet))
+}
+
+// CheckTrunk refuses a local trunk that is missing, or lacks commits of its upstream.
+func CheckTrunk(ctx context.Context, fleet *worktree.Fleet) error {
+	found := fleet.Trunk
 	if found.Local == "" {
 		return result.Fail(result.NoTrunk, "there is no local branch %s to land on", found.Name).
 			Next("Make it with: git branch %s %s", text.ShellQuote(found.Name), text.ShellQuote(found.UpstreamName()))
@@ -168,7 +213,7 @@ func (l *lander) readTrunk(ctx context.Context) (err error) {
 	if found.Upstream.ID == "" {
 		return nil
 	}
-	if current, err := l.project.Repo.Contains(ctx, found.Local, found.Upstream.ID); err != nil || current {
+	if current, err := fleet.Project.Repo.Contains(ctx, found.Local, found.Upstream.ID); err != nil || current {
 		return err
 	}
 	return result.Fail(result.TrunkBehind, "%s is behind %s", found.Name, found.UpstreamName()).
@@ -208,9 +253,14 @@ func (l *lander) verdict() error {
 		for _, kept := range l.data.Kept {
 			l.Message += fmt.Sprintf("\n%s landed, but kept: %s.", kept.Branch, kept.Reason)
 		}
+	case len(l.data.PassedOver) > 0:
+		l.Message = "Nothing landed: what is ready needs the owner's approval."
 	default:
 		l.Message = "Nothing to land: no worktree has both a current receipt and commits that " + l.data.Trunk + " lacks."
 		l.NextAction = "See what each is waiting for: git discern status --all"
+	}
+	if len(l.data.PassedOver) > 0 && l.NextAction == "" {
+		l.NextAction = l.data.PassedOver[0].failure.NextAction
 	}
 	if len(rejected) == 0 {
 		return nil

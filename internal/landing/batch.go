@@ -11,6 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/worktree/setback"
 )
 
 // land gates the branches as one. On red it halves them, each half merged onto
@@ -47,13 +48,13 @@ func (l *lander) try(ctx context.Context, c *candidate) (*result.Failure, error)
 		for _, b := range c.branches {
 			l.nothingNew = append(l.nothingNew, b.Name)
 		}
-		return nil, l.noteLanded(c.branches)
+		return nil, l.noteLanded(ctx, c.branches)
 	}
 	// Once one half has landed, the other gives the very tree that was red.
 	if failure := l.red[c.tree]; failure != nil {
 		return failure, nil
 	}
-	step := &move{Old: l.tip, New: c.commit, Branches: c.branches}
+	step := &move{Old: l.tip, New: c.commit, Branches: c.branches, Steps: c.steps, Carried: c.carried}
 	if _, err := l.inspectCheckouts(ctx, l.project.Repo, step, false); err != nil {
 		return nil, err
 	}
@@ -101,12 +102,19 @@ func (l *lander) blame(ctx context.Context, b *branch, failure *result.Failure) 
 		}
 		l.tipIsGreen = alone == nil || alone.Code == result.NoJobs
 		if !l.tipIsGreen {
+			for _, w := range l.fleet.On(l.data.Trunk) {
+				setback.New(l.tip, l.tip, string(plan.Done), alone, nil).Save(w.Admin)
+			}
 			return result.Fail(result.TrunkRed, "%s is red by itself, so no branch is to blame: %s", l.data.Trunk, alone.Message).
 				With(alone.Diagnostics...).Next("Land a branch that mends %s first, by name: git discern accept NAME", l.data.Trunk)
 		}
 	}
 	if failure.Code == result.GateFailed {
 		failure = failure.Next("In the branch's worktree, run `git discern update`, fix what `git discern done` finds, then run: git discern accept")
+	}
+	// A looser limit waits for the owner, and shows as a flag.
+	if w, found := l.fleet.At(b.Path); found && failure.Code != result.LimitLoosened {
+		setback.New(b.Commit, l.tip, setback.Landing, failure, nil).Save(w.Admin)
 	}
 	l.reject(b, failure)
 	return nil

@@ -2,14 +2,14 @@ package landing
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/journal"
 )
 
 // A candidate is what the trunk would become.
@@ -18,6 +18,10 @@ type candidate struct {
 	branches     []*branch
 	// postponed conflict with another branch of the batch, which may yet be rejected.
 	postponed []*branch
+	// steps has what each branch adds, for the journal.
+	steps []journal.Entry
+	// carried are tasks that were not asked for, and come with a child.
+	carried []string
 }
 
 // build merges branches onto the trunk in order. It rejects those that cannot
@@ -29,12 +33,19 @@ func (l *lander) build(ctx context.Context, repo *git.Repo, branches []*branch) 
 	}
 	c := &candidate{commit: l.tip, tree: described.Tree}
 	for _, b := range branches {
+		if slices.ContainsFunc(c.postponed, b.carries) {
+			c.postponed = append(c.postponed, b)
+			continue
+		}
+		// A branch that does not merge leaves the candidate as it was.
+		grown := *c
 		err := l.refuseCarrier(ctx, b)
 		if err == nil {
-			err = l.add(ctx, repo, c, b)
+			err = l.add(ctx, repo, &grown, b)
 		}
 		switch {
 		case err == nil:
+			*c = grown
 			c.branches = append(c.branches, b)
 		case result.Is(err, result.Conflict) && c.commit != l.tip:
 			c.postponed = append(c.postponed, b)
@@ -55,7 +66,7 @@ func (l *lander) refuseCarrier(ctx context.Context, b *branch) error {
 		if err != nil {
 			return err
 		}
-		if !carries {
+		if !carries && !slices.Contains(b.work.CarriedBranches(), rejected.Branch) {
 			continue
 		}
 		landed, err := repo.Contains(ctx, l.tip, rejected.commit)
@@ -69,77 +80,51 @@ func (l *lander) refuseCarrier(ctx context.Context, b *branch) error {
 	return nil
 }
 
-// add puts one branch on top of the candidate.
+func (b *branch) carries(other *branch) bool {
+	return slices.Contains(b.work.CarriedBranches(), other.Name)
+}
+
+// add puts one branch on top of the candidate. Under squash, each task that it
+// carries first gets a commit of its own.
 func (l *lander) add(ctx context.Context, repo *git.Repo, c *candidate, b *branch) error {
-	base, err := repo.MergeBase(ctx, c.commit, b.Commit)
-	switch {
-	case err != nil || base == b.Commit:
-		return err
-	case base == "":
-		return worktree.NoSharedHistory(l.fleet, b.Name)
-	}
-	if err := repo.NeedSignature(ctx, b.Name, b.Commit); err != nil {
-		return err
-	}
-	tree, conflicts, err := repo.TryMerge(ctx, c.commit, b.Commit)
-	switch {
-	case err != nil:
-		return err
-	case len(conflicts) > 0:
-		return result.Fail(result.Conflict, "%s conflicts with %s in %s", b.Name, l.data.Trunk, text.Names(conflicts)).
-			Next("In its worktree, run `git discern update`, resolve the conflicts and commit; then run: git discern accept")
-	case l.Squash && tree == c.tree:
-		return nil
-	}
-	settings, err := repo.Settings(ctx)
-	if err != nil {
-		return err
-	}
-	commit := git.NewCommit{
-		Tree: tree, Parents: []git.ID{c.commit, b.Commit}, Message: fmt.Sprintf("Merge branch '%s' into %s\n", b.Name, l.data.Trunk),
-		Sign: settings.IsTrue("commit.gpgsign") && !l.DryRun,
-	}
-	fastForward := base == c.commit
-	if l.Squash {
-		messages, err := repo.Messages(ctx, c.commit, b.Commit)
-		if err != nil {
+	absorbed := slices.Clone(b.work.Absorbed)
+	for _, part := range b.work.Carried {
+		if l.hasPlaced(c, part) {
+			absorbed = append(absorbed, part.Tips...)
+			continue
+		}
+		c.carried = append(c.carried, part.Of.Branch)
+		if l.data.Strategy != config.Squash {
+			continue
+		}
+		step := journal.Entry{Branch: part.Of.Branch, Path: part.Of.Path, Head: part.Span.To, Partial: part.Span.To != part.Of.Commit}
+		// If only the child has resolved a conflict, the child's commit holds both.
+		switch err := l.join(ctx, repo, c, piece{Entry: step, absorbed: absorbed}); {
+		case err == nil:
+			absorbed = append(absorbed, part.Tips...)
+		case !result.Is(err, result.Conflict):
 			return err
 		}
-		commit.Parents = []git.ID{c.commit}
-		commit.AuthorOf = b.Commit
-		commit.Message = squashMessage(b.Name, messages)
-		// A branch of one commit is its own squash, and keeps its receipt.
-		own, err := repo.RevList(ctx, "--max-count=2", string(c.commit+".."+b.Commit))
-		if err != nil {
-			return err
-		}
-		fastForward = fastForward && len(own) == 1
 	}
-	c.tree = tree
-	if fastForward {
-		c.commit = b.Commit
-		return nil
-	}
-	c.commit, err = repo.CommitTree(ctx, commit)
-	return err
+	step := journal.Entry{Branch: b.Name, Path: b.Path, Head: b.Commit}
+	return l.join(ctx, repo, c, piece{Entry: step, absorbed: absorbed, message: l.Wording, landed: b.work.Landed})
 }
 
-// squashMessage keeps every message: the first as it is, the rest below it.
-func squashMessage(name string, messages []string) string {
-	messages = slices.Clone(messages)
-	for i := range messages {
-		messages[i] = strings.TrimSpace(messages[i])
-	}
-	if len(messages) == 0 {
-		return "Squash branch '" + name + "'\n"
-	}
-	return strings.Join(messages, "\n\n* ") + "\n"
+// hasPlaced reports whether this landing has already put a carried task on the
+// trunk, or in the candidate.
+func (l *lander) hasPlaced(c *candidate, part worktree.Part) bool {
+	isIt := func(b *branch) bool { return b.Name == part.Of.Branch }
+	return slices.ContainsFunc(c.branches, isIt) || slices.ContainsFunc(l.intent.Landed, isIt) ||
+		slices.ContainsFunc(c.steps, func(step journal.Entry) bool { return step.Head == part.Span.To }) ||
+		slices.ContainsFunc(l.data.Branches, func(arrival Arrival) bool { return arrival.Head == part.Span.To })
 }
 
-func (c *candidate) names() string {
-	names := make([]string, len(c.branches))
-	for i, b := range c.branches {
+func (c *candidate) names() string { return text.Names(namesOf(c.branches)) }
+
+func namesOf(branches []*branch) []string {
+	names := make([]string, len(branches))
+	for i, b := range branches {
 		names[i] = b.Name
 	}
-	return text.Names(names)
+	return names
 }

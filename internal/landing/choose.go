@@ -24,6 +24,10 @@ type branch struct {
 
 	// from supplies the toolchain when stored results are looked up.
 	from *project.Project
+	// approved says that the owner named this very commit.
+	approved bool
+	// work is how it stood to the trunk and to other tasks when it was admitted.
+	work *worktree.Work
 }
 
 // choose turns the request into branches, and rejects those with uncommitted work.
@@ -45,7 +49,11 @@ func (l *lander) choose(ctx context.Context) (chosen []*branch, err error) {
 	}
 	for _, b := range all {
 		isSame := func(other *branch) bool { return other.Name == b.Name && other.Commit == b.Commit }
-		if slices.ContainsFunc(chosen, isSame) || slices.ContainsFunc(l.intent.Landed, isSame) {
+		if at := slices.IndexFunc(chosen, isSame); at >= 0 {
+			chosen[at].approved = chosen[at].approved || b.approved
+			continue
+		}
+		if slices.ContainsFunc(l.intent.Landed, isSame) {
 			continue
 		}
 		switch err := l.check(ctx, b); {
@@ -80,28 +88,24 @@ func (l *lander) ready(ctx context.Context) (branches []*branch, err error) {
 		return cmp.Or(cmp.Compare(committedAt[a.Commit], committedAt[b.Commit]), a.Receipt.At.Compare(b.Receipt.At))
 	})
 	for _, task := range tasks {
-		landed, err := l.fleet.IsLanded(ctx, task.Commit)
-		if err != nil {
-			return nil, err
-		}
-		if !landed {
-			branches = append(branches, &branch{Name: task.Branch, Commit: task.Commit, Path: task.Path})
-		}
+		branches = append(branches, &branch{Name: task.Branch, Commit: task.Commit, Path: task.Path})
 	}
 	return branches, nil
 }
 
 func (l *lander) named(ctx context.Context) (branches []*branch, err error) {
-	for _, name := range l.Names {
+	for _, typed := range l.Names {
+		name, commit := l.splitApproval(ctx, typed)
 		if slices.ContainsFunc(l.intent.Landed, func(b *branch) bool { return l.fleet.Means(name, b.Name, b.Path) }) {
 			continue
 		}
-		var b *branch
-		w, err := l.fleet.Find(name)
-		if err == nil {
-			b, err = l.inWorktree(w)
-		} else if result.Is(err, result.UnknownName) {
-			b, err = l.withoutWorktree(ctx, name, err)
+		w, err := l.fleet.FindBranch(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		b, err := l.inWorktree(w)
+		if err == nil && name != typed {
+			err = l.approve(b, commit)
 		}
 		if err != nil {
 			return nil, err
@@ -112,7 +116,7 @@ func (l *lander) named(ctx context.Context) (branches []*branch, err error) {
 }
 
 func (l *lander) inWorktree(w git.Worktree) (*branch, error) {
-	if borrowed, operation := git.Borrowing(w.Admin); operation != "" {
+	if borrowed, operation := git.Borrowing(w.Admin); operation != "" && w.Path != "" {
 		return nil, result.Fail(result.InProgress, "a %s of %s is under way in %s", operation, borrowed, w.Path).
 			Next("Finish or abort it, then run the command again.")
 	}
@@ -120,36 +124,6 @@ func (l *lander) inWorktree(w git.Worktree) (*branch, error) {
 		return nil, err
 	}
 	return l.offTrunk(&branch{Name: w.Branch, Commit: w.Commit, Path: w.Path})
-}
-
-// withoutWorktree finds a branch that is not checked out, or returns unknown.
-func (l *lander) withoutWorktree(ctx context.Context, name string, unknown error) (*branch, error) {
-	var found []*branch
-	for _, candidate := range slices.Compact(l.fleet.BranchesFor(name)) {
-		if !l.project.Repo.IsValidBranch(ctx, candidate) {
-			continue
-		}
-		commit, err := l.project.Repo.Resolve(ctx, git.BranchRefs+candidate)
-		if err != nil {
-			return nil, err
-		}
-		if commit != "" {
-			found = append(found, &branch{Name: candidate, Commit: commit})
-		}
-	}
-	switch len(found) {
-	case 0:
-		return nil, unknown
-	case 1:
-		for _, w := range l.fleet.All {
-			if borrowed, _ := git.Borrowing(w.Admin); borrowed == found[0].Name {
-				return l.inWorktree(w)
-			}
-		}
-		return l.offTrunk(found[0])
-	}
-	return nil, result.Fail(result.AmbiguousName, "%q could mean the branch %s or %s", name, found[0].Name, found[1].Name).
-		Next("Give the longer name, or run `git discern accept` in a worktree of the branch.")
 }
 
 func (l *lander) offTrunk(b *branch) (*branch, error) {

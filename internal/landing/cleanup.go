@@ -6,7 +6,6 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/git/gitobj"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/internal/worktree"
@@ -18,8 +17,7 @@ func (l *lander) clearAwayLanded(ctx context.Context) error {
 		return ctx.Err()
 	}
 	// The worktree that this runs in may be among those that go.
-	outside := &project.Project{Repo: l.project.Repo.Common(), Config: l.project.Config}
-	outside.Objects = gitobj.New(outside.Repo)
+	outside := l.project.Outside()
 	manager := &worktree.Manager{Executor: l.gate.Executor}
 	defer func() {
 		l.Steps = append(l.Steps, manager.Result.Steps...)
@@ -40,7 +38,7 @@ func (l *lander) clearAwayLanded(ctx context.Context) error {
 			return ctx.Err()
 		}
 		if err != nil {
-			l.data.Kept = append(l.data.Kept, Kept{Branch: b.Name, Path: b.Path, Reason: result.AsFailure(err).Message})
+			l.data.Kept = append(l.data.Kept, worktree.Kept{Branch: b.Name, Path: b.Path, Reason: result.AsFailure(err).Message})
 		}
 	}
 	return record.Remove(l.intentPath())

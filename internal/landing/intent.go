@@ -5,9 +5,13 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/internal/state/record"
+	"github.com/git-discern/git-discern/internal/worktree/journal"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -19,11 +23,28 @@ type intent struct {
 	Move *move `json:"move,omitempty"`
 	// Landed have yet to be cleared away.
 	Landed []*branch `json:"landed"`
+	// Previous is where the trunk stood before the first move.
+	Previous git.ID `json:"previous,omitempty"`
+	// Undone keeps an undo that is run again from going one landing further back.
+	Undone []journal.Entry `json:"undone,omitempty"`
 }
 
 func hasIntent(admin adminstate.Dirs) bool {
 	_, err := os.Lstat(admin.Path(adminstate.LandingIntent))
 	return err == nil
+}
+
+// Underway names the branches that are being landed. If no command is at work
+// on them, the landing was cut short. It writes nothing.
+func Underway(admin adminstate.Dirs) (branches []string, cutShort bool) {
+	if holder, held := locks.HolderOf(admin, adminstate.LandingLock); held {
+		return holder.About, false
+	}
+	left, _ := record.Read[intent](admin.Path(adminstate.LandingIntent))
+	if left.Move == nil {
+		return nil, false
+	}
+	return namesOf(left.Move.Branches), true
 }
 
 func (l *lander) intentPath() string { return l.project.Repo.Admin.Path(adminstate.LandingIntent) }
@@ -33,12 +54,14 @@ func (l *lander) saveIntent() error {
 	return record.Write(l.intentPath(), l.intent)
 }
 
-func (l *lander) noteLanded(branches []*branch) error {
+func (l *lander) noteLanded(ctx context.Context, branches []*branch) error {
 	if len(branches) == 0 {
 		return nil
 	}
 	for _, b := range branches {
 		l.data.Landed = append(l.data.Landed, b.Name)
+		// Without this, a child still finds most parents in the journal.
+		_ = l.fleet.TellChildren(ctx, b.Name, b.Commit, l.tip)
 	}
 	l.intent.Landed = append(l.intent.Landed, branches...)
 	return l.saveIntent()
@@ -64,6 +87,11 @@ func (l *lander) resume(ctx context.Context) error {
 		l.data.Landed = append(l.data.Landed, b.Name)
 	}
 	l.intent = left
+	for _, step := range journal.Read(l.project.Repo.Admin) {
+		if slices.ContainsFunc(left.Landed, func(b *branch) bool { return b.Commit == step.Head && step.Batch == left.Previous }) {
+			l.data.Branches = append(l.data.Branches, Arrival{Branch: step.Branch, Head: step.Head, Commit: step.Commit})
+		}
+	}
 	if left.Move == nil {
 		return nil
 	}
@@ -78,6 +106,6 @@ func (l *lander) resume(ctx context.Context) error {
 	if moved {
 		return l.completeMove(ctx, left.Move)
 	}
-	l.intent.Move = nil // The trunk has gone another way since.
+	l.intent.Move, l.intent.Previous = nil, "" // The trunk has gone another way since.
 	return nil
 }

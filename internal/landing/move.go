@@ -2,6 +2,7 @@ package landing
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
@@ -17,6 +19,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/journal"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -26,6 +29,19 @@ type move struct {
 	New      git.ID           `json:"new"`
 	Receipt  *receipt.Receipt `json:"receipt"`
 	Branches []*branch        `json:"branches"`
+	// Steps go into the journal. Those of an undo say what took them back.
+	Steps   []journal.Entry `json:"steps,omitempty"`
+	Carried []string        `json:"carried,omitempty"`
+}
+
+func (m *move) isUndo() bool { return len(m.Steps) > 0 && m.Steps[0].UndoneBy != "" }
+
+// reason is the move's line in the trunk's reflog.
+func (m *move) reason() string {
+	if m.isUndo() {
+		return "discern undo: " + strings.Join(branchesOf(m.Steps), ", ")
+	}
+	return "discern accept: " + strings.Join(slices.Concat(m.Carried, namesOf(m.Branches)), ", ")
 }
 
 // A checkout is a worktree that has the trunk checked out.
@@ -125,12 +141,12 @@ func (l *lander) moveTrunk(ctx context.Context, m *move) error {
 		return errors.New("the trunk was about to move to a commit with no receipt")
 	}
 	ctx, resumed := context.WithoutCancel(ctx), l.intent.Move == m
-	err := l.project.Repo.Common().MoveRef(ctx, l.fleet.Trunk.Ref(), m.Old, m.New, "discern accept", func() error {
+	err := l.project.Repo.Common().MoveRef(ctx, l.fleet.Trunk.Ref(), m.Old, m.New, m.reason(), func() error {
 		checkouts, err := l.inspectCheckouts(ctx, l.project.Repo, m, resumed)
 		if err != nil {
 			return err
 		}
-		l.intent.Move = m
+		l.intent.Move, l.intent.Previous = m, cmp.Or(l.intent.Previous, m.Old)
 		if err := l.saveIntent(); err != nil {
 			return err
 		}
@@ -185,6 +201,29 @@ func (l *lander) completeMove(ctx context.Context, m *move) error {
 	} else if err != nil {
 		l.Hints = append(l.Hints, "The receipt could not be attached as a note: "+err.Error())
 	}
+	if err := l.noteSteps(m); err != nil {
+		return err
+	}
 	l.intent.Move = nil
-	return l.noteLanded(m.Branches)
+	if m.isUndo() {
+		l.intent.Undone = m.Steps
+		return l.saveIntent()
+	}
+	return l.noteLanded(ctx, m.Branches)
+}
+
+// noteSteps tells the journal and the result what each branch did to the trunk.
+func (l *lander) noteSteps(m *move) error {
+	if len(m.Steps) == 0 {
+		return nil
+	}
+	if !m.isUndo() {
+		for i := range m.Steps {
+			step := &m.Steps[i]
+			step.Trunk, step.Batch, step.At = l.data.Trunk, l.intent.Previous, time.Now().UTC()
+			l.data.Branches = append(l.data.Branches, Arrival{Branch: step.Branch, Head: step.Head, Commit: step.Commit})
+		}
+		l.data.Carried = append(l.data.Carried, m.Carried...)
+	}
+	return journal.Put(l.project.Repo.Admin, m.Steps)
 }

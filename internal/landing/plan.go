@@ -7,6 +7,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -22,11 +23,20 @@ func (p landingPlan) whole() effect.Plan { return slices.Concat(p.land, p.clearA
 
 func (l *lander) plan(ctx context.Context, branches []*branch) (landingPlan, error) {
 	targets, err := l.trunkTargets(ctx, branches)
+	admittedOn := l.tip
 	// A preview learns which branches merge, and so whose worktrees would go.
 	var merged *candidate
 	land := effect.Effect{
 		Targets: targets,
-		Apply:   func(ctx context.Context) error { return l.land(ctx, branches) },
+		Apply: func(ctx context.Context) (err error) {
+			// During a wait for the lock, a parent may have landed or the rules changed.
+			if l.tip != admittedOn {
+				if branches, err = l.admit(ctx, branches); err != nil {
+					return err
+				}
+			}
+			return l.land(ctx, branches)
+		},
 		Preview: func(ctx context.Context) (summaries []string, err error) {
 			merged, summaries, err = l.previewLanding(ctx, branches)
 			return summaries, err
@@ -42,11 +52,11 @@ func (l *lander) plan(ctx context.Context, branches []*branch) (landingPlan, err
 			return []string{"remove the worktree, resources and branch of " + merged.names() + ", unless something would be lost"}, nil
 		},
 	}
-	return landingPlan{effect.Plan{l.lockEffect(), land}, effect.Plan{clearAway}}, err
+	return landingPlan{effect.Plan{l.lockEffect(branches), land}, effect.Plan{clearAway}}, err
 }
 
 // lockEffect takes the landing's lock, once, and finishes what a killed landing left.
-func (l *lander) lockEffect() effect.Effect {
+func (l *lander) lockEffect(branches []*branch) effect.Effect {
 	repo := l.project.Repo
 	targets := repo.WriteTargets()
 	for _, entry := range []adminstate.Entry{adminstate.LandingIntent, adminstate.LandingLock, adminstate.GateReceipt, adminstate.MeasurementReceipt} {
@@ -56,7 +66,11 @@ func (l *lander) lockEffect() effect.Effect {
 		if l.held != nil {
 			return nil
 		}
-		held, err := l.gate.Executor.Lock(ctx, l.project, adminstate.LandingLock)
+		// A lock's label is short, so status learns only of the first branches.
+		const mostNames = 40
+		held, err := l.gate.Executor.Locks.Take(ctx, locks.Request{
+			Admin: repo.Admin, Entry: adminstate.LandingLock, Dir: repo.Dir(), About: namesOf(branches[:min(len(branches), mostNames)]),
+		})
 		if err != nil {
 			return err
 		}
@@ -96,6 +110,15 @@ func (l *lander) worktreeTargets(branches []*branch) (targets []adminstate.Targe
 		if w, found := l.fleet.At(b.Path); found && !l.Keep && worktree.IsPresent(w) && !w.Main {
 			targets = append(targets, effect.Dir(w.Admin.Worktree), effect.Dir(w.Path), effect.Dir(filepath.Dir(w.Path)))
 		}
+	}
+	return targets
+}
+
+// undoTargets are where the gate and the move of an undo write, as far as can be told before its commit is made.
+func (l *lander) undoTargets() []adminstate.Target {
+	targets := []adminstate.Target{effect.Dir(l.fleet.Root())}
+	for _, w := range l.fleet.On(l.fleet.Trunk.Name) {
+		targets = append(targets, worktree.CheckoutTargets(w, nil)...)
 	}
 	return targets
 }

@@ -21,22 +21,27 @@ func (l *lander) previewLanding(ctx context.Context, branches []*branch) (c *can
 			l.Hints = append(l.Hints, b.Name+" conflicts with another branch of the batch, so it would be tried afterwards.")
 		}
 		if c.commit != l.tip {
-			summaries, err = l.previewGate(ctx, view, c)
+			l.data.Carried = append(l.data.Carried, c.carried...)
+			summaries, err = l.previewGate(ctx, view, c.branches[0].from, c.commit)
+			if err == nil {
+				summaries = append(summaries, fmt.Sprintf("land %s on %s", c.names(), l.data.Trunk))
+			}
 		}
 		return err
 	})
 	return c, summaries, err
 }
 
-func (l *lander) previewGate(ctx context.Context, view *git.Repo, c *candidate) (summaries []string, err error) {
-	if _, err := l.inspectCheckouts(ctx, view, &move{Old: l.tip, New: c.commit}, false); err != nil {
+// previewGate says what would have to run for the trunk to move to a commit of view.
+func (l *lander) previewGate(ctx context.Context, view *git.Repo, from *project.Project, commit git.ID) (summaries []string, err error) {
+	if _, err := l.inspectCheckouts(ctx, view, &move{Old: l.tip, New: commit}, false); err != nil {
 		return nil, err
 	}
-	from, err := project.Load(ctx, c.branches[0].from.Repo.Sharing(view))
+	from, err = project.Load(ctx, from.Repo.Sharing(view))
 	if from == nil {
 		return nil, err
 	}
-	report, _, err := l.gate.Replay(ctx, from, c.commit, l.gateRequest())
+	report, _, err := l.gate.Replay(ctx, from, commit, l.gateRequest())
 	if err != nil {
 		return nil, err
 	}
@@ -49,5 +54,5 @@ func (l *lander) previewGate(ctx context.Context, view *git.Repo, c *candidate) 
 	if len(toRun) > 0 {
 		summaries = append(summaries, "run "+text.Names(toRun)+" in a scratch worktree")
 	}
-	return append(summaries, fmt.Sprintf("land %s on %s", c.names(), l.data.Trunk)), nil
+	return summaries, nil
 }

@@ -70,6 +70,12 @@ func (p *Project) Reload(ctx context.Context) (*Project, error) {
 	return Load(ctx, &repo)
 }
 
+// Outside is the project as seen from no worktree, which stays usable when this one is removed.
+func (p *Project) Outside() *Project {
+	repo := p.Repo.Common()
+	return &Project{Repo: repo, Objects: gitobj.New(repo), Config: p.Config}
+}
+
 // Trunk finds the trunk, on the first call.
 func (p *Project) Trunk(ctx context.Context) (trunk.Trunk, error) {
 	p.findTrunk.Do(func() { p.trunk, p.trunkErr = p.TrunkNow(ctx) })

@@ -156,6 +156,7 @@ func (r Request) configSource(root string, existing *config.Config) (source []by
 		return []byte(strings.NewReplacer(
 			"{agents}", tomlList(r.Agents), "{single_writer}", strconv.FormatBool(!r.NoSingleWriter),
 			"{jobs}\n", detect.TOML(detect.Jobs(detect.OnDisk(root))),
+			"{checkpoints}\n", detect.Checkpoints(detect.OnDisk(root)),
 		).Replace(embedded("discern.toml"))), nil
 	}
 	source = existing.Source

@@ -1,129 +1,209 @@
 package status
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
-// A State is a row in a word or two.
-type State string
-
-// The states, most pressing first.
-const (
-	Gone        State = "folder gone"
-	Broken      State = "broken"
-	Gating      State = "running"
-	Midway      State = "mid-operation"
-	Editing     State = "uncommitted"
-	Landed      State = "landed"
-	Idle        State = "nothing new"
-	NeedsGate   State = "needs done"
-	NeedsBranch State = "detached"
-	Ready       State = "ready to land"
-	Passed      State = "green"
-)
-
-// State says what the worktree is waiting for.
-func (r *Row) State() State {
-	onTrunk := r.Branch == r.Trunk.Name
+// advise says what comes next for one row. Its command can be pasted where
+// status ran, so for another worktree it names that.
+func (v *view) advise(ctx context.Context, r *Row) string {
+	w, name := r.Task.Worktree, v.nameOf(r)
+	switch r.Situation {
+	case cutShort:
+		return "Finish the landing that was cut short: git discern accept " + name
+	case beingLanded:
+		return "Wait for the landing: git discern await " + name + " --landed"
+	case folderGone:
+		return "If you moved the folder, run `git worktree repair` there. Otherwise clean up with: git discern worktree prune"
+	case broken:
+		return v.at(w, "mend what cannot be read. To see it", "git discern doctor")
+	case running:
+		return v.at(w, "wait for the run that is under way, and take its result", "git discern done")
+	case resolving:
+		return v.at(w, fmt.Sprintf("resolve the conflicts and run `git %s --continue`. To see them", r.Operation), "git diff")
+	case midway:
+		return v.at(w, fmt.Sprintf("undo the %[1]s with `git %[1]s --abort`, or finish it", r.Operation), "git "+r.Operation+" --continue")
+	case editing:
+		return v.at(w, "check your edits with `git discern prepare`, commit them, then run", "git discern done")
+	case landed:
+		return v.adviseLanded(r)
+	case conflicting, rejected, unstacked:
+		return v.adviseUpdate(r)
+	case red:
+		return v.adviseMending(r)
+	case ungated:
+		return v.at(w, "run the gate", "git discern done")
+	case detached:
+		return v.at(w, "put the work on a branch, so that it can land", "git switch -c NAME")
+	case unreviewed:
+		return "Review " + r.Name + ": git discern review " + name
+	case landable:
+		return v.adviseLanding(ctx, []*Row{r})
+	case pushable:
+		return v.advisePush(ctx, r)
+	case pushed:
+		return "Once the pull request for " + r.Branch + " is merged, learn of that with: git fetch " + text.ShellQuote(v.remoteOf(ctx, r.Branch))
+	}
 	switch {
-	case r.Missing:
-		return Gone
-	case r.Problem != "":
-		return Broken
-	case r.Running != nil:
-		return Gating
-	case r.Operation != "":
-		return Midway
-	case !r.Clean:
-		return Editing
-	case r.Landed:
-		return Landed
-	case r.Task.Ready:
-		return Ready
-	case r.Receipt.Status == Current && (onTrunk || r.Trunk.Ahead == 0):
-		return Passed
-	case r.Trunk.Ahead == 0:
-		return Idle
-	case r.Receipt.Status != Current:
-		return NeedsGate
-	default:
-		return NeedsBranch
-	}
-}
-
-func (d *Data) summary() string {
-	if d.Task.Bare {
-		return "A bare repository with " + text.Count(len(d.Worktrees), "worktree") + "."
-	}
-	name := d.Branch
-	if name == "" {
-		name = "HEAD"
-	}
-	return fmt.Sprintf("%s: %s; receipt %s; %d ahead of %s, %d behind.", name, d.State(), d.Receipt.Status, d.Trunk.Ahead, d.Trunk.Name, d.Trunk.Behind)
-}
-
-func (d *Data) names(state State) (names []string) {
-	for _, row := range d.Worktrees {
-		if row.State() == state {
-			names = append(names, row.Name)
-		}
-	}
-	return names
-}
-
-func (d *Data) nextAction(fleet *worktree.Fleet) string {
-	ready, onTrunk := d.names(Ready), d.Branch == d.Trunk.Name || d.Task.Bare
-	switch state := d.State(); {
-	case state == Gating:
-		return "Wait for the run that is under way; `git discern done` waits for it and takes its result."
-	case state == Midway:
-		return fmt.Sprintf("Finish the %[1]s with `git %[1]s --continue`, or undo it with `git %[1]s --abort`.", d.Operation)
-	case onTrunk && len(ready) > 0:
-		return "Land " + text.Names(ready) + ": git discern accept --all"
-	case state == Editing:
-		return "Check your edits with `git discern prepare`, commit them, then run: git discern done"
-	case state == Ready:
-		return "Land it: git discern accept"
-	case state == Landed && !d.Task.Main:
-		return d.Trunk.Name + " has these changes. Remove the worktree with: git discern worktree drop"
-	case state == Landed:
-		return d.Trunk.Name + " has these changes. Go back to it with: git switch " + text.ShellQuote(d.Trunk.Name)
-	case state == NeedsBranch:
-		return "Put the work on a branch, so that it can land: git switch -c NAME"
-	case state == NeedsGate || state == Idle && fleet.Trunk.Tip == "" && d.Head != "":
-		return "Run the gate: git discern done"
-	case onTrunk && len(d.names(NeedsGate)) > 0:
-		return "In " + text.Names(d.names(NeedsGate)) + ", run the gate: git discern done"
-	case onTrunk:
+	case v.fleet.Trunk.Tip == "" && r.Head != "" && r.Situation == idle:
+		return v.at(w, "run the gate", "git discern done")
+	case r.isTrunk() || w.Bare:
 		return "Start a task: git discern start NAME"
-	case d.Trunk.Behind > 0:
-		return "Catch up with " + fleet.Trunk.TipName() + ": git discern update"
-	default:
-		return "Make your change and commit it, then run: git discern done"
+	case r.Trunk.Behind > 0:
+		return v.at(w, "catch up with "+v.fleet.Trunk.TipName(), "git discern update")
 	}
+	return v.at(w, "make your change and commit it, then run", "git discern done")
 }
 
-func (d *Data) hints(fleet *worktree.Fleet) (hints []string) {
-	if err := fleet.Trunk.Need(); err != nil && d.Head != "" {
-		hints = append(hints, text.Sentence(err.Error())+" "+fleet.Trunk.Remedy(false))
+func (v *view) nameOf(r *Row) string { return text.ShellQuote(v.fleet.ShortestName(r.Task.Worktree)) }
+
+func (v *view) isHere(w git.Worktree) bool { return w.Admin == v.fleet.Project.Repo.Admin }
+
+// at words a step that has to be taken in one worktree.
+func (v *view) at(w git.Worktree, step, command string) string {
+	if w.Path == "" {
+		return "Give the branch a worktree: git discern start --branch " + text.ShellQuote(w.Branch)
 	}
-	if d.Trunk.Behind > 0 && d.Trunk.Ahead > 0 && d.Branch != d.Trunk.Name && !d.Landed && d.Operation == "" {
-		hints = append(hints, fmt.Sprintf("%s has moved on, so landing gates the merge. To merge it in here first: git discern update", fleet.Trunk.TipName()))
+	if v.isHere(w) {
+		return strings.TrimSuffix(text.Sentence(step), ".") + ": " + command
 	}
-	if gone := d.names(Gone); len(gone) > 0 {
-		hints = append(hints, "The folder of "+text.Names(gone)+" is gone. If you moved it, run `git worktree repair` there. Otherwise clean up with: git discern worktree prune")
+	place := " -C " + text.ShellQuote(w.Path)
+	if strings.HasPrefix(command, "git discern ") {
+		command += place
+	} else {
+		command = "git" + place + strings.TrimPrefix(command, "git")
 	}
-	if landed := slices.DeleteFunc(d.names(Landed), func(name string) bool { return name == d.Name }); len(landed) > 0 {
-		hints = append(hints, fmt.Sprintf("%s has the changes of %s. Clean up with: git discern worktree drop NAME", d.Trunk.Name, text.Names(landed)))
+	return "In " + worktree.Name(w) + ", " + step + ": " + command
+}
+
+func (v *view) adviseLanded(r *Row) string {
+	has := r.Trunk.Name + " has these changes. "
+	switch w := r.Task.Worktree; {
+	case w.Path == "":
+		return has + "Delete the branch with: git branch -D " + text.ShellQuote(r.Branch)
+	case w.Main:
+		return v.at(w, "go back to "+r.Trunk.Name+", which has these changes", "git switch "+text.ShellQuote(r.Trunk.Name))
+	case v.isHere(w):
+		return has + "Remove the worktree with: git discern worktree drop"
 	}
-	for _, row := range d.Worktrees {
-		if row.Problem != "" {
-			hints = append(hints, row.Name+": "+row.Problem)
+	return has + "Remove the worktree with: git discern worktree drop " + v.nameOf(r)
+}
+
+// adviseMending does not name `done`, which would fail until something changes.
+func (v *view) adviseMending(r *Row) string {
+	if r.isTrunk() {
+		return r.Trunk.Name + " is red. Mend it in a task: git discern start NAME"
+	}
+	return "Mend what failed in " + r.Name + ", commit, and run `git discern done`. To see the failure: git discern review " + v.nameOf(r)
+}
+
+// adviseUpdate starts at the foot of a stack, since a child takes the trunk in through its parent.
+func (v *view) adviseUpdate(r *Row) string {
+	w, source := r.Task.Work, v.fleet.Trunk.TipName()
+	if w.Standing.Behind == 0 {
+		return v.adviseMending(r)
+	}
+	for ; w.Parent != nil; w = w.Parent {
+		if !w.Standing.Own[w.Parent.Commit] {
+			source = w.Parent.Branch
+			break
 		}
+	}
+	if v.byPullRequest() && w.Base != w.Standing.Base {
+		return v.at(w.Worktree, "put the task's own commits on "+source, "git discern update --rebase")
+	}
+	if r.Situation == rejected {
+		return v.at(w.Worktree, "take in "+source+", and mend what then fails", "git discern update")
+	}
+	return v.at(w.Worktree, "take in "+source+", and resolve the conflicts", "git discern update")
+}
+
+func (v *view) advisePush(ctx context.Context, r *Row) string {
+	remote := v.remoteOf(ctx, r.Branch)
+	if remote == "" {
+		return "This project lands by pull request, but there is no remote to push to. Add one with `git remote add`."
+	}
+	branch, repo := text.ShellQuote(r.Branch), v.fleet.Project.Repo
+	was := v.pushedCommit(ctx, r.Branch)
+	if was == "" {
+		return "Push " + r.Name + ", and open a pull request: git push --set-upstream " + text.ShellQuote(remote) + " " + branch
+	}
+	if follows, _ := repo.Contains(ctx, r.Head, was); follows {
+		return "Push the new commits of " + r.Name + ": git push " + text.ShellQuote(remote) + " " + branch
+	}
+	// Only what this branch itself once held may be pushed over.
+	if held, _ := repo.ReflogCommits(ctx, git.BranchRefs+r.Branch); slices.Contains(held, was) {
+		return fmt.Sprintf("Push %s, which was rewritten: git push --force-with-lease=%s %s %s",
+			r.Name, text.ShellQuote(r.Branch+":"+string(was)), text.ShellQuote(remote), branch)
+	}
+	return v.at(r.Task.Worktree, "take in what others pushed to the branch", "git merge --no-edit "+text.ShellQuote(remote+"/"+r.Branch))
+}
+
+// adviseOwner picks, of all that is to be done in the fleet, what comes first.
+func (v *view) adviseOwner(ctx context.Context, here *Row) string {
+	if v.wasCutShort && len(v.underway) == 0 {
+		return "Finish the undo that was cut short: git discern undo"
+	}
+	if here.Situation == running || here.Operation != "" {
+		return here.NextAction
+	}
+	if ready := v.in(landable); len(ready) > 0 && len(v.in(cutShort)) == 0 {
+		return v.adviseLanding(ctx, ready)
+	}
+	for _, situation := range []Situation{cutShort, unreviewed, pushable} {
+		if rows := v.parentsFirst(v.in(situation)); len(rows) > 0 {
+			return rows[0].NextAction
+		}
+	}
+	if here.WaitsFor != "" {
+		return here.NextAction
+	}
+	for _, situation := range []Situation{ungated, unstacked, conflicting, rejected, red, resolving, beingLanded} {
+		if rows := v.parentsFirst(v.in(situation)); len(rows) > 0 {
+			return rows[0].NextAction
+		}
+	}
+	if slices.ContainsFunc(v.in(landed), func(r *Row) bool { return !r.Task.Main }) {
+		return "Remove the tasks that have landed: git discern worktree drop --landed"
+	}
+	if rows := v.in(pushed); len(rows) > 0 {
+		return rows[0].NextAction
+	}
+	return here.NextAction
+}
+
+func (v *view) parentsFirst(rows []*Row) []*Row {
+	return worktree.ParentsFirst(rows, func(r *Row) *worktree.Work { return r.Task.Work })
+}
+
+func (v *view) hints(shown *Row) (hints []string) {
+	trunk := v.fleet.Trunk
+	if err := trunk.Need(); err != nil && shown.Head != "" {
+		hints = append(hints, text.Sentence(err.Error())+" "+trunk.Remedy(false))
+	}
+	if shown.Trunk.Behind > 0 && slices.Contains([]Situation{editing, ungated, landable}, shown.Situation) &&
+		shown.Trunk.Ahead > 0 && !shown.isTrunk() && !shown.Landed && shown.Parent == "" && v.isHere(shown.Task.Worktree) && !v.byPullRequest() {
+		hints = append(hints, trunk.TipName()+" has moved on, so landing gates the merge. To merge it in here first: git discern update")
+	}
+	others := func(situation Situation) []string {
+		return namesOf(slices.DeleteFunc(v.in(situation), func(r *Row) bool { return r == shown }))
+	}
+	if gone := others(folderGone); len(gone) > 0 {
+		hints = append(hints, "The folder of "+text.Names(gone)+" is gone. If you moved it, run `git worktree repair` there. "+
+			"Otherwise clean up with: git discern worktree prune")
+	}
+	if names := others(landed); len(names) > 0 {
+		hints = append(hints, fmt.Sprintf("%s has the changes of %s. Clean up with: git discern worktree drop --landed", trunk.Name, text.Names(names)))
+	}
+	for _, row := range v.in(broken) {
+		hints = append(hints, row.Name+": "+row.Problem)
 	}
 	return hints
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/landing/review"
+	"github.com/git-discern/git-discern/internal/worktree/setback"
+
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/locks"
@@ -20,6 +23,26 @@ type Row struct {
 	Head   git.ID `json:"head"`
 	Clean  bool   `json:"clean"`
 	Trunk  Trunk  `json:"trunk"`
+	Situation
+	// Why is the cause of the state, or else the flags.
+	Why string `json:"why,omitempty"`
+	// NextAction can be pasted where status ran.
+	NextAction string `json:"next_action"`
+	// The lines are those of its own commits. The subject and the age are of the last.
+	LinesAdded   int           `json:"lines_added"`
+	LinesRemoved int           `json:"lines_removed"`
+	Subject      string        `json:"subject"`
+	CommittedAt  time.Time     `json:"committed_at,omitzero"`
+	Age          result.Millis `json:"age_ms"`
+	// Parent is the branch that it was started from, and Carried those whose
+	// commits it holds, for as long as they have not landed.
+	Parent  string   `json:"parent,omitempty"`
+	Carried []string `json:"carried"`
+	// Conflicts are with the trunk, or those of the operation under way.
+	Conflicts []string      `json:"conflicts"`
+	Flags     []review.Flag `json:"flags"`
+	// Failure is the last of this commit, in a gate or a landing.
+	Failure *setback.Setback `json:"failure,omitempty"`
 	// ChangedPaths differ from the base, and Uncommitted from HEAD.
 	ChangedPaths []string `json:"changed_paths"`
 	Uncommitted  []string `json:"uncommitted"`
@@ -27,7 +50,7 @@ type Row struct {
 	Running      *Running `json:"running"`
 	// Operation is a merge, a rebase or the like that is under way.
 	Operation string `json:"operation,omitempty"`
-	// Landed says that the trunk has the branch's changes, though not its commits.
+	// Landed says that the trunk has the branch's changes, under any commits.
 	Landed bool `json:"landed,omitempty"`
 	// Overlaps are the files that another worktree changes too.
 	Overlaps []Overlap `json:"overlaps"`
@@ -37,6 +60,8 @@ type Row struct {
 
 	// Task is what the row describes.
 	Task *worktree.Task `json:"-"`
+	// ownPaths are ChangedPaths without what it has from other tasks.
+	ownPaths []string
 }
 
 // Trunk is how a branch stands to the trunk.
@@ -78,12 +103,16 @@ type Overlap struct {
 	With []string `json:"with"`
 }
 
-func newRow(task *worktree.Task, trunk string) *Row {
+func (v *view) newRow(ctx context.Context, task *worktree.Task) *Row {
 	r := &Row{
 		Name: worktree.Name(task.Worktree), Path: task.Path, Branch: task.Branch, Head: task.Commit, Task: task,
-		Clean: task.Problem == nil, Landed: task.Squashed, Missing: !task.Bare && !worktree.IsPresent(task.Worktree),
-		Trunk:   Trunk{Name: trunk, Ahead: task.Standing.Ahead, Behind: task.Standing.Behind},
+		Clean: task.Problem == nil, Landed: task.Landed, Missing: task.Path != "" && !task.Bare && !worktree.IsPresent(task.Worktree),
+		Trunk:   Trunk{Name: v.fleet.Trunk.Name, Ahead: task.Standing.Ahead, Behind: task.Standing.Behind},
 		Receipt: Receipt{Status: Missing}, Uncommitted: []string{}, Overlaps: []Overlap{},
+		Carried: result.List(task.CarriedBranches()), Flags: []review.Flag{}, Failure: setback.Of(task.Admin, task.Commit),
+	}
+	if task.Parent != nil {
+		r.Parent = task.Parent.Branch
 	}
 	if task.Problem != nil {
 		r.Problem = task.Problem.Error()
@@ -92,6 +121,7 @@ func newRow(task *worktree.Task, trunk string) *Row {
 		r.Clean, r.Uncommitted, r.Operation = s.Tree.IsClean(), result.List(s.Tree.Dirty), s.Project.Repo.Operation()
 		r.Running = runningIn(task.Admin)
 	}
+	r.Conflicts = result.List(v.conflictsOf(ctx, r))
 	changed := r.Uncommitted
 	if !r.Landed {
 		changed = slices.Concat(changed, task.Standing.Changed)
@@ -106,6 +136,17 @@ func newRow(task *worktree.Task, trunk string) *Row {
 	return r
 }
 
+func (v *view) conflictsOf(ctx context.Context, r *Row) []string {
+	switch {
+	case r.Operation != "":
+		unmerged, _ := r.Task.Snapshot.Project.Repo.Unmerged(ctx)
+		return git.ConflictPaths(unmerged)
+	case v.byPullRequest() && r.Task.Base == r.Task.Standing.Base:
+		return r.Task.PlainConflicts()
+	}
+	return r.Task.Conflicts
+}
+
 func runningIn(admin adminstate.Dirs) *Running {
 	holder, held := locks.HolderOf(admin, adminstate.GateLock)
 	if !held {
@@ -118,27 +159,23 @@ func runningIn(admin adminstate.Dirs) *Running {
 	return running
 }
 
-func rowsOf(ctx context.Context, fleet *worktree.Fleet, worktrees []git.Worktree) (rows []*Row, err error) {
-	tasks, err := fleet.Tasks(ctx, worktrees)
-	for _, task := range tasks {
-		rows = append(rows, newRow(task, fleet.Trunk.Name))
-	}
-	findOverlaps(rows)
-	return rows, err
+func (r *Row) buildsOn(other *Row) bool {
+	return other.Branch != "" && (r.Parent == other.Branch || slices.Contains(r.Carried, other.Branch))
 }
 
+// findOverlaps leaves out the files that a task shares with one that it builds on.
 func findOverlaps(rows []*Row) {
-	changers := map[string][]string{}
+	changers := map[string][]*Row{}
 	for _, row := range rows {
-		for _, path := range row.ChangedPaths {
-			changers[path] = append(changers[path], row.Name)
+		for _, path := range row.ownPaths {
+			changers[path] = append(changers[path], row)
 		}
 	}
 	for _, row := range rows {
-		for _, path := range row.ChangedPaths {
-			if names := changers[path]; len(names) > 1 {
-				at := slices.Index(names, row.Name)
-				row.Overlaps = append(row.Overlaps, Overlap{path, slices.Concat(names[:at], names[at+1:])})
+		isRelated := func(other *Row) bool { return other == row || row.buildsOn(other) || other.buildsOn(row) }
+		for _, path := range row.ownPaths {
+			if others := slices.DeleteFunc(slices.Clone(changers[path]), isRelated); len(others) > 0 {
+				row.Overlaps = append(row.Overlaps, Overlap{path, namesOf(others)})
 			}
 		}
 	}

@@ -112,8 +112,13 @@ func IsPresent(w git.Worktree) bool {
 	return !w.Bare && w.Admin.Worktree != "" && (w.Main || err == nil)
 }
 
-// Name is what a worktree is called: its folder's name.
-func Name(w git.Worktree) string { return filepath.Base(w.Path) }
+// Name is what a worktree is called: its folder's name, or without a folder its branch.
+func Name(w git.Worktree) string {
+	if w.Path == "" {
+		return w.Branch
+	}
+	return filepath.Base(w.Path)
+}
 
 // idFor turns what the user calls a task into its folder's and branch's name.
 // A label drops letters outside ASCII, so a digest then keeps two names apart.

@@ -7,6 +7,7 @@ import (
 )
 
 func TestReleasedFormatsOpen(t *testing.T) {
+	recordtest.OpensWhole[parentLink](t, "state/parent.json")
 	recordtest.OpensWhole[readiness](t, "state/readiness.json")
 	recordtest.OpensWhole[intent](t, "state/worktree-intents/*")
 }

@@ -3,39 +3,141 @@ package worktree
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/worktree/journal"
 )
 
-// IsLanded reports whether merging commit into the trunk would change nothing,
-// as is so after a squashed pull request too.
-func (f *Fleet) IsLanded(ctx context.Context, commit git.ID) (landed bool, err error) {
+// How far the trunk's history is searched for a branch's changes.
+const (
+	// mostTouches counts the newest commits that change a file of any task.
+	mostTouches = 5000
+	// mostTrials counts the oldest commits that change a file of one task.
+	mostTrials = 200
+)
+
+// IsLanded reports whether the trunk has taken a commit's changes: by a merge,
+// a squash or a rebase, and whatever it has done to those lines since.
+func (f *Fleet) IsLanded(ctx context.Context, commit git.ID) (bool, error) {
 	repo := f.Project.Repo
+	s := &survey{Fleet: f, landings: journal.Read(repo.Admin)}
 	for _, tip := range slices.Compact([]git.ID{f.Trunk.Local, f.Trunk.Upstream.ID}) {
 		if tip == "" {
 			continue
 		}
-		base, err := repo.MergeBase(ctx, tip, commit)
-		switch {
-		case err != nil:
+		standings, err := repo.Standings(ctx, tip, []git.ID{commit})
+		if err != nil {
 			return false, err
-		case base == commit:
-			return true, nil
-		case base == "":
+		}
+		w := &Work{Worktree: git.Worktree{Commit: commit}, Standing: *standings[commit]}
+		if w.Standing.Base == "" {
 			continue
 		}
-		err = WithoutWriting(repo, func(view *git.Repo) error {
-			tree, conflicts, err := view.TryMerge(ctx, tip, commit)
-			if err != nil {
-				return err
-			}
-			described, err := f.Project.Objects.Commit(ctx, tip)
-			landed = len(conflicts) == 0 && tree == described.Tree
-			return err
-		})
-		if err != nil || landed {
-			return landed, err
+		if len(w.Standing.Changed) == 0 {
+			return true, nil
+		}
+		err = WithoutWriting(repo, func(view *git.Repo) error { return s.findLanded(ctx, view, tip, []*Work{w}) })
+		if err != nil || w.Landed {
+			return w.Landed, err
 		}
 	}
 	return false, nil
+}
+
+// findLanded marks the work whose changes tip has under other commits. That is
+// so if merging it into tip, or into a commit on the way there, changes nothing.
+func (s *survey) findLanded(ctx context.Context, view *git.Repo, tip git.ID, works []*Work) error {
+	var open []*Work
+	var pairs []git.Pair
+	for _, w := range works {
+		if w.Standing.Behind == 0 || len(w.Standing.Changed) == 0 {
+			continue
+		}
+		isItsLanding := func(landing journal.Entry) bool { return landing.Head == w.Commit && s.TrunkHas(ctx, landing.Commit) }
+		if w.Landed = slices.ContainsFunc(s.landings, isItsLanding); !w.Landed {
+			open, pairs = append(open, w), append(pairs, git.Pair{Ours: tip, Theirs: w.Commit})
+		}
+	}
+	if len(open) == 0 {
+		return nil
+	}
+	trials, err := view.TryMerges(ctx, pairs...)
+	if err != nil {
+		return err
+	}
+	described, err := s.Project.Objects.Commit(ctx, tip)
+	if err != nil {
+		return err
+	}
+	for i, w := range open {
+		w.trial, w.Landed = &trials[i], changesNothing(trials[i], described.Tree)
+	}
+	return findLandedEarlier(ctx, view, tip, slices.DeleteFunc(open, func(w *Work) bool { return w.Landed }))
+}
+
+func changesNothing(trial git.Trial, tree git.ID) bool {
+	return len(trial.Conflicts) == 0 && trial.Tree == tree
+}
+
+// findLandedEarlier searches the history only for work of which the trunk has
+// touched every file, since a merge for each commit and task would be too slow.
+func findLandedEarlier(ctx context.Context, view *git.Repo, tip git.ID, works []*Work) error {
+	if len(works) == 0 {
+		return nil
+	}
+	var paths []string
+	for _, w := range works {
+		paths = append(paths, w.Standing.Changed...)
+	}
+	oldest := slices.MaxFunc(works, func(a, b *Work) int { return a.Standing.Behind - b.Standing.Behind })
+	touched, err := view.TouchedPaths(ctx, git.Span{From: oldest.Standing.Base, To: tip}, paths, mostTouches)
+	if err != nil {
+		return err
+	}
+	var pairs []git.Pair
+	var owners []*Work
+	var trees []git.ID
+	for _, w := range works {
+		if slices.ContainsFunc(w.Standing.Changed, func(path string) bool { return !touched[path] }) {
+			continue
+		}
+		commits, err := view.Touching(ctx, git.Span{From: w.Standing.Base, To: tip}, w.Standing.Changed)
+		if err != nil {
+			return err
+		}
+		for _, commit := range commits[:min(len(commits), mostTrials)] {
+			pairs = append(pairs, git.Pair{Ours: commit.Commit, Theirs: w.Commit})
+			owners, trees = append(owners, w), append(trees, commit.Tree)
+		}
+	}
+	trials, err := view.TryMerges(ctx, pairs...)
+	for i, trial := range trials {
+		owners[i].Landed = owners[i].Landed || changesNothing(trial, trees[i])
+	}
+	return err
+}
+
+// TrunkHas is false also for a commit that is gone, as after a reset and a gc.
+func (f *Fleet) TrunkHas(ctx context.Context, commit git.ID) bool {
+	has, _ := f.Project.Repo.Contains(ctx, f.Trunk.Tip, commit)
+	return has
+}
+
+// madeCommits reports whether a branch holds commits that were made on it. That
+// tells a task whose work was merged from one that has not begun.
+func (f *Fleet) madeCommits(ctx context.Context, branch string) bool {
+	if branch == "" {
+		return false
+	}
+	for _, reason := range f.Project.Repo.Reflog(ctx, branch) {
+		command, _, _ := strings.Cut(strings.Replace(reason, ":", " ", 1), " ")
+		switch command {
+		case "commit", "cherry-pick", "revert", "am":
+			return true
+		case "reset", "branch":
+			return false
+		}
+	}
+	return false
 }

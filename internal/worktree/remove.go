@@ -47,7 +47,19 @@ func (m *Manager) Drop(ctx context.Context, p *project.Project, name string, for
 			return nil, err
 		}
 	}
-	return m.Remove(ctx, fleet, w, Removal{Force: force, Landed: func(commit git.ID) (bool, error) { return fleet.IsLanded(ctx, commit) }})
+	var landedIn git.ID
+	dropped, err := m.Remove(ctx, fleet, w, Removal{Force: force, Landed: func(commit git.ID) (bool, error) {
+		landed, err := fleet.IsLanded(ctx, commit)
+		if landedIn = ""; landed {
+			landedIn = fleet.Trunk.Tip
+		}
+		return landed, err
+	}})
+	if err == nil && !m.DryRun {
+		// Without this, a child still works out whether the trunk has what it took.
+		_ = fleet.TellChildren(ctx, w.Branch, w.Commit, landedIn)
+	}
+	return dropped, err
 }
 
 // A Removal says what may go with a worktree.

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -19,6 +20,13 @@ import (
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
+// A StartRequest is one start. Every field may be empty.
+type StartRequest struct {
+	Name string
+	// From is a task or a revision to make the branch at. Branch is one that exists.
+	From, Branch string
+}
+
 // Started is the `data` of start.
 type Started struct {
 	Path   string `json:"path"`
@@ -27,29 +35,29 @@ type Started struct {
 	// Port is 0 in a dry run.
 	Port int    `json:"port"`
 	From git.ID `json:"from"`
+	// Parent is the branch of the task that it builds on.
+	Parent string `json:"parent,omitempty"`
+	// Variables are the worktree's own, as NAME=VALUE.
+	Variables []string `json:"-"`
 }
 
 // Start makes a task's branch and worktree, and readies it. After a failure or
 // a kill, the same call finishes the job.
-func (m *Manager) Start(ctx context.Context, p *project.Project, name, from string) (*Started, error) {
-	id := fmt.Sprintf("task-%06x", rand.IntN(1<<24))
-	if name != "" {
-		id = idFor(strings.TrimPrefix(name, p.Config.Repository.BranchPrefix))
-	}
+func (m *Manager) Start(ctx context.Context, p *project.Project, request StartRequest) (*Started, error) {
 	fleet, err := List(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	s := &Started{ID: id, Path: filepath.Join(fleet.Root(), id), Branch: p.Config.Repository.BranchPrefix + id, From: fleet.Trunk.Tip}
-	if from != "" {
-		s.From, err = p.Repo.ResolveTyped(ctx, from)
-	} else {
-		err = fleet.Trunk.Need()
-	}
+	from, err := fleet.findOrigin(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	launch := &launch{Started: s, manager: m, fleet: fleet}
+	id, prefix := fmt.Sprintf("task-%06x", rand.IntN(1<<24)), p.Config.Repository.BranchPrefix
+	if name := cmp.Or(request.Name, from.branch); name != "" {
+		id = idFor(strings.TrimPrefix(name, prefix))
+	}
+	s := &Started{ID: id, Path: filepath.Join(fleet.Root(), id), Branch: cmp.Or(from.branch, prefix+id), From: from.commit, Parent: from.parent}
+	launch := &launch{Started: s, manager: m, fleet: fleet, origin: from}
 	defer func() { launch.held.Release() }()
 	plan, err := launch.plan(ctx)
 	if err != nil {
@@ -71,6 +79,7 @@ type launch struct {
 	*Started
 	manager *Manager
 	fleet   *Fleet
+	origin  origin
 	// hasBranch and hasWorktree say what an earlier start of this task has left.
 	hasBranch, hasWorktree bool
 	added                  *git.Repo
@@ -98,7 +107,9 @@ func (l *launch) plan(ctx context.Context) (effect.Plan, error) {
 	}
 	add := l.manager.addEffect(l.fleet, l.Path, "", l.add)
 	add.Targets = append(add.Targets, p.Repo.Admin.Target(adminstate.WorktreeIntents))
-	if !l.hasWorktree {
+	if l.origin.branch != "" {
+		add.Summary = fmt.Sprintf("check the branch %s out in %s", l.Branch, l.Path)
+	} else if !l.hasWorktree {
 		add.Summary = fmt.Sprintf("make the branch %s at %s, in %s", l.Branch, l.From.Short(), l.Path)
 	}
 	ready := effect.Effect{Summary: "ready it: submodules, " + local.IncludeFile + ", resources and setup commands", Apply: l.ready}
@@ -138,11 +149,22 @@ func (l *launch) needFreeName(ctx context.Context) error {
 	case registered || exists(l.Path):
 		return result.Fail(result.NameTaken, "%s already exists", l.Path).
 			Next("Choose another name, or go on there: cd %s", text.ShellQuote(l.Path))
+	case l.origin.branch != "":
+		return fleet.needUnused(ctx, l.Branch)
 	case l.hasBranch && !resuming:
 		return result.Fail(result.NameTaken, "the branch %s already exists", l.Branch).
-			Next("Choose another name. To build on that branch, add: --from %s", text.ShellQuote(l.Branch))
+			Next("Choose another name, or go on with that branch: git discern start --branch %s", text.ShellQuote(l.Branch))
 	}
 	return nil
+}
+
+// needUnused refuses a branch that a worktree has.
+func (f *Fleet) needUnused(ctx context.Context, branch string) error {
+	w, err := f.OfBranch(ctx, branch)
+	if err != nil || w.Path == "" {
+		return err
+	}
+	return result.Fail(result.NameTaken, "%s is checked out in %s", branch, w.Path).Next("Go on there: cd %s", text.ShellQuote(w.Path))
 }
 
 // isInUse reports whether a gate or a lifecycle command is running in w.
@@ -169,8 +191,13 @@ func (l *launch) add(ctx context.Context) (err error) {
 		l.added, err = git.Open(ctx, l.Path)
 	case l.hasBranch:
 		l.added, err = repo.AddWorktree(ctx, l.Path, l.Branch, "")
+	case l.origin.remoteRef != "":
+		l.added, err = repo.AddTrackingWorktree(ctx, l.Path, l.Branch, l.origin.remoteRef)
 	default:
 		l.added, err = repo.AddWorktree(ctx, l.Path, l.Branch, l.From)
+	}
+	if err == nil && l.Parent != "" && readParent(l.added.Admin) == nil {
+		err = (&parentLink{Branch: l.Parent, Commits: []git.ID{l.From}}).save(l.added.Admin)
 	}
 	if err != nil {
 		return l.undo(ctx, err)
@@ -211,7 +238,7 @@ func (l *launch) ready(ctx context.Context) error {
 	if err == nil {
 		err = l.manager.ensureLocked(ctx, p, "")
 		id, _ := identity.Read(p.Repo.Admin)
-		l.Port = id.Port
+		l.Port, l.Variables = id.Port, id.AllVariables(p)
 	}
 	if err == nil || ctx.Err() != nil {
 		return err

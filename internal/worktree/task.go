@@ -1,11 +1,13 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
@@ -15,8 +17,7 @@ import (
 
 // A Task is a worktree, and how it stands to the trunk and to the gate.
 type Task struct {
-	git.Worktree
-	Standing git.Standing
+	*Work
 	// Snapshot is nil if the folder is gone, or could not be read.
 	Snapshot *plan.Snapshot
 	// Problem is why the worktree or its config could not be read.
@@ -24,8 +25,6 @@ type Task struct {
 	// Receipt is the worktree's, if it has one. WhyStale is "" if that is current.
 	Receipt  *receipt.Receipt
 	WhyStale string
-	// Squashed says that the trunk has the branch's changes, though not its commits.
-	Squashed bool
 	// Ready says that it has a current receipt, and a branch that the trunk lacks.
 	Ready bool
 }
@@ -33,25 +32,25 @@ type Task struct {
 // Tasks inspects worktrees side by side. It leaves out the bare repository and
 // scratch worktrees, and writes nothing.
 func (f *Fleet) Tasks(ctx context.Context, worktrees []git.Worktree) ([]*Task, error) {
-	var tasks []*Task
-	var commits []git.ID
-	for _, w := range worktrees {
-		if !w.Bare && !IsScratch(w) {
-			tasks, commits = append(tasks, &Task{Worktree: w}), append(commits, w.Commit)
-		}
+	return f.TasksAnd(ctx, worktrees, func([]*Work) error { return nil })
+}
+
+// TasksAnd is Tasks, and calls readMore with their commits' work while the files are still being scanned.
+func (f *Fleet) TasksAnd(ctx context.Context, worktrees []git.Worktree, readMore func([]*Work) error) ([]*Task, error) {
+	s := &survey{Fleet: f}
+	works, err := s.add(ctx, slices.DeleteFunc(slices.Clone(worktrees), func(w git.Worktree) bool { return w.Bare || IsScratch(w) }))
+	if err != nil {
+		return nil, err
 	}
-	if f.Trunk.Tip != "" {
-		standings, err := f.Project.Repo.Standings(ctx, f.Trunk.Tip, slices.DeleteFunc(commits, git.ID.IsZero))
-		if err != nil {
-			return nil, err
+	surveyed := parallel.Start(func() (struct{}, error) {
+		if err := s.complete(ctx, works); err != nil {
+			return struct{}{}, err
 		}
-		for _, task := range tasks {
-			if standing := standings[task.Commit]; standing != nil {
-				task.Standing = *standing
-			}
-		}
-	}
-	return tasks, parallel.Each(len(tasks), 2*runtime.GOMAXPROCS(0), func(i int) error {
+		return struct{}{}, readMore(works)
+	})
+	tasks := make([]*Task, len(works))
+	err = parallel.Each(len(tasks), 2*runtime.GOMAXPROCS(0), func(i int) error {
+		tasks[i] = &Task{Work: works[i]}
 		err := f.inspectTask(ctx, tasks[i])
 		if err == nil || tasks[i].Admin == f.Project.Repo.Admin {
 			return err
@@ -59,6 +58,14 @@ func (f *Fleet) Tasks(ctx context.Context, worktrees []git.Worktree) ([]*Task, e
 		tasks[i].Problem = err // One broken worktree must not hide the others.
 		return ctx.Err()
 	})
+	if _, surveyErr := surveyed(); cmp.Or(err, surveyErr) != nil {
+		return nil, cmp.Or(err, surveyErr)
+	}
+	for _, t := range tasks {
+		hasReceipt := t.Snapshot != nil && t.WhyStale == ""
+		t.Ready = hasReceipt && t.Standing.Ahead > 0 && !t.Landed && t.Branch != "" && t.Branch != f.Trunk.Name
+	}
+	return tasks, nil
 }
 
 func (f *Fleet) inspectTask(ctx context.Context, t *Task) (err error) {
@@ -81,19 +88,66 @@ func (f *Fleet) inspectTask(ctx context.Context, t *Task) (err error) {
 	} else if t.Problem == nil {
 		t.Problem = err
 	}
-	isUnlanded := t.Standing.Ahead > 0 && t.Branch != f.Trunk.Name
-	t.Squashed = isUnlanded && t.Standing.Behind > 0 && f.wasSquashed(ctx, t.Commit, t.Standing.Changed)
 	t.Receipt, t.WhyStale = stored, t.Snapshot.WhyStale(stored)
-	t.Ready = t.WhyStale == "" && isUnlanded && !t.Squashed && t.Branch != ""
 	return nil
 }
 
-// wasSquashed asks for a trial merge only if the first changed file suggests it,
-// since a merge for every task would be too slow.
-func (f *Fleet) wasSquashed(ctx context.Context, head git.ID, changed []string) bool {
-	if len(changed) == 0 || !f.Project.Objects.SameEntry(ctx, head, f.Trunk.Tip, changed[0]) {
-		return false
+// FindBranch is Find for a name that may also be that of a branch with no
+// worktree. Such a branch has an empty path.
+func (f *Fleet) FindBranch(ctx context.Context, name string) (git.Worktree, error) {
+	w, unknown := f.Find(name)
+	if !result.Is(unknown, result.UnknownName) {
+		return w, unknown
 	}
-	landed, _ := f.IsLanded(ctx, head)
-	return landed
+	var found []git.Worktree
+	for _, branch := range slices.Compact(f.BranchesFor(name)) {
+		if !f.Project.Repo.IsValidBranch(ctx, branch) {
+			continue
+		}
+		commit, err := f.Project.Repo.Resolve(ctx, git.BranchRefs+branch)
+		if err != nil {
+			return w, err
+		}
+		if commit != "" {
+			found = append(found, git.Worktree{Branch: branch, Commit: commit})
+		}
+	}
+	switch len(found) {
+	case 0:
+		return w, unknown
+	case 1:
+		for _, w := range f.All {
+			if borrowed, _ := git.Borrowing(w.Admin); borrowed == found[0].Branch {
+				return w, nil
+			}
+		}
+		return found[0], nil
+	}
+	return w, result.Fail(result.AmbiguousName, "%q could mean the branch %s or %s", name, found[0].Branch, found[1].Branch).
+		Next("Give the longer name, or run the command in a worktree of the branch.")
+}
+
+// OfBranch returns a branch's worktree, also in the middle of a rebase. Without
+// one the path is empty, and without the branch the commit is too.
+func (f *Fleet) OfBranch(ctx context.Context, branch string) (git.Worktree, error) {
+	for _, w := range f.All {
+		if borrowed, _ := git.Borrowing(w.Admin); w.Branch == branch || borrowed == branch {
+			return w, nil
+		}
+	}
+	refs, err := f.Project.Objects.Refs(ctx, git.BranchRefs+branch)
+	return git.Worktree{Branch: branch, Commit: refs[git.BranchRefs+branch].ID}, err
+}
+
+// ShortestName returns a name for w that means nothing else, for commands to paste.
+func (f *Fleet) ShortestName(w git.Worktree) string {
+	if w.Path == "" {
+		return w.Branch
+	}
+	for _, name := range []string{Name(w), w.Branch} {
+		if found, err := f.Find(name); err == nil && found.Path == w.Path && name != "" && name[0] != '-' {
+			return name
+		}
+	}
+	return w.Path
 }

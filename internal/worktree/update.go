@@ -14,21 +14,49 @@ import (
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/worktree/merging"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // Updated is the `data` of update.
 type Updated struct {
 	Trunk string `json:"trunk"`
+	// From is the branch that came in: the trunk, or a parent that has not landed.
+	From string `json:"from"`
 	// Merged counts the commits that came in.
 	Merged int `json:"merged"`
-	// BothChanged has the files that the branch and the trunk both changed.
+	// Rebased says that the task's own commits were replayed.
+	Rebased bool `json:"rebased,omitempty"`
+	// BothChanged has the files that both sides changed.
 	BothChanged []string `json:"both_changed"`
 	Conflicts   []string `json:"conflicts"`
 }
 
-// Update merges the trunk into p's branch, and readies the worktree again.
-func (m *Manager) Update(ctx context.Context, p *project.Project) (*Updated, error) {
+// An updater is one update at work.
+type updater struct {
+	*Updated
+	manager *Manager
+	fleet   *Fleet
+	repo    *git.Repo
+	work    *Work
+	// source is the commit that comes in.
+	source git.ID
+	// absorbed are the branch's commits whose changes source has under other names.
+	absorbed []git.ID
+	// merged is the merge of the two. Its tree is in no repository yet.
+	merged merging.Result
+}
+
+// Update brings the trunk or the task's parent into p's branch, by a merge or
+// a rebase, and readies the worktree again.
+func (m *Manager) Update(ctx context.Context, p *project.Project, rebase bool) (_ *Updated, err error) {
+	if rebase {
+		// A killed update's rebase runs to its end.
+		p.Repo.AwaitChanges(ctx)
+		if p, err = p.Reload(ctx); err != nil {
+			return nil, err
+		}
+	}
 	repo := p.Repo
 	fleet, err := List(ctx, p)
 	if err != nil {
@@ -37,12 +65,24 @@ func (m *Manager) Update(ctx context.Context, p *project.Project) (*Updated, err
 	if err := cmp.Or(repo.NeedWorktree(), repo.NeedNoOperation(), NeedBranch(fleet.Here()), fleet.Trunk.Need()); err != nil {
 		return nil, err
 	}
-	u := &Updated{Trunk: fleet.Trunk.TipName(), BothChanged: []string{}, Conflicts: []string{}}
-	plan, err := m.planMerge(ctx, fleet, u)
-	if err != nil {
-		return u, err
+	u := &updater{manager: m, fleet: fleet, repo: repo, Updated: &Updated{Trunk: fleet.Trunk.TipName(), BothChanged: []string{}, Conflicts: []string{}}}
+	if err := u.findSource(ctx); err != nil {
+		return u.Updated, err
 	}
-	return u, m.run(ctx, append(plan, effect.Effect{Summary: "ready the worktree again", Apply: func(ctx context.Context) error {
+	if u.Merged > 0 {
+		if err := repo.NeedSignature(ctx, u.From, u.source); err != nil {
+			return u.Updated, err
+		}
+	}
+	planStep := u.planMerge
+	if rebase {
+		planStep = u.planRebase
+	}
+	plan, err := planStep(ctx)
+	if err != nil {
+		return u.Updated, err
+	}
+	return u.Updated, m.run(ctx, append(plan, effect.Effect{Summary: "ready the worktree again", Apply: func(ctx context.Context) error {
 		merged, err := p.Reload(ctx)
 		if err != nil {
 			return err
@@ -51,92 +91,163 @@ func (m *Manager) Update(ctx context.Context, p *project.Project) (*Updated, err
 	}}))
 }
 
-func (m *Manager) planMerge(ctx context.Context, fleet *Fleet, u *Updated) (effect.Plan, error) {
-	p, tip := fleet.Project, fleet.Trunk.Tip
-	repo, head := p.Repo, p.Repo.Head.Commit
-	standings, err := repo.Standings(ctx, tip, slices.DeleteFunc([]git.ID{head}, git.ID.IsZero))
+// findSource picks the parent for as long as that has work to land, and then the trunk.
+func (u *updater) findSource(ctx context.Context) error {
+	works, err := u.fleet.Survey(ctx, []git.Worktree{u.fleet.Here()})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	standing := standings[head]
-	if standing == nil || standing.Base == "" {
-		return nil, NoSharedHistory(fleet, repo.Head.Branch)
+	w := works[0]
+	if w.Base == "" {
+		return NoSharedHistory(u.fleet, w.Branch)
 	}
-	u.Merged = standing.Behind
+	u.work, u.From, u.source, u.absorbed, u.Merged = w, u.Trunk, u.fleet.Trunk.Tip, w.Absorbed, w.Standing.Behind
+	if w.Landed && w.Standing.Ahead > 0 && w.UndoneBy == "" {
+		u.absorbed = []git.ID{w.Commit}
+	}
+	if w.Parent == nil {
+		return nil
+	}
+	u.From, u.source, u.absorbed = w.Parent.Branch, w.Parent.Commit, nil
+	// A parent that was amended or rebased has replaced the commits that the child took.
+	for _, tip := range w.link.Commits {
+		if w.Standing.Own[tip] && !w.Parent.Standing.Own[tip] {
+			u.absorbed = append(u.absorbed, tip)
+		}
+	}
+	incoming, err := u.repo.RevList(ctx, string(w.Commit+".."+u.source))
+	u.Merged = len(incoming)
+	return err
+}
+
+func (u *updater) planMerge(ctx context.Context) (effect.Plan, error) {
 	if u.Merged == 0 {
 		return nil, nil
 	}
-	if err := repo.NeedSignature(ctx, u.Trunk, tip); err != nil {
-		return nil, err
-	}
-	theirs, err := repo.Diff(ctx, standing.Base, tip)
-	if err != nil {
-		return nil, err
-	}
-	slices.Sort(standing.Changed)
-	for _, change := range theirs {
-		if _, ours := slices.BinarySearch(standing.Changed, change.Path); ours {
-			u.BothChanged = append(u.BothChanged, change.Path)
-		}
-	}
 	// Git makes no merge commit over staged changes, even to other files.
-	if standing.Ahead > 0 {
-		staged, err := repo.Staged(ctx, head)
+	if u.work.Standing.Ahead > 0 {
+		staged, err := u.repo.Staged(ctx, u.work.Commit)
 		if err != nil {
 			return nil, err
 		}
 		if len(staged) > 0 {
-			return nil, result.Fail(result.DirtyTree, "%s cannot be merged while changes to %s are staged", u.Trunk, text.Names(git.Paths(staged))).
+			return nil, result.Fail(result.DirtyTree, "%s cannot be merged while changes to %s are staged", u.From, text.Names(git.Paths(staged))).
 				Next("Commit or unstage them, then run: git discern update")
 		}
 	}
-	changes, err := previewMerge(ctx, repo, tip, u)
+	changes, err := u.tryMerge(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return effect.Plan{{
-		Summary: fmt.Sprintf("merge %s from %s", text.Count(u.Merged, "commit"), u.Trunk),
-		Targets: append(repo.WriteTargets(), CheckoutTargets(fleet.Here(), git.Paths(changes))...),
-		Apply: func(ctx context.Context) error {
-			held, err := m.Executor.Lock(ctx, p, adminstate.GateLock)
-			if err != nil {
-				return err
-			}
-			defer held.Release()
-			err = repo.Merge(ctx, tip, fmt.Sprintf("Merge %s into %s", u.Trunk, repo.Head.Branch))
-			if err != nil && repo.Operation() == "merge" && len(u.Conflicts) > 0 {
-				return result.Fail(result.Conflict, "merging %s conflicts in %s", u.Trunk, text.Names(u.Conflicts)).
-					Next("Resolve the conflicts and commit, then run: git discern update\nOr go back with: git merge --abort")
-			}
-			return err
-		},
-	}}, nil
-}
-
-// previewMerge returns what the merge would change, and refuses if that would
-// overwrite anything.
-func previewMerge(ctx context.Context, repo *git.Repo, tip git.ID, u *Updated) (changes []git.Change, err error) {
-	err = WithoutWriting(repo, func(view *git.Repo) error {
-		tree, conflicts, err := view.TryMerge(ctx, repo.Head.Commit, tip)
-		if err != nil {
-			return err
-		}
-		u.Conflicts = result.List(conflicts)
-		changes, err = view.Diff(ctx, repo.Head.Commit, tree)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	tree, err := snapshot.Scan(ctx, repo)
+	tree, err := snapshot.Scan(ctx, u.repo)
 	if err != nil {
 		return nil, err
 	}
 	if obstacles := tree.Obstacles(changes); len(obstacles) > 0 {
-		return nil, result.Fail(result.DirtyTree, "merging %s would overwrite %s", u.Trunk, text.Names(obstacles)).
+		return nil, result.Fail(result.DirtyTree, "merging %s would overwrite %s", u.From, text.Names(obstacles)).
 			Next("Commit those files or move them away, then run: git discern update")
 	}
-	return changes, nil
+	return u.step(fmt.Sprintf("merge %s from %s", text.Count(u.Merged, "commit"), u.From), changes, u.merge), nil
+}
+
+func (u *updater) merge(ctx context.Context) error {
+	message := fmt.Sprintf("Merge %s into %s", u.From, u.work.Branch)
+	if !u.merged.Grafted {
+		return u.settle(ctx, "merge", u.repo.Merge(ctx, u.source, message))
+	}
+	graft, err := u.repo.Graft(ctx, u.source, slices.Concat([]git.ID{u.source}, u.absorbed)...)
+	if err != nil {
+		return err
+	}
+	return u.settle(ctx, "merge", u.repo.MergeGraft(ctx, graft, u.source, message))
+}
+
+// tryMerge learns, without writing, what conflicts and what the merge would change.
+func (u *updater) tryMerge(ctx context.Context) (changes []git.Change, err error) {
+	head := u.work.Commit
+	base, err := u.repo.MergeBase(ctx, u.source, head)
+	if err == nil {
+		base, err = merging.Start(ctx, u.repo, base, u.absorbed)
+	}
+	if err != nil {
+		return nil, err
+	}
+	sides, err := u.repo.FileChanges(ctx, []git.Span{{From: base, To: head}, {From: base, To: u.source}})
+	if err != nil {
+		return nil, err
+	}
+	ours := map[string]bool{}
+	for _, path := range git.PathsOf(sides[0]) {
+		ours[path] = true
+	}
+	u.BothChanged = result.List(slices.DeleteFunc(git.PathsOf(sides[1]), func(path string) bool { return !ours[path] }))
+	err = WithoutWriting(u.repo, func(view *git.Repo) (err error) {
+		if u.merged, err = merging.Merge(ctx, view, u.source, head, u.absorbed); err == nil {
+			changes, err = view.Diff(ctx, head, u.merged.Tree)
+		}
+		return err
+	})
+	u.Conflicts = result.List(u.merged.Conflicts)
+	return changes, err
+}
+
+// step is the effect that moves the branch, under the gate's lock.
+func (u *updater) step(summary string, changes []git.Change, move func(context.Context) error) effect.Plan {
+	return effect.Plan{{
+		Summary: summary, Targets: append(u.repo.WriteTargets(), CheckoutTargets(u.work.Worktree, git.Paths(changes))...),
+		Apply: func(ctx context.Context) error {
+			held, err := u.manager.Executor.Lock(ctx, u.fleet.Project, adminstate.GateLock)
+			if err != nil {
+				return err
+			}
+			defer held.Release()
+			// The parent's tip is noted first, since the user may be the one to finish.
+			if link := u.work.link; u.work.Parent != nil {
+				link.took(u.source)
+				if err := link.save(u.work.Admin); err != nil {
+					return err
+				}
+			}
+			return move(ctx)
+		},
+	}}
+}
+
+// settle takes a merge or a rebase past each conflict that is only between two
+// pins. stopped is how Git ended. Any other conflict is left as Git leaves it.
+func (u *updater) settle(ctx context.Context, operation string, stopped error) error {
+	for ctx = context.WithoutCancel(ctx); u.repo.Operation() == operation; stopped = u.repo.Continue(ctx, operation) {
+		conflicts, err := u.repo.Unmerged(ctx)
+		if err != nil || len(conflicts) == 0 && stopped != nil {
+			return cmp.Or(err, stopped)
+		}
+		head, err := u.repo.ReadHead(ctx)
+		if err != nil {
+			return err
+		}
+		settled, found, err := merging.SettlePins(ctx, u.repo, head.Commit, conflicts)
+		if found {
+			err = u.repo.Settle(ctx, settled)
+		}
+		if err != nil {
+			return err
+		}
+		if left := slices.DeleteFunc(git.ConflictPaths(conflicts), func(path string) bool { return found && path == settled.Path }); len(left) > 0 {
+			u.Conflicts = left
+			return u.conflict(operation)
+		}
+	}
+	u.Conflicts = []string{}
+	return stopped
+}
+
+func (u *updater) conflict(operation string) error {
+	if operation == "rebase" {
+		return result.Fail(result.Conflict, "rebasing onto %s conflicts in %s", u.From, text.Names(u.Conflicts)).
+			Next("Resolve the conflicts, add them and run `git rebase --continue`; then run: git discern update\nOr go back with: git rebase --abort")
+	}
+	return result.Fail(result.Conflict, "merging %s conflicts in %s", u.From, text.Names(u.Conflicts)).
+		Next("Resolve the conflicts and commit, then run: git discern update\nOr go back with: git merge --abort")
 }
 
 // WithoutWriting calls do with a view of repo that writes no object into it.

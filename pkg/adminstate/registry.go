@@ -44,6 +44,8 @@ var (
 	PinIntent          = register(Entry{name: "pin-intent.json"})
 	Install            = register(Entry{name: "install.json"})
 	MadeFiles          = register(Entry{name: "made-files.json"})
+	Parent             = register(Entry{name: "parent.json"})
+	Setback            = register(Entry{name: "setback.json"})
 
 	StoredResults   = register(Entry{name: "results", kind: Directory, shared: true})
 	JobHistory      = register(Entry{name: "job-history.json", shared: true})
@@ -57,6 +59,7 @@ var (
 	WorktreeIntents = register(Entry{name: "worktree-intents", kind: Directory, shared: true})
 	LandingLock     = register(Entry{name: "landing.lock", shared: true})
 	LandingIntent   = register(Entry{name: "landing-intent.json", shared: true})
+	Landings        = register(Entry{name: "landings.json", shared: true})
 	ScratchSlots    = register(Entry{name: "scratch-slots", kind: Directory, shared: true})
 	SetupStarted    = register(Entry{name: "setup-started.json", shared: true})
 	HostOriginals   = register(Entry{name: "host-originals.json", shared: true})

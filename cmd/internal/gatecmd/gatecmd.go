@@ -47,7 +47,12 @@ type Runner func(context.Context, *gate.Gate, *project.Project, gate.Request) (*
 
 // InWorktree runs the gate on the files as they are.
 func InWorktree(ctx context.Context, g *gate.Gate, p *project.Project, request gate.Request) (*gate.Report, error) {
-	return g.Run(ctx, p, request)
+	report, err := g.Run(ctx, p, request)
+	noteOutcome(p, request, report, err)
+	if err == nil && request.IsWholeGate() {
+		addFlags(ctx, p, report)
+	}
+	return report, err
 }
 
 // Serve opens the project with open, and answers the request with run.
@@ -74,6 +79,7 @@ func (r *Request) Serve(ctx context.Context, call cli.Call, open func(context.Co
 		if misplaced != "" {
 			report.Hints = append(report.Hints, misplaced)
 		}
+		warnOfLoosening(report)
 		report.Hints = setupstate.Remind(p.Repo, p.Config, report.Hints)
 		return report.Result, err
 	})

@@ -55,6 +55,13 @@ const (
 	Rejected         Code = "rejected"
 	ContainsRejected Code = "contains_rejected"
 	BadSignature     Code = "bad_signature"
+	ApprovalNeeded   Code = "approval_needed"
+	BranchMoved      Code = "branch_moved"
+	ViaPullRequest   Code = "via_pull_request"
+	NothingToUndo    Code = "nothing_to_undo"
+	Undone           Code = "undone"
+	TaskDropped      Code = "dropped"
+	WaitTimedOut     Code = "timed_out"
 )
 
 // Failures of setup, refresh and uninstall.

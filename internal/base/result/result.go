@@ -22,6 +22,8 @@ type Result struct {
 	Steps       []Step       `json:"steps"`
 	Diagnostics []Diagnostic `json:"diagnostics"`
 	Hints       []string     `json:"hints"`
+	// Warnings fail nothing, and are for a reviewer.
+	Warnings []Diagnostic `json:"warnings,omitempty"`
 	// Text is what a person would see above the closing lines, if that was asked for.
 	Text string `json:"text,omitempty"`
 	// Data is the command's own struct.

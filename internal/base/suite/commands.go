@@ -32,8 +32,11 @@ func Commands() []Command {
 		{"standards", "standards", gate, "Measure the numbers that may only get better"},
 		{"status", "status", work, "Show where things stand and what to do next"},
 		{"start", "worktree", work, "Start a task in a worktree of its own"},
-		{"update", "worktree", work, "Merge the trunk into this branch"},
+		{"update", "worktree", work, "Bring the trunk, or the parent task, into this branch"},
+		{"await", "status", work, "Wait until another task is green, or has landed"},
+		{"review", "status", work, "Show what a task would land, and what to look at"},
 		{"accept", "accept", work, "Land branches that pass the gate on the trunk"},
+		{"undo", "accept", work, "Take a landing back with a new commit"},
 		{"worktree", "worktree", work, "Ready, describe, drop and prune worktrees"},
 		{"setup", "setup", project, "Write discern.toml, agent files and Git hooks"},
 		{"refresh", "setup", project, "Compile the guidance into the agent hosts' files"},
@@ -61,8 +64,12 @@ func (c Command) Executable() string { return ToolPrefix + c.Tool }
 
 // Args are the words that select the command within its executable.
 func (c Command) Args() []string {
-	if c.Name == c.Tool {
+	switch c.Name {
+	case c.Tool:
 		return nil
+	case "await", "review", "undo":
+		// Their tools take tasks' names, and `accept undo` must land the task called undo.
+		return []string{"--" + c.Name}
 	}
 	return []string{c.Name}
 }

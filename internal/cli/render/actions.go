@@ -36,6 +36,13 @@ func (p *Page) Annotations(diagnostics []result.Diagnostic) {
 	}
 }
 
+// Warnings prints workflow commands that fail nothing.
+func (p *Page) Warnings(warnings []result.Diagnostic) {
+	for _, d := range warnings {
+		_, _ = fmt.Fprintln(p.out, strings.Replace(annotation(d), "::error ", "::warning ", 1))
+	}
+}
+
 // annotationBytes is where the runner cuts a message. A line of that many
 // bytes has no more characters.
 const annotationBytes = 4096

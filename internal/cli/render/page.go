@@ -86,6 +86,15 @@ func (p *Page) Line(spans ...Span) { p.write(p.format(spans...) + "\n") }
 // Blank prints an empty line.
 func (p *Page) Blank() { p.write("\n") }
 
+// Turn begins a new page: it clears a terminal, and elsewhere rules off any earlier one.
+func (p *Page) Turn(isFirst bool) {
+	if p.terminal {
+		p.write("\x1b[H\x1b[2J")
+	} else if !isFirst {
+		p.write("\n---\n")
+	}
+}
+
 func (p *Page) format(spans ...Span) string {
 	var line strings.Builder
 	for _, span := range spans {

@@ -36,6 +36,8 @@ type Holder struct {
 	PID   int       `json:"pid"`
 	Dir   string    `json:"dir"`
 	Since time.Time `json:"since"`
+	// About names what the holder works on, such as the branches of a landing.
+	About []string `json:"about,omitempty"`
 }
 
 func (h Holder) String() string {
@@ -68,6 +70,7 @@ type Request struct {
 	Slots int
 	// Dir is where the holder works, for others to read.
 	Dir    string
+	About  []string
 	NoWait bool
 }
 
@@ -95,7 +98,7 @@ func (l *Locks) Take(ctx context.Context, request Request) (*Held, error) {
 		paths = lock.Slots(paths[0], request.Slots)
 	}
 	label := func() string {
-		encoded, _ := record.Encode(Holder{Verb: l.verb, PID: os.Getpid(), Dir: request.Dir, Since: time.Now()})
+		encoded, _ := record.Encode(Holder{Verb: l.verb, PID: os.Getpid(), Dir: request.Dir, Since: time.Now(), About: request.About})
 		return string(encoded)
 	}
 	held, err := lock.Try(label(), paths...)

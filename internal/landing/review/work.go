@@ -1,0 +1,82 @@
+package review
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/worktree"
+)
+
+// Findings are the flags of a task.
+type Findings struct {
+	// All has those of the tasks that it carries too, even where it takes their
+	// change back. Own is what is left once those tasks have landed.
+	All, Own []Flag
+}
+
+// Inspect finds the flags of each piece of work that has something to land.
+func (r *Rules) Inspect(ctx context.Context, works []*worktree.Work) (map[*worktree.Work]Findings, error) {
+	works = slices.DeleteFunc(slices.Clone(works), func(w *worktree.Work) bool { return w.Base == "" || w.Base == w.Commit })
+	var changes []Change
+	position := map[git.Span]int{}
+	for _, w := range works {
+		for _, span := range append(spansOf(w), w.OwnSpan()) {
+			if _, known := position[span]; known {
+				continue
+			}
+			change := Change{Span: span}
+			if r.hasPackages && w.Admin.Worktree != "" {
+				change.Receipt = receipt.Read(w.Admin, adminstate.GateReceipt)
+			}
+			if span == (git.Span{From: w.Standing.Base, To: w.Commit}) {
+				change.Paths = w.Standing.Changed
+			}
+			position[span], changes = len(changes), append(changes, change)
+		}
+	}
+	flags, err := r.Flags(ctx, changes)
+	if err != nil {
+		return nil, err
+	}
+	found := map[*worktree.Work]Findings{}
+	for _, w := range works {
+		findings := Findings{Own: flags[position[w.OwnSpan()]]}
+		for _, span := range spansOf(w) {
+			findings.All = addNew(findings.All, flags[position[span]]...)
+		}
+		found[w] = findings
+	}
+	return found, nil
+}
+
+func spansOf(w *worktree.Work) []git.Span {
+	spans := []git.Span{w.Span()}
+	for _, part := range w.Carried {
+		spans = append(spans, part.Span)
+	}
+	return spans
+}
+
+// Summary words flags as one clause.
+func Summary(flags []Flag) string {
+	messages := make([]string, len(flags))
+	for i, flag := range flags {
+		messages[i] = text.Line(flag.Message)
+	}
+	return strings.Join(messages, "; ")
+}
+
+// ApprovalCommand is the line that lands exactly this commit of the task called name.
+func ApprovalCommand(name string, commit git.ID, flags []Flag) string {
+	command := "git discern accept " + text.ShellQuote(name+"@"+string(commit))
+	for _, standard := range Loosened(flags) {
+		command += " --allow-looser " + text.ShellQuote(standard)
+	}
+	return command
+}

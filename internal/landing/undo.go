@@ -1,0 +1,246 @@
+package landing
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/logbook"
+	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/journal"
+	"github.com/git-discern/git-discern/internal/worktree/merging"
+)
+
+// An UndoRequest is one undo.
+type UndoRequest struct {
+	// Name is empty for all that the last accept landed.
+	Name        string
+	AllowLooser []string
+	DryRun      bool
+}
+
+// Undone is the `data` of undo.
+type Undone struct {
+	Trunk string `json:"trunk"`
+	// Previous is where the trunk stood before, and Commit where it stands in the end.
+	Previous git.ID   `json:"previous"`
+	Commit   git.ID   `json:"commit"`
+	Undone   []string `json:"undone"`
+	GateRan  bool     `json:"gate_ran"`
+	DryRun   bool     `json:"dry_run,omitempty"`
+	Effects  []string `json:"effects,omitempty"`
+}
+
+// An undoer is the state of one UndoRequest.
+type undoer struct {
+	*lander
+	name string
+	// steps are what is to be taken back, oldest first.
+	steps []journal.Entry
+}
+
+// Undo takes a landing back with a new commit, which lands like any other.
+func Undo(ctx context.Context, g *gate.Gate, p *project.Project, request UndoRequest) (result.Result, *Undone, error) {
+	started := time.Now()
+	u := &undoer{lander: newLander(g, p, Request{AllowLooser: request.AllowLooser, DryRun: request.DryRun}), name: request.Name}
+	err := u.undo(ctx)
+	data := &Undone{
+		Trunk: u.data.Trunk, Previous: cmp.Or(u.intent.Previous, u.tip), Commit: u.tip, Undone: result.List(branchesOf(u.intent.Undone)),
+		GateRan: u.data.GateRan, DryRun: request.DryRun, Effects: u.data.Effects,
+	}
+	u.Data = data
+	if u.held != nil {
+		g.Executor.Log(ctx, p, started, logbook.Run{Branch: text.Names(data.Undone)}, err)
+	}
+	switch {
+	case err != nil:
+	case request.DryRun:
+		u.Message = "Dry run: nothing was changed."
+	default:
+		by := u.intent.Undone[0].UndoneBy
+		u.Message = fmt.Sprintf("Undid %s on %s, with the new commit %s.", text.Names(data.Undone), data.Trunk, by.Short())
+		u.NextAction = u.takeUpAdvice(ctx, data.Undone[0], by)
+	}
+	return u.Result, data, err
+}
+
+func (u *undoer) undo(ctx context.Context) (err error) {
+	defer func() { u.held.Release() }()
+	if err := u.begin(ctx); err != nil {
+		return err
+	}
+	if left := u.intent.Undone; len(left) > 0 && (u.name == "" || slices.ContainsFunc(left, u.isNamed)) {
+		return u.clearAwayLanded(ctx)
+	}
+	u.intent.Undone, u.intent.Previous = nil, ""
+	planned := landingPlan{
+		land:      effect.Plan{u.lockEffect(nil), {Targets: u.undoTargets(), Apply: u.takeBack, Preview: u.preview}},
+		clearAway: effect.Plan{{Apply: u.clearAwayLanded}},
+	}
+	switch err = cmp.Or(u.needLocalLanding(), u.choose(ctx)); {
+	case err != nil:
+	case u.DryRun:
+		u.data.Effects, err = planned.whole().Preview(ctx)
+	default:
+		err = u.carryOut(ctx, planned)
+	}
+	if u.held != nil {
+		err = cmp.Or(err, planned.clearAway.Apply(ctx))
+	}
+	return err
+}
+
+func (u *undoer) isNamed(step journal.Entry) bool {
+	return u.fleet.Means(u.name, step.Branch, step.Path)
+}
+
+// choose finds the last landing that still stands, or the named task's.
+func (u *undoer) choose(ctx context.Context) error {
+	standing := u.standing()
+	steps := slices.DeleteFunc(slices.Clone(standing), func(step journal.Entry) bool { return u.name != "" && !u.isNamed(step) })
+	switch {
+	case len(standing) == 0:
+		return result.Fail(result.NothingToUndo, "there is no landing on %s left to undo", u.data.Trunk).
+			Next("undo knows only what `git discern accept` landed in this clone. For anything else, use `git revert` in a task.")
+	case len(steps) == 0:
+		return result.Fail(result.NothingToUndo, "no landing of %q is left to undo", u.name).
+			Next("The latest are %s. Name one: git discern undo NAME", text.Names(newestFirst(standing)))
+	}
+	last := steps[len(steps)-1]
+	u.steps = slices.DeleteFunc(steps, func(step journal.Entry) bool {
+		return step.Batch != last.Batch || !u.fleet.TrunkHas(ctx, step.Commit)
+	})
+	if !slices.Contains(u.steps, last) {
+		return result.Fail(result.NothingToUndo, "%s landed as %s, which %s no longer has", last.Branch, last.Commit.Short(), u.data.Trunk).
+			Next("The history was rewritten since. Name another task, or use `git revert` in a task.")
+	}
+	return nil
+}
+
+// standing lists the landings on this trunk that have not been undone, oldest first.
+func (u *undoer) standing() []journal.Entry {
+	return slices.DeleteFunc(journal.Read(u.project.Repo.Admin), func(step journal.Entry) bool {
+		return step.Trunk != u.data.Trunk || step.UndoneBy != ""
+	})
+}
+
+func (u *undoer) takeBack(ctx context.Context) error {
+	// During a wait for the lock, another undo may have taken the same steps back.
+	standing := u.standing()
+	if u.steps = slices.DeleteFunc(u.steps, func(step journal.Entry) bool { return !slices.Contains(standing, step) }); len(u.steps) == 0 {
+		return result.Fail(result.NothingToUndo, "another command has just undone that landing").Next("See where things stand: git discern status")
+	}
+	commit, err := u.revert(ctx, u.project.Repo)
+	if err != nil {
+		return err
+	}
+	m := &move{Old: u.tip, New: commit, Steps: slices.Clone(u.steps)}
+	for i := range m.Steps {
+		m.Steps[i].UndoneBy = commit
+	}
+	if _, err := u.inspectCheckouts(ctx, u.project.Repo, m, false); err != nil {
+		return err
+	}
+	u.gate.Executor.Progress.Note(fmt.Sprintf("Gating %s without %s", u.data.Trunk, text.Names(branchesOf(u.steps))))
+	var failure *result.Failure
+	switch m.Receipt, failure, err = u.judge(ctx, u.project, commit); {
+	case err != nil:
+		return err
+	case failure == nil:
+		return u.moveTrunk(ctx, m)
+	case failure.Code == result.LimitLoosened:
+		return failure.Next("If the limit is to go back too, run the command again with: --allow-looser NAME")
+	}
+	return failure.Next("%s", u.wayAround())
+}
+
+func (u *undoer) preview(ctx context.Context) (summaries []string, err error) {
+	err = worktree.WithoutWriting(u.project.Repo, func(view *git.Repo) error {
+		commit, err := u.revert(ctx, view)
+		if err == nil {
+			summaries, err = u.previewGate(ctx, view, u.project, commit)
+		}
+		if err == nil {
+			summaries = append(summaries, fmt.Sprintf("take %s back with a new commit on %s", text.Names(branchesOf(u.steps)), u.data.Trunk))
+		}
+		return err
+	})
+	return summaries, err
+}
+
+// revert makes one commit on the trunk that takes all the steps back.
+func (u *undoer) revert(ctx context.Context, repo *git.Repo) (git.ID, error) {
+	names := branchesOf(u.steps)
+	before, err := u.project.Objects.Commit(ctx, u.tip)
+	if err != nil {
+		return "", err
+	}
+	commit := git.NewCommit{Tree: before.Tree, Parents: []git.ID{u.tip}, Message: "Undo " + text.Names(names) + "\n\n"}
+	onto := u.tip
+	for _, step := range slices.Backward(u.steps) {
+		reverted, err := merging.Apply(ctx, repo, onto, git.Span{From: step.Commit, To: step.Previous})
+		if err != nil {
+			return "", err
+		}
+		if len(reverted.Conflicts) > 0 {
+			return "", result.Fail(result.Conflict, "undoing %s conflicts with later changes to %s", step.Branch, text.Names(reverted.Conflicts)).
+				Next("%s", u.wayAround())
+		}
+		commit.Tree = reverted.Tree
+		commit.Message += fmt.Sprintf("This reverts %s..%s, which landed %s.\n", step.Previous.Short(), step.Commit.Short(), step.Branch)
+		if onto, err = repo.Graft(ctx, reverted.Tree, onto); err != nil {
+			return "", err
+		}
+	}
+	if commit.Tree == before.Tree {
+		return "", result.Fail(result.NothingToUndo, "%s has none of the changes of %s any more", u.data.Trunk, text.Names(names)).
+			Next("Name another task: git discern undo NAME")
+	}
+	if commit.Sign, err = u.signs(ctx); err != nil {
+		return "", err
+	}
+	return repo.CommitTree(ctx, commit)
+}
+
+// wayAround is the advice when something that came later depends on the steps.
+func (u *undoer) wayAround() string {
+	standing := u.standing()
+	if later := standing[slices.Index(standing, u.steps[len(u.steps)-1])+1:]; len(later) > 0 {
+		return fmt.Sprintf("If what landed since (%s) builds on it, undo that first: git discern undo %s",
+			text.Names(newestFirst(later)), text.ShellQuote(later[len(later)-1].Branch))
+	}
+	return "Take the change back by hand, in a task: git discern start NAME"
+}
+
+// takeUpAdvice starts a task, under a name that is free, with the changes that an undo took back.
+func (l *lander) takeUpAdvice(ctx context.Context, branch string, undoneBy git.ID) string {
+	name := text.Label(path.Base(branch), "task")
+	if fleet, err := worktree.List(ctx, l.project); err == nil {
+		if _, err := fleet.FindBranch(ctx, name); !result.Is(err, result.UnknownName) {
+			name = fmt.Sprintf("%.40s-%.4s", name, undoneBy)
+		}
+	}
+	return fmt.Sprintf("To take the work up again: git discern start %s -- git revert --no-edit %s", name, undoneBy.Short())
+}
+
+func branchesOf(steps []journal.Entry) (branches []string) {
+	for _, step := range steps {
+		branches = append(branches, step.Branch)
+	}
+	return slices.Compact(branches)
+}
+
+func newestFirst(steps []journal.Entry) []string {
+	branches := branchesOf(steps)
+	slices.Reverse(branches)
+	return branches
+}

@@ -1,0 +1,123 @@
+package status
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/landing/review"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/worktree"
+)
+
+// mostPatchBytes is where --diff stops.
+const mostPatchBytes = 16 << 20
+
+// Reviewed is the `data` of review: all that a landing of Commit would bring.
+type Reviewed struct {
+	Row
+	Commit git.ID `json:"commit"`
+	// Base is where the changes begin.
+	Base    git.ID           `json:"base"`
+	Commits []git.LogEntry   `json:"commits"`
+	Files   []git.FileChange `json:"files"`
+	Deleted []string         `json:"deleted"`
+	Merges  bool             `json:"merges"`
+	// ApprovalNeeded says that only `accept NAME@COMMIT` lands it.
+	ApprovalNeeded bool   `json:"approval_needed"`
+	Diff           string `json:"diff,omitempty"`
+}
+
+// Review shows one task. It reads the branch once, so all that it says is of one commit.
+func Review(ctx context.Context, p *project.Project, name string, withDiff bool) (result.Result, *Reviewed, error) {
+	fleet, err := worktree.ListInPlace(ctx, p)
+	if err != nil {
+		return result.Result{}, nil, err
+	}
+	w, err := find(ctx, fleet, name)
+	if err = cmp.Or(err, fleet.Trunk.Need(), needTask(fleet, w, "review")); err != nil {
+		return result.Result{}, nil, err
+	}
+	v, err := look(ctx, fleet, []git.Worktree{w})
+	if err != nil {
+		return result.Result{}, nil, err
+	}
+	row := v.rowOf(ctx, w)
+	if row.Task.Base == "" {
+		return result.Result{}, nil, worktree.NoSharedHistory(fleet, cmp.Or(w.Branch, "HEAD"))
+	}
+	data := &Reviewed{
+		Row: *row, Commit: row.Head, Base: row.Task.Base, Deleted: []string{}, Merges: len(row.Conflicts) == 0,
+		ApprovalNeeded: v.rules.NeedApproval(row.Flags) && !v.byPullRequest(),
+	}
+	r := result.Result{Data: data}
+	if err := data.readChanges(ctx, fleet); err != nil {
+		return r, nil, err
+	}
+	if withDiff {
+		var whole bool
+		if data.Diff, whole, err = p.Repo.Patch(ctx, row.Task.Span(), mostPatchBytes); err != nil {
+			return r, nil, err
+		} else if !whole {
+			r.Hints = append(r.Hints, fmt.Sprintf("The patch is cut off at 16 MiB. To see it all: git diff %s %s", data.Base.Short(), data.Commit.Short()))
+		}
+	}
+	r.Message = fmt.Sprintf("%s at %s: %s; %s, %s, %s.", row.Name, row.Head.Short(), row.Label,
+		text.Count(len(data.Commits), "commit"), text.Count(len(data.Files), "file"), text.Count(len(row.Flags), "flag"))
+	v.closeReview(ctx, row, &r)
+	return r, data, nil
+}
+
+func needTask(fleet *worktree.Fleet, w git.Worktree, verb string) error {
+	if w.Bare || w.Branch == fleet.Trunk.Name {
+		return result.Fail(result.OnTrunk, "%s takes a task, and %s is the trunk", verb, fleet.Trunk.Name).
+			Next("Name one of those that this lists: git discern status --all")
+	}
+	return nil
+}
+
+func (d *Reviewed) readChanges(ctx context.Context, fleet *worktree.Fleet) error {
+	repo, work := fleet.Project.Repo, d.Task.Work
+	commits, err := repo.Log(ctx, d.Commit, append(slices.Clone(work.Absorbed), fleet.Trunk.Tip)...)
+	if err != nil {
+		return err
+	}
+	files, err := repo.FileChanges(ctx, []git.Span{work.Span()})
+	if err != nil {
+		return err
+	}
+	d.Commits, d.Files, d.LinesAdded, d.LinesRemoved = result.List(commits), result.List(files[0]), 0, 0
+	for _, file := range d.Files {
+		d.LinesAdded, d.LinesRemoved = d.LinesAdded+file.Added, d.LinesRemoved+file.Removed
+		if file.Status == git.Deleted {
+			d.Deleted = append(d.Deleted, file.Path)
+		}
+	}
+	return nil
+}
+
+// closeReview ends with the line that lands the commit, unless that is known to fail.
+func (v *view) closeReview(ctx context.Context, row *Row, r *result.Result) {
+	ofCommit := *row
+	ofCommit.Situation, _ = v.judgeCommit(ctx, row)
+	if !row.Clean && row.Problem == "" {
+		r.Hints = append(r.Hints, "Not committed, so not shown: "+text.Names(row.Uncommitted)+". A task lands only when its worktree is clean.")
+	}
+	switch situation := ofCommit.Situation; {
+	case row.Operation != "" || row.Branch == "":
+		r.NextAction = row.NextAction
+	case situation == red || situation == rejected && row.Trunk.Behind == 0:
+		r.NextAction = v.at(row.Task.Worktree, "mend that and commit it, then run", "git discern done")
+	case v.byPullRequest() || !slices.Contains([]Situation{ungated, unreviewed, landable}, situation):
+		r.NextAction = v.advise(ctx, &ofCommit)
+	default:
+		if first := v.beforeLanding(nil); first != "" {
+			r.Hints = append(r.Hints, first)
+		}
+		r.NextAction = review.ApprovalCommand(v.fleet.ShortestName(row.Task.Worktree), row.Head, row.Flags)
+	}
+}

@@ -1,0 +1,94 @@
+package worktree
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/git"
+)
+
+// An origin is what a task starts from.
+type origin struct {
+	commit git.ID
+	// parent is the branch of another task, if it starts from one.
+	parent string
+	// branch is set for a branch that exists, and remoteRef if only a remote has it so far.
+	branch, remoteRef string
+}
+
+func (f *Fleet) findOrigin(ctx context.Context, request StartRequest) (origin, error) {
+	switch {
+	case request.Branch != "":
+		return f.findExisting(ctx, request.Branch)
+	case request.From != "":
+		return f.findFrom(ctx, request.From)
+	}
+	return origin{commit: f.Trunk.Tip}, f.Trunk.Need()
+}
+
+// findFrom takes from for a revision first, and then for a task's name.
+func (f *Fleet) findFrom(ctx context.Context, from string) (origin, error) {
+	commit, unknown := f.Project.Repo.ResolveTyped(ctx, from)
+	if unknown != nil && !result.Is(unknown, result.UnknownRevision) {
+		return origin{}, unknown
+	}
+	if from == "HEAD" && f.Here().Branch != "" {
+		from = f.Here().Branch
+	}
+	task, err := f.FindBranch(ctx, strings.TrimPrefix(from, git.BranchRefs))
+	if unknown != nil && result.Is(err, result.AmbiguousName) {
+		return origin{}, err
+	}
+	if err != nil || task.Commit == "" || unknown == nil && task.Commit != commit {
+		return origin{commit: commit}, unknown
+	}
+	prefix := f.Project.Config.Repository.BranchPrefix
+	isTask := task.Path != "" && !task.Main || prefix != "" && strings.HasPrefix(task.Branch, prefix)
+	if !isTask || task.Branch == f.Trunk.Name {
+		return origin{commit: task.Commit}, nil
+	}
+	return origin{commit: task.Commit, parent: task.Branch}, nil
+}
+
+// findExisting takes a local branch, REMOTE/BRANCH, or a branch that one remote has.
+func (f *Fleet) findExisting(ctx context.Context, name string) (origin, error) {
+	repo := f.Project.Repo
+	settings, err := repo.Settings(ctx)
+	if err != nil {
+		return origin{}, err
+	}
+	refs, err := repo.Refs(ctx, git.BranchRefs, git.RemoteRefs)
+	if err != nil {
+		return origin{}, err
+	}
+	local := map[string]git.ID{}
+	var found []origin
+	var known []string
+	for _, ref := range refs {
+		if branch, isLocal := strings.CutPrefix(ref.Name, git.BranchRefs); isLocal {
+			local[branch], known = ref.ID, append(known, branch)
+		}
+		for _, remote := range settings.Subsections("remote", "url") {
+			branch, isTheirs := strings.CutPrefix(ref.Name, git.RemoteRefs+remote+"/")
+			if isTheirs && branch != "HEAD" && (name == branch || name == remote+"/"+branch) {
+				found = append(found, origin{commit: ref.ID, branch: branch, remoteRef: ref.Name})
+			}
+		}
+	}
+	switch {
+	case local[name] != "":
+		return origin{commit: local[name], branch: name}, nil
+	case len(found) == 0:
+		return origin{}, result.Fail(result.UnknownRevision, "there is no branch %q%s", name, text.DidYouMean(name, slices.Compact(known))).
+			Next("Check the name with `git branch --all`, or fetch that branch first.")
+	case len(found) > 1:
+		return origin{}, result.Fail(result.AmbiguousName, "more than one remote has a branch %q", name).
+			Next("Name the remote too: git discern start --branch %s", text.ShellQuote(strings.TrimPrefix(found[0].remoteRef, git.RemoteRefs)))
+	case local[found[0].branch] != "":
+		return origin{commit: local[found[0].branch], branch: found[0].branch}, nil
+	}
+	return found[0], nil
+}

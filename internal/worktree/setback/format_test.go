@@ -1,0 +1,11 @@
+package setback
+
+import (
+	"testing"
+
+	"github.com/git-discern/git-discern/internal/state/record/recordtest"
+)
+
+func TestReleasedFormatsOpen(t *testing.T) {
+	recordtest.OpensWhole[Setback](t, "state/setback.json")
+}

@@ -1,0 +1,201 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/worktree/journal"
+	"github.com/git-discern/git-discern/internal/worktree/merging"
+)
+
+// Work is a worktree's commits, and how they stand to the trunk and to other tasks.
+type Work struct {
+	git.Worktree
+	Standing git.Standing
+	// Landed says that it had commits of its own, and that the trunk has their changes.
+	Landed bool
+	// UndoneBy is the commit that took that landing back, if one has.
+	UndoneBy git.ID
+	// Conflicts are the files in which it does not merge with the trunk.
+	Conflicts []string
+
+	// Parent is the task that it was started from, while that has work to land.
+	Parent *Work
+	// Carried are the unlanded tasks whose commits it holds, parents first.
+	Carried []Part
+	// Absorbed are those of its commits that the trunk has under other names.
+	Absorbed []git.ID
+	// Base is where the changes that a landing would bring begin, and OwnBase
+	// where those begin that are not carried.
+	Base, OwnBase git.ID
+
+	link *parentLink
+	// trial is the plain merge with the trunk, if one was needed.
+	trial *git.Trial
+}
+
+// A Part is what one task holds of another.
+type Part struct {
+	Of *Work
+	// Tips are the other's commits that it took in. Span ends in the last.
+	Tips []git.ID
+	Span git.Span
+}
+
+// Span is the changes that a landing would bring.
+func (w *Work) Span() git.Span { return git.Span{From: w.Base, To: w.Commit} }
+
+// OwnSpan is Span without what is carried.
+func (w *Work) OwnSpan() git.Span { return git.Span{From: w.OwnBase, To: w.Commit} }
+
+// Borrowed lists the commits with which other tasks' work ends.
+func (w *Work) Borrowed() []git.ID {
+	borrowed := slices.Clone(w.Absorbed)
+	for _, part := range w.Carried {
+		borrowed = append(borrowed, part.Tips...)
+	}
+	return borrowed
+}
+
+// CarriedBranches names the tasks that it carries.
+func (w *Work) CarriedBranches() (branches []string) {
+	for _, part := range w.Carried {
+		branches = append(branches, part.Of.Branch)
+	}
+	return branches
+}
+
+// A survey is the work that was asked about, and all that it builds on.
+type survey struct {
+	*Fleet
+	all      []*Work
+	landings []journal.Entry
+}
+
+// Survey compares worktrees with the trunk, in a number of processes that does
+// not grow with theirs. A branch with no worktree has an empty path. It writes nothing.
+func (f *Fleet) Survey(ctx context.Context, worktrees []git.Worktree) ([]*Work, error) {
+	s := &survey{Fleet: f}
+	asked, err := s.add(ctx, worktrees)
+	if err != nil {
+		return nil, err
+	}
+	return asked, s.complete(ctx, asked)
+}
+
+// add finds the standing of more worktrees.
+func (s *survey) add(ctx context.Context, worktrees []git.Worktree) (added []*Work, err error) {
+	var commits []git.ID
+	for _, w := range worktrees {
+		added, commits = append(added, &Work{Worktree: w, link: readParent(w.Admin)}), append(commits, w.Commit)
+	}
+	s.all = append(s.all, added...)
+	if commits = slices.DeleteFunc(commits, git.ID.IsZero); s.Trunk.Tip == "" || len(commits) == 0 {
+		return added, nil
+	}
+	standings, err := s.Project.Repo.Standings(ctx, s.Trunk.Tip, commits)
+	for _, w := range added {
+		if standing := standings[w.Commit]; standing != nil {
+			w.Standing, w.Base, w.OwnBase = *standing, standing.Base, standing.Base
+		}
+	}
+	return added, err
+}
+
+// complete fills in all that follows from the standings.
+func (s *survey) complete(ctx context.Context, asked []*Work) (err error) {
+	if s.Trunk.Tip == "" {
+		return nil
+	}
+	for added := asked; len(added) > 0; {
+		relatives, err := s.unknownRelatives(ctx, added)
+		if err == nil {
+			added, err = s.add(ctx, relatives)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	s.landings = journal.Read(s.Project.Repo.Admin)
+	tasks := slices.DeleteFunc(slices.Clone(s.all), func(w *Work) bool { return w.Branch == s.Trunk.Name || w.Base == "" })
+	// Without a place for trial merges, nothing is known to conflict or to have been squashed.
+	_ = WithoutWriting(s.Project.Repo, func(view *git.Repo) error { return s.findLanded(ctx, view, s.Trunk.Tip, tasks) })
+	for _, w := range tasks {
+		w.Landed = w.Landed || w.Standing.Ahead == 0 && s.madeCommits(ctx, w.Branch)
+		for _, landing := range s.landings {
+			if w.Landed && landing.Head == w.Commit {
+				w.UndoneBy = landing.UndoneBy
+			}
+		}
+	}
+	for _, w := range tasks {
+		if err = cmp.Or(err, s.findRelatives(ctx, w)); slices.Contains(asked, w) {
+			err = cmp.Or(err, s.findConflicts(ctx, w))
+		}
+	}
+	return cmp.Or(ctx.Err(), err)
+}
+
+func (s *survey) onBranch(branch string) *Work {
+	if at := slices.IndexFunc(s.all, func(w *Work) bool { return w.Branch == branch }); at >= 0 {
+		return s.all[at]
+	}
+	return nil
+}
+
+// unknownRelatives lists the parents of some work, and the tasks whose tips it holds.
+func (s *survey) unknownRelatives(ctx context.Context, works []*Work) (relatives []git.Worktree, err error) {
+	isNew := func(branch string) bool {
+		return branch != "" && s.onBranch(branch) == nil && !slices.ContainsFunc(relatives, func(w git.Worktree) bool { return w.Branch == branch })
+	}
+	for _, w := range works {
+		parent := ""
+		if w.link != nil && !w.link.Gone {
+			parent = w.link.Branch
+		}
+		for _, other := range s.All {
+			if (other.Branch == parent || w.Standing.Own[other.Commit]) && isNew(other.Branch) {
+				relatives = append(relatives, other)
+			}
+		}
+		if !isNew(parent) {
+			continue
+		}
+		// The parent has no worktree, or is being rebased in it.
+		refs, err := s.Project.Objects.Refs(ctx, git.BranchRefs+parent)
+		if err != nil {
+			return nil, err
+		}
+		if tip := refs[git.BranchRefs+parent].ID; tip != "" {
+			relatives = append(relatives, git.Worktree{Branch: parent, Commit: tip})
+		}
+	}
+	return relatives, nil
+}
+
+// findConflicts asks for another merge only where the plain one may be wrong.
+func (s *survey) findConflicts(ctx context.Context, w *Work) error {
+	if w.trial == nil || w.Landed || len(w.trial.Conflicts)+len(w.Absorbed) == 0 {
+		return nil
+	}
+	return WithoutWriting(s.Project.Repo, func(view *git.Repo) (err error) {
+		if len(w.Absorbed) > 0 {
+			merged, err := merging.Merge(ctx, view, s.Trunk.Tip, w.Commit, w.Absorbed)
+			w.Conflicts = merged.Conflicts
+			return err
+		}
+		w.Conflicts, err = merging.Unsettled(ctx, view, s.Trunk.Tip, w.trial.Conflicts)
+		return err
+	})
+}
+
+// PlainConflicts are the files in which a forge, which knows nothing of stacks
+// or pins, would find that it does not merge.
+func (w *Work) PlainConflicts() []string {
+	if w.trial == nil || w.Landed {
+		return nil
+	}
+	return git.ConflictPaths(w.trial.Conflicts)
+}
