@@ -74,7 +74,7 @@ func withKey(path, value string) string {
 // those that compare one key with another.
 var beyondTheSchema = []string{
 	"there is no job", "must state its stage", `either "run" or "producer"`, "exactly one of files", "found an empty list",
-	"must be one word", "a path inside the worktree",
+	"must be one word", "a path inside the worktree", "per_file needs",
 }
 
 func TestSchemaAndLoaderAgreeOnEveryKey(t *testing.T) {
