@@ -63,7 +63,7 @@ func Run(ctx context.Context, c Command) error {
 	cmd := c.prepare(ctx)
 	cmd.Cancel = func() error {
 		if c.Detach {
-			go endSessions(cmd.Process.Pid)
+			go EndSessions(cmd.Process.Pid)
 			return nil
 		}
 		return cmd.Process.Signal(syscall.SIGTERM)

@@ -11,10 +11,10 @@ import (
 // grace is how long a process has between SIGTERM and SIGKILL.
 const grace = time.Second
 
-// endSessions ends every process of the given POSIX sessions. Going by session
+// EndSessions ends every process of the given POSIX sessions. Going by session
 // also reaches children that made a process group of their own, and spares
-// only a daemon that called setsid.
-func endSessions(ids ...int) {
+// only a daemon that called setsid. It reports whether there were any.
+func EndSessions(ids ...int) (found bool) {
 	const poll = 2 * time.Millisecond
 	asked := map[int]bool{}
 	start := time.Now()
@@ -23,8 +23,9 @@ func endSessions(ids ...int) {
 		elapsed := time.Since(start)
 		// What outlasts SIGKILL is stuck in the kernel or not ours to end.
 		if len(members) == 0 || elapsed > 2*grace {
-			return
+			return found
 		}
+		found = true
 		for _, pid := range members {
 			// A whole group is signalled at once, so no fork slips through. It is
 			// asked only once, so what a trap starts to clean up gets the grace.

@@ -43,6 +43,8 @@ type Script struct {
 	Output *os.File
 	// LeaveRunning spares what a successful script left in the background.
 	LeaveRunning bool
+	// Launcher may be nil.
+	Launcher *Launcher
 }
 
 // A Supervisor runs scripts so that none outlives this process, even when it
@@ -63,14 +65,13 @@ func (s *Supervisor) Run(ctx context.Context, script Script) error {
 	if err := s.needWatcher(); err != nil {
 		return err
 	}
-	cmd := Command{
+	cmd := script.Launcher.Wrap(Command{
 		Path: "/bin/sh", Args: append([]string{"-c", announce + script.Text, "sh"}, script.Args...),
-		Dir: script.Dir, Env: script.Env, Stdout: script.Output, Stderr: script.Output, Detach: true,
-	}.prepare(context.WithoutCancel(ctx))
+		Dir: script.Dir, Env: script.Env, Stdout: script.Output, Stderr: script.Output, Detach: true, Inherit: []*os.File{s.writer},
+	}).prepare(context.WithoutCancel(ctx))
 	if script.Stdin != nil {
 		cmd.Stdin = script.Stdin
 	}
-	cmd.ExtraFiles = []*os.File{s.writer}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -85,7 +86,7 @@ func (s *Supervisor) Run(ctx context.Context, script Script) error {
 		err = ctx.Err()
 	}
 	if err != nil || !script.LeaveRunning {
-		endSessions(id)
+		EndSessions(id)
 	}
 	_, _ = fmt.Fprintln(s.writer, -id)
 	return err
@@ -159,6 +160,6 @@ func ServeAsWatcher() bool {
 			sessions = append(sessions, id)
 		}
 	}
-	endSessions(sessions...)
+	EndSessions(sessions...)
 	return true
 }

@@ -37,6 +37,8 @@ type Task struct {
 	Tee io.Writer
 	// LeaveRunning spares a server that a successful command started.
 	LeaveRunning bool
+	// Launcher starts each command, unless it is nil.
+	Launcher *proc.Launcher
 }
 
 // A Report is how a task went.
@@ -124,7 +126,7 @@ func (r *Runner) runCommand(ctx context.Context, task Task, c call, output *log)
 		return err
 	}
 	script := proc.Script{Text: c.script(), Args: c.files, Dir: filepath.Join(task.Root, task.Dir), LeaveRunning: task.LeaveRunning}
-	script.Env = task.Env.With("PWD=" + script.Dir)
+	script.Env, script.Launcher = task.Env.With("PWD="+script.Dir), task.Launcher
 	if info, err := os.Stat(script.Dir); err != nil || !info.IsDir() {
 		return fmt.Errorf("its directory %s does not exist", script.Dir)
 	}
