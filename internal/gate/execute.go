@@ -18,13 +18,19 @@ func (g *Gate) execute(ctx context.Context, planned *plan.Plan, request Request,
 	outcomes := newOutcomes(planned, g.Executor.Progress)
 	defer outcomes.skipTheRest()
 	if planned.HasToRun() {
-		outcomes.watch = planned.Snapshot.Local.Watch()
+		outcomes.startWatching()
 	}
 	failFast := planned.Snapshot.Config.Gate.FailFast && !request.KeepGoing
 	isStopped := func() bool { return ctx.Err() != nil || failFast && len(outcomes.red) > 0 }
 
-	if err := g.runFixStage(ctx, outcomes, isStopped); err != nil || isStopped() || fixFailure(outcomes, request) != nil {
-		return outcomes, err
+	for isNewPlan := true; isNewPlan; {
+		err := g.runFixStage(ctx, outcomes, isStopped)
+		if err != nil || isStopped() || fixFailure(outcomes, request) != nil {
+			return outcomes, err
+		}
+		if isNewPlan, err = outcomes.restoreAll(ctx); err != nil {
+			return outcomes, err
+		}
 	}
 	var toRun []*plan.Node
 	for _, node := range outcomes.Plan.Nodes {
@@ -32,9 +38,9 @@ func (g *Gate) execute(ctx context.Context, planned *plan.Plan, request Request,
 		case node.Job.Stage == config.Fix:
 		case node.HasNoFiles():
 			outcomes.add(&Outcome{Node: node, Result: result.Skipped})
-		case node.Action == plan.Replay:
-			outcomes.add(replay(node))
-		case node.Action == plan.Run:
+		case node.Action == plan.Replay && !node.Waits:
+			outcomes.add(outcomes.replay(node))
+		case node.Action != plan.Skip:
 			toRun = append(toRun, node)
 		}
 	}
@@ -66,8 +72,11 @@ func (g *Gate) schedule(nodes []*plan.Node, outcomes *Outcomes, failFast bool) s
 		Jobs: jobs, Width: s.Config.Gate.MaxParallel, FailFast: failFast, Slot: newTestSlot(g.Executor.Locks, s),
 		Run: func(ctx context.Context, i int) result.Outcome {
 			o := &Outcome{Node: nodes[i], Result: result.Skipped}
-			// Under --keep-going, a fixer that it needs may have failed.
-			if outcomes.havePassed(nodes[i].Deps) {
+			switch {
+			case !outcomes.havePassed(nodes[i].Deps): // Under --keep-going, a fixer that it needs may have failed.
+			case nodes[i].Action == plan.Replay && outcomes.restore(ctx, nodes[i]):
+				o = outcomes.replay(nodes[i])
+			default:
 				o = g.runJob(ctx, nodes[i], outcomes)
 			}
 			outcomes.add(o)

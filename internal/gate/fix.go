@@ -28,12 +28,14 @@ func (g *Gate) runFixStage(ctx context.Context, outcomes *Outcomes, isStopped fu
 		if first.Job.Stage != config.Fix {
 			break
 		}
-		switch node := outcomes.Plan.Node(first.Job.ID); {
+		switch node, earlier := outcomes.Plan.Node(first.Job.ID), outcomes.Of(first.Job); {
+		case earlier != nil && (earlier.Result != result.Replayed || node.Action != plan.Run): // An earlier plan saw to it.
 		case isStopped() || node.HasNoFiles() || !outcomes.havePassed(node.Deps):
 			outcomes.add(&Outcome{Node: node, Result: result.Skipped})
-		case node.Action == plan.Replay:
-			outcomes.add(replay(node))
+		case node.Action == plan.Replay && outcomes.restore(ctx, node):
+			outcomes.add(outcomes.replay(node))
 		default:
+			outcomes.startWatching()
 			if err := g.runFixer(ctx, node, outcomes); err != nil {
 				return err
 			}

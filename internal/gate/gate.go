@@ -71,6 +71,8 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 	defer outcomes.stopWatching()
 	report.Data.GateRan = true
 	report.addOutcomes(outcomes)
+	report.hint(outcomes.outputHints()...)
+	defer outcomes.settleRestored()
 	// A failure stands even if the run is interrupted after it.
 	report.hint(revoke(outcomes, request, store)...)
 	if err = cmp.Or(ctx.Err(), err); err != nil {

@@ -20,6 +20,7 @@ func (g *Gate) runJob(ctx context.Context, node *plan.Node, outcomes *Outcomes) 
 	if !node.MeasureOnly {
 		g.Executor.Progress.Started(node.Job.Name())
 	}
+	defer outcomes.beginCapture(ctx, o)()
 	o.window = outcomes.watch.Begin(node.Job.Run)
 	defer o.window.End()
 	err := parallel.Guard(func() error {

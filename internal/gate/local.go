@@ -16,6 +16,12 @@ import (
 	"github.com/git-discern/git-discern/internal/project/detect"
 )
 
+func (all *Outcomes) startWatching() {
+	if all.watch == nil {
+		all.watch = all.Plan.Snapshot.Local.Watch()
+	}
+}
+
 func (all *Outcomes) stopWatching() {
 	if all.watch != nil {
 		all.watch.Close()
@@ -38,6 +44,7 @@ func (v *Verdict) findLocalFiles(outcomes *Outcomes, end *plan.Snapshot) {
 		if o.Ran() {
 			clues := outcomes.Plan.Snapshot.Clues(node.Job)
 			seen = ending.Seen(o.window, clues, func() bool { return usedTestCache(o, clues) }).With(generated)
+			seen = seen.With(end.Local.AsRead(o.foreignOutputs()))
 			v.isBlind = v.isBlind || o.window.IsBlind()
 			for _, dep := range node.Deps {
 				seen = seen.With(v.Local[dep.Job.ID])

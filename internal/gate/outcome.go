@@ -9,6 +9,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/local"
+	"github.com/git-discern/git-discern/internal/gate/outputs"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -29,6 +30,9 @@ type Outcome struct {
 
 	// window has the local files that were opened while it ran.
 	window *local.Window
+	// capture is what a run left of its outputs, and restored how many of them a replay put back.
+	capture  *outputs.Capture
+	restored *int
 }
 
 // An Attempt is one run of a job.
@@ -71,8 +75,8 @@ func (o *Outcome) Step() result.Step {
 	} else if count := len(o.Node.Invocation.Handed); count > 0 && o.Ran() {
 		step.Detail = strings.TrimSuffix(text.Count(count, "file")+", "+step.Detail, ", ")
 	}
-	if o.Node.Action == plan.Replay && o.Result != result.Skipped {
-		step.Saved = o.Node.Pass.Duration
+	if o.Node.Action == plan.Replay && !o.Ran() && o.Result != result.Skipped && o.Result != result.Cancelled {
+		step.Saved, step.Restored = o.Node.Pass.Duration, o.restored
 	}
 	return step
 }
@@ -100,10 +104,19 @@ type Outcomes struct {
 	byID     map[config.JobID]*Outcome
 	// red has the failures in the order that they came.
 	red []*Outcome
+	// restored counts the files that were put back, and restoredAt is the latest ctime among them.
+	restored   map[config.JobID]int
+	restoredAt int64
+	// unrestored says why some could not be. isRekeyed says that the plan was made anew after a restore.
+	unrestored map[config.JobID]error
+	isRekeyed  bool
 }
 
 func newOutcomes(planned *plan.Plan, progress result.Progress) *Outcomes {
-	return &Outcomes{Start: planned.Snapshot, Plan: planned, progress: progress, byID: map[config.JobID]*Outcome{}}
+	return &Outcomes{
+		Start: planned.Snapshot, Plan: planned, progress: progress, byID: map[config.JobID]*Outcome{},
+		restored: map[config.JobID]int{}, unrestored: map[config.JobID]error{},
+	}
 }
 
 // add may be called from any goroutine.

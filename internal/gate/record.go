@@ -8,6 +8,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/suite"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/cache"
+	"github.com/git-discern/git-discern/internal/gate/outputs"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/gate/standard"
@@ -55,9 +56,10 @@ func newReceipt(outcomes *Outcomes, verdict Verdict) *receipt.Receipt {
 		if verdict.ToolchainChanged[job.ID] {
 			context = context.WithUnknownToolchain()
 		}
+		manifest, root := o.outputs()
 		earned.Jobs = append(earned.Jobs, receipt.Job{
 			Name: step.Name, Key: o.Node.Key, Outcome: o.Result, Duration: step.Duration + step.Saved, Context: context,
-			At: o.passedAt(), Local: verdict.Local[job.ID],
+			At: o.passedAt(), Local: verdict.Local[job.ID], Outputs: manifest, OutputsRoot: root,
 		})
 		if o.Value != nil {
 			earned.Standards = append(earned.Standards, standard.Judge(job, *o.Value))
@@ -127,8 +129,11 @@ func storePasses(outcomes *Outcomes, verdict Verdict, store cache.Local, history
 			last.Parts, last.Tree = o.Node.Parts, treeName
 		case result.OK:
 			last.Duration = o.Step().Duration
-			if verdict.KeyHeld[job.ID] && o.Node.Storable {
-				_ = store.Put(cache.Pass{Key: o.Node.Key, Job: job.Name(), Duration: last.Duration, Value: o.Value, At: o.passedAt(), Local: verdict.Local[job.ID]})
+			if manifest, root := o.outputs(); verdict.KeyHeld[job.ID] && o.Node.Storable && manifest != outputs.Unknown {
+				_ = store.Put(cache.Pass{
+					Key: o.Node.Key, Job: job.Name(), Duration: last.Duration, Value: o.Value, At: o.passedAt(), Local: verdict.Local[job.ID],
+					Outputs: manifest, OutputsRoot: root,
+				})
 				last.Parts, last.Tree = o.Node.Parts, treeName
 			}
 		}

@@ -43,6 +43,7 @@ var (
 	Readiness          = register(Entry{name: "readiness.json"})
 	PinIntent          = register(Entry{name: "pin-intent.json"})
 	Install            = register(Entry{name: "install.json"})
+	MadeOutputs        = register(Entry{name: "made-outputs", kind: Directory})
 	MadeFiles          = register(Entry{name: "made-files.json"})
 	Parent             = register(Entry{name: "parent.json"})
 	Setback            = register(Entry{name: "setback.json"})

@@ -60,14 +60,16 @@ func (m Millis) Duration() time.Duration { return time.Duration(m) * time.Millis
 
 // A Step is one job or lifecycle command.
 type Step struct {
-	Name       string  `json:"name"`
-	Stage      string  `json:"stage"`
-	Outcome    Outcome `json:"outcome"`
-	Duration   Millis  `json:"duration_ms"`
-	Saved      Millis  `json:"saved_ms,omitempty"`
-	Detail     string  `json:"detail,omitempty"`
-	Key        string  `json:"key,omitempty"`
-	OutputPath string  `json:"output_path,omitempty"`
+	Name     string  `json:"name"`
+	Stage    string  `json:"stage"`
+	Outcome  Outcome `json:"outcome"`
+	Duration Millis  `json:"duration_ms"`
+	Saved    Millis  `json:"saved_ms,omitempty"`
+	// Restored counts the files that a replay put back. It is nil if the step has no stored outputs.
+	Restored   *int   `json:"restored,omitempty"`
+	Detail     string `json:"detail,omitempty"`
+	Key        string `json:"key,omitempty"`
+	OutputPath string `json:"output_path,omitempty"`
 }
 
 // A Diagnostic is one thing that is wrong, and where.

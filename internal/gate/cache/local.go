@@ -13,6 +13,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/key"
 	"github.com/git-discern/git-discern/internal/gate/local"
+	"github.com/git-discern/git-discern/internal/state/blobs"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -41,7 +42,11 @@ type Pass struct {
 	At time.Time `json:"at,omitzero"`
 	// Local is the local files that the pass rests on.
 	Local local.Seen `json:"local,omitzero"`
-	// Earlier has passes on the same key with other local files, as two worktrees may have.
+	// Outputs names the manifest of the files that the job made, if it made any.
+	Outputs blobs.Digest `json:"outputs,omitempty"`
+	// OutputsRoot is the worktree whose path they hold, if they do. They are right only there.
+	OutputsRoot string `json:"outputs_root,omitempty"`
+	// Earlier has passes on the same key with other local files or another OutputsRoot, as two worktrees may have.
 	Earlier []Pass `json:"earlier,omitempty"`
 }
 
@@ -50,6 +55,10 @@ func (p Pass) Variants() []Pass {
 	earlier := p.Earlier
 	p.Earlier = nil
 	return append([]Pass{p}, earlier...)
+}
+
+func (p Pass) holdsWhere(other Pass) bool {
+	return p.Local.Equal(other.Local) && p.OutputsRoot == other.OutputsRoot
 }
 
 // Local is the Cache in the repository's common directory.
@@ -89,13 +98,13 @@ func (s Local) Touch(k key.Key) error { return unix.Utimes(s.path(k), nil) }
 
 // Put stores a pass, and trims the shard that it falls in.
 func (s Local) Put(pass Pass) error {
-	const mostEarlier = 3
+	const mostEarlier = 7
 	if old, found := s.get(pass.Key); found {
 		// Replacing a file is slow on ext4, and a new duration alone is not worth it.
-		if old.Value == nil && old.At.Equal(pass.At) && old.Local.Equal(pass.Local) {
+		if old.Value == nil && old.At.Equal(pass.At) && old.Outputs == pass.Outputs && old.holdsWhere(pass) {
 			return s.Touch(pass.Key)
 		}
-		others := slices.DeleteFunc(old.Variants(), func(other Pass) bool { return other.Local.Equal(pass.Local) })
+		others := slices.DeleteFunc(old.Variants(), func(other Pass) bool { return other.holdsWhere(pass) })
 		pass.Earlier = others[:min(len(others), mostEarlier)]
 	}
 	if err := record.WriteUnsynced(s.path(pass.Key), pass); err != nil {

@@ -139,6 +139,14 @@ func (f *Files) Differing(seen Seen, clues Clues) (paths []string) {
 	return slices.Compact(paths)
 }
 
+// AsRead is for files that a job must be taken to have read.
+func (f *Files) AsRead(paths []string) (seen Seen) {
+	for _, name := range paths[:min(len(paths), mostNamed)] {
+		seen = seen.With(Seen{Read: map[string]string{name: f.knownDigest(name)}})
+	}
+	return seen
+}
+
 func (f *Files) knownDigest(name string) string {
 	sum, known := f.digests[name]
 	if !known {

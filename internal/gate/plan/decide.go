@@ -74,6 +74,10 @@ func (p *Plan) choosePass(n *Node, passes []cache.Pass) {
 		case !n.Job.Cache.Allows(pass.At, p.Asked):
 			n.Why = cmp.Or(n.Why, "its pass is older than cache = "+n.Job.Cache.String())
 		default:
+			if err := p.takeOutputs(n, pass); err != nil {
+				n.Why = cmp.Or(n.Why, err.Error())
+				continue
+			}
 			n.Action, n.Pass, n.Why = Replay, pass, "it passed on these inputs"
 			return
 		}
@@ -81,7 +85,7 @@ func (p *Plan) choosePass(n *Node, passes []cache.Pass) {
 }
 
 // runWhatRunningJobsNeed turns replays into runs. A job that runs needs its
-// dependencies' files on disk, and a replay makes none, so they run too.
+// dependencies' files on disk, so those that have no stored outputs run too.
 func runWhatRunningJobsNeed(nodes []*Node) {
 	var queue, generators []*Node
 	readers, smoke := map[*Node][]*Node{}, map[string][]*Node{}
@@ -96,22 +100,39 @@ func runWhatRunningJobsNeed(nodes []*Node) {
 			smoke[node.Job.ID.Package] = append(smoke[node.Job.ID.Package], node)
 		}
 	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		cause := queue[0]
-		force := func(nodes []*Node, why string) {
-			for _, node := range nodes {
-				if node.Action != Run && !node.HasNoFiles() && !node.Job.PerFile {
-					node.Action, node.Why = Run, fmt.Sprintf(why, cause.Job.Name())
-					queue = append(queue, node)
-				}
+	force := func(nodes []*Node, why string, cause *Node) {
+		for _, node := range nodes {
+			if node.Action != Run && !node.HasNoFiles() && !node.Job.PerFile {
+				node.Action, node.Why = Run, fmt.Sprintf(why, cause.Job.Name())
+				queue = append(queue, node)
 			}
 		}
-		force(cause.Deps, "%s has to run, and depends on it")
-		force(readers[cause], "it reads the output of %s, which has to run")
-		force(generators, "%s has to run, and may read what it generates")
+	}
+	restored := map[*Node]bool{}
+	var needFiles func(nodes []*Node, why string, cause *Node)
+	needFiles = func(nodes []*Node, why string, cause *Node) {
+		for i, node := range nodes {
+			if !node.bringsFiles() {
+				force(nodes[i:i+1], why, cause)
+			} else if !restored[node] {
+				restored[node] = true
+				needFiles(node.Deps, why, cause)
+			}
+		}
+	}
+	for len(queue) > 0 {
+		cause := queue[0]
+		needFiles(cause.Deps, "%s has to run, and depends on it", cause)
+		force(readers[cause], "it reads the output of %s, which has to run", cause)
+		needFiles(generators, "%s has to run, and may read what it generates", cause)
 		if cause.Job.Stage == config.Test {
-			force(smoke[""], "%s has to run, and smoke goes first")
-			force(smoke[cause.Job.ID.Package], "%s has to run, and smoke goes first")
+			force(smoke[""], "%s has to run, and smoke goes first", cause)
+			force(smoke[cause.Job.ID.Package], "%s has to run, and smoke goes first", cause)
+		}
+		if queue = queue[1:]; len(queue) == 0 {
+			for _, waiting := range markWaiting(nodes) {
+				needFiles(waiting.Deps, "%s may have to run, and depends on it", waiting)
+			}
 		}
 	}
 }

@@ -46,7 +46,9 @@ func (c *patternCheck) job(job *config.Job) {
 	}
 	if job.Kind == config.Generator {
 		// What it generates may be ignored, and not be there yet.
-		c.list(job, "paths", job.Paths, "", func(line string) bool { return c.matchesFile(line) || c.matchesIgnored(line) })
+		c.list(job, "paths", job.Paths, "", func(line string) bool {
+			return c.matchesFile(line) || c.matchesIgnored(line) || c.snapshot.wouldIgnore(line)
+		})
 	} else {
 		c.list(job, "paths", job.Paths, "", c.matchesFile)
 	}

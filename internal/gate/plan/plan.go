@@ -48,6 +48,9 @@ type Node struct {
 	Why string
 	// Pass is what a Replay replays.
 	Pass cache.Pass
+	// Restores says that the outputs on disk are not yet those of Pass. Waits says
+	// that they must be put back after a dependency that runs.
+	Restores, Waits bool
 
 	// noInputsMatched and isForeign hold for the job itself, or for a dependency.
 	noInputsMatched, isForeign bool
@@ -74,6 +77,8 @@ type Options struct {
 	Asked time.Time
 	// Receipt is one of this very commit, whose passes count as stored. It may be nil.
 	Receipt *receipt.Receipt
+	// Unrestored has the jobs whose outputs this run has failed to put back.
+	Unrestored map[config.JobID]error
 }
 
 // Make works out the keys, and decides what runs and what is replayed.

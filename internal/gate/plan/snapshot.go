@@ -11,6 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/install"
 	"github.com/git-discern/git-discern/internal/gate/key"
 	"github.com/git-discern/git-discern/internal/gate/local"
+	"github.com/git-discern/git-discern/internal/gate/outputs"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/gate/toolchain"
 	"github.com/git-discern/git-discern/internal/git"
@@ -42,7 +43,8 @@ type Snapshot struct {
 	// TrunkTip is what Base was worked out from, unless it was given.
 	TrunkTip git.ID
 
-	isCommit bool
+	isCommit   bool
+	outputSets func() map[config.JobID]*outputs.Set
 	// baseConfig reads discern.toml from Base, on the first call.
 	baseConfig func() (baseConfig, error)
 }
@@ -144,7 +146,7 @@ func mergeBase(ctx context.Context, p *project.Project, commit git.ID, known *re
 // environment and the toolchain are read anew.
 func (s *Snapshot) WithTree(tree *snapshot.Tree) *Snapshot {
 	later, repo := *s, s.Project.Repo
-	later.Tree = tree
+	later.Tree, later.outputSets = tree, later.declareOutputs()
 	later.Keys = key.NewMaker(key.Source{
 		Source: toolchain.Source{Root: repo.Root, Tree: tree, Files: s.Files, Memo: s.Digests, IsCheckout: repo.IsOwnCheckout},
 		Config: s.Config, Linked: repo.IsLinked(), Env: git.ProjectEnv(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Install: s.Install,

@@ -11,6 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/state/blobs"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -46,6 +47,9 @@ type Job struct {
 	// At is when it ran, if its passes expire.
 	At    time.Time  `json:"at,omitzero"`
 	Local local.Seen `json:"local,omitzero"`
+	// Outputs and OutputsRoot are as in a stored pass.
+	Outputs     blobs.Digest `json:"outputs,omitempty"`
+	OutputsRoot string       `json:"outputs_root,omitempty"`
 }
 
 // A GateChange is a check that a branch edits or removes.
@@ -86,6 +90,7 @@ func (r *Receipt) Attach(ctx context.Context, repo *git.Repo) error {
 	public.Jobs = slices.Clone(r.Jobs)
 	for i := range public.Jobs {
 		public.Jobs[i].Context, public.Jobs[i].Local = nil, local.Seen{}
+		public.Jobs[i].Outputs, public.Jobs[i].OutputsRoot = "", ""
 	}
 	encoded, err := record.Encode(public)
 	if err != nil {

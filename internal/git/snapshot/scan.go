@@ -74,7 +74,8 @@ func (s *scanner) walk(ctx context.Context) error {
 	for i := range w.tracked {
 		w.tracked[i].Path, w.tracked[i].Indexed = w.entries[i].Path, true
 	}
-	err := w.walk(newIgnoreRules(ctx, s.repo, s.settings))
+	s.outerRules = newIgnoreRules(ctx, s.repo, s.settings)
+	err := w.walk(s.outerRules)
 	s.files, s.Ignored = append(w.tracked, w.untracked...), w.ignored
 	return err
 }

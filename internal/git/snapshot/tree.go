@@ -72,6 +72,8 @@ type Tree struct {
 	index      git.Index
 	indexStamp stamp
 	headLog    git.HeadLog
+	// outerRules are the lists of ignored files that lie outside the worktree.
+	outerRules *ignoreRules
 }
 
 // Scan reads repo's worktree, against repo.Head.

@@ -77,6 +77,8 @@ type Gate struct {
 	PassEnv []string
 	// Unread has the patterns of ignored files that no job reads.
 	Unread []string
+	// StoreLimit is the most bytes that stored outputs may take.
+	StoreLimit int64
 }
 
 // An EnvMode is how much of the environment jobs get.
@@ -126,7 +128,7 @@ func defaults() *Config {
 	return &Config{
 		Project:    Project{SingleWriter: true, Logbook: true},
 		Repository: Repository{BranchPrefix: "agent/"},
-		Gate:       Gate{EnvMode: Loose, FailFast: true, Timeout: DefaultTimeout, MaxParallel: max(runtime.NumCPU(), 4)},
+		Gate:       Gate{EnvMode: Loose, FailFast: true, StoreLimit: DefaultStoreLimit, Timeout: DefaultTimeout, MaxParallel: max(runtime.NumCPU(), 4)},
 		Map:        Map{Dir: "discern/map/"},
 		Guidance:   Guidance{Sources: []string{"discern/guidance.md"}},
 		Landing:    Landing{Approval: ApproveNever, Strategy: Merge, Via: ViaAccept},

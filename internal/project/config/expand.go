@@ -142,6 +142,9 @@ func (c *Config) checkSteps() error {
 		return result.Fail(result.InvalidConfig, "with a job for each package, this is past the limit of 20,000 steps").
 			Next("Narrow each, or add if_exists, in %s.", FileName)
 	}
+	if job, problem := wrongOutputs(c.Jobs); job != nil {
+		return result.Fail(result.InvalidConfig, "outputs of %s: %s", job.Name(), problem).Next("Correct %s, then run the command again.", FileName)
+	}
 	exists := make(map[string]bool, len(c.Jobs))
 	for _, job := range c.Jobs {
 		if exists[job.Name()] {

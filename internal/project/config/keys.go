@@ -27,6 +27,7 @@ func (c *Config) keys() value {
 			field{"stream", "Always show output as it comes, like --verbose.", boolean(&c.Gate.Stream)},
 			field{"max_parallel", "The most jobs at once. Default: the CPU count, at least 4.", integer(&c.Gate.MaxParallel, 1)},
 			field{"concurrent_test_runs", "The most test stages at once across all worktrees; 0 is no cap.", integer(&c.Gate.ConcurrentTestRuns, 0)},
+			c.Gate.storeLimitKey(),
 			field{"env_mode", "strict gives jobs only the keyed variables, pass_env and a small base. Default: loose.", oneOf(&c.Gate.EnvMode, "loose", "strict")},
 			field{"pass_env", "Variables that jobs get, and that are in no key; * is a wildcard.", names(&c.Gate.PassEnv)},
 			field{"unread", "Ignored files that no job reads.", patterns(&c.Gate.Unread)},
@@ -71,7 +72,7 @@ func (j *Job) table(own ...field) value {
 		{"environment", "Variables whose values matter, beside the usual ones; * is a wildcard, and [] drops the usual ones.", names(&j.Environment)},
 		{"toolchain", "Files whose contents matter, even if ignored or outside the worktree; [] drops the usual ones.", patterns(&j.Toolchain)},
 		{"artifacts", "The files that the job writes.", patterns(&j.Artifacts)},
-		{"outputs", "Ignored files that the job makes. A replay puts them back.", patterns(&j.Outputs)},
+		{"outputs", "Ignored files that the job makes. A replay puts them back; [] says that it makes none.", patterns(&j.Outputs)},
 		{"cache", `false runs the job for every verdict, "commit" once for a commit, and "1h" once in that time. Default: true.`, cachePolicy(&j.Cache)},
 	})
 	for _, key := range labels {

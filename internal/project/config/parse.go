@@ -34,6 +34,7 @@ func ParseFile(file string, source []byte) (*Config, error) {
 	if d.root != nil {
 		d.config.keys().decode(d, d.root)
 		d.linkJobs()
+		d.checkOutputs()
 	}
 	if d.grown > 8*MaxBytes {
 		d.add(0, "with every ${…} filled in, the file is past the limit of 8 MiB")

@@ -23,7 +23,7 @@ type sockets map[string]bool
 const systemServices = `^(/var)?/run/(nscd|systemd|avahi-daemon)/|^/var/lib/sss/|^/dev/log$`
 
 func (w *watcher) addressOf(c *call) (family uint16, rest []byte) {
-	address := w.read(c, c.args[1], int(min(max(c.args[2], 2), unix.SizeofSockaddrUnix))) //nolint:gosec // It is small.
+	address := w.read(c, c.args[1], int(min(max(c.args[2], 2), unix.SizeofSockaddrUnix)))
 	if len(address) <= 2 {
 		return unix.AF_UNSPEC, nil
 	}

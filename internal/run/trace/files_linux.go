@@ -91,7 +91,7 @@ func (w *watcher) text(c *call, address uint64) string {
 	const piece = 512
 	var whole []byte
 	for len(whole) < unix.PathMax {
-		part := w.read(c, address, piece-int(address%piece)) //nolint:gosec // The remainder is small.
+		part := w.read(c, address, piece-int(address%piece))
 		before, _, isEnd := bytes.Cut(part, []byte{0})
 		if whole, address = append(whole, before...), address+uint64(len(part)); isEnd || len(part) == 0 {
 			break

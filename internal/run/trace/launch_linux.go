@@ -48,7 +48,7 @@ func installFilter() (listener int, err error) {
 	if errno != 0 {
 		return 0, errno
 	}
-	return int(fd), nil //nolint:gosec // A descriptor is small.
+	return int(fd), nil
 }
 
 // filter holds the calls that are watched, and all those of another architecture.

@@ -22,11 +22,11 @@ func TestMain(m *testing.M) {
 	case len(os.Args) == 3 && os.Args[1] == "read":
 		_, err = os.ReadFile(os.Args[2])
 	case len(os.Args) == 4 && os.Args[1] == "dial":
-		_, err = net.Dial(os.Args[2], os.Args[3])
+		_, err = net.Dial(os.Args[2], os.Args[3]) //nolint:gosec // The server is the test's own.
 	case len(os.Args) == 4 && os.Args[1] == "serve":
 		var own net.Listener
 		if own, err = net.Listen(os.Args[2], os.Args[3]); err == nil {
-			_, err = net.Dial(os.Args[2], own.Addr().String())
+			_, err = net.Dial(os.Args[2], own.Addr().String()) //nolint:gosec // As above.
 		}
 	default:
 		os.Exit(m.Run())

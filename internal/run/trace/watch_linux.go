@@ -43,7 +43,7 @@ func Watch(folders []string, run func(*proc.Launcher)) (Trace, error) {
 	if err != nil {
 		return Trace{}, err
 	}
-	theirs := os.NewFile(uintptr(pair[1]), "launcher") //nolint:gosec // A descriptor is not negative.
+	theirs := os.NewFile(uintptr(pair[1]), "launcher")
 	defer theirs.Close()
 	w := newWatcher(folders)
 	wait := parallel.Start(func() (struct{}, error) { return struct{}{}, w.serve(pair[0]) })
@@ -139,7 +139,7 @@ func (w *watcher) answer(listener int) error {
 
 func ioctl(fd int, request uintptr, argument unsafe.Pointer) error {
 	for {
-		switch _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), request, uintptr(argument)); errno { //nolint:gosec // A descriptor is not negative.
+		switch _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), request, uintptr(argument)); errno {
 		case 0:
 			return nil
 		case unix.EINTR:

@@ -1,0 +1,149 @@
+package outputs
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/git-discern/git-discern/internal/state/blobs"
+	"github.com/git-discern/git-discern/internal/state/digests"
+	"github.com/git-discern/git-discern/internal/state/record"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+// made is what a job's last run or restore left in a worktree.
+type made struct {
+	// Manifest is set if Files are exactly its files.
+	Manifest blobs.Digest `json:"manifest,omitempty"`
+	// Files may have a path twice while a restore is under way.
+	Files []madeFile `json:"files"`
+}
+
+func (m made) manifest() blobs.Manifest {
+	files := make([]blobs.File, len(m.Files))
+	for i, file := range m.Files {
+		files[i] = file.File
+	}
+	return blobs.Manifest{Files: files}
+}
+
+type madeFile struct {
+	blobs.File
+	// Stamp spares the reading of a file that has not been touched.
+	Stamp string `json:"stamp,omitempty"`
+}
+
+func (e entry) stampText() string { return digests.Of(e.stamp.AppendTo(nil))[:16] }
+
+func (s *Set) records() (shards record.Shards, name string) {
+	return record.Shards{Dir: s.admin.Path(adminstate.MadeOutputs), PerShard: 256, Lifetime: 365 * 24 * time.Hour}, digests.Of([]byte(s.Job))
+}
+
+func (s *Set) readMade() made {
+	shards, name := s.records()
+	m, _ := record.Read[made](shards.Path(name))
+	return m
+}
+
+// writeMade drops its error: without the list, files only count as the user's.
+func (s *Set) writeMade(m made) {
+	shards, name := s.records()
+	// Replacing a file is slow on ext4.
+	_ = record.Remove(shards.Path(name))
+	if len(m.Files) > 0 {
+		_ = record.WriteUnsynced(shards.Path(name), m)
+		shards.Trim(name)
+	}
+}
+
+// An index has the files that may be at each path.
+type index map[string][]madeFile
+
+func indexOf(files []madeFile) index {
+	byPath := make(index, len(files))
+	for i, file := range files {
+		byPath[string(file.Path)] = append(byPath[string(file.Path)], files[i])
+	}
+	return byPath
+}
+
+// identify returns the one of the candidates that e is, and whether its stamp told so.
+func (s *Set) identify(e entry, candidates ...madeFile) (file blobs.File, isKnown, byStamp bool) {
+	stamp := e.stampText()
+	for _, each := range candidates {
+		if each.Stamp == stamp {
+			return each.File, true, true
+		}
+	}
+	for _, each := range candidates {
+		if e.stamp.IsFile() && e.stamp.Size != each.Size {
+			continue
+		}
+		if _, wasRead := s.read[e]; !wasRead {
+			s.read[e], _ = s.describe(e, io.Discard)
+		}
+		if s.read[e] == each.File {
+			return each.File, true, false
+		}
+	}
+	return blobs.File{}, false, false
+}
+
+// describe reads an entry, and passes its content on. It may be called from any goroutine.
+func (s *Set) describe(e entry, content io.Writer) (blobs.File, error) {
+	file := blobs.File{Path: blobs.Name(e.path)}
+	switch {
+	case e.stamp.IsDir():
+		return file, nil
+	case e.stamp.IsLink():
+		target, err := os.Readlink(s.absolute(e.path))
+		if err != nil {
+			return blobs.File{}, err
+		}
+		file.Link = blobs.Name(target)
+		_, _ = io.WriteString(content, target)
+		return file, nil
+	case !e.stamp.IsFile():
+		return blobs.File{}, fmt.Errorf("%s is not a file or a symlink", e.path)
+	}
+	from, err := blobs.OpenFile(s.absolute(e.path))
+	if err != nil {
+		return blobs.File{}, err
+	}
+	defer from.Close()
+	if file.Digest, file.Size, err = blobs.Hash(from, content); err != nil {
+		return blobs.File{}, err
+	}
+	file.Executable = e.stamp.IsExecutable()
+	return file, nil
+}
+
+// leavesWorktree reports whether a relative symlink means something else in another worktree.
+func leavesWorktree(file blobs.File) bool {
+	target := string(file.Link)
+	return target != "" && !path.IsAbs(target) && !filepath.IsLocal(path.Join(path.Dir(string(file.Path)), target))
+}
+
+// A search looks for some text in what is written to it.
+type search struct {
+	text    []byte
+	isFound bool
+	// tail is the end of what came before, where the text may begin.
+	tail []byte
+}
+
+func (s *search) Write(data []byte) (int, error) {
+	if !s.isFound {
+		keep := len(s.text) - 1
+		s.tail = append(s.tail, data[:min(len(data), keep)]...)
+		s.isFound = bytes.Contains(s.tail, s.text) || bytes.Contains(data, s.text)
+		if len(data) >= keep {
+			s.tail = append(s.tail[:0], data[len(data)-keep:]...)
+		}
+	}
+	return len(data), nil
+}

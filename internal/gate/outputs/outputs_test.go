@@ -1,0 +1,185 @@
+package outputs
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/state/blobs"
+	"github.com/git-discern/git-discern/internal/state/record/recordtest"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+type gitignore struct{ pattern.List }
+
+func (g gitignore) Ignores(path string, isDir bool) bool {
+	return g.Matches(path) || selects(g.List, path, isDir)
+}
+
+func newSet(t *testing.T, ignored string, patterns ...string) *Set {
+	admin := adminstate.Dirs{Worktree: t.TempDir(), Common: t.TempDir()}
+	return New(Declaration{
+		Root: t.TempDir(), Job: "build", Patterns: patterns, IsApart: func(dir string) bool { return dir == "nested" },
+		NewIgnorer: func() Ignorer { return gitignore{pattern.Compile(strings.Fields(ignored))} },
+	}, blobs.Open(admin, 1<<30), admin)
+}
+
+// files are contents by path: "->" begins a symlink's, "#!" an executable's, and "/" is an empty folder.
+type files map[string]string
+
+func (all files) write(t *testing.T, root string) {
+	t.Helper()
+	for name, content := range all {
+		path := filepath.Join(root, name)
+		err := os.MkdirAll(filepath.Dir(path), 0o755)
+		switch target, isLink := strings.CutPrefix(content, "->"); {
+		case isLink:
+			err = errors.Join(err, os.Symlink(target, path))
+		case content == "/":
+			err = errors.Join(err, os.Mkdir(path, 0o755))
+		case strings.HasPrefix(content, "#!"):
+			err = errors.Join(err, os.WriteFile(path, []byte(content), 0o755))
+		default:
+			err = errors.Join(err, os.WriteFile(path, []byte(content), 0o644))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func filesAt(root string) files {
+	all := files{}
+	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, found fs.DirEntry, _ error) error {
+		delete(all, filepath.Dir(name))
+		path := filepath.Join(root, name)
+		info, _ := found.Info()
+		content, _ := os.ReadFile(path)
+		switch target, err := os.Readlink(path); {
+		case err == nil:
+			all[name] = "->" + target
+		case found.IsDir():
+			all[name] = "/"
+		case info.Mode()&0o100 != 0 != bytes.HasPrefix(content, []byte("#!")):
+			all[name] = "the wrong mode"
+		default:
+			all[name] = string(content)
+		}
+		return nil
+	})
+	delete(all, ".")
+	return all
+}
+
+// randomBuild uses few names, so that one is a file in one build, and a folder or a symlink in the next.
+func randomBuild(random *rand.Rand) files {
+	build := files{}
+	var fill func(dir string, depth int)
+	fill = func(dir string, depth int) {
+		for _, name := range []string{"/a", "/b", "/a.b"} {
+			if kinds := []string{"one", "two", "", "#!", "->a", "->.", "/"}; random.IntN(3) == 0 && depth > 0 {
+				fill(dir+name, depth-1)
+			} else if random.IntN(4) > 0 {
+				build[dir+name] = kinds[random.IntN(len(kinds))]
+			}
+		}
+	}
+	fill("dist", 2)
+	build["dist/always"] = "there"
+	return build
+}
+
+func TestAnyBuildGivesWayToAnyOther(t *testing.T) {
+	random, s := rand.New(rand.NewPCG(1, 2)), newSet(t, "dist/", "dist/")
+	var builds []files
+	var manifests []blobs.Digest
+	for range 12 {
+		build, run := randomBuild(random), s.Begin()
+		build.write(t, s.Root)
+		captured := run.End(t.Context(), true, nil)
+		if got := filesAt(s.Root); !maps.Equal(got, build) || !captured.Manifest.IsValid() {
+			t.Fatalf("a run of %v left %v, and %+v", build, got, captured)
+		}
+		builds, manifests = append(builds, build), append(manifests, captured.Manifest)
+	}
+	for range 100 {
+		before, i := filesAt(s.Root), random.IntN(len(builds))
+		done, err := s.Restore(t.Context(), manifests[i])
+		if got := filesAt(s.Root); err != nil || !maps.Equal(got, builds[i]) {
+			t.Fatalf("from %v, a restore of %v left %v: %v", before, builds[i], got, err)
+		}
+		differing := maps.Clone(builds[i])
+		maps.DeleteFunc(differing, func(name, content string) bool {
+			was, existed := before[name]
+			return content == "/" || existed && was == content
+		})
+		if isInPlace, err := s.Check(manifests[i], []string{"dist/"}); done.Files != len(differing) || !isInPlace {
+			t.Fatalf("it wrote %d files for %v, and they are in place: %t, %v", done.Files, differing, isInPlace, err)
+		}
+	}
+}
+
+func TestWhatAPatternReaches(t *testing.T) {
+	disk := files{}
+	for name := range strings.FieldsSeq(`dist/a web/dist/a web/a.o build/x/a.o build/cache/a nested/dist/a
+		node_modules/x/dist/a node_modules/.prisma/a sub/.git sub/dist/a gen/a.o gen/node_modules/a`) {
+		disk[name] = ""
+	}
+	for patterns, want := range map[string]string{
+		"dist/": "dist/a web/dist/a", "/dist": "dist/a", "**/dist/**": "dist/a web/dist/a", "*/dist/a": "web/dist/a",
+		"*.o": "gen/a.o web/a.o", "build/**/*.o": "build/x/a.o", "build/* !build/cache/": "build/x/a.o",
+		"node_modules/.prisma/": "node_modules/.prisma/a", "gen/": "gen/a.o", "/{dist,build}/{a,x}": "build/x/a.o dist/a",
+	} {
+		s := newSet(t, "dist/ /build/ node_modules/ *.o", strings.Fields(patterns)...)
+		disk.write(t, s.Root)
+		onDisk, err := s.find()
+		var got []string
+		for _, e := range onDisk.ignored {
+			if got = append(got, e.path); !s.Holds(e.path) {
+				t.Errorf("%s finds %s, and would not restore it", patterns, e.path)
+			}
+		}
+		if err != nil || !slices.Equal(got, strings.Fields(want)) {
+			t.Errorf("%s finds %q, want %s: %v", patterns, got, want, err)
+		}
+	}
+}
+
+func TestAStoredManifestWritesOnlyOutputs(t *testing.T) {
+	for _, name := range []blobs.Name{"src/main.go", "node_modules/x/dist/a", ".env", "link/dist/a", "link/a"} {
+		s := newSet(t, "dist/ node_modules/ .env /link", "dist/", "link/a")
+		before := files{"link": "->src", "src/kept": "kept"}
+		before.write(t, s.Root)
+		encoded, _ := blobs.Manifest{Files: []blobs.File{{Path: name, Link: "anywhere"}}}.Encode()
+		if err := s.store.Add(t.Context(), encoded, nil); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := s.Restore(t.Context(), blobs.DigestOf(encoded)); err == nil || !maps.Equal(filesAt(s.Root), before) {
+			t.Errorf("restoring %s gave %v, and left %v", name, err, filesAt(s.Root))
+		}
+	}
+}
+
+func TestTheWorktreesPathIsFoundAcrossWrites(t *testing.T) {
+	const content = "see /work/tree/src"
+	for size := 1; size <= len(content); size++ {
+		found, absent := search{text: []byte("/work/tree")}, search{text: []byte("/work/src")}
+		for piece := range slices.Chunk([]byte(content), size) {
+			_, _ = found.Write(piece)
+			_, _ = absent.Write(piece)
+		}
+		if !found.isFound || absent.isFound {
+			t.Errorf("in pieces of %d: %t and %t", size, found.isFound, absent.isFound)
+		}
+	}
+}
+
+func TestReleasedFormatsOpen(t *testing.T) { recordtest.OpensWhole[made](t, "state/made-outputs/*/*") }

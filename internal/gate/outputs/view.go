@@ -1,0 +1,65 @@
+package outputs
+
+import (
+	"path"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/project/detect"
+)
+
+// A view applies the patterns to paths, under the ignore rules of one moment.
+type view struct {
+	*Set
+	Ignorer
+	places map[string]place
+}
+
+func (s *Set) newView() view { return view{s, s.NewIgnorer(), map[string]place{}} }
+
+// A place is how a folder stands to the patterns.
+type place struct {
+	matched, ignored bool
+	// closed says that no output lies in it.
+	closed bool
+}
+
+// enter judges a folder. A pattern reaches into an ignored folder only if it
+// names it, or `dist/` would take in every dist of node_modules.
+func (v view) enter(parent place, dir string) place {
+	isNear := func(root string) bool { return isWithin(dir, root) || isWithin(root, dir) }
+	if parent.closed || !parent.matched && (!slices.ContainsFunc(v.roots, isNear) || v.IsApart(dir)) {
+		return place{closed: true}
+	}
+	p := place{matched: parent.matched || selects(v.patterns, dir, true), ignored: parent.ignored || v.Ignores(dir, true)}
+	p.closed = p.ignored && !parent.ignored && !p.matched && !selects(v.gateways, dir, true)
+	// Nor is an install or a cache an output for lying among tracked files that are.
+	if p.ignored && !parent.ignored && parent.matched {
+		p.closed = detect.IsWellKnown(v.Root, dir, true)
+	}
+	return p
+}
+
+func selects(list pattern.List, path string, isDir bool) bool {
+	selected, _ := list.Decide(path, isDir)
+	return selected
+}
+
+// isDeclared reports whether find would list a path.
+func (v view) isDeclared(name string, isDir bool) bool {
+	if isDir {
+		p := v.placeOf(name)
+		return !p.closed && p.matched && p.ignored
+	}
+	p := v.placeOf(path.Dir(name))
+	return !p.closed && (p.matched || selects(v.patterns, name, false) || selects(v.notes, name, false)) && (p.ignored || v.Ignores(name, false))
+}
+
+func (v view) placeOf(dir string) place {
+	p, known := v.places[dir]
+	if !known && dir != "." {
+		p = v.enter(v.placeOf(path.Dir(dir)), dir)
+		v.places[dir] = p
+	}
+	return p
+}
