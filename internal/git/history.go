@@ -96,19 +96,37 @@ func (r *Repo) Newest(ctx context.Context, commits ...ID) ([]ID, error) {
 	return idsIn(out), err
 }
 
-// Reflog says why a branch moved, the latest move first.
-func (r *Repo) Reflog(ctx context.Context, branch string) (reasons []string) {
-	if r.hasReftable() {
-		reasons, _ = r.readRecords(ctx, slices.Concat(plainLog, []string{"--walk-reflogs", "--format=%gs", BranchRefs + branch, "--"})...)
-		return reasons
+// A Move is one entry of a branch's reflog.
+type Move struct {
+	To ID
+	// Command is the first word of its reason, such as "commit" or "reset".
+	Command string
+}
+
+// Reflog says how a branch moved, the latest move first.
+func (r *Repo) Reflog(ctx context.Context, branch string) (moves []Move) {
+	add := func(commit, reason string) {
+		command, _, _ := strings.Cut(strings.Replace(reason, ":", " ", 1), " ")
+		moves = append(moves, Move{ID(commit), command})
 	}
+	if r.hasReftable() {
+		entries, _ := r.readRecords(ctx, slices.Concat(plainLog, []string{"--walk-reflogs", "--format=%H %gs", BranchRefs + branch, "--"})...)
+		for _, entry := range entries {
+			commit, reason, _ := strings.Cut(entry, " ")
+			add(commit, reason)
+		}
+		return moves
+	}
+	// Each line is "OLD NEW WHO WHEN<tab>REASON".
 	content, _ := os.ReadFile(filepath.Join(r.Admin.Common, "logs", BranchRefs, branch))
 	for line := range strings.Lines(string(content)) {
-		_, reason, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-		reasons = append(reasons, reason)
+		head, reason, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
+		if fields := strings.Fields(head); len(fields) > 1 {
+			add(fields[1], reason)
+		}
 	}
-	slices.Reverse(reasons)
-	return reasons
+	slices.Reverse(moves)
+	return moves
 }
 
 func idsIn(out string) (ids []ID) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/worktree/journal"
+
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
@@ -84,6 +86,7 @@ func (l *lander) admit(ctx context.Context, branches []*branch) (admitted []*bra
 				Next("%s", l.takeUpAdvice(ctx, b.Name, b.work.UndoneBy)))
 			continue
 		}
+		l.hintUndone(ctx, b)
 		found, hasWork := findings[b.work]
 		flags := found.All
 		// Parents that land first answer for their own flags.
@@ -111,6 +114,20 @@ func (l *lander) admit(ctx context.Context, branches []*branch) (admitted []*bra
 		return nil, err
 	}
 	return admitted, nil
+}
+
+// hintUndone tells of a branch that goes on from a merge which was undone. Git takes those commits for merged.
+func (l *lander) hintUndone(ctx context.Context, b *branch) {
+	for _, step := range journal.Read(l.project.Repo.Admin) {
+		if step.Branch != b.Name || step.UndoneBy == "" || b.work.Standing.Own[step.Head] {
+			continue
+		}
+		hint := "The earlier commits of " + b.Name + " stay undone. To bring them back, update a task and there run: git revert " + step.UndoneBy.Short()
+		holds, _ := l.project.Repo.Contains(ctx, b.Commit, step.Head)
+		if knows, _ := l.project.Repo.Contains(ctx, b.Commit, step.UndoneBy); holds && !knows && !slices.Contains(l.Hints, hint) {
+			l.Hints = append(l.Hints, hint)
+		}
+	}
 }
 
 // inspect gives each branch its work, at the commit that was chosen, and finds the flags.

@@ -56,7 +56,7 @@ func (v *view) advise(ctx context.Context, r *Row) string {
 		return v.at(w, "run the gate", "git discern done")
 	case r.isTrunk() || w.Bare:
 		return "Start a task: git discern start NAME"
-	case r.Trunk.Behind > 0:
+	case r.Trunk.Behind > 0 && r.Parent == "":
 		return v.at(w, "catch up with "+v.fleet.Trunk.TipName(), "git discern update")
 	}
 	return v.at(w, "make your change and commit it, then run", "git discern done")

@@ -121,7 +121,7 @@ func (w *waiter) check(ctx context.Context) (over bool, err error) {
 	}
 	row := v.rowOf(ctx, task)
 	if row.Branch == w.Branch {
-		w.Commit, w.hadWork = row.Head, row.Trunk.Ahead > 0
+		w.Commit, w.hadWork = row.Head, row.Task.HasOwnCommits()
 	}
 	switch w.State = row.State; {
 	case row.Task.Landed && row.Task.UndoneBy == "" && (row.Clean || row.Situation == beingLanded):

@@ -109,15 +109,15 @@ func (v *view) judgeCommit(ctx context.Context, r *Row) (Situation, string) {
 		return landed, "that landing was undone by " + task.UndoneBy.Short()
 	case task.Landed:
 		return landed, ""
-	case len(r.Conflicts) > 0:
+	case len(r.Conflicts) > 0 && task.HasOwnCommits():
 		return conflicting, fmt.Sprintf("it conflicts with %s in %s", v.fleet.Trunk.TipName(), text.Names(r.Conflicts))
 	case rejection != "":
 		return rejected, rejection
 	case r.Failure != nil && !isCurrent:
 		return red, r.Failure.Message
-	case isCurrent && (r.isTrunk() || r.Trunk.Ahead == 0):
+	case isCurrent && (r.isTrunk() || !task.HasOwnCommits()):
 		return green, ""
-	case r.Trunk.Ahead == 0:
+	case r.isTrunk() || !task.HasOwnCommits():
 		return idle, ""
 	case v.byPullRequest() && task.Base != task.Standing.Base:
 		return unstacked, "it holds commits that have landed under other names"

@@ -3,7 +3,6 @@ package worktree
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
@@ -130,9 +129,8 @@ func (f *Fleet) madeCommits(ctx context.Context, branch string) bool {
 	if branch == "" {
 		return false
 	}
-	for _, reason := range f.Project.Repo.Reflog(ctx, branch) {
-		command, _, _ := strings.Cut(strings.Replace(reason, ":", " ", 1), " ")
-		switch command {
+	for _, move := range f.Project.Repo.Reflog(ctx, branch) {
+		switch move.Command {
 		case "commit", "cherry-pick", "revert", "am":
 			return true
 		case "reset", "branch":

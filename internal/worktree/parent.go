@@ -42,22 +42,58 @@ func (link *parentLink) took(commit git.ID) {
 	}
 }
 
-// TellChildren notes, in each task that was started from a branch, that the
-// branch has ended at head. landedIn has its changes, or is "" if it was dropped.
-// Once the branch is gone, that could no longer be worked out.
-func (f *Fleet) TellChildren(ctx context.Context, branch string, head, landedIn git.ID) error {
+// forgetGivenUp leaves out the tips that the parent, now at head, has been reset
+// away from, as when a task is split in two. Those commits are then the child's
+// own. A tip that was amended or rebased stays, since the parent has its new form.
+func (f *Fleet) forgetGivenUp(ctx context.Context, link *parentLink, head git.ID) {
+	if !slices.ContainsFunc(link.Commits, func(tip git.ID) bool { return tip != head }) {
+		return
+	}
+	repo, neverReset := f.Project.Repo, map[git.ID]bool{head: true}
+	for _, move := range repo.Reflog(ctx, link.Branch) {
+		if neverReset[move.To] = true; !slices.Contains([]string{"commit", "rebase", "merge", "pull", "cherry-pick", "revert", "am"}, move.Command) {
+			break
+		}
+	}
+	link.Commits = slices.DeleteFunc(link.Commits, func(tip git.ID) bool {
+		if neverReset[tip] {
+			return false
+		}
+		// A squash by hand begins with a reset too, and ends in the same content.
+		was, _ := f.Project.Objects.Commit(ctx, tip)
+		now, _ := f.Project.Objects.Commit(ctx, head)
+		kept, _ := repo.Contains(ctx, head, tip)
+		return !kept && was.Tree != now.Tree
+	})
+}
+
+// Children are the links of the tasks that were started from one branch.
+type Children map[adminstate.Dirs]*parentLink
+
+// ChildrenOf works out what each child holds of a branch that is about to end
+// at head. Once the branch is gone, that can no longer be done.
+func (f *Fleet) ChildrenOf(ctx context.Context, branch string, head git.ID) Children {
+	children := Children{}
 	for _, w := range f.All {
 		link := readParent(w.Admin)
 		if link == nil || link.Branch != branch || link.LandedIn != "" || link.Gone || w.Commit == "" {
 			continue
 		}
+		f.forgetGivenUp(ctx, link, head)
 		// The child may have merged more of its parent by hand.
 		fork, _ := f.Project.Repo.MergeBase(ctx, w.Commit, head)
 		link.took(fork)
-		link.LandedIn, link.Gone = landedIn, landedIn == ""
-		if err := link.save(w.Admin); err != nil {
-			return err
+		children[w.Admin] = link
+	}
+	return children
+}
+
+// Tell notes that the parent has landed in a commit of the trunk, or with "" that
+// it was dropped. A child that is not told still sees what the trunk has of it.
+func (c Children) Tell(landedIn git.ID) {
+	for admin, link := range c {
+		if link.LandedIn, link.Gone = landedIn, landedIn == ""; isDir(admin.Worktree) {
+			_ = link.save(admin)
 		}
 	}
-	return nil
 }

@@ -48,6 +48,7 @@ func (m *Manager) Drop(ctx context.Context, p *project.Project, name string, for
 		}
 	}
 	var landedIn git.ID
+	children := fleet.ChildrenOf(ctx, w.Branch, w.Commit)
 	dropped, err := m.Remove(ctx, fleet, w, Removal{Force: force, Landed: func(commit git.ID) (bool, error) {
 		landed, err := fleet.IsLanded(ctx, commit)
 		if landedIn = ""; landed {
@@ -56,8 +57,7 @@ func (m *Manager) Drop(ctx context.Context, p *project.Project, name string, for
 		return landed, err
 	}})
 	if err == nil && !m.DryRun {
-		// Without this, a child still works out whether the trunk has what it took.
-		_ = fleet.TellChildren(ctx, w.Branch, w.Commit, landedIn)
+		children.Tell(landedIn)
 	}
 	return dropped, err
 }

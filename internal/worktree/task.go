@@ -63,7 +63,7 @@ func (f *Fleet) TasksAnd(ctx context.Context, worktrees []git.Worktree, readMore
 	}
 	for _, t := range tasks {
 		hasReceipt := t.Snapshot != nil && t.WhyStale == ""
-		t.Ready = hasReceipt && t.Standing.Ahead > 0 && !t.Landed && t.Branch != "" && t.Branch != f.Trunk.Name
+		t.Ready = hasReceipt && t.HasOwnCommits() && !t.Landed && t.Branch != "" && t.Branch != f.Trunk.Name
 	}
 	return tasks, nil
 }

@@ -218,8 +218,14 @@ func (u *updater) step(summary string, changes []git.Change, move func(context.C
 func (u *updater) settle(ctx context.Context, operation string, stopped error) error {
 	for ctx = context.WithoutCancel(ctx); u.repo.Operation() == operation; stopped = u.repo.Continue(ctx, operation) {
 		conflicts, err := u.repo.Unmerged(ctx)
-		if err != nil || len(conflicts) == 0 && stopped != nil {
-			return cmp.Or(err, stopped)
+		switch {
+		case err != nil:
+			return err
+		case len(conflicts) > 0 || stopped == nil:
+		case len(u.Conflicts) > 0:
+			return u.conflict(operation) // rerere has staged a resolution, which the user should see.
+		default:
+			return stopped
 		}
 		head, err := u.repo.ReadHead(ctx)
 		if err != nil {

@@ -50,6 +50,9 @@ func (w *Work) Span() git.Span { return git.Span{From: w.Base, To: w.Commit} }
 // OwnSpan is Span without what is carried.
 func (w *Work) OwnSpan() git.Span { return git.Span{From: w.OwnBase, To: w.Commit} }
 
+// HasOwnCommits reports whether it has commits that neither the trunk nor another task has.
+func (w *Work) HasOwnCommits() bool { return w.Standing.Ahead > 0 && w.OwnBase != w.Commit }
+
 // Borrowed lists the commits with which other tasks' work ends.
 func (w *Work) Borrowed() []git.ID {
 	borrowed := slices.Clone(w.Absorbed)
@@ -123,7 +126,13 @@ func (s *survey) complete(ctx context.Context, asked []*Work) (err error) {
 	// Without a place for trial merges, nothing is known to conflict or to have been squashed.
 	_ = WithoutWriting(s.Project.Repo, func(view *git.Repo) error { return s.findLanded(ctx, view, s.Trunk.Tip, tasks) })
 	for _, w := range tasks {
-		w.Landed = w.Landed || w.Standing.Ahead == 0 && s.madeCommits(ctx, w.Branch)
+		if link := w.link; link != nil && link.LandedIn == "" && !link.Gone && s.onBranch(link.Branch) != nil {
+			s.forgetGivenUp(ctx, link, s.onBranch(link.Branch).Commit)
+		}
+		// A child that stands on its parent's commit has had nothing to land.
+		if w.Standing.Ahead == 0 || w.Landed && w.link != nil && slices.Contains(w.link.Commits, w.Commit) {
+			w.Landed = s.madeCommits(ctx, w.Branch)
+		}
 		for _, landing := range s.landings {
 			if w.Landed && landing.Head == w.Commit {
 				w.UndoneBy = landing.UndoneBy
