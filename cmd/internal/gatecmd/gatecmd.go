@@ -46,12 +46,13 @@ func AllowLooser(target *[]string) cli.Flag {
 type Runner func(context.Context, *gate.Gate, *project.Project, gate.Request) (*gate.Report, error)
 
 // InWorktree runs the gate on the files as they are.
-func InWorktree(ctx context.Context, g *gate.Gate, p *project.Project, request gate.Request) (*gate.Report, error) {
-	report, err := g.Run(ctx, p, request)
-	noteOutcome(p, request, report, err)
-	if err == nil && request.IsWholeGate() {
-		addFlags(ctx, p, report)
+func InWorktree(ctx context.Context, g *gate.Gate, p *project.Project, request gate.Request) (report *gate.Report, err error) {
+	if request.IsWholeGate() {
+		report, err = runAndFlag(ctx, g, p, request)
+	} else {
+		report, err = g.Run(ctx, p, request)
 	}
+	noteOutcome(p, request, report, err)
 	return report, err
 }
 

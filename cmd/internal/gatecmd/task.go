@@ -3,6 +3,10 @@ package gatecmd
 import (
 	"context"
 
+	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate"
@@ -37,25 +41,43 @@ type flagged struct {
 	Flags []review.Flag `json:"flags"`
 }
 
-// addFlags tells what the owner will be shown of a branch that passed. The flags
-// decide nothing here, so a failure to find them fails nothing.
-func addFlags(ctx context.Context, p *project.Project, report *gate.Report) {
-	data := flagged{report.Data, []review.Flag{}}
-	defer func() { report.Result.Data = data }()
-	span := git.Span{From: report.Data.Base, To: report.Data.Commit}
-	if span.From == "" || span.From == span.To {
-		return
+// flagsOfHead are what the owner will be shown of the commit.
+func flagsOfHead(ctx context.Context, p *project.Project) ([]review.Flag, error) {
+	head := p.Repo.Head.Commit
+	trunk, err := p.Trunk(ctx)
+	if err != nil || head == "" || trunk.Tip == "" || trunk.Tip == head {
+		return nil, err
 	}
-	trunk, _ := p.Trunk(ctx)
 	rules, err := review.RulesAt(ctx, p, trunk.Tip)
-	if err != nil {
-		return
+	if err != nil || rules.Spares(ctx, head, p.Config) {
+		return nil, err
 	}
-	flags, err := rules.Flags(ctx, []review.Change{{Span: span, Receipt: report.Receipt}})
-	if err != nil {
-		return
+	base, err := p.Repo.MergeBase(ctx, trunk.Tip, head)
+	if err != nil || base == "" || base == head {
+		return nil, err
 	}
-	data.Flags = result.List(flags[0])
+	flags, err := rules.Flags(ctx, []review.Change{{Span: git.Span{From: base, To: head}, Receipt: receipt.Read(p.Repo.Admin, adminstate.GateReceipt)}})
+	if err != nil {
+		return nil, err
+	}
+	return flags[0], nil
+}
+
+// runAndFlag finds the flags beside the gate, where they cost no time. They decide
+// nothing here, so a failure to find them fails nothing.
+func runAndFlag(ctx context.Context, g *gate.Gate, p *project.Project, request gate.Request) (*gate.Report, error) {
+	wait := parallel.Start(func() ([]review.Flag, error) { return flagsOfHead(ctx, p) })
+	report, err := g.Run(ctx, p, request)
+	flags, _ := wait()
+	if err == nil && report.Data.Commit == p.Repo.Head.Commit {
+		addFlags(report, flags)
+	}
+	return report, err
+}
+
+func addFlags(report *gate.Report, flags []review.Flag) {
+	data := flagged{report.Data, result.List(flags)}
+	report.Result.Data = data
 	for _, flag := range data.Flags {
 		// The gate has its own words for changed checks and limits.
 		if flag.Kind != review.Check && flag.Kind != review.Standard {

@@ -3,6 +3,7 @@
 package review
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -50,6 +51,9 @@ type Rules struct {
 	checkpoints []*config.Checkpoint
 	signers     string
 	hasPackages bool
+	// source is the config of the commit trunk.
+	source []byte
+	trunk  git.ID
 }
 
 // RulesAt reads the rules of a commit of the trunk, which may be "".
@@ -64,7 +68,10 @@ func RulesAt(ctx context.Context, p *project.Project, trunk git.ID) (*Rules, err
 	} else {
 		signers = "discern/signers" // No branch can change a file outside the repository.
 	}
-	return &Rules{Landing: written.Landing, project: p, checkpoints: written.Checkpoints, signers: signers, hasPackages: written.HasEach()}, nil
+	return &Rules{
+		Landing: written.Landing, project: p, checkpoints: written.Checkpoints, signers: signers, hasPackages: written.HasEach(),
+		source: written.Source, trunk: trunk,
+	}, nil
 }
 
 // NeedApproval reports whether work with these flags lands only as NAME@COMMIT.
@@ -81,6 +88,12 @@ func Loosened(flags []Flag) (names []string) {
 		}
 	}
 	return names
+}
+
+// Spares reports, mostly without starting Git, that a commit with this config can
+// have no flag: there is no checkpoint, and its gate and signers are the trunk's.
+func (r *Rules) Spares(ctx context.Context, commit git.ID, c *config.Config) bool {
+	return len(r.checkpoints) == 0 && !r.hasPackages && bytes.Equal(r.source, c.Source) && r.project.Objects.SameEntry(ctx, r.trunk, commit, r.signers)
 }
 
 // A Change is a span to look at. Paths, if known, are those that it changes.
@@ -195,6 +208,22 @@ func (r *Rules) compareConfigs(ctx context.Context, span git.Span) (flags []Flag
 	flags = checkFlags(compared.GateChanges)
 	for _, loosened := range compared.Loosened {
 		flags = append(flags, Flag{Kind: Standard, Name: loosened.Name, Message: config.StandardJob.StepName(loosened.Name) + " " + loosened.How})
+	}
+	// What every check runs under can gut it as well as its command can.
+	for _, setting := range []struct {
+		name string
+		same bool
+	}{
+		{"the setup commands", slices.Equal(before.SetupCommands(), after.SetupCommands())},
+		{"worktree.env", slices.Equal(before.Worktree.Env, after.Worktree.Env)},
+		{"gate.env_mode", before.Gate.EnvMode == after.Gate.EnvMode},
+		{"gate.pass_env", slices.Equal(before.Gate.PassEnv, after.Gate.PassEnv)},
+		{"gate.unread", slices.Equal(before.Gate.Unread, after.Gate.Unread)},
+		{"repository.trunk", before.Repository.Trunk == after.Repository.Trunk},
+	} {
+		if !setting.same {
+			flags = append(flags, Flag{Kind: Rule, Name: setting.name, Message: "it changes " + setting.name + ", on which every check rests"})
+		}
 	}
 	was, now := before.Outline(), after.Outline()
 	for _, table := range []string{"landing", "checkpoints", "share"} {

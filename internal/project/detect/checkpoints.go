@@ -42,5 +42,9 @@ func Checkpoints(files Files) string {
 			fmt.Fprintf(&toml, table, stack.Name, "removed-tests", "Why is a test removed or renamed?", style.paths, "removes_matching", style.test)
 		}
 	}
+	if _, found := files("package.json"); found {
+		fmt.Fprintf(&toml, table, "node", "scripts", "Does the script still check as much?", `["package.json"]`,
+			"removes_matching", `"(test|lint|typecheck|check)(:[^"]*)?"\s*:`)
+	}
 	return toml.String()
 }
