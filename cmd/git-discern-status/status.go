@@ -43,7 +43,7 @@ func statusCommand() cli.Command {
 				return cli.Reply{}, err
 			}
 			if watch {
-				return cli.Reply{}, watchStatus(ctx, p, request, call)
+				return watchStatus(ctx, p, request, call)
 			}
 			return statusReply(ctx, p, request)
 		},
@@ -58,19 +58,26 @@ func statusReply(ctx context.Context, p *project.Project, request status.Request
 	return cli.Reply{Result: r, Bare: true, Advises: true, Body: func(page *render.Page) { showStatus(page, data) }}, nil
 }
 
-func watchStatus(ctx context.Context, p *project.Project, request status.Request, call cli.Call) error {
-	return status.Follow(ctx, p, 0, func() (bool, error) {
+// watchStatus ends well when it is interrupted, or when its reader goes.
+func watchStatus(ctx context.Context, p *project.Project, request status.Request, call cli.Call) (cli.Reply, error) {
+	last := cli.Reply{Bare: true}
+	err := status.Follow(ctx, p, 0, func() (bool, error) {
 		// A config that is being edited may be invalid for a while.
 		now, err := p.Reload(ctx)
 		if now == nil {
 			return false, err
 		}
 		reply, err := statusReply(ctx, now, request)
-		if err == nil {
-			call.Redraw(reply)
+		if err != nil {
+			return false, err
 		}
-		return false, err
+		last.Result = reply.Result
+		return !call.Redraw(reply), nil
 	})
+	if err != nil && ctx.Err() == nil {
+		return cli.Reply{}, err
+	}
+	return last, nil
 }
 
 var (

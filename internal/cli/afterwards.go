@@ -13,7 +13,7 @@ import (
 
 // redraw shows one more reply of a command that stays live, if it reads
 // differently from the last. As JSON, each is an object on a line of its own.
-func (r *run) redraw(reply Reply) {
+func (r *run) redraw(reply Reply) (isRead bool) {
 	final := reply.Conclude(r.command.Verb, nil)
 	directTo(r.dir, &final)
 	draw := func(page *render.Page) {
@@ -29,6 +29,9 @@ func (r *run) redraw(reply Reply) {
 		r.page().Turn(was == "")
 		draw(r.page())
 	}
+	stdout := []unix.PollFd{{Fd: 1}}
+	_, _ = unix.Poll(stdout, 0)
+	return stdout[0].Revents&(unix.POLLERR|unix.POLLHUP) == 0
 }
 
 // become replaces this process with a command, and returns only if it cannot.

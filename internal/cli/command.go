@@ -43,7 +43,8 @@ type Call struct {
 	AfterDashes int
 	Progress    result.Progress
 	// Redraw shows a reply while the command goes on. The reply has a Body.
-	Redraw func(Reply)
+	// It reports whether anyone still reads.
+	Redraw func(Reply) bool
 }
 
 // A Reply is a result, and how to show it as text. With an error, the steps,
