@@ -158,7 +158,7 @@ func (h *history) land(dir string, args ...string) {
 			args = append(args, flag)
 		}
 	}
-	reply := h.discern(dir, h.sometimesMeddling(h.onDisk(h.at.dir)), append([]string{"accept"}, args...)...)
+	reply := h.acceptByRules(dir, h.sometimesMeddling(h.onDisk(h.at.dir)), args)
 	h.tally["branches landed"] += len(reply.Data.Landed)
 	for _, rejected := range reply.Data.Rejected {
 		h.tally["branches rejected: "+rejected.Reason]++
