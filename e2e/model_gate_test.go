@@ -18,6 +18,7 @@ func (h *history) gate(meddling []string, args ...string) {
 		files = h.onDisk(h.at.dir) // As the fixers left them.
 	}
 	h.checkSteps(reply, files, meddling != nil)
+	h.checkWorld(reply, files)
 	switch status := reply.Data.Receipt.Status; {
 	case args[0] != "done":
 	case status == "recorded" || status == "current":
@@ -86,7 +87,7 @@ func (h *history) doneRev() {
 		h.checkSteps(reply, files, meddling != nil)
 	}
 	if reply.OK {
-		h.needGreen("--rev passed", commit)
+		h.needFreshWorld("--rev passed", h.needGreen("--rev passed", commit))
 		h.tally["commits passed by --rev"]++
 	}
 }

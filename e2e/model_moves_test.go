@@ -65,7 +65,8 @@ var modelLines = [][]string{
 func spellModelLine(line string) string { return strings.Replace(line, "@", `. "$JOBS"; `, 1) }
 
 // modelConfig keeps its lines apart, so that Git can merge changes to them.
-func modelConfig() (config string) {
+func modelConfig() string {
+	config := worldConfig
 	for _, forms := range modelLines {
 		config += spellModelLine(forms[0]) + "\n\n"
 	}
@@ -179,6 +180,7 @@ func (h *history) discard() {
 // repair commits a green state, without which few histories would get to land.
 func (h *history) repair() {
 	h.clearIndexFlags()
+	h.repairWorld()
 	files, refused := h.onDisk(h.at.dir), []string{"broken\n", "ugly\n", "untidy\n"}
 	if !h.rule(files).jobs["test"].passes {
 		refused = append(refused, drawOne(h, "left\n", "right\n"))

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -23,6 +24,8 @@ type checkout map[string]checkedOutFile
 type checkedOutFile struct {
 	text       string
 	executable bool
+	// isLink makes text a symlink's target.
+	isLink bool
 }
 
 // A finding is what one job does on a checkout.
@@ -58,13 +61,17 @@ func (h *history) onDisk(dir string) checkout {
 			return err
 		case path == ".git" && entry.IsDir():
 			return fs.SkipDir
-		case path == ".git" || path == "out" || entry.IsDir():
+		case path == ".git" || path == "out" || entry.IsDir() || slices.Contains(worldIgnored, path):
 			return nil
+		case entry.Type() == fs.ModeSymlink:
+			target, err := os.Readlink(filepath.Join(dir, path))
+			files[path] = checkedOutFile{text: target, isLink: true}
+			return err
 		}
 		info, err := entry.Info()
 		h.check(err)
 		text, err := os.ReadFile(filepath.Join(dir, path))
-		files[path] = checkedOutFile{string(text), info.Mode()&0o100 != 0}
+		files[path] = checkedOutFile{text: string(text), executable: info.Mode()&0o100 != 0}
 		return err
 	}))
 	return files
@@ -80,7 +87,9 @@ func (h *history) inCommit(commit string) checkout {
 		if h.check(err); header.Typeflag == tar.TypeReg {
 			text, err := io.ReadAll(archive)
 			h.check(err)
-			files[header.Name] = checkedOutFile{string(text), header.Mode&0o100 != 0}
+			files[header.Name] = checkedOutFile{text: string(text), executable: header.Mode&0o100 != 0}
+		} else if header.Typeflag == tar.TypeSymlink {
+			files[header.Name] = checkedOutFile{text: header.Linkname, isLink: true}
 		}
 	}
 }
@@ -92,6 +101,11 @@ func (h *history) write(dir string, files checkout) {
 			mode = 0o755
 		}
 		h.check(os.MkdirAll(filepath.Dir(path), 0o755))
+		if file.isLink {
+			h.check(os.RemoveAll(path))
+			h.check(os.Symlink(file.text, path))
+			continue
+		}
 		h.check(os.WriteFile(path, []byte(file.text), mode))
 		h.check(os.Chmod(path, mode))
 	}
@@ -145,7 +159,10 @@ func (h *history) limitIn(files checkout) float64 {
 // needPass holds the claim that a job passes on some files to the oracle. That
 // it would pass is not enough: a real run must have seen the very same.
 func (h *history) needPass(claim, name string, files checkout) {
-	found := h.rule(files).jobs[name]
+	h.needWitness(claim, name, h.rule(files).jobs[name], files)
+}
+
+func (h *history) needWitness(claim, name string, found finding, files checkout) {
 	if !found.passes {
 		h.disagree("%s, but %s does not pass afresh on %v", claim, name, files)
 	}
@@ -171,6 +188,7 @@ func (h *history) checkSteps(reply modelReply, files checkout, meddled bool) {
 	for _, step := range reply.Steps {
 		found, known := want.jobs[step.Name]
 		switch {
+		case step.Name == worldJob:
 		case step.Outcome == "replayed":
 			h.needPass("a pass was replayed", step.Name, files)
 			h.tally["replays"]++
@@ -206,6 +224,7 @@ func (h *history) checkTrunk() {
 	values := strings.Fields(h.git(h.main, "log", "--walk-reflogs", "--format=%H", "main", "--"))
 	for ; h.trunkValues < len(values); h.trunkValues++ {
 		files := h.needGreen("the trunk moved to", values[len(values)-1-h.trunkValues])
+		h.needFreshWorld("the trunk moved", files)
 		if h.limitIn(files) < h.trunkLimit {
 			h.disagree("the trunk's limit slid from %v to %v", h.trunkLimit, h.limitIn(files))
 		}

@@ -84,6 +84,9 @@ type history struct {
 	commits []string
 	// flavour is a variable that the test job declares.
 	flavour string
+	// mood and toolVersion are what the job "world" runs with.
+	mood        string
+	toolVersion int
 
 	rulings     map[string]ruling
 	trunkValues int
@@ -102,11 +105,14 @@ type modelReply struct {
 	Steps          []struct{ Name, Outcome string }
 	Data           struct {
 		Path, Branch string
-		Receipt      struct{ Status string }
-		Standards    []struct{ Value float64 }
-		Pinned       []struct{ To float64 }
-		Landed       []string
-		Rejected     []struct{ Reason string }
+		Receipt      struct {
+			Status     string
+			LocalFiles []string `json:"local_files"`
+		}
+		Standards []struct{ Value float64 }
+		Pinned    []struct{ To float64 }
+		Landed    []string
+		Rejected  []struct{ Reason string }
 	}
 }
 
@@ -124,6 +130,7 @@ func newHistory(t *testing.T, random *rand.Rand) *history {
 	for _, folder := range modelFolders {
 		files[folder+"a"], files[folder+"b"] = checkedOutFile{text: "one\n"}, checkedOutFile{text: "two\n"}
 	}
+	h.addWorld(files)
 	h.write(h.main, files)
 	h.git(h.main, "init", "--quiet")
 	h.commit(h.main)
@@ -178,7 +185,7 @@ func (h *history) check(err error) {
 }
 
 func (h *history) environment() []string {
-	return append(slices.Clone(h.env), "JOBS="+filepath.Join(sourceDir, "e2e", "model", "jobs.sh"), "WITNESSES="+h.witnesses, "FLAVOUR="+h.flavour)
+	return append(slices.Concat(h.env, h.worldEnvironment()), "JOBS="+filepath.Join(sourceDir, "e2e", "model", "jobs.sh"), "WITNESSES="+h.witnesses, "FLAVOUR="+h.flavour)
 }
 
 func (h *history) run(dir string, env []string, program string, args ...string) (string, error) {

@@ -29,6 +29,7 @@ func rows() []row {
 	return []row{
 		{name: "receipt", work: "Current receipt, 200 files", against: turbo, must: 0.65, goal: 0.35, prepare: receiptAndTurbo(200)},
 		{name: "receipt-large", work: "Current receipt, 50,000 files", against: porcelain, must: 1.15, goal: 0.8, prepare: receiptAndStatus(50_000)},
+		{name: "receipt-packages", work: "Current receipt, 1,000 installed packages", against: "the same with none", must: 1.15, prepare: packagesAndNone(1000)},
 		{name: "jobs", work: "10 no-op jobs, 200 files", against: lefthook, must: 1.15, goal: 0.75, prepare: rerunAnd((*lab).lefthook, 200, 10)},
 		{name: "jobs-prek", work: "10 no-op jobs, 200 files", against: "prek", prepare: rerunAnd((*lab).prek, 200, 10)},
 		{name: "jobs-large", work: "10 no-op jobs, 50,000 files", against: lefthook, must: 1.9, goal: 1, prepare: rerunAnd((*lab).lefthook, 50_000, 10)},

@@ -12,7 +12,9 @@ import (
 func revoke(outcomes *Outcomes, request Request, store cache.Local) (hints []string) {
 	start := outcomes.Start
 	for _, job := range start.Config.Jobs {
-		if o := outcomes.Of(job); o != nil && o.Ran() && o.Result.Red() && store.Forget(o.Node.Key) != nil {
+		// A pass with other local files may still be true.
+		holdsHere := func(pass cache.Pass) bool { return len(start.Differing(job, pass.Local)) == 0 }
+		if o := outcomes.Of(job); o != nil && o.Ran() && o.Result.Red() && store.Forget(o.Node.Key, holdsHere) != nil {
 			hints = append(hints, "An earlier pass of "+job.Name()+" could not be removed from the store. Use --rerun until it can be.")
 		}
 	}

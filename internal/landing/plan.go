@@ -35,7 +35,7 @@ func (l *lander) plan(ctx context.Context, branches []*branch) (landingPlan, err
 					return err
 				}
 			}
-			return l.land(ctx, branches)
+			return l.landInRounds(ctx, branches)
 		},
 		Preview: func(ctx context.Context) (summaries []string, err error) {
 			merged, summaries, err = l.previewLanding(ctx, branches)

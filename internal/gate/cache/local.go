@@ -114,11 +114,17 @@ func (s Local) Put(pass Pass) error {
 	return nil
 }
 
-// Forget removes a pass after a failure on the same key.
-func (s Local) Forget(k key.Key) error {
+// Forget removes the passes that a failure on the same key has disproved.
+func (s Local) Forget(k key.Key, isDisproved func(Pass) bool) error {
 	// A read-only mount refuses to remove even what is not there.
-	if _, found := s.get(k); !found {
+	stored, found := s.get(k)
+	kept := slices.DeleteFunc(stored.Variants(), isDisproved)
+	switch {
+	case !found || len(kept) == len(stored.Variants()):
 		return nil
+	case len(kept) == 0:
+		return record.Remove(s.path(k))
 	}
-	return record.Remove(s.path(k))
+	kept[0].Earlier = kept[1:]
+	return record.WriteUnsynced(s.path(k), kept[0])
 }

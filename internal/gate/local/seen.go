@@ -59,10 +59,18 @@ func (f *Files) isSettings(name string) bool {
 func (f *Files) settings() []File {
 	if f.settingFiles == nil {
 		entries := slices.DeleteFunc(slices.Clone(f.ignored), func(entry string) bool { return strings.HasSuffix(entry, "/") || !f.isSettings(entry) })
-		files, _ := f.walk(append(entries, f.entriesAt(f.included().Roots())...))
+		files, _ := f.walk(append(entries, f.entriesAt(rootsOf(f.included()))...))
 		f.settingFiles = append([]File{}, slices.DeleteFunc(files, func(file File) bool { return !f.isSettings(file.Path) || f.isMade(file) })...)
 	}
 	return f.settingFiles
+}
+
+// rootsOf gives each pattern's own root, so that one which may match anywhere hides no other.
+func rootsOf(list pattern.List) (roots []string) {
+	for i := range list {
+		roots = append(roots, list[i:i+1].Roots()...)
+	}
+	return roots
 }
 
 // entriesAt picks the paths at which something ignored is, and ends each folder's in a slash.
@@ -95,7 +103,7 @@ func (f *Files) NamedBy(patterns []string) []string {
 		isNamed, _ := outright.Decide(name, isDir)
 		return !isNamed
 	})
-	return append(entries, f.entriesAt(outright.Roots())...)
+	return append(entries, f.entriesAt(rootsOf(outright))...)
 }
 
 // named lists what counts for a job whether or not it is opened: the files that

@@ -67,7 +67,7 @@ func (p *Plan) decide(n *Node, known cache.Pass) {
 // choosePass replays the first pass that holds here, or says why the latest does not.
 func (p *Plan) choosePass(n *Node, passes []cache.Pass) {
 	for _, pass := range passes {
-		switch differing := p.Snapshot.differing(n.Job, pass.Local); {
+		switch differing := p.Snapshot.Differing(n.Job, pass.Local); {
 		case n.Job.Standard != nil && pass.Value == nil:
 		case len(differing) > 0:
 			n.Why = cmp.Or(n.Why, "changed: "+local.Describe(differing))

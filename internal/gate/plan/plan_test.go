@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/git-discern/git-discern/internal/gate/cache"
 	"github.com/git-discern/git-discern/internal/gate/key"
@@ -187,6 +188,18 @@ func BenchmarkKeys(b *testing.B) {
 					planWith(b, (&Snapshot{Project: p, Config: parsed}).WithTree(tree), &fakeCache{}, err)
 				}
 			})
+		}
+	}
+}
+
+func TestAPassThatExpiresIsReplayedOnlyWithinItsTime(t *testing.T) {
+	const source = "jobs.test = { run = 't', cache = '1h' }"
+	node := planFor(t, source, &fakeCache{}).Nodes[0]
+	for age, want := range map[time.Duration]Action{time.Minute: Replay, 61 * time.Minute: Run, -time.Hour: Run} {
+		p := planFor(t, source, &fakeCache{})
+		p.Asked = time.Now()
+		if p.decide(node, cache.Pass{Key: node.Key, At: time.Now().Add(-age)}); node.Action != want {
+			t.Errorf("a pass that is %v old: got %s, want %s", age, node.Action, want)
 		}
 	}
 }

@@ -29,7 +29,8 @@ func (s *Snapshot) Clues(job *config.Job) local.Clues {
 	return clues
 }
 
-func (s *Snapshot) differing(job *config.Job, seen local.Seen) []string {
+// Differing lists the local files for which a job's pass does not hold here.
+func (s *Snapshot) Differing(job *config.Job, seen local.Seen) []string {
 	return s.Local.Differing(seen, s.Clues(job))
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/suite"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/toolchain"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -39,6 +41,17 @@ func checkJobs(ctx context.Context, check *Check, p *project.Project) error {
 		env := shared.With(job.Assignments()...)
 		followsOthers := len(job.Needs) > 0 || builds && job.Stage != config.Fix && job.Stage != config.Build
 		checkJob(check, job, filepath.Join(p.Repo.Root, job.Dir), env, followsOthers)
+	}
+	return checkInstalls(ctx, check, p)
+}
+
+func checkInstalls(ctx context.Context, check *Check, p *project.Project) error {
+	s, err := plan.Scan(ctx, p, plan.ScanOptions{NamesOnly: true})
+	if err != nil {
+		return err
+	}
+	for _, foreign := range s.Foreign(s.Config.Jobs) {
+		check.found(Problem, toolchain.ForeignRemedy, "%s", foreign.Describe())
 	}
 	return nil
 }

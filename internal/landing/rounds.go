@@ -1,0 +1,76 @@
+package landing
+
+import (
+	"context"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project/config"
+)
+
+// The rounds of a batch, in the order that they land.
+const (
+	leavesTheGate = iota
+	editsAScript
+	editsACheck
+	roundCount
+)
+
+// landInRounds lands the branches that change the gate after the others, so
+// that those meet the gate as the trunk has it.
+func (l *lander) landInRounds(ctx context.Context, branches []*branch) error {
+	if len(branches) < 2 {
+		return l.land(ctx, branches)
+	}
+	commits := make([]git.ID, len(branches))
+	for i, b := range branches {
+		commits[i] = b.Commit
+	}
+	standings, err := l.project.Repo.Standings(ctx, l.tip, commits)
+	if err != nil {
+		return err
+	}
+	scripts, hasPackages := l.scriptsOfTheTrunk(ctx)
+	var rounds [roundCount][]*branch
+	for _, b := range branches {
+		round, changed := leavesTheGate, standings[b.Commit].Changed
+		if (hasPackages || slices.Contains(changed, config.FileName)) && l.changesChecks(ctx, b.Commit, standings[b.Commit].Base) {
+			round = editsACheck
+		} else if slices.ContainsFunc(changed, func(path string) bool { return scripts[path] }) {
+			round = editsAScript
+		}
+		rounds[round] = append(rounds[round], b)
+	}
+	for _, round := range rounds {
+		if err := l.land(ctx, round); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// scriptsOfTheTrunk has the files in which its jobs' commands are written. A
+// config that cannot be read has none, and its gate will say what is wrong.
+func (l *lander) scriptsOfTheTrunk(ctx context.Context) (scripts map[string]bool, hasPackages bool) {
+	s, err := plan.ScanCommit(ctx, l.project, l.tip, l.tip)
+	if err != nil {
+		return nil, false
+	}
+	scripts = map[string]bool{}
+	for _, job := range s.Config.Jobs {
+		for _, path := range s.Keys.Use(job).Scripts {
+			scripts[path] = true
+		}
+	}
+	return scripts, s.Config.HasEach()
+}
+
+func (l *lander) changesChecks(ctx context.Context, commit, base git.ID) bool {
+	s, err := plan.ScanCommit(ctx, l.project, commit, base)
+	if err != nil {
+		return true
+	}
+	review, err := s.Review(ctx)
+	return err != nil || len(review.GateChanges) > 0
+}
