@@ -9,7 +9,6 @@ package gitobj
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,7 +17,6 @@ import (
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
-	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 
 	"github.com/git-discern/git-discern/internal/base/smallfile"
@@ -107,72 +105,30 @@ func (r *Reader) refsInProcess(names []string) (map[string]git.Ref, bool) {
 }
 
 // Commit describes a commit.
-func (r *Reader) Commit(ctx context.Context, id git.ID) (described git.Commit, err error) {
-	if r.withCommit(id, func(commit *object.Commit) error {
-		subject, _, _ := strings.Cut(commit.Message, "\n")
-		described = git.Commit{Tree: git.ID(commit.TreeHash.String()), Subject: subject, Time: commit.Committer.When.Unix()}
-		return nil
-	}) {
+func (r *Reader) Commit(ctx context.Context, id git.ID) (git.Commit, error) {
+	if described, err := r.commit(id); err == nil {
 		return described, nil
 	}
 	return r.repo.ReadCommit(ctx, id)
 }
 
-var errNotPlain = errors.New("not a plain file")
-
 // File returns a file as a commit has it, through symlinks within the commit.
 // It stops one byte past smallfile.MaxBytes.
 func (r *Reader) File(ctx context.Context, id git.ID, path string) (content []byte, found bool, err error) {
-	if r.withCommit(id, func(commit *object.Commit) error {
-		file, err := commit.File(path)
-		if err != nil {
-			return err
+	if file, err := r.entryAt(id, path); err == nil && file.mode.IsFile() {
+		if content, err := r.read(plumbing.BlobObject, file.id, smallfile.MaxBytes+1); err == nil {
+			return content, true, nil
 		}
-		if !git.Mode(file.Mode).IsFile() {
-			return errNotPlain
-		}
-		reader, err := file.Reader()
-		if err != nil {
-			return err
-		}
-		content, err = io.ReadAll(io.LimitReader(reader, smallfile.MaxBytes+1))
-		return errors.Join(err, reader.Close())
-	}) {
-		return content, true, nil
 	}
 	return r.repo.ReadFile(ctx, id, path)
 }
 
 // SameEntry reports whether two commits have the same at path, or both nothing.
 func (r *Reader) SameEntry(ctx context.Context, a, b git.ID, path string) bool {
-	var entries [2]object.TreeEntry
-	for i, id := range []git.ID{a, b} {
-		if !r.withCommit(id, func(commit *object.Commit) error {
-			tree, err := commit.Tree()
-			if err != nil {
-				return err
-			}
-			entry, err := tree.FindEntry(path)
-			if err == nil {
-				entries[i] = *entry
-			} else if errors.Is(err, object.ErrEntryNotFound) || errors.Is(err, object.ErrDirectoryNotFound) {
-				return nil
-			}
-			return err
-		}) {
-			return r.repo.SameEntry(ctx, a, b, path)
-		}
+	inA, errA := r.entryAt(a, path)
+	inB, errB := r.entryAt(b, path)
+	if errA != nil || errB != nil {
+		return r.repo.SameEntry(ctx, a, b, path)
 	}
-	return entries[0] == entries[1]
-}
-
-// withCommit reports whether go-git had the answer.
-func (r *Reader) withCommit(id git.ID, read func(*object.Commit) error) bool {
-	if r.storage == nil || !r.smallPacks() {
-		return false
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	commit, err := object.GetCommit(r.storage, plumbing.NewHash(string(id)))
-	return err == nil && read(commit) == nil
+	return inA == inB
 }

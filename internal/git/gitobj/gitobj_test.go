@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/go-git/go-git/v5/plumbing/object"
-
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/gittest"
 )
@@ -68,7 +66,7 @@ func TestReaderAgreesWithGit(t *testing.T) {
 			checkRefs(t, r, reader)
 			head := git.ID(r.Git("rev-parse", "HEAD"))
 			checkObjects(t, r, reader, head)
-			if c.inProcess && !reader.withCommit(head, func(*object.Commit) error { return nil }) {
+			if file, err := reader.entryAt(head, "dir/é b.txt"); c.inProcess && (err != nil || !file.mode.IsFile()) {
 				t.Error("go-git did not read the commit")
 			}
 		})
