@@ -18,7 +18,8 @@ import (
 // Wanted is what a tree asks to have installed. Each digest is "" if it has nothing to cover.
 type Wanted struct {
 	// Lockfiles decide what repository.ensure installs: each stack's own, or its
-	// manifests if it has none, and the files that the command names.
+	// manifests if it has none, and the files that the command names. With no such
+	// command, they are the lockfiles of the stacks that install into the worktree.
 	Lockfiles []string
 	// Ensure digests those files and that command.
 	Ensure string
@@ -38,7 +39,7 @@ func WantedBy(c *config.Config, tools *toolchain.Toolchain, env proc.Env) (w Wan
 	for _, stack := range detect.Stacks() {
 		files := tools.Manifests(stack.Name)
 		lockfiles := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !stack.HasLockfile(path.Base(file)) })
-		if len(lockfiles) == 0 {
+		if len(lockfiles) == 0 && c.HasOwnEnsure() {
 			lockfiles = files
 		}
 		// The other stacks' tools install what they need as they run.
@@ -53,7 +54,7 @@ func WantedBy(c *config.Config, tools *toolchain.Toolchain, env proc.Env) (w Wan
 	var ensure []string
 	if c.HasOwnEnsure() {
 		ensure = c.Repository.Ensure
-		w.Lockfiles = slices.Concat(w.Lockfiles, unknownTo(ensure), otherLockfiles(tools.Tree, manifests))
+		w.Lockfiles = slices.Concat(w.Lockfiles, unknownTo(ensure), tools.OtherLockfiles)
 	}
 	if len(w.Lockfiles) > 0 {
 		w.Ensure = digest(ensure, w.Lockfiles, tools.Tree)
@@ -62,7 +63,7 @@ func WantedBy(c *config.Config, tools *toolchain.Toolchain, env proc.Env) (w Wan
 		w.Steps = digest(nil, unknownTo(c.Worktree.Steps), tools.Tree)
 	}
 	if len(commands) > 0 && !c.Detected {
-		w.SetupFiles = append(unknownTo(commands), otherLockfiles(tools.Tree, manifests)...)
+		w.SetupFiles = append(unknownTo(commands), tools.OtherLockfiles...)
 		w.Setup = digest(commands, w.SetupFiles, tools.Tree)
 	}
 	w.Whole = digest(append(commands, w.Setup), manifests, tools.Tree)
@@ -95,14 +96,6 @@ func isMarker(name string) bool {
 	return slices.ContainsFunc(detect.Stacks(), func(s detect.Stack) bool { return slices.Contains(s.Markers, name) })
 }
 
-func otherLockfiles(tree *snapshot.Tree, known []string) (files []string) {
-	for i := range tree.Files {
-		if file := tree.Files[i].Path; path.Ext(file) == ".lock" && !slices.Contains(known, file) {
-			files = append(files, file)
-		}
-	}
-	return files
-}
 
 func digest(commands, paths []string, tree *snapshot.Tree) string {
 	facts := fmt.Appendf(nil, "%q", commands)

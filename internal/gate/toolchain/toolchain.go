@@ -31,6 +31,9 @@ type Source struct {
 // A Toolchain works out once what several jobs share. It is not safe for concurrent use.
 type Toolchain struct {
 	Source
+	// OtherLockfiles are those of the tree that no known stack owns.
+	OtherLockfiles []string
+
 	reader *command.Reader
 	// manifests has each stack's markers and lockfiles in the tree, and marked the folders of its markers.
 	manifests, marked map[string][]string
@@ -76,6 +79,9 @@ func New(source Source) *Toolchain {
 			owners = byName["requirements*.txt"]
 		}
 		if len(owners) == 0 {
+			if strings.HasSuffix(name, ".lock") {
+				t.OtherLockfiles = append(t.OtherLockfiles, file)
+			}
 			continue
 		}
 		stack := owners[0]
@@ -103,7 +109,10 @@ func (t *Toolchain) Of(commands []string, dir string, env proc.Env, own []string
 		env = env.With(own...)
 	}
 	use := &Use{Reading: t.reader.Read(commands, dir, env), Digests: map[string]string{}, env: env}
-	use.Stacks, use.Inputs = t.stacksOf(use.Reading), slices.Clone(use.Scripts)
+	stacks, takesAll := t.stacksOf(use.Reading)
+	if use.Stacks, use.Inputs = stacks, slices.Clone(use.Scripts); takesAll {
+		use.Inputs = append(use.Inputs, t.inLineWith(dir, t.OtherLockfiles)...)
+	}
 	for _, program := range use.Programs {
 		if file, inTree := t.Tree.Find(t.Tree.Resolve(program.Path)); inTree && !filepath.IsAbs(program.Path) {
 			use.Inputs = append(use.Inputs, file.Path)
@@ -143,19 +152,20 @@ func (t *Toolchain) inLineWith(dir string, files []string) []string {
 
 // stacksOf gives a job the stacks of its programs. If any of them could run
 // whatever it likes, the job also takes every stack that the tree uses.
-func (t *Toolchain) stacksOf(reading *command.Reading) (stacks []detect.Stack) {
+func (t *Toolchain) stacksOf(reading *command.Reading) (stacks []detect.Stack, takesAll bool) {
 	named, takesAll := map[string]bool{}, reading.Opaque
 	for _, program := range reading.Programs {
 		stack, isKnown := t.stackOf(program)
 		named[stack], takesAll = true, takesAll || !isKnown
 	}
 	delete(named, "")
+	takesAll = takesAll || len(named) == 0
 	for _, stack := range detect.Stacks() {
-		if named[stack.Name] || (takesAll || len(named) == 0) && t.marked[stack.Name] != nil {
+		if named[stack.Name] || takesAll && t.marked[stack.Name] != nil {
 			stacks = append(stacks, stack)
 		}
 	}
-	return stacks
+	return stacks, takesAll
 }
 
 // stackOf returns "" for a program that is known to belong to no stack.
