@@ -18,7 +18,7 @@ func start() cli.Command {
 	var request typedRequest
 	return cli.Command{
 		Verb: "setup", Summary: "Start setting the project up, and print the brief for the rest",
-		Description: "Write discern.toml with the detected jobs, skeletons of the map and the guidance, and the agent hosts' files. " +
+		Description: "Write discern.toml with the detected and imported jobs, skeletons of the map and the guidance, and the agent hosts' files. " +
 			"It overwrites nothing of yours and commits nothing. Run it again to print the brief again.\n" +
 			"Exit status 0 does not mean that setup is finished: it is when `git discern setup done` passes. " +
 			"With --agents none, that command is all that is left.",
@@ -70,6 +70,7 @@ func (r *typedRequest) flags() []cli.Flag {
 		cli.String(&r.agents, "agents", "LIST", "Write for these hosts: "+strings.Join(hosts.Names(), ", ")+", or none; default: "+strings.Join(hosts.Default(), ",")).
 			Completing(func(context.Context) []string { return append(hosts.Names(), hosts.None) }),
 		cli.Bool(&r.NoSingleWriter, "no-single-writer", "Write no agent profiles, so that any agent may edit"),
+		cli.Bool(&r.Import, "import", "Add jobs from lefthook, lint-staged, pre-commit and turbo, also to a config that is already there"),
 		cli.String(&r.ConfigFile, "config", "FILE", "Install FILE as discern.toml, as it is; for scripts"),
 	}
 }
@@ -79,6 +80,8 @@ func (r *typedRequest) serve(ctx context.Context, verb string, run func(context.
 	switch problem := hosts.Misnamed(names); {
 	case r.ConfigFile != "" && (r.agents != "" || r.NoSingleWriter):
 		return setup.Report{}, cli.UsageError(verb, "--config installs the file as it is; set project.agents and project.single_writer there")
+	case r.ConfigFile != "" && r.Import:
+		return setup.Report{}, cli.UsageError(verb, "--config installs the file as it is; run setup --import afterwards")
 	case problem != "":
 		return setup.Report{}, cli.UsageError(verb, "%s", problem)
 	case r.agents != "" && (len(names) == 0 || len(names) > 1 && slices.Contains(names, hosts.None)):

@@ -147,6 +147,6 @@ func (v *Verdict) checkKeys(ctx context.Context, planned *plan.Plan, after *plan
 // configChanged guards the moment between reading the config and scanning the
 // tree, in which a weaker config could have been put back.
 func configChanged(start *plan.Snapshot) bool {
-	now, _ := config.Load(start.Project.Repo.Root)
+	now, _ := config.Load(start.Project.Repo.Root, start.Tree.Paths)
 	return !bytes.Equal(now.Source, start.Config.Source)
 }

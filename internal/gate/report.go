@@ -10,6 +10,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project/detect"
 	"github.com/git-discern/git-discern/internal/state/logbook"
 )
 
@@ -45,10 +46,12 @@ type Data struct {
 	// Fixed has the files that fix jobs and generators changed.
 	Fixed []string `json:"fixed"`
 	// Detected has the jobs of a project with no config.
-	Detected []DetectedJob      `json:"detected,omitempty"`
-	DryRun   bool               `json:"dry_run,omitempty"`
-	Plan     []plan.Explanation `json:"plan,omitempty"`
-	Pinned   []standard.Pin     `json:"pinned,omitempty"`
+	Detected []DetectedJob `json:"detected,omitempty"`
+	// Undetected has the signs of checks that those jobs do not cover.
+	Undetected []detect.Omission  `json:"undetected,omitempty"`
+	DryRun     bool               `json:"dry_run,omitempty"`
+	Plan       []plan.Explanation `json:"plan,omitempty"`
+	Pinned     []standard.Pin     `json:"pinned,omitempty"`
 }
 
 // treeDrift is the failed stage of a commit that a fixer or generator changes.
@@ -102,9 +105,7 @@ func (r *Report) begin(s *plan.Snapshot, request Request) {
 	r.Data.Commit, r.Data.Base, r.Data.DryRun = s.Tree.Head.Commit, s.Base, request.DryRun
 	r.logEntry, r.OnCommit = &logbook.Run{}, s.Tree.IsExact()
 	if s.Config.Detected {
-		for _, job := range s.Config.Jobs {
-			r.Data.Detected = append(r.Data.Detected, DetectedJob{job.Name(), strings.Join(job.Run, " && ")})
-		}
+		r.describeDetection(s, request)
 	}
 }
 

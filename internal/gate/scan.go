@@ -104,6 +104,9 @@ func checkWorktree(ctx context.Context, p *project.Project, request Request) err
 			return err
 		}
 	}
+	if p.Config.Detected && len(p.Config.Jobs) == 0 {
+		return nil // checkSnapshot refuses it, and can say what was not detected.
+	}
 	return request.NeedJobs(ctx, p, p.Config)
 }
 
@@ -117,6 +120,9 @@ func probe(p *project.Project, request Request) (adminstate.Authority, error) {
 // checkSnapshot begins the report, and refuses what no receipt could excuse.
 func (g *Gate) checkSnapshot(ctx context.Context, s *plan.Snapshot, request Request, report *Report) error {
 	report.begin(s, request)
+	if s.Config.Detected && len(s.Config.Jobs) == 0 {
+		return request.NeedJobs(ctx, s.Project, s.Config)
+	}
 	report.hint(s.Project.ConfigLeftBehind(ctx, s.Config))
 	if request.IsWholeGate() && g.Precheck != nil {
 		hint, err := g.Precheck(s)

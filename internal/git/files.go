@@ -12,6 +12,14 @@ import (
 // listFiles is ls-files with the shortcuts off that could hide a file.
 var listFiles = []string{"-c", "core.fsmonitor=false", "-c", "core.untrackedCache=false", "ls-files", "-z"}
 
+// Paths lists, sorted, the files that are in the index or not ignored. It is for
+// callers that scan the worktree afterwards, and leaves errors to that scan.
+func (r *Repo) Paths(ctx context.Context) []string {
+	paths, _ := r.readRecords(ctx, slices.Concat(listFiles, []string{"--cached", "--others", "--exclude-standard"})...)
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
 // Ignored lists the ignored files at or below the paths, or anywhere if none is given.
 func (r *Repo) Ignored(ctx context.Context, paths ...string) ([]string, error) {
 	args := slices.Concat(listFiles, []string{"--others", "--ignored", "--exclude-standard", "--"})

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -52,7 +53,7 @@ func Open(ctx context.Context, dir string) (*Project, error) {
 func Load(ctx context.Context, repo *git.Repo) (p *Project, err error) {
 	p = &Project{Repo: repo, Objects: gitobj.New(repo)}
 	if repo.Root != "" {
-		p.Config, err = config.Load(repo.Root)
+		p.Config, err = config.Load(repo.Root, func() []string { return repo.Paths(ctx) })
 	} else if p.Config, err = p.ConfigAt(ctx, repo.Head.Commit); p.Config == nil {
 		return nil, err
 	}
@@ -90,7 +91,7 @@ func (p *Project) TrunkNow(ctx context.Context) (trunk.Trunk, error) {
 // ConfigAt returns a commit's own config, or the jobs detected in it.
 func (p *Project) ConfigAt(ctx context.Context, commit git.ID) (*config.Config, error) {
 	if commit == "" {
-		return config.Detect(func(string) ([]byte, bool) { return nil, false })
+		return config.Detect(detect.NewTree(func(string) ([]byte, bool) { return nil, false }, nil))
 	}
 	source, found, err := p.Objects.File(ctx, commit, config.FileName)
 	if err != nil {
@@ -103,13 +104,22 @@ func (p *Project) ConfigAt(ctx context.Context, commit git.ID) (*config.Config, 
 		return nil, err
 	}
 	read := p.FilesAt(ctx, commit)
-	return config.Detect(func(path string) ([]byte, bool) {
-		if !names[path] {
+	return config.Detect(detect.NewTree(func(path string) ([]byte, bool) {
+		top, _, isBelow := strings.Cut(path, "/")
+		if !names[top] {
 			return nil, false
 		}
-		content, _ := read(path)
-		return content, true
-	})
+		content, found := read(path)
+		return content, found || !isBelow
+	}, func() (paths []string) {
+		// The scan that follows meets the same error, and reports it.
+		entries, _ := p.Repo.ListTree(ctx, commit)
+		for _, entry := range entries {
+			paths = append(paths, entry.Path)
+		}
+		slices.Sort(paths)
+		return paths
+	}))
 }
 
 // FilesAt reads files from a commit.

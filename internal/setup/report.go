@@ -17,6 +17,8 @@ type Report struct {
 	Changes
 	// Brief is set when setup was started and is not finished.
 	Brief string
+
+	draft Draft
 }
 
 // Changes is the `data` of refresh and uninstall, and a part of setup's.

@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -24,7 +23,9 @@ type Request struct {
 	// Agents is nil unless it was chosen.
 	Agents         []string
 	NoSingleWriter bool
-	DryRun         bool
+	// Import also takes jobs into a config that is already there.
+	Import bool
+	DryRun bool
 }
 
 // State is the `data` of setup and its subcommands.
@@ -35,6 +36,7 @@ type State struct {
 	Ready      *bool                  `json:"ready,omitempty"`
 	Unfinished *setupstate.Unfinished `json:"setup_unfinished,omitempty"`
 	Brief      string                 `json:"brief,omitempty"`
+	Draft
 	Changes
 }
 
@@ -57,8 +59,11 @@ func Start(ctx context.Context, repo *git.Repo, request Request) (r Report, err 
 	if err != nil {
 		return Report{Result: result.Result{Data: State{Changes: Changes{Plan: []string{}}}}}, err
 	}
-	state := State{Changes: r.Changes}
-	r.Hints = append(r.Hints, c.Hints...)
+	state := State{Changes: r.Changes, Draft: r.draft}
+	r.Hints = slices.Concat(r.draft.hints(), r.Hints, c.Hints)
+	if request.Import && len(r.draft.Imported)+len(r.draft.NotImported) == 0 {
+		r.Hints = append(r.Hints, "There is nothing to import: no config of lefthook, lint-staged, pre-commit or turbo was found.")
+	}
 	if c.Project.Agents == nil {
 		r.Hints = append(r.Hints, "No agent host is wired, since "+config.FileName+" has no project.agents. "+
 			"To add some: git discern setup --agents "+strings.Join(hosts.Default(), ","))
@@ -105,14 +110,14 @@ func (r *Report) planStart(ctx context.Context, repo *git.Repo, request Request)
 	if err := repo.NeedWorktree(); err != nil {
 		return nil, nil, err
 	}
-	existing, err := config.Load(repo.Root)
+	existing, err := config.Load(repo.Root, nil)
 	if err != nil {
 		return nil, nil, err
 	}
-	if existing.Meta.Bootstrapped && request.ConfigFile == "" && request.Agents == nil && !request.NoSingleWriter {
+	if existing.Meta.Bootstrapped && request.ConfigFile == "" && request.Agents == nil && !request.NoSingleWriter && !request.Import {
 		return existing, nil, nil
 	}
-	source, err := request.configSource(repo.Root, existing)
+	source, err := request.configSource(detect.NewTree(detect.OnDisk(repo.Root), func() []string { return repo.Paths(ctx) }), existing, &r.draft)
 	if err == nil {
 		c, err = config.Parse(source)
 	}
@@ -144,8 +149,8 @@ func (r *Report) planStart(ctx context.Context, repo *git.Repo, request Request)
 }
 
 // configSource is what discern.toml should hold. Of one that is there, only
-// the values that flags name are changed.
-func (r Request) configSource(root string, existing *config.Config) (source []byte, err error) {
+// what flags ask for is changed.
+func (r Request) configSource(tree detect.Tree, existing *config.Config, draft *Draft) (source []byte, err error) {
 	switch {
 	case r.ConfigFile != "":
 		return r.givenConfig(existing)
@@ -153,18 +158,17 @@ func (r Request) configSource(root string, existing *config.Config) (source []by
 		if r.Agents == nil {
 			r.Agents = hosts.Default()
 		}
-		return []byte(strings.NewReplacer(
-			"{agents}", tomlList(r.Agents), "{single_writer}", strconv.FormatBool(!r.NoSingleWriter),
-			"{jobs}\n", detect.TOML(detect.Jobs(detect.OnDisk(root))),
-			"{checkpoints}\n", detect.Checkpoints(detect.OnDisk(root)),
-		).Replace(embedded("discern.toml"))), nil
+		return draft.newConfig(tree, r)
 	}
 	source = existing.Source
 	if r.Agents != nil && (existing.Project.Agents == nil || !slices.Equal(r.Agents, existing.Project.Agents)) {
-		source, err = config.Set(source, tomlList(r.Agents), "project", "agents")
+		source, err = config.Set(source, detect.List(r.Agents), "project", "agents")
 	}
 	if err == nil && r.NoSingleWriter {
 		source, err = config.Set(source, "false", "project", "single_writer")
+	}
+	if err == nil && r.Import {
+		source, err = draft.addImports(tree, r, existing, source)
 	}
 	return source, err
 }
@@ -187,12 +191,4 @@ func (r Request) givenConfig(existing *config.Config) ([]byte, error) {
 			Next("Setup overwrites nothing. Move %s away first, or leave out --config.", config.FileName)
 	}
 	return source, nil
-}
-
-func tomlList(names []string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = strconv.Quote(name)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
 }

@@ -20,7 +20,7 @@ const teardownKey = "worktree.teardown"
 // worktree, unless goOn is set or its folder is already gone.
 func (m *Manager) planTeardown(fleet *Fleet, w git.Worktree, goOn bool) effect.Plan {
 	id, wasReadied := identity.Read(w.Admin)
-	own, _ := config.Load(w.Path)
+	own, _ := config.Load(w.Path, nil)
 	// The trunk may have got its teardown after the task began.
 	if len(own.Worktree.Teardown) == 0 && wasReadied && !IsScratch(w) || !IsPresent(w) {
 		own = fleet.Project.Config

@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"slices"
 	"time"
+
+	"github.com/git-discern/git-discern/internal/project/detect"
 )
 
 // FileName is the config's name at the worktree's root.
@@ -26,6 +28,8 @@ type Config struct {
 	Source []byte
 	// Detected says that there is no discern.toml, and Source was made up.
 	Detected bool
+	// Proposed has the jobs that were detected.
+	Proposed []detect.Job
 	// Hints tell of what was ignored.
 	Hints []string
 

@@ -1,12 +1,14 @@
 package detect
 
 // Install lists the commands that give a fresh checkout its packages. None of
-// them changes a lockfile or makes one. Go, Cargo and `uv run` fetch their own.
+// them changes a lockfile or makes one. Go and Cargo fetch their own.
 func Install(files Files) (commands []string) {
-	if manifest, err := readPackage(files, "package.json"); err == nil && manifest.hasDependencies(files) {
-		commands = append(commands, nodeInstall(files, manifest.manager(files)))
+	if root, err := readPackage(files, "."); err == nil && (len(root.Dependencies)+len(root.DevDependencies) > 0 || root.isWorkspace(files)) {
+		commands = append(commands, nodeInstall(files, root.manager(files)))
 	}
-	if files.has("poetry.lock") && !files.has("uv.lock") {
+	if files.has("uv.lock") {
+		commands = append(commands, "uv sync --frozen"+uvFlags(files))
+	} else if files.has("poetry.lock") {
 		commands = append(commands, "poetry install --no-interaction")
 	}
 	return commands

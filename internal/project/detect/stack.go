@@ -29,8 +29,6 @@ type Stack struct {
 	UserFiles []string
 	// Pointers is a regular expression, whose groups are the folders that a manifest points at.
 	Pointers string
-
-	jobs func(Files) []Job
 }
 
 // The names of the stacks.
@@ -43,13 +41,13 @@ const (
 	Make   = "make"
 )
 
-// Stacks lists what can be detected. Make comes last, as a fallback.
+// Stacks lists what can be detected.
 func Stacks() []Stack { return stacks() }
 
 var stacks = sync.OnceValue(func() []Stack {
 	words := strings.Fields
 	return []Stack{{
-		Name: Go, Markers: words("go.mod"), jobs: goJobs,
+		Name: Go, Markers: words("go.mod"),
 		Lockfiles: words("go.mod go.sum go.work go.work.sum"),
 		Variables: words(`GOFLAGS GOOS GOARCH GOAMD64 GOARM64 GOEXPERIMENT GODEBUG GOTOOLCHAIN GOWORK GOENV GOENV_VERSION
 			CGO_ENABLED CGO_CFLAGS CGO_LDFLAGS CC`),
@@ -59,14 +57,14 @@ var stacks = sync.OnceValue(func() []Stack {
 		Pointers:     `(?m)(?:=>|^\s*(?:use)?)\s*(?:"([./][^"]*)"|(\.\.?(?:/\S*)?|/[^/\s]\S*)(?:\s|$))`,
 		UserFiles:    []string{".config/go/env", "Library/Application Support/go/env"},
 	}, {
-		Name: Node, Markers: words("package.json"), jobs: nodeJobs,
+		Name: Node, Markers: words("package.json"),
 		Lockfiles: words("package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml yarn.lock bun.lock bun.lockb"),
 		Variables: words("NODE_OPTIONS NODE_ENV NODE_PATH NODENV_VERSION"),
 		Runtimes:  words("node bun"), Tools: words("npm npx pnpm pnpx yarn bunx corepack"),
 		VersionFiles: words(".nvmrc .node-version"),
 		Pointers:     `"(?:file|link|portal):([^"]+)"|["'](\.\./[^"'\s*]+)["']`,
 	}, {
-		Name: Rust, Markers: words("Cargo.toml"), jobs: cargoJobs,
+		Name: Rust, Markers: words("Cargo.toml"),
 		Lockfiles: words("Cargo.lock"),
 		Variables: words("RUSTFLAGS RUSTDOCFLAGS RUSTUP_TOOLCHAIN CARGO_BUILD_TARGET CARGO_ENCODED_RUSTFLAGS"),
 		Runtimes:  words("cargo rustc"), Tools: words("rustfmt rustdoc rustup cargo-*"),
@@ -74,21 +72,21 @@ var stacks = sync.OnceValue(func() []Stack {
 		SettingFiles: words(".cargo/config.toml"), UserFiles: words(".cargo/config.toml"),
 		Pointers: `\bpath\s*=\s*["']([^"']+)["']`,
 	}, {
-		Name: Python, Markers: words("pyproject.toml setup.py setup.cfg requirements.txt pytest.ini"), jobs: pythonJobs,
+		Name: Python, Markers: words("pyproject.toml setup.py setup.cfg requirements.txt pytest.ini"),
 		Lockfiles: words("uv.lock poetry.lock Pipfile.lock pdm.lock requirements*.txt"),
 		Variables: words("PYTEST_ADDOPTS PYTHONPATH PYTHONWARNINGS PYTHONOPTIMIZE PYTHONNOUSERSITE PYENV_VERSION"),
 		Runtimes:  words("python3 python"), Tools: words("python3.* pip pip3 pytest mypy ruff black flake8 pylint tox uv uvx poetry pdm pipenv hatch"),
 		VersionFiles: words(".python-version"),
 		Pointers:     `(?m)\bpath\s*=\s*["']([^"']+)["']|\bfile:(?://)?([^\s"'#\[]+)|^(?:-e\s+|--editable[\s=]+)?((?:\.\.)?/[^\s\[]+)`,
 	}, {
-		Name: Ruby, Markers: words("Gemfile"), jobs: func(Files) []Job { return nil },
+		Name: Ruby, Markers: words("Gemfile"),
 		Lockfiles: words("Gemfile.lock"),
 		Variables: words("RUBYOPT RUBYLIB RBENV_VERSION BUNDLE_GEMFILE"),
 		Runtimes:  words("ruby"), Tools: words("bundle rake rspec rubocop"),
 		VersionFiles: words(".ruby-version"),
 		Pointers:     `\bpath(?::|\s*=>)\s*["']([^"']+)["']`,
 	}, {
-		Name: Make, Markers: makefiles, jobs: makeJobs,
+		Name: Make, Markers: makefiles,
 		Variables: words("CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS"),
 		Runtimes:  words("cc"),
 	}}

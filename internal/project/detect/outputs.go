@@ -1,0 +1,58 @@
+package detect
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/pattern"
+)
+
+// WithOutputs gives each build of a Node project the ignored folders that it is
+// seen to fill. That is a guess, so it is for a config that someone will read.
+func WithOutputs(t Tree, jobs []Job) []Job {
+	n, err := ReadNode(t)
+	jobs = slices.Clone(jobs)
+	for i, job := range jobs {
+		if err != nil || job.Script != "build" {
+			continue
+		}
+		packages := []Package{n.Root}
+		if job.Each != nil {
+			packages = slices.DeleteFunc(slices.Clone(n.Members), func(p Package) bool { return !p.Scripts.Has("build") })
+		} else if len(n.Members) > 0 {
+			continue // It may write in any member.
+		}
+		outputs := buildFolders(t, packages[0])
+		// A replay that put back only some of a build would break the jobs that need it.
+		if !slices.ContainsFunc(packages, func(p Package) bool { return !slices.Equal(buildFolders(t, p), outputs) }) {
+			jobs[i].Outputs = outputs
+		}
+	}
+	return jobs
+}
+
+func buildFolders(t Tree, p Package) (folders []string) {
+	script := p.Scripts.text("prebuild", "build", "postbuild")
+	// tsconfig.json also names folders to exclude, so only its outDir counts.
+	_, outDir, _ := strings.Cut(t.text(path.Join(p.Dir, "tsconfig.json")), `"outDir"`)
+	outDir, _, _ = strings.Cut(outDir, ",")
+	manifest := t.text(path.Join(p.Dir, packageJSON))
+	named := strings.FieldsFunc(script+outDir, func(r rune) bool { return strings.ContainsRune(" \n/=>\"';", r) })
+	if hasAny(named, "next") {
+		named = append(named, ".next")
+	} else if hasAny(named, "vite tsup tsdown unbuild") {
+		named = append(named, "dist")
+	}
+	atRoot, own := pattern.CompileFile([]byte(t.text(".gitignore"))), pattern.CompileFile([]byte(t.text(path.Join(p.Dir, ".gitignore"))))
+	for _, folder := range []string{"dist", "lib", "out", "build", ".next"} {
+		// "build" is also the usual name of a subcommand.
+		isNamed := folder != "build" && slices.Contains(named, folder) || strings.Contains(outDir, folder) ||
+			strings.Contains(manifest, `"`+folder+"/") || strings.Contains(manifest, `"./`+folder+"/") || strings.Contains(script, " "+folder+"/")
+		isIgnored := own.Matches(folder+"/file") || atRoot.Matches(path.Join(p.Dir, folder, "file"))
+		if isNamed && isIgnored && len(t.below(path.Join(p.Dir, folder)+"/")) == 0 {
+			folders = append(folders, "/"+folder+"/")
+		}
+	}
+	return folders
+}
