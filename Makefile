@@ -66,5 +66,9 @@ lint: .cache/bin/golangci-lint
 .cache/bin/nfpm: tools/go.mod
 	cd tools && GOWORK=off go build -o ../$@ github.com/goreleaser/nfpm/v2/cmd/nfpm
 
+# The tests of sharing start this server. Its many dependencies stay apart from the linter's.
+.cache/bin/bazel-remote: tools/bazel-remote/go.mod
+	cd tools/bazel-remote && GOWORK=off go build -o ../../$@ github.com/buchgr/bazel-remote/v2
+
 clean:
 	rm -rf bin dist .cache

@@ -11,7 +11,7 @@ const module = "github.com/git-discern/git-discern/"
 
 // layers are the folders of internal/, from the bottom up. A package imports
 // only from its own folder and from those before it.
-var layers = []string{"base", "state", "git", "project", "run", "gate", "worktree", "setup", "landing", "status", "cli"}
+var layers = []string{"base", "state", "git", "project", "run", "gate", "share", "worktree", "setup", "landing", "status", "cli"}
 
 // layerOf returns the folder of internal/ that holds a package, or "".
 func layerOf(path string) string {
@@ -84,6 +84,16 @@ func TestToolsLinkOnlyWhatTheyUse(t *testing.T) {
 			if strings.Contains(dependency, unwanted) && !strings.Contains(dependency, "internal/") && !strings.HasPrefix(dependency, "vendor/") {
 				t.Errorf("%s links %s", tool, dependency)
 			}
+		}
+	}
+}
+
+// The SDK of git-discern-mcp has net/http for transports that the server does not use.
+func TestOnlyShareLinksANetworkClient(t *testing.T) {
+	for tool, linked := range listed(t, "Deps", "cmd/...") {
+		isShare := tool == "cmd/git-discern-share"
+		if slices.Contains(linked, "internal/share") != isShare || slices.Contains(linked, "net") != isShare && tool != "cmd/git-discern-mcp" {
+			t.Errorf("only git-discern-share may link net and internal/share, and %s differs", tool)
 		}
 	}
 }

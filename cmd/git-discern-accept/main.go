@@ -40,6 +40,7 @@ func accept() cli.Command {
 			cli.Bool(&squash, "squash", "The same as --strategy squash"),
 			cli.String(&request.Wording, "message", "TEXT", "Word the squash or the merge of one branch").Abbreviated("m"),
 			gatecmd.AllowLooser(&request.AllowLooser),
+			gatecmd.Offline(&request.Offline),
 			cli.DryRun(&request.DryRun),
 		},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {

@@ -28,6 +28,8 @@ type command struct {
 	status int
 	// verify checks, by its output, that it did the work. It runs every time.
 	verify func(output []byte) error
+	// before is done ahead of each run, and is not timed.
+	before func()
 	// count takes the figure of a row that counts something.
 	count func() int
 }
@@ -70,6 +72,9 @@ func (l *lab) sample(c command) (taken sample, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return taken, err
+	}
+	if c.before != nil {
+		c.before()
 	}
 	outputPath := os.DevNull
 	if c.verify != nil {

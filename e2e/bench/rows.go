@@ -42,6 +42,10 @@ func rows() []row {
 		{name: "shims", work: "Shims left by 1,000 runs", unit: pieces, must: 1, prepare: alone((*lab).shimsLeft)},
 		{name: "memory-sweep", work: "Peak memory, sweep page, 400,000 entries", unit: megabytes, must: 20, prepare: sweepAlone(400_000)},
 		{name: "memory-output", work: "Peak memory, a job prints 500 MB", unit: megabytes, must: 40, prepare: alone((*lab).loudJob)},
+		{name: "share-lookup", work: "200 shared passes from a cache 50 ms away", must: 1000, prepare: alone((*lab).sharedFromCache)},
+		{name: "share-remote", work: "200 shared passes from a Git remote on this disk", must: 1000, prepare: alone((*lab).sharedFromRemote)},
+		{name: "share-silent", work: "A gate of one no-op job, with a silent cache", must: 2000, prepare: alone((*lab).silentCache)},
+		{name: "share-pushes", work: "KiB fetched after 10,000 pushes by 2 signers", unit: pieces, must: 1024, huge: true, prepare: alone((*lab).afterManyPushes)},
 
 		{name: "x10-receipt", work: "Current receipt, 2,000 files", against: turbo, prepare: receiptAndTurbo(2000)},
 		{name: "x10-receipt-large", work: "Current receipt, 500,000 files", against: porcelain, huge: true, prepare: receiptAndStatus(500_000)},

@@ -9,7 +9,8 @@ import (
 
 // A reply is as much of our JSON result as the rows verify.
 type reply struct {
-	Error string `json:"error"`
+	Error string   `json:"error"`
+	Hints []string `json:"hints"`
 	Steps []struct {
 		Outcome string `json:"outcome"`
 	} `json:"steps"`

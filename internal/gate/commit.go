@@ -85,5 +85,5 @@ func (g *Gate) planCommit(ctx context.Context, p *project.Project, commit git.ID
 			options.Receipt = stored.Receipt
 		}
 	}
-	return makePlan(ctx, s, request, options, report)
+	return g.makePlan(ctx, s, request, options, report)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/cache"
 	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/shared"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/run/executor"
 )
@@ -26,6 +27,8 @@ type Gate struct {
 	Ensure func(context.Context, *project.Project) ([]result.Step, error)
 	// Housekeeping is done beside the jobs, where it costs no time.
 	Housekeeping func(context.Context, *project.Project)
+
+	shared shared.Client
 }
 
 // Run runs the gate, or a part of it, in p's worktree. The report is never nil.
@@ -56,7 +59,7 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 	}
 
 	store := cache.Open(p.Repo.Admin)
-	planned, err := makePlan(ctx, start.snapshot, request, plan.Options{Cache: store}, report)
+	planned, err := g.makePlan(ctx, start.snapshot, request, plan.Options{Cache: store}, report)
 	if err != nil {
 		return err
 	}

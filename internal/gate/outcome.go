@@ -78,6 +78,9 @@ func (o *Outcome) Step() result.Step {
 	if o.Node.Action == plan.Replay && !o.Ran() && o.Result != result.Skipped && o.Result != result.Cancelled {
 		step.Saved, step.Restored = o.Node.Pass.Duration, o.restored
 	}
+	if step.SharedBy = o.voucher().Name(); step.SharedBy != "" {
+		step.Detail = strings.TrimPrefix(step.Detail+", shared by "+step.SharedBy, ", ")
+	}
 	return step
 }
 

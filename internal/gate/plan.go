@@ -12,8 +12,9 @@ import (
 )
 
 // makePlan does all that can still fail before a job starts.
-func makePlan(ctx context.Context, s *plan.Snapshot, request Request, options plan.Options, report *Report) (planned *plan.Plan, err error) {
+func (g *Gate) makePlan(ctx context.Context, s *plan.Snapshot, request Request, options plan.Options, report *Report) (planned *plan.Plan, err error) {
 	options.Goal, options.Asked, options.Review = request.Goal, request.Asked, &plan.Review{}
+	options.Team, options.DryRun = g.team(s, request, report), request.DryRun
 	if request.guardsStandards() {
 		if options.Review, err = s.Review(ctx); err != nil {
 			return nil, err
@@ -29,6 +30,7 @@ func makePlan(ctx context.Context, s *plan.Snapshot, request Request, options pl
 		return nil, err
 	}
 	report.hint(planned.Hints()...)
+	report.hint(planned.TeamHint)
 	return planned, nil
 }
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -60,7 +61,11 @@ func newReceipt(outcomes *Outcomes, verdict Verdict) *receipt.Receipt {
 		earned.Jobs = append(earned.Jobs, receipt.Job{
 			Name: step.Name, Key: o.Node.Key, Outcome: o.Result, Duration: step.Duration + step.Saved, Context: context,
 			At: o.passedAt(), Local: verdict.Local[job.ID], Outputs: manifest, OutputsRoot: root,
+			SharedBy: step.SharedBy, Voucher: o.voucher(),
 		})
+		if step.SharedBy != "" && !slices.Contains(earned.SharedBy, step.SharedBy) {
+			earned.SharedBy = append(earned.SharedBy, step.SharedBy)
+		}
 		if o.Value != nil {
 			earned.Standards = append(earned.Standards, standard.Judge(job, *o.Value))
 		}
@@ -86,7 +91,7 @@ func record(earned *receipt.Receipt, withheld *receipt.Withheld, request Request
 			Remedy: "Once that path can be written, run: " + request.again(),
 		}
 	}
-	return &ReceiptState{Status: Recorded, Commit: earned.Commit, LocalFiles: earned.LocalFiles}
+	return &ReceiptState{Status: Recorded, Commit: earned.Commit, LocalFiles: earned.LocalFiles, SharedBy: earned.SharedBy}
 }
 
 // addReceipt words a green run that could have earned a receipt.

@@ -52,6 +52,8 @@ type Data struct {
 	DryRun     bool               `json:"dry_run,omitempty"`
 	Plan       []plan.Explanation `json:"plan,omitempty"`
 	Pinned     []standard.Pin     `json:"pinned,omitempty"`
+	// Pushed has the jobs whose passes --pre-push shared.
+	Pushed []string `json:"pushed,omitempty"`
 }
 
 // treeDrift is the failed stage of a commit that a fixer or generator changes.
@@ -85,6 +87,8 @@ type ReceiptState struct {
 	Files  []string       `json:"files,omitempty"`
 	// LocalFiles has the ignored files that jobs may have read, and that a fresh checkout lacks.
 	LocalFiles []string `json:"local_files,omitempty"`
+	// SharedBy names the signers on whose word jobs were replayed.
+	SharedBy []string `json:"shared_by,omitempty"`
 
 	// Why completes "there is no receipt: …", and Remedy is the way to one.
 	Why    string `json:"-"`
@@ -120,7 +124,7 @@ func (r *Report) hint(hints ...string) {
 // answerFrom reports a receipt that is current.
 func (r *Report) answerFrom(current *receipt.Receipt) {
 	r.Receipt = current
-	r.Data.Receipt = &ReceiptState{Status: Current, Commit: current.Commit, LocalFiles: current.LocalFiles}
+	r.Data.Receipt = &ReceiptState{Status: Current, Commit: current.Commit, LocalFiles: current.LocalFiles, SharedBy: current.SharedBy}
 	r.Data.Standards, r.Data.GateChanges = result.List(current.Standards), result.List(current.GateChanges)
 	r.Message = fmt.Sprintf("Green: %s has a current receipt, so nothing ran.", current.Commit.Short())
 	r.hint(disclosures(current)...)
@@ -170,7 +174,7 @@ func (r *Report) MarkVerified() {
 	r.Message = fmt.Sprintf("Green: %s passes.", r.Data.Commit.Short())
 	r.NextAction = ""
 	if r.Receipt != nil {
-		r.Data.Receipt = &ReceiptState{Status: Verified, Commit: r.Receipt.Commit}
+		r.Data.Receipt = &ReceiptState{Status: Verified, Commit: r.Receipt.Commit, SharedBy: r.Receipt.SharedBy}
 	}
 }
 

@@ -23,7 +23,9 @@ type Request struct {
 	RequireReceipt bool
 	// FailIfFixed makes prepare red when a fixer changes a file.
 	FailIfFixed bool
-	DryRun      bool
+	// Offline asks the team for no pass, and gives it none.
+	Offline bool
+	DryRun  bool
 	// Again is the command that repeats the run, if another command led to this one.
 	Again string
 	// Asked is when the verdict was asked for, if that was before this run.

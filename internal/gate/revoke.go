@@ -11,6 +11,7 @@ import (
 // job that failed, and the commit's receipts. It returns hints of what it could not.
 func revoke(outcomes *Outcomes, request Request, store cache.Local) (hints []string) {
 	start := outcomes.Start
+	hints = outrankSharedPasses(outcomes, store)
 	for _, job := range start.Config.Jobs {
 		// A pass with other local files may still be true.
 		holdsHere := func(pass cache.Pass) bool { return len(start.Differing(job, pass.Local)) == 0 }

@@ -14,6 +14,12 @@ func lacksIdentity(err error) bool {
 	return ok && strings.Contains(failed.Stderr, "Please tell me who you are")
 }
 
+// standIn is the author of commits that are nobody's.
+var standIn = []string{
+	"GIT_AUTHOR_NAME=git discern", "GIT_AUTHOR_EMAIL=git-discern@localhost",
+	"GIT_COMMITTER_NAME=git discern", "GIT_COMMITTER_EMAIL=git-discern@localhost",
+}
+
 type gitRunner func(context.Context, call) (string, error)
 
 // orAsStandIn runs Git as the user or, as `git stash` does, under a stand-in's name
@@ -27,10 +33,7 @@ func orAsStandIn(run gitRunner) gitRunner {
 		if message, ok := c.stdin.(*strings.Reader); ok {
 			_, _ = message.Seek(0, io.SeekStart)
 		}
-		c.env = slices.Concat(c.env, []string{
-			"GIT_AUTHOR_NAME=git discern", "GIT_AUTHOR_EMAIL=git-discern@localhost",
-			"GIT_COMMITTER_NAME=git discern", "GIT_COMMITTER_EMAIL=git-discern@localhost",
-		})
+		c.env = slices.Concat(c.env, standIn)
 		return run(ctx, c)
 	}
 }

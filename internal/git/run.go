@@ -24,16 +24,26 @@ var locationVariables = []string{
 	"GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
 }
 
+// The variables that hold the secrets of sharing. No job, hook or filter gets them.
+const (
+	ShareKeyVariable   = "DISCERN_SHARE_KEY"
+	ShareTokenVariable = "DISCERN_SHARE_TOKEN" //nolint:gosec // This is only its name.
+)
+
+func inheritedEnv() proc.Env { return ShareEnv().Without(ShareKeyVariable, ShareTokenVariable) }
+
 // ProjectEnv is this process's environment as a project's command should get
 // it: without what Git sets for its hooks and subcommands. GIT_CONFIG_COUNT
 // stays, since only people set that.
 func ProjectEnv() proc.Env {
-	return proc.Env(os.Environ()).Without(locationVariables...).
-		Without("GIT_CONFIG_PARAMETERS", "GIT_EDITOR", "GIT_AUTHOR_DATE")
+	return inheritedEnv().Without("GIT_CONFIG_PARAMETERS", "GIT_EDITOR", "GIT_AUTHOR_DATE")
 }
 
+// ShareEnv is the environment of git-discern-share, which alone gets those secrets.
+func ShareEnv() proc.Env { return proc.Env(os.Environ()).Without(locationVariables...) }
+
 func ownEnv() proc.Env {
-	return proc.Env(os.Environ()).Without(locationVariables...).
+	return inheritedEnv().
 		Without("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS").
 		// A replace ref would make a commit appear to hold what it does not.
 		With("GIT_NO_REPLACE_OBJECTS=1", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LANGUAGE=C")

@@ -37,6 +37,7 @@ type Request struct {
 	Wording     string
 	AllowLooser []string
 	DryRun      bool
+	Offline     bool
 }
 
 // Data is the `data` of accept.

@@ -89,7 +89,7 @@ func (l *lander) judge(ctx context.Context, from *project.Project, commit git.ID
 }
 
 func (l *lander) gateRequest() gate.Request {
-	return gate.Request{Goal: plan.Goal{Command: plan.Done}, Base: l.tip, AllowLooser: l.AllowLooser, DryRun: l.DryRun}
+	return gate.Request{Goal: plan.Goal{Command: plan.Done}, Base: l.tip, AllowLooser: l.AllowLooser, DryRun: l.DryRun, Offline: l.Offline}
 }
 
 // blame rejects a branch that is red on its own, unless the trunk is red without it.

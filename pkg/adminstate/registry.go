@@ -65,6 +65,10 @@ var (
 	SetupStarted    = register(Entry{name: "setup-started.json", shared: true})
 	HostOriginals   = register(Entry{name: "host-originals.json", shared: true})
 	StoredOutputs   = register(Entry{name: "outputs", kind: Directory, shared: true})
+	FailedKeys      = register(Entry{name: "failures", kind: Directory, shared: true})
+	ShareKey        = register(Entry{name: "share-key.json", shared: true})
+	ShareMirror     = register(Entry{name: "share-mirror", kind: Directory, shared: true})
+	ShareLock       = register(Entry{name: "share.lock", shared: true})
 	TestSlots       = register(Entry{name: "test-slots", kind: Directory, shared: true})
 )
 

@@ -24,6 +24,7 @@ func (r *Request) RunFlags() []cli.Flag {
 	return []cli.Flag{
 		cli.Bool(&r.Rerun, "rerun", "Run every job, whatever has passed before"),
 		cli.Bool(&r.KeepGoing, "keep-going", "Let the other jobs finish after a failure"),
+		Offline(&r.Offline),
 		cli.DryRun(&r.DryRun),
 	}
 }
@@ -40,6 +41,11 @@ func (r *Request) BaseFlags() []cli.Flag {
 func AllowLooser(target *[]string) cli.Flag {
 	return cli.Strings(target, "allow-looser", "NAME", "Let this standard be loosened or removed; for the project's owner").
 		Completing(project.StandardNames)
+}
+
+// Offline is the flag that keeps a gate off the network.
+func Offline(target *bool) cli.Flag {
+	return cli.Bool(target, "offline", "Do not ask for the passes that the team shares")
 }
 
 // A Runner is InWorktree, or something else that leads to the gate.

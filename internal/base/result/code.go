@@ -72,6 +72,14 @@ const (
 	ProvisionedResources Code = "provisioned_resources"
 )
 
+// Failures of share.
+const (
+	NotShared   Code = "not_shared"
+	NoKey       Code = "no_key"
+	NotASigner  Code = "not_a_signer"
+	StoreFailed Code = "store_failed"
+)
+
 // ExitStatus is the process status for a failure, or for success if c is
 // empty. An interrupt's status comes from its signal instead.
 func (c Code) ExitStatus() int {

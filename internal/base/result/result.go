@@ -69,6 +69,7 @@ type Step struct {
 	Restored   *int   `json:"restored,omitempty"`
 	Detail     string `json:"detail,omitempty"`
 	Key        string `json:"key,omitempty"`
+	SharedBy   string `json:"shared_by,omitempty"`
 	OutputPath string `json:"output_path,omitempty"`
 }
 

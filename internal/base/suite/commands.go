@@ -30,6 +30,7 @@ func Commands() []Command {
 		{"prepare", "done", gate, "Run the quick loop: fixers, generators and checks"},
 		{"test", "done", gate, "Run the test jobs"},
 		{"standards", "standards", gate, "Measure the numbers that may only get better"},
+		{"share", "share", gate, "Share signed passes with teammates and CI"},
 		{"status", "status", work, "Show where things stand and what to do next"},
 		{"start", "worktree", work, "Start a task in a worktree of its own"},
 		{"update", "worktree", work, "Bring the trunk, or the parent task, into this branch"},

@@ -8,5 +8,6 @@ import (
 
 func TestReleasedFormatsOpen(t *testing.T) {
 	recordtest.OpensWhole[Pass](t, "state/results/*/*")
+	recordtest.OpensWhole[Failure](t, "state/failures/*/*")
 	recordtest.OpensWhole[History](t, "state/job-history.json")
 }

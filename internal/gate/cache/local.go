@@ -13,6 +13,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/key"
 	"github.com/git-discern/git-discern/internal/gate/local"
+	"github.com/git-discern/git-discern/internal/project/trust"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
@@ -27,7 +28,7 @@ const (
 // A Cache answers for the passes that are known. A planner asks once, for all
 // its keys, so that a slow one costs a single round trip.
 type Cache interface {
-	// Lookup leaves out the keys that it has no pass for. It writes nothing.
+	// Lookup leaves out the keys that it has no pass for.
 	Lookup(ctx context.Context, keys []key.Key) map[key.Key]Pass
 }
 
@@ -46,6 +47,8 @@ type Pass struct {
 	Outputs blobs.Digest `json:"outputs,omitempty"`
 	// OutputsRoot is the worktree whose path they hold, if they do. They are right only there.
 	OutputsRoot string `json:"outputs_root,omitempty"`
+	// Shared is set for a pass from the team.
+	Shared *trust.Voucher `json:"shared,omitempty"`
 	// Earlier has passes on the same key with other local files or another OutputsRoot, as two worktrees may have.
 	Earlier []Pass `json:"earlier,omitempty"`
 }
@@ -101,7 +104,8 @@ func (s Local) Put(pass Pass) error {
 	const mostEarlier = 7
 	if old, found := s.get(pass.Key); found {
 		// Replacing a file is slow on ext4, and a new duration alone is not worth it.
-		if old.Value == nil && old.At.Equal(pass.At) && old.Outputs == pass.Outputs && old.holdsWhere(pass) {
+		isOwn := old.Shared == nil && pass.Shared == nil
+		if isOwn && old.Value == nil && old.At.Equal(pass.At) && old.Outputs == pass.Outputs && old.holdsWhere(pass) {
 			return s.Touch(pass.Key)
 		}
 		others := slices.DeleteFunc(old.Variants(), func(other Pass) bool { return other.holdsWhere(pass) })

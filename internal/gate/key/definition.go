@@ -33,6 +33,8 @@ func define(job *config.Job, invocation run.Invocation) (f fields) {
 	f.items("each", job.Each)
 	f.items("if_exists", job.IfExists)
 	f.textUnless("cache", job.Cache.String(), "true")
+	f.textUnless("share", strconv.FormatBool(job.Share), "true")
+	f.textUnless("portable", strconv.FormatBool(job.Portable), "false")
 	if standard := job.Standard; standard != nil {
 		f.textUnless("metric", standard.Metric, job.ShortName())
 		f.text("producer", standard.Producer)

@@ -3,6 +3,7 @@ package key
 import (
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
@@ -130,6 +131,9 @@ func (m *Maker) factsOf(job *config.Job) *jobFacts {
 	}
 	m.addVariables(facts, job)
 	m.addTools(facts, job)
+	if job.Portable {
+		maps.DeleteFunc(facts.context, isOfThisMachine)
+	}
 	m.jobs[job.ID] = facts
 	return facts
 }
@@ -158,6 +162,12 @@ func (m *Maker) addTools(facts *jobFacts, job *config.Job) {
 	if targets != nil {
 		facts.context[PartLinks] = Digest(targets)
 	}
+}
+
+// isOfThisMachine knows the parts that a portable job leaves out. The files
+// that its own `toolchain` names stay, as do lockfiles, which are inputs.
+func isOfThisMachine(label, _ string) bool {
+	return label == PartPlatform || strings.HasPrefix(label, PartProgram) || strings.HasPrefix(label, PartToolchain+" ")
 }
 
 // HasToolchainFiles reports whether a job's `toolchain` patterns select a file.

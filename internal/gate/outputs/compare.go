@@ -9,7 +9,8 @@ import (
 	"github.com/git-discern/git-discern/internal/state/blobs"
 )
 
-var errNotStored = errors.New("its outputs are not in the store")
+// ErrNotStored says that the store lacks a manifest, or one of its files.
+var ErrNotStored = errors.New("its outputs are not in the store")
 
 // changes lead from what is on disk to a manifest.
 type changes struct {
@@ -36,7 +37,7 @@ func (s *Set) Check(want blobs.Digest, ignored []string) (isInPlace bool, err er
 	}
 	c, err := s.compare(onDisk, last, want)
 	if err == nil && len(s.store.Missing(c.write)) > 0 {
-		err = errNotStored
+		err = ErrNotStored
 	}
 	return err == nil && c.isEmpty(), err
 }
@@ -97,7 +98,7 @@ func (s *Set) filesOf(want blobs.Digest, last made) ([]blobs.File, error) {
 	}
 	manifest, err := s.store.Manifest(want)
 	if err != nil {
-		return nil, errNotStored
+		return nil, ErrNotStored
 	}
 	return manifest.Files, nil
 }

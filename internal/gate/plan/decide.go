@@ -33,7 +33,7 @@ func (p *Plan) knownPasses(ctx context.Context) map[key.Key]cache.Pass {
 }
 
 func passFromReceipt(node *Node, job receipt.Job, standards []standard.Measurement) cache.Pass {
-	pass := cache.Pass{Key: node.Key, Job: job.Name, Duration: job.Duration, At: job.At, Local: job.Local}
+	pass := cache.Pass{Key: node.Key, Job: job.Name, Duration: job.Duration, At: job.At, Local: job.Local, Shared: job.Voucher}
 	for _, measured := range standards {
 		if node.Job.Standard != nil && measured.Name == node.Job.ShortName() {
 			pass.Value = &measured.Value
@@ -69,6 +69,8 @@ func (p *Plan) choosePass(n *Node, passes []cache.Pass) {
 	for _, pass := range passes {
 		switch differing := p.Snapshot.Differing(n.Job, pass.Local); {
 		case n.Job.Standard != nil && pass.Value == nil:
+		case !p.Snapshot.honours(n.Key, pass.Shared):
+			n.Why = cmp.Or(n.Why, "the pass of "+pass.Shared.Signer+" no longer counts")
 		case len(differing) > 0:
 			n.Why = cmp.Or(n.Why, "changed: "+local.Describe(differing))
 		case !n.Job.Cache.Allows(pass.At, p.Asked):
@@ -79,6 +81,9 @@ func (p *Plan) choosePass(n *Node, passes []cache.Pass) {
 				continue
 			}
 			n.Action, n.Pass, n.Why = Replay, pass, "it passed on these inputs"
+			if pass.Shared != nil {
+				n.Why += ", says " + pass.Shared.Signer
+			}
 			return
 		}
 	}

@@ -81,6 +81,9 @@ func (p *Plan) takeOutputs(n *Node, pass cache.Pass) error {
 		return err
 	}
 	isInPlace, err := p.Snapshot.checkOutputs(n.Job, pass.Outputs, pass.OutputsRoot)
+	if p.DryRun && n.isOffered && errors.Is(err, outputs.ErrNotStored) {
+		err = nil // A real run would have downloaded them.
+	}
 	n.Restores = err == nil && !isInPlace
 	return err
 }

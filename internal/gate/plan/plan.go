@@ -52,6 +52,8 @@ type Node struct {
 	// that they must be put back after a dependency that runs.
 	Restores, Waits bool
 
+	// isOffered says that the team has a pass for it.
+	isOffered bool
 	// noInputsMatched and isForeign hold for the job itself, or for a dependency.
 	noInputsMatched, isForeign bool
 }
@@ -62,6 +64,8 @@ type Plan struct {
 	Nodes    []*Node
 	// Skipped are the scope gates that nothing calls for.
 	Skipped []*config.Job
+	// TeamHint tells of a shared pass that does not hold here.
+	TeamHint string
 	Options
 
 	byID map[config.JobID]*Node
@@ -71,6 +75,10 @@ type Plan struct {
 type Options struct {
 	Goal  Goal
 	Cache cache.Cache
+	// Team is asked for what Cache cannot answer. It may be nil.
+	Team cache.Cache
+	// DryRun says that Team stores none of the outputs that it finds.
+	DryRun bool
 	// Review is how the config stands to the base's.
 	Review *Review
 	// Asked is when the verdict was asked for, which decides whether a pass has expired.
@@ -120,6 +128,7 @@ func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
 	for _, node := range p.Nodes {
 		p.decide(node, passes[node.Key])
 	}
+	p.askTheTeam(ctx)
 	runWhatRunningJobsNeed(p.Nodes)
 	return p, nil
 }

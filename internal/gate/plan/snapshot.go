@@ -19,6 +19,7 @@ import (
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/project/trust"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
@@ -42,6 +43,9 @@ type Snapshot struct {
 	Base git.ID
 	// TrunkTip is what Base was worked out from, unless it was given.
 	TrunkTip git.ID
+
+	// Sharing reads the trunk's policy, on the first call.
+	Sharing func() (*trust.Policy, error)
 
 	isCommit   bool
 	outputSets func() map[config.JobID]*outputs.Set
@@ -120,6 +124,7 @@ func (s *Snapshot) findBase(ctx context.Context, commit git.ID, options ScanOpti
 			return err
 		}
 	}
+	s.Sharing = sync.OnceValues(func() (*trust.Policy, error) { return trust.Read(ctx, s.Project) })
 	s.baseConfig = sync.OnceValues(func() (baseConfig, error) {
 		source, found, err := s.Project.Objects.File(ctx, s.Base, config.FileName)
 		return baseConfig{source, found}, err
@@ -159,7 +164,7 @@ func (s *Snapshot) WithTree(tree *snapshot.Tree) *Snapshot {
 
 // Subject is some jobs on this snapshot, for a receipt to be held to.
 func (s *Snapshot) Subject(jobs []*config.Job) receipt.Subject {
-	return receipt.Subject{Tree: s.Tree, Base: s.Base, Jobs: jobs, Context: s.Keys.Context, Differing: s.Differing}
+	return receipt.Subject{Tree: s.Tree, Base: s.Base, Jobs: jobs, Context: s.Keys.Context, Differing: s.Differing, Honours: s.honours}
 }
 
 // WhyStale says why a gate receipt is not current, or "" if it is. No pass in it expires.

@@ -13,6 +13,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/trust"
 )
 
 // A Subject is what a receipt may speak for: some jobs, on a tree.
@@ -24,6 +25,8 @@ type Subject struct {
 	Context func(*config.Job) key.Parts
 	// Differing lists the local files for which a job's pass does not hold here.
 	Differing func(*config.Job, local.Seen) []string
+	// Honours reports whether a pass from the team still counts.
+	Honours func(key.Key, *trust.Voucher) bool
 	// Asked is when a verdict was asked for. It is zero if none was, and then no pass has expired.
 	Asked time.Time
 }
@@ -72,6 +75,9 @@ func (r *Receipt) WhyNotCovering(s Subject) string {
 			if !s.Asked.IsZero() && !job.Cache.Allows(recorded.At, s.Asked) {
 				return fmt.Sprintf("%s has cache = %s", job.Name(), job.Cache)
 			}
+		}
+		if recorded.Voucher != nil && !s.Honours(recorded.Key, recorded.Voucher) {
+			return fmt.Sprintf("the pass of %s for %s no longer counts", recorded.SharedBy, job.Name())
 		}
 		isJudgedAsNow := func(m standard.Measurement) bool { return m == standard.Judge(job, m.Value) }
 		if job.Standard != nil && !slices.ContainsFunc(r.Standards, isJudgedAsNow) {

@@ -11,6 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project/trust"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
@@ -34,6 +35,8 @@ type Receipt struct {
 	GateChanges []GateChange           `json:"gate_changes,omitempty"`
 	// LocalFiles has the files that jobs may have read, and that a fresh checkout lacks.
 	LocalFiles []string `json:"local_files,omitempty"`
+	// SharedBy names the signers on whose word jobs were replayed.
+	SharedBy []string `json:"shared_by,omitempty"`
 }
 
 // A Job is one step that a receipt covers.
@@ -50,6 +53,9 @@ type Job struct {
 	// Outputs and OutputsRoot are as in a stored pass.
 	Outputs     blobs.Digest `json:"outputs,omitempty"`
 	OutputsRoot string       `json:"outputs_root,omitempty"`
+	// SharedBy and Voucher are set for a pass from the team.
+	SharedBy string         `json:"shared_by,omitempty"`
+	Voucher  *trust.Voucher `json:"voucher,omitempty"`
 }
 
 // A GateChange is a check that a branch edits or removes.

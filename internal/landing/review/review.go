@@ -62,11 +62,11 @@ func RulesAt(ctx context.Context, p *project.Project, trunk git.ID) (*Rules, err
 	if err != nil {
 		return nil, err
 	}
-	signers := path.Clean(cmp.Or(written.Outline().Text("share", "signers"), "discern/signers"))
+	signers := path.Clean(cmp.Or(written.Outline().Text("share", "signers"), config.DefaultSigners))
 	if !path.IsAbs(signers) && !strings.HasPrefix(signers, "..") {
 		signers = strings.ReplaceAll(signers, "\n", "")
 	} else {
-		signers = "discern/signers" // No branch can change a file outside the repository.
+		signers = config.DefaultSigners // No branch can change a file outside the repository.
 	}
 	return &Rules{
 		Landing: written.Landing, project: p, checkpoints: written.Checkpoints, signers: signers, hasPackages: written.HasEach(),

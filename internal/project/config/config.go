@@ -44,6 +44,7 @@ type Config struct {
 	// Neutral has the paths of each neutral scope.
 	Neutral  [][]string
 	Worktree Worktree
+	Share    Share
 	Map      Map
 	Guidance Guidance
 	Meta     Meta
@@ -133,6 +134,7 @@ func defaults() *Config {
 		Project:    Project{SingleWriter: true, Logbook: true},
 		Repository: Repository{BranchPrefix: "agent/"},
 		Gate:       Gate{EnvMode: Loose, FailFast: true, StoreLimit: DefaultStoreLimit, Timeout: DefaultTimeout, MaxParallel: max(runtime.NumCPU(), 4)},
+		Share:      Share{Signers: DefaultSigners, Timeout: defaultShareTimeout},
 		Map:        Map{Dir: "discern/map/"},
 		Guidance:   Guidance{Sources: []string{"discern/guidance.md"}},
 		Landing:    Landing{Approval: ApproveNever, Strategy: Merge, Via: ViaAccept},

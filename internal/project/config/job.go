@@ -97,6 +97,8 @@ type Job struct {
 	Artifacts   []string
 	Outputs     []string
 	Cache       Cache
+	// Share lets its passes go to the team, and come from it. Portable keeps the platform and tools out of its key.
+	Share, Portable bool
 
 	// Paths are a scope's, or what a generator writes.
 	Paths    []string

@@ -39,6 +39,7 @@ func (c *Config) keys() value {
 		field{"worktree", "How task worktrees are made ready.", c.worktreeKeys()},
 		field{"landing", "How work reaches the trunk. It is read from the trunk, never from a branch.", c.landingKeys()},
 		field{"checkpoints", "Kinds of change that a reviewer should be asked about.", named(c.checkpointKeys).hinting()},
+		field{"share", "Where the team shares signed passes. The trunk's table counts.", c.shareKeys()},
 		field{"map", "The pages that describe the project.", table(lenient,
 			field{"dir", "Their folder. Default: discern/map/.", innerPath(&c.Map.Dir)},
 		)},
@@ -58,7 +59,7 @@ func withoutLabels(keys []string) []string {
 }
 
 func (c *Config) newJob(kind Kind, name string, stage Stage) *Job {
-	return &Job{ID: JobID{Name: kind.StepName(name)}, Kind: kind, Stage: stage, Timeout: c.Gate.Timeout}
+	return &Job{ID: JobID{Name: kind.StepName(name)}, Kind: kind, Stage: stage, Timeout: c.Gate.Timeout, Share: true}
 }
 
 // table joins a kind's own keys to those that every job takes.
@@ -74,6 +75,8 @@ func (j *Job) table(own ...field) value {
 		{"artifacts", "The files that the job writes.", patterns(&j.Artifacts)},
 		{"outputs", "Ignored files that the job makes. A replay puts them back; [] says that it makes none.", patterns(&j.Outputs)},
 		{"cache", `false runs the job for every verdict, "commit" once for a commit, and "1h" once in that time. Default: true.`, cachePolicy(&j.Cache)},
+		{"share", "false keeps the job's passes on this machine, and takes none from the team. Default: true.", boolean(&j.Share)},
+		{"portable", "true leaves the platform, the programs and the installs out of the key.", boolean(&j.Portable)},
 	})
 	for _, key := range labels {
 		fields = append(fields, field{key, "A label, with no effect.", label()})

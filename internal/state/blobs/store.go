@@ -34,11 +34,19 @@ type Store struct {
 	dir string
 	// limit is in bytes.
 	limit int64
+	// workers is how many blobs Add takes at once.
+	workers int
 }
 
 // Open reads nothing yet.
 func Open(admin adminstate.Dirs, limit int64) Store {
-	return Store{admin.Path(adminstate.StoredOutputs), limit}
+	return Store{admin.Path(adminstate.StoredOutputs), limit, max(4, runtime.GOMAXPROCS(0))}
+}
+
+// WithWorkers is for a Source that mostly waits, as one on the network does.
+func (s Store) WithWorkers(count int) Store {
+	s.workers = count
+	return s
 }
 
 func (s Store) path(folder string, d Digest) string { return filepath.Join(s.dir, folder, string(d)) }
@@ -128,7 +136,7 @@ func (s Store) Add(ctx context.Context, encoded []byte, source Source) error {
 	defer s.removeOrphans(ctx, DigestOf(encoded))
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	_ = parallel.Each(len(missing), max(4, runtime.GOMAXPROCS(0)), func(i int) error {
+	_ = parallel.Each(len(missing), s.workers, func(i int) error {
 		if ctx.Err() == nil {
 			if err := s.addBlob(incoming, missing[i], source); err != nil {
 				stop(err)

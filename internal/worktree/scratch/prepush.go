@@ -95,6 +95,7 @@ func (push Push) Gate(ctx context.Context, g *gate.Gate, p *project.Project, req
 		total.Message = "Nothing to gate."
 	}
 	var passed []string
+	var receipts []*receipt.Receipt
 	for _, each := range tips {
 		own := request
 		own.AllScopes = each.base == ""
@@ -116,11 +117,12 @@ func (push Push) Gate(ctx context.Context, g *gate.Gate, p *project.Project, req
 		if err != nil {
 			return total, err
 		}
-		passed = append(passed, each.commit.Short())
+		passed, receipts = append(passed, each.commit.Short()), append(receipts, report.Receipt)
 		if len(passed) > 1 && !request.DryRun {
 			total.Message = "Green: " + text.Names(passed) + " pass."
 		}
 	}
+	g.Share(ctx, p, receipts, request, total)
 	return total, nil
 }
 

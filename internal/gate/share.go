@@ -1,0 +1,95 @@
+package gate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/cache"
+	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/shared"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/project/trust"
+)
+
+// teamCache is the team's stores, as one run sees them. It asks them for the
+// first plan only, and not for those that follow a fixer or the last job.
+type teamCache struct {
+	client   *shared.Client
+	snapshot *plan.Snapshot
+	dryRun   bool
+	report   *Report
+	hasAsked bool
+}
+
+// team returns nil for a run that is not to ask.
+func (g *Gate) team(s *plan.Snapshot, request Request, report *Report) cache.Cache {
+	if request.isOffline() {
+		return nil
+	}
+	return &teamCache{client: &g.shared, snapshot: s, dryRun: request.DryRun, report: report}
+}
+
+// Lookup implements cache.Cache.
+func (t *teamCache) Lookup(ctx context.Context, keys []key.Key) map[key.Key]cache.Pass {
+	if t.hasAsked || len(keys) == 0 {
+		t.hasAsked = true
+		return t.client.Known(keys)
+	}
+	t.hasAsked = true
+	policy, err := t.snapshot.Sharing()
+	if err != nil {
+		t.report.hint("Nothing is shared: " + shared.Advice(err))
+	}
+	if policy != nil {
+		repo := t.snapshot.Project.Repo
+		query := shared.Query{Policy: policy, DryRun: t.dryRun, StoreLimit: t.snapshot.Config.Gate.StoreLimit}
+		query.Keys = slices.DeleteFunc(slices.Clone(keys), cache.Open(repo.Admin).HasFailed)
+		t.report.hint(t.client.Lookup(ctx, repo, query)...)
+	}
+	return t.client.Known(keys)
+}
+
+// Share pushes the passes behind receipts, if the project shares and this clone
+// has a key. Whatever goes wrong is a hint.
+func (g *Gate) Share(ctx context.Context, p *project.Project, receipts []*receipt.Receipt, request Request, report *Report) {
+	if len(receipts) == 0 || request.DryRun || request.isOffline() {
+		return
+	}
+	if policy, _ := trust.Read(ctx, p); policy != nil {
+		pushed, hints := g.shared.Push(ctx, p.Repo, policy, receipts)
+		report.hint(hints...)
+		if report.Data.Pushed = pushed; len(pushed) > 0 {
+			report.Message += " Shared: " + text.Names(pushed) + "."
+		}
+	}
+}
+
+func (r Request) isOffline() bool { return r.Offline || shared.IsOffline() }
+
+// voucher is nil unless the job was replayed from the team's pass.
+func (o *Outcome) voucher() *trust.Voucher {
+	if o.Node.Action != plan.Replay || o.Result == result.Skipped {
+		return nil
+	}
+	return o.Node.Pass.Shared
+}
+
+// outrankSharedPasses notes the keys that failed, in a project that shares.
+func outrankSharedPasses(outcomes *Outcomes, store cache.Local) (hints []string) {
+	for _, o := range outcomes.red {
+		if !o.Ran() {
+			continue
+		}
+		if policy, _ := outcomes.Start.Sharing(); policy == nil && !outcomes.Start.Config.Share.IsSet {
+			return nil
+		}
+		if store.PutFailure(o.Node.Key, o.Node.Job.Name()) != nil {
+			return []string{"This failure could not be stored, so a shared pass could hide it. Use --offline until it can be."}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,151 @@
+// Package shared is the gate's side of sharing. It runs git-discern-share for
+// all that needs the network, so that no other tool links a client.
+package shared
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/suite"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/cache"
+	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project/trust"
+)
+
+// OfflineVariable does for every command what --offline does for one.
+const OfflineVariable = "DISCERN_OFFLINE"
+
+// IsOffline reads OfflineVariable.
+func IsOffline() bool {
+	return !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(os.Getenv(OfflineVariable)))
+}
+
+// A Query is what the gate gives `share serve` on stdin. It has keys or receipts.
+type Query struct {
+	Policy *trust.Policy `json:"policy"`
+	// Failed has the stores that are to be left alone.
+	Failed []string `json:"failed"`
+
+	// Keys are looked up. Unless it is a dry run, their passes and outputs are stored.
+	Keys       []key.Key `json:"keys"`
+	DryRun     bool      `json:"dry_run"`
+	StoreLimit int64     `json:"store_limit"`
+
+	// Receipts are pushed, if there is a key to sign with.
+	Receipts []*receipt.Receipt `json:"receipts"`
+}
+
+// An Answer is the `data` of `share serve`.
+type Answer struct {
+	Passes []cache.Pass `json:"passes"`
+	Pushed []string     `json:"pushed"`
+	// Failed has the stores that did not work.
+	Failed []string `json:"failed"`
+}
+
+// A Client remembers what one command has learned, so that no key is asked for
+// twice, and a store that fails costs its time once. The zero value is ready.
+type Client struct {
+	// passes has nil for a key that was asked for in vain.
+	passes map[key.Key]*cache.Pass
+	failed []string
+	// isBroken says that the tool itself did not answer.
+	isBroken bool
+}
+
+// Lookup asks for those of the query's keys that it has not asked for yet.
+func (c *Client) Lookup(ctx context.Context, repo *git.Repo, query Query) (hints []string) {
+	query.Keys = slices.DeleteFunc(slices.Clone(query.Keys), func(k key.Key) bool {
+		_, isAsked := c.passes[k]
+		return isAsked
+	})
+	if len(query.Keys) == 0 {
+		return nil
+	}
+	if c.passes == nil {
+		c.passes = map[key.Key]*cache.Pass{}
+	}
+	answer, hints := c.ask(ctx, repo, query)
+	for _, k := range query.Keys {
+		c.passes[k] = nil
+	}
+	for _, pass := range answer.Passes {
+		c.passes[pass.Key] = &pass
+	}
+	return hints
+}
+
+// Known returns the passes that Lookup has found for the keys.
+func (c *Client) Known(keys []key.Key) map[key.Key]cache.Pass {
+	known := map[key.Key]cache.Pass{}
+	for _, k := range keys {
+		if pass := c.passes[k]; pass != nil {
+			known[k] = *pass
+		}
+	}
+	return known
+}
+
+// Push shares the passes behind the receipts, and returns the names of their jobs.
+func (c *Client) Push(ctx context.Context, repo *git.Repo, policy *trust.Policy, receipts []*receipt.Receipt) (pushed, hints []string) {
+	answer, hints := c.ask(ctx, repo, Query{Policy: policy, Receipts: receipts})
+	return answer.Pushed, hints
+}
+
+// ask turns every failure into a hint, since sharing is advisory.
+func (c *Client) ask(ctx context.Context, repo *git.Repo, query Query) (answer Answer, hints []string) {
+	if c.isBroken {
+		return answer, nil
+	}
+	query.Failed = c.failed
+	reply := result.Result{Data: &answer}
+	if err := serve(ctx, repo, query, &reply); err != nil {
+		c.isBroken = true
+		if ctx.Err() != nil {
+			return Answer{}, nil
+		}
+		return Answer{}, []string{"Nothing is shared: " + Advice(err)}
+	}
+	c.failed = append(c.failed, answer.Failed...)
+	if !reply.OK {
+		reply.Hints = append(reply.Hints, text.Sentence(reply.Message)+" "+reply.NextAction)
+	}
+	return answer, reply.Hints
+}
+
+func serve(ctx context.Context, repo *git.Repo, query Query, reply *result.Result) error {
+	const tool = suite.ToolPrefix + "share"
+	path, err := suite.Locate(tool)
+	if err != nil {
+		return err
+	}
+	input, err := json.Marshal(query)
+	if err != nil {
+		return err
+	}
+	var output bytes.Buffer
+	err = proc.Run(ctx, proc.Command{
+		Path: path, Args: []string{"serve", "--json"}, Dir: repo.Dir(), Env: git.ShareEnv(),
+		Stdin: bytes.NewReader(input), Stdout: &output, Detach: true,
+	})
+	if json.Unmarshal(output.Bytes(), reply) != nil {
+		return result.Fail(result.ToolMissing, "%s gave no answer (%v)", path, err).Next("Check the install with: git discern doctor")
+	}
+	return nil
+}
+
+// Advice is an error's cause and its fix, for the end of a hint.
+func Advice(err error) string {
+	failure := result.AsFailure(err)
+	return fmt.Sprintf("%s. %s", failure.Message, failure.NextAction)
+}

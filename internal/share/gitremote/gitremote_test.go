@@ -1,0 +1,143 @@
+package gitremote
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/git/gittest"
+	"github.com/git-discern/git-discern/internal/project/trust"
+	"github.com/git-discern/git-discern/internal/share/claim"
+	"github.com/git-discern/git-discern/internal/share/sharetest"
+	"github.com/git-discern/git-discern/internal/share/signers"
+	"github.com/git-discern/git-discern/pkg/adminstate"
+)
+
+func setUp(t *testing.T, initFlags ...string) (clone, server gittest.Repo) {
+	server, clone = gittest.New(t, append(initFlags, "--bare")...), gittest.New(t, initFlags...)
+	clone.Git("remote", "add", "origin", server.Dir)
+	return clone, server
+}
+
+func write(t *testing.T, repo *git.Repo, key *signers.Key, records ...*claim.Record) error {
+	remote, err := Open(t.Context(), repo, "origin", false)
+	if err != nil {
+		return err
+	}
+	defer remote.Close()
+	remote.WriteAs(key.Public)
+	return remote.Write(t.Context(), records)
+}
+
+func read(t *testing.T, clone gittest.Repo, jobs ...string) ([]*claim.Record, error) {
+	remote, err := Open(t.Context(), clone.Open(), "origin", false)
+	sharetest.Must(t, err)
+	defer remote.Close()
+	return remote.Read(t.Context(), sharetest.Topics(jobs...))
+}
+
+func TestEightPushersWithOneKeyLoseNothing(t *testing.T) {
+	clone, server := setUp(t)
+	key, _ := sharetest.NewKey(t)
+	repo, jobs := clone.Open(), strings.Fields("a b c d e f g h")
+	sharetest.Must(t, parallel.Each(len(jobs), len(jobs), func(i int) error {
+		return write(t, repo, key, sharetest.Sign(t, key, sharetest.Claim(jobs[i])))
+	}))
+	if records, err := read(t, clone, jobs...); err != nil || len(records) != len(jobs) {
+		t.Error(len(records), err)
+	}
+	if commits := server.Git("rev-list", "--all", "--count"); commits != "1" {
+		t.Errorf("the remote has %s commits", commits)
+	}
+}
+
+// The bench row share-pushes makes as many through Git itself.
+func TestTenThousandPushesKeepTheLatestAndStaySmall(t *testing.T) {
+	var kept []*claim.Record
+	const size = 4 << 10
+	for i := range 10_000 {
+		kept = append(keep(kept, keptBytes), &claim.Record{Claim: claim.Claim{At: time.Now(), Project: fmt.Sprint(i)}, Bytes: make([]byte, size)})
+	}
+	if count := keptBytes/size + 1; len(kept) != count || kept[0].Project != fmt.Sprint(10_000-count) {
+		t.Errorf("%d are kept, from %s on", len(kept), kept[0].Project)
+	}
+	lasting := (&Remote{fetched: []shelf{{records: kept}}}).Lasting(slices.Clone(kept))
+	if len(lasting) != keptBytes/size/2 || lasting[len(lasting)-1].Project != "9999" {
+		t.Errorf("%d last", len(lasting))
+	}
+}
+
+func TestARefOfExpiredRecordsIsRemoved(t *testing.T) {
+	clone, server := setUp(t, "--object-format=sha256")
+	for _, age := range []time.Duration{trust.RecordLifetime + time.Hour, trust.RecordLifetime - time.Hour, 0} {
+		key, _ := sharetest.NewKey(t)
+		c := sharetest.Claim("test")
+		c.At = c.At.Add(-age)
+		sharetest.Must(t, write(t, clone.Open(), key, sharetest.Sign(t, key, c)))
+	}
+	if refs := strings.Fields(server.Git("for-each-ref", "--format=%(refname)")); len(refs) != 2 {
+		t.Error(refs)
+	}
+}
+
+func TestARefusalIsReported(t *testing.T) {
+	clone, server := setUp(t)
+	server.Git("config", "receive.hideRefs", "refs/discern")
+	key, _ := sharetest.NewKey(t)
+	if err := write(t, clone.Open(), key, sharetest.Sign(t, key, sharetest.Claim("test"))); !errors.Is(err, git.ErrRejected) {
+		t.Error(err)
+	}
+}
+
+func TestBadRefsSpareTheRest(t *testing.T) {
+	clone, _ := setUp(t)
+	key, _ := sharetest.NewKey(t)
+	sharetest.Must(t, write(t, clone.Open(), key, sharetest.Sign(t, key, sharetest.Claim("test"))))
+	for i, file := range [][2]string{{"other", "no records"}, {fileName, "nonsense"}, {fileName, strings.Repeat("x", mostRefBytes+1)}} {
+		clone.Write(file[0], file[1])
+		clone.Git("push", "--quiet", "origin", fmt.Sprintf("%s:%s-%d", clone.Commit("Junk"), Prefix, i))
+	}
+	if records, err := read(t, clone, "test"); len(records) != 1 || err == nil || claim.IsFault(err) {
+		t.Error(records, err)
+	}
+}
+
+func TestTheClonesOwnSettingsReachTheRemote(t *testing.T) {
+	clone, server := setUp(t)
+	relative, _ := filepath.Rel(clone.Dir, server.Dir)
+	clone.Git("remote", "set-url", "origin", "short:")
+	clone.Git("config", "url."+relative+".insteadOf", "short:")
+	clone.Git("config", "remote.origin.mirror", "true")
+	key, _ := sharetest.NewKey(t)
+	signed := sharetest.Sign(t, key, sharetest.Claim("test"))
+	sharetest.Must(t, write(t, clone.Open(), key, signed))
+	if records, err := read(t, clone, "test"); err != nil || len(records) != 1 || !bytes.Equal(records[0].Bytes, signed.Bytes) {
+		t.Error(records, err)
+	}
+	if refs, objects := clone.Git("for-each-ref"), clone.Git("cat-file", "--batch-all-objects", "--batch-check"); refs+objects != "" {
+		t.Error("the clone gained", refs, objects)
+	}
+}
+
+func TestADamagedMirrorIsMadeAgain(t *testing.T) {
+	clone, _ := setUp(t)
+	key, _ := sharetest.NewKey(t)
+	dir := clone.Open().Admin.Path(adminstate.ShareMirror)
+	for _, file := range []string{"HEAD", "config", "packed-refs", "packed-refs.lock", Prefix + "gone"} {
+		sharetest.Must(t, write(t, clone.Open(), key, sharetest.Sign(t, key, sharetest.Claim(file))))
+		sharetest.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, file)), 0o777))
+		sharetest.Must(t, os.WriteFile(filepath.Join(dir, file), []byte(strings.Repeat("1", 40)+"\n"), 0o666))
+		_, _ = read(t, clone, file)
+		if records, err := read(t, clone, file); err != nil || len(records) != 1 {
+			t.Errorf("after damage to %s: %v, %v", file, records, err)
+		}
+	}
+}
