@@ -3,6 +3,7 @@ package git
 import (
 	"context"
 	"io/fs"
+	"os"
 	"strconv"
 	"strings"
 )
@@ -10,10 +11,21 @@ import (
 // ShareState gives discern's state the modes that core.sharedRepository gives
 // Git's own files. A write that this fails to allow is reported by its probe.
 func (r *Repo) ShareState(ctx context.Context) {
-	settings, _ := r.Settings(ctx)
-	if shared := parseSharing(settings.Get("core.sharedrepository")); shared.bits != 0 {
+	if shared := r.sharing(ctx); shared.bits != 0 {
 		_ = r.Admin.Share(shared.adjust)
 	}
+}
+
+// ShareFolder does the same for one folder that all the repository's users write in.
+func (r *Repo) ShareFolder(ctx context.Context, dir string) {
+	if info, err := os.Stat(dir); err == nil && r.sharing(ctx).bits != 0 {
+		_ = os.Chmod(dir, r.sharing(ctx).adjust(info.Mode()))
+	}
+}
+
+func (r *Repo) sharing(ctx context.Context) sharing {
+	settings, _ := r.Settings(ctx)
+	return parseSharing(settings.Get("core.sharedrepository"))
 }
 
 // sharing is a value of core.sharedRepository. The zero value leaves modes to the umask.

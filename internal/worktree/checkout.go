@@ -58,11 +58,10 @@ func (c *checkout) readFolder(ctx context.Context, path string) error {
 	entries, err := os.ReadDir(dir)
 	file, _ := c.tree.Find(path)
 	isSubmodule := file.Indexed && file.Mode == git.ModeSubmodule
-	hasGit := path != "" && slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ".git" })
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		c.unsavable = append(c.unsavable, unsavableFolder{dir, "cannot be listed"})
-	case hasGit && git.GitDirOf(dir) != "":
+	case path != "" && isRepository(dir, entries):
 		return c.readRepository(ctx, path, isSubmodule)
 	case isSubmodule && len(entries) > 0:
 		c.unsavable = append(c.unsavable, unsavableFolder{dir, "has files, though its submodule is not checked out"})
@@ -76,6 +75,15 @@ func (c *checkout) readFolder(ctx context.Context, path string) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// isRepository counts a damaged .git folder, which may still have commits, but
+// no .git file that leads nowhere.
+func isRepository(dir string, entries []fs.DirEntry) bool {
+	if !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ".git" }) {
+		return false
+	}
+	return git.GitDirOf(dir) != "" || isDir(filepath.Join(dir, ".git", "objects"))
 }
 
 func (c *checkout) readRepository(ctx context.Context, path string, isSubmodule bool) error {
@@ -96,7 +104,7 @@ func (c *checkout) readRepository(ctx context.Context, path string, isSubmodule 
 	}
 	// A nested repository answers for its own files. Those that it ignores are the worktree's.
 	for _, file := range below {
-		if inner.tree.IsIgnored(file.Path) && filepath.Base(file.Path) != ".git" {
+		if inner.tree.IsIgnored(file.Path) {
 			file.Path = path + "/" + file.Path
 			c.locals = append(c.locals, file)
 		}

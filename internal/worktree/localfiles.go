@@ -47,7 +47,10 @@ func findLocalFiles(repo *git.Repo, ignored *local.Files, home string) []localFi
 	}
 	sure, doubtful := ignored.Work()
 	for i, file := range slices.Concat(sure, doubtful) {
-		found[file.Path] = localFile{file, i >= len(sure)}
+		// Git stores no file of this name, and it only says where a repository is.
+		if filepath.Base(file.Path) != ".git" {
+			found[file.Path] = localFile{file, i >= len(sure)}
+		}
 	}
 	maps.DeleteFunc(found, func(path string, file localFile) bool {
 		original := filepath.Join(home, path)

@@ -19,7 +19,7 @@ func (m *Manager) addEffect(fleet *Fleet, path, summary string, add func(context
 		Targets: append(repo.WriteTargets(), effect.Dir(repo.LinkedAdminParent()), effect.Dir(filepath.Dir(path))),
 		Apply: func(ctx context.Context) error {
 			return m.underWorktreesLock(ctx, repo, func() error {
-				if err := fleet.makeRoot(); err != nil {
+				if err := fleet.makeRoot(ctx); err != nil {
 					return err
 				}
 				return add(ctx)
@@ -41,13 +41,17 @@ func (m *Manager) underWorktreesLock(ctx context.Context, repo *git.Repo, do fun
 const ignoreAll = "# git discern keeps worktrees here.\n*\n"
 
 // makeRoot hides a root that lies inside a checkout, which it would make dirty.
-func (f *Fleet) makeRoot() error {
+func (f *Fleet) makeRoot(ctx context.Context) error {
 	root := f.Root()
 	if exists(root) {
 		return nil
 	}
-	if err := os.MkdirAll(root, 0o777); err != nil || !isWithin(root, f.Home()) {
+	if err := os.MkdirAll(root, 0o777); err != nil {
 		return err
+	}
+	f.Project.Repo.ShareFolder(ctx, root)
+	if !isWithin(root, f.Home()) {
+		return nil
 	}
 	return os.WriteFile(filepath.Join(root, ".gitignore"), []byte(ignoreAll), 0o666)
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/detect"
@@ -58,21 +59,34 @@ func (m *Manager) NewScratch(ctx context.Context, p *project.Project, commit git
 	})
 	return s, m.run(ctx, effect.Plan{{
 		Targets: []adminstate.Target{p.Repo.Admin.Target(adminstate.ScratchSlots)},
-		Apply: func(ctx context.Context) (err error) {
-			request := locks.Request{Admin: p.Repo.Admin, Entry: adminstate.ScratchSlots, Slots: scratchSlots, Dir: p.Repo.Dir()}
-			if s.held, err = m.Executor.Locks.Take(ctx, request); err != nil {
-				return err
-			}
-			s.path = filepath.Join(s.fleet.Root(), scratchPrefix+strconv.Itoa(s.held.Slot))
-			if exists(intentPath(p.Repo.Admin, s.path)) {
-				p.Repo.AwaitChanges(ctx)
-			}
-			if err := s.clear(ctx); err != nil {
-				return err
-			}
-			return intent{Path: s.path}.begin(p.Repo.Admin).Apply(ctx)
-		},
+		Apply:   s.takePath,
 	}, add})
+}
+
+// takePath takes the first free slot whose path is free too. Where repositories
+// share a worktree.root, a folder there may be another one's scratch.
+func (s *Scratch) takePath(ctx context.Context) (err error) {
+	repo := s.fleet.Project.Repo
+	request := locks.Request{Admin: repo.Admin, Entry: adminstate.ScratchSlots, Slots: scratchSlots, Dir: repo.Dir()}
+	if s.held, err = s.manager.Executor.Locks.Take(ctx, request); err != nil {
+		return err
+	}
+	s.path = filepath.Join(s.fleet.Root(), scratchPrefix+strconv.Itoa(s.held.Slot))
+	if exists(intentPath(repo.Admin, s.path)) {
+		repo.AwaitChanges(ctx)
+	}
+	if err := s.clear(ctx); err != nil {
+		return err
+	}
+	if !exists(s.path) {
+		return intent{Path: s.path}.begin(repo.Admin).Apply(ctx)
+	}
+	if s.held.Slot == scratchSlots-1 {
+		return result.Fail(result.Busy, "%s and the paths before it are taken", s.path).Next("Give this repository a worktree.root of its own.")
+	}
+	defer s.held.Release()
+	s.path = ""
+	return s.takePath(ctx)
 }
 
 // Hold makes the scratch a complete, ready checkout of commit.
@@ -124,6 +138,9 @@ func (m *Manager) planScratchRemoval(fleet *Fleet, path string) (effect.Plan, er
 		left, err := record.Read[intent](intentPath(fleet.Project.Repo.Admin, path))
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, nil
+		}
+		if git.GitDirOf(path) != "" && !fleet.Project.Repo.IsOwnCheckout(path) {
+			return effect.Plan{begun.end(fleet.Project.Repo.Admin)}, nil // Another repository got there first.
 		}
 		begun.AdminName = left.AdminName
 		return m.planErase(fleet, &begun, nil), nil
