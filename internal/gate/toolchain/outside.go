@@ -2,13 +2,13 @@ package toolchain
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/smallfile"
 	"github.com/git-discern/git-discern/internal/project/detect"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
@@ -42,7 +42,7 @@ func (t *Toolchain) pointedAt(stack detect.Stack, settings []string) (leads []le
 
 func pointersOnDisk(stack detect.Stack, files []string) (leads []lead) {
 	for _, file := range files {
-		if content, err := os.ReadFile(file); err == nil && stack.Pointers != "" {
+		if content, err := smallfile.Read(file, smallfile.MaxBytes); err == nil && stack.Pointers != "" {
 			leads = append(leads, pointersIn(regexp.MustCompile(stack.Pointers), file, content)...)
 		}
 	}
