@@ -51,9 +51,6 @@ var pipelineSigns = []sign{{
 }}
 
 func toolsLeftOut(t Tree, c coverage) (all []Omission) {
-	near := slices.DeleteFunc(slices.Clone(t.Paths()), func(name string) bool {
-		return strings.Contains(name, "/") && !strings.HasPrefix(name, ".")
-	})
 	for _, kind := range []struct {
 		signs  []sign
 		reason string
@@ -62,7 +59,7 @@ func toolsLeftOut(t Tree, c coverage) (all []Omission) {
 		{hookManagerSigns, "no job runs this hook manager's checks"}, {pipelineSigns, "this CI's steps are not read"},
 	} {
 		for _, s := range kind.signs {
-			if found := s.in(t.Files, near); len(found) > 0 && !c.runs(s.programs) {
+			if found := s.in(t); len(found) > 0 && !c.runs(s.programs) {
 				for _, name := range found {
 					all = append(all, Omission{name, strings.Fields(s.programs)[0], kind.reason})
 				}
@@ -73,11 +70,17 @@ func toolsLeftOut(t Tree, c coverage) (all []Omission) {
 	return all
 }
 
-func (s sign) in(files Files, paths []string) (found []string) {
+func (s sign) in(t Tree) (found []string) {
 	for spelled := range strings.FieldsSeq(s.files) {
 		glob, holds, _ := strings.Cut(spelled, ":")
-		for _, name := range paths {
-			if matches, _ := path.Match(glob, name); matches && (holds == "" || strings.Contains(strings.ReplaceAll(files.text(name), " ", ""), holds)) {
+		// Its plain ends spare a large tree nearly all the matching.
+		prefix, _, _ := strings.Cut(glob, "*")
+		suffix := glob[strings.LastIndex(glob, "*")+1:]
+		for _, name := range t.below(prefix) {
+			if !strings.HasSuffix(name, suffix) {
+				continue
+			}
+			if matches, _ := path.Match(glob, name); matches && (holds == "" || strings.Contains(strings.ReplaceAll(t.text(name), " ", ""), holds)) {
 				found = append(found, name)
 			}
 		}
