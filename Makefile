@@ -57,6 +57,7 @@ bench: build
 	@.cache/bin/bench $(BENCH)
 
 lint: .cache/bin/golangci-lint
+	@! grep -rnE '^(<{7}|>{7}) ' README.md docs examples
 	.cache/bin/golangci-lint run ./... ./e2e/...
 
 # The linter and the packager are pinned in a module of their own.

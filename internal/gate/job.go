@@ -21,7 +21,7 @@ func (g *Gate) runJob(ctx context.Context, node *plan.Node, outcomes *Outcomes) 
 		g.Executor.Progress.Started(node.Job.Name())
 	}
 	defer outcomes.beginCapture(ctx, o)()
-	o.window = outcomes.watch.Begin(node.Job.Run)
+	o.window = outcomes.watch.Begin(node.Job)
 	defer o.window.End()
 	err := parallel.Guard(func() error {
 		source := o

@@ -158,9 +158,6 @@ func (l *lander) accept(ctx context.Context) error {
 	if l.held != nil && !mustBeRepeated {
 		err = cmp.Or(err, planned.clearAway.Apply(ctx))
 	}
-	if len(l.data.Landed) > len(l.nothingNew) && !l.DryRun {
-		l.renewInstalls(ctx)
-	}
 	if err != nil {
 		return l.withProgress(err)
 	}

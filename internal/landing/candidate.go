@@ -10,6 +10,7 @@ import (
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
+	"github.com/git-discern/git-discern/internal/worktree/setback"
 )
 
 // A candidate is what the trunk would become.
@@ -50,6 +51,9 @@ func (l *lander) build(ctx context.Context, repo *git.Repo, branches []*branch) 
 		case result.Is(err, result.Conflict) && c.commit != l.tip:
 			c.postponed = append(c.postponed, b)
 		case result.Is(err, result.Conflict, result.NoBase, result.ContainsRejected, result.BadSignature):
+			if w, found := l.fleet.At(b.Path); found && result.Is(err, result.BadSignature) && !l.DryRun {
+				setback.New(b.Commit, l.tip, setback.Landing, result.AsFailure(err), nil).Save(w.Admin)
+			}
 			l.reject(b, result.AsFailure(err))
 		default:
 			return nil, err

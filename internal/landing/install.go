@@ -7,23 +7,47 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
-// renewInstalls runs repository.ensure where the trunk is checked out, since
-// what has landed may need other packages. The landing stands whatever comes of it.
-func (l *lander) renewInstalls(ctx context.Context) {
+// installEffect runs repository.ensure where the trunk is checked out, once that
+// has moved, since it may need other packages now. The move stands whatever comes
+// of it, so there is no write to probe.
+func (l *lander) installEffect() effect.Effect {
+	return effect.Effect{
+		Apply: func(ctx context.Context) error {
+			if l.intent.Previous != "" {
+				for _, p := range l.checkoutsWithEnsure(ctx) {
+					l.install(ctx, p)
+				}
+			}
+			return nil
+		},
+		Preview: func(ctx context.Context) (summaries []string, err error) {
+			for _, p := range l.checkoutsWithEnsure(ctx) {
+				summaries = append(summaries, "run repository.ensure in "+p.Repo.Root)
+			}
+			return summaries, nil
+		},
+	}
+}
+
+func (l *lander) checkoutsWithEnsure(ctx context.Context) (found []*project.Project) {
 	for _, w := range l.fleet.On(l.fleet.Trunk.Name) {
-		p, err := project.Open(ctx, w.Path)
-		if err != nil || !p.Config.HasOwnEnsure() || p.Repo.Root != w.Path {
-			continue
+		if p, err := project.Open(ctx, w.Path); err == nil && p.Config.HasOwnEnsure() && p.Repo.Root == w.Path {
+			found = append(found, p)
 		}
-		manager := worktree.Manager{Executor: l.gate.Executor}
-		err = manager.Install(ctx, p)
-		l.Steps = append(l.Steps, manager.Result.Steps...)
-		if err != nil && ctx.Err() == nil {
-			l.Hints = append(l.Hints, fmt.Sprintf("The landing stands, but %s is not up to date: %s. Once that is mended, run: git discern -C %s worktree ensure",
-				w.Path, result.AsFailure(err).Message, text.ShellQuote(w.Path)))
-		}
+	}
+	return found
+}
+
+func (l *lander) install(ctx context.Context, p *project.Project) {
+	manager := worktree.Manager{Executor: l.gate.Executor}
+	err := manager.Install(ctx, p)
+	l.Steps = append(l.Steps, manager.Result.Steps...)
+	if err != nil && ctx.Err() == nil {
+		l.Hints = append(l.Hints, fmt.Sprintf("The landing stands, but %s is not up to date: %s. Once that is mended, run: git discern -C %s worktree ensure",
+			p.Repo.Root, result.AsFailure(err).Message, text.ShellQuote(p.Repo.Root)))
 	}
 }

@@ -52,7 +52,7 @@ func (l *lander) plan(ctx context.Context, branches []*branch) (landingPlan, err
 			return []string{"remove the worktree, resources and branch of " + merged.names() + ", unless something would be lost"}, nil
 		},
 	}
-	return landingPlan{effect.Plan{l.lockEffect(branches), land}, effect.Plan{clearAway}}, err
+	return landingPlan{effect.Plan{l.lockEffect(branches), land}, effect.Plan{clearAway, l.installEffect()}}, err
 }
 
 // lockEffect takes the landing's lock, once, and finishes what a killed landing left.

@@ -40,6 +40,12 @@ func (l *lander) landInRounds(ctx context.Context, branches []*branch) error {
 		} else if slices.ContainsFunc(changed, func(path string) bool { return scripts[path] }) {
 			round = editsAScript
 		}
+		// Parents come first in the list, and a child waits for them.
+		for later := round; later < roundCount; later++ {
+			if slices.ContainsFunc(rounds[later], b.carries) {
+				round = later
+			}
+		}
 		rounds[round] = append(rounds[round], b)
 	}
 	for _, round := range rounds {
@@ -72,5 +78,5 @@ func (l *lander) changesChecks(ctx context.Context, commit, base git.ID) bool {
 		return true
 	}
 	review, err := s.Review(ctx)
-	return err != nil || len(review.GateChanges) > 0
+	return err != nil || len(review.GateChanges)+len(review.Settings) > 0
 }

@@ -84,7 +84,7 @@ func (u *undoer) undo(ctx context.Context) (err error) {
 	u.intent.Undone, u.intent.Previous = nil, ""
 	planned := landingPlan{
 		land:      effect.Plan{u.lockEffect(nil), {Targets: u.undoTargets(), Apply: u.takeBack, Preview: u.preview}},
-		clearAway: effect.Plan{{Apply: u.clearAwayLanded}},
+		clearAway: effect.Plan{{Apply: u.clearAwayLanded}, u.installEffect()},
 	}
 	switch err = cmp.Or(u.needLocalLanding(), u.choose(ctx)); {
 	case err != nil:

@@ -25,6 +25,11 @@ func (m *Manager) Install(ctx context.Context, p *project.Project) error {
 	if now := install.Read(p.Repo.Admin); now != before && now.For != install.Unfinished {
 		return nil // Whoever had the lock has just done it.
 	}
+	// A gate that is under way there keeps its install to the end.
+	turn, err := m.Executor.Lock(ctx, p, adminstate.GateLock)
+	if turn.Release(); result.Is(err, result.NestedRun, result.Interrupted) {
+		return err
+	}
 	return m.run(ctx, tracked(p, m.planInstall(p)))
 }
 

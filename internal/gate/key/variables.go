@@ -80,9 +80,9 @@ func (m *Maker) valueOf(name string, own proc.Env) (value string, counts bool) {
 		return m.source.Root, true
 	}
 	value, isSet := m.source.Env.Lookup(name)
-	if m.source.Root != "" && name != "PWD" {
-		// PYTHONPATH=$PWD/src means the same in each worktree.
-		value = strings.ReplaceAll(value, m.source.Root+"/", "\x00")
+	if root := m.source.Root; root != "" && name != "PWD" && strings.Contains(value, root) {
+		// PYTHONPATH=$PWD:$PWD/src means the same in each worktree.
+		value = strings.NewReplacer(root+"/", "\x00/", root+":", "\x00:").Replace(value + ":")
 	}
 	_, setByJob := own.Lookup(name)
 	setByWorktree := m.source.Linked && slices.ContainsFunc(m.source.Config.Worktree.Env, func(v config.Variable) bool { return v.Name == name })

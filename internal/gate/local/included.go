@@ -40,8 +40,8 @@ func Included(root string) (pattern.List, error) {
 }
 
 // Fresh is the local files that a new worktree would have: copies of those that
-// home includes. What a lifecycle command made of such a copy in repo, it would
-// make of it again.
+// home includes. A copy that setup rewrote in repo is not among them, since setup
+// rewrites it in a fresh checkout too.
 func Fresh(ctx context.Context, repo *git.Repo, c *config.Config, home string, memo *digests.Memo) (*Files, error) {
 	included, err := Included(home)
 	if err != nil {

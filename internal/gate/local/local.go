@@ -70,14 +70,8 @@ func In(repo *git.Repo, c *config.Config, ignored []string, memo *digests.Memo) 
 	return f
 }
 
-// List returns the local files, sorted. With andUnread it also has those that
-// only gate.unread accounts for, which may still be somebody's work.
-func (f *Files) List(andUnread bool) []File {
-	if andUnread {
-		all := *f
-		all.unread = nil
-		f = &all
-	}
+// List returns the local files, sorted.
+func (f *Files) List() []File {
 	files, _ := f.walk(f.ignored)
 	return slices.DeleteFunc(files, f.isMade)
 }
@@ -189,7 +183,7 @@ func (f *Files) digestLinkedFolder(link string) string {
 
 func (f *Files) digestAll() string {
 	var paths []string
-	for _, file := range f.List(false) {
+	for _, file := range f.List() {
 		paths = append(paths, file.Path)
 	}
 	return f.memo.Files("local files", f.repo.Root, paths)

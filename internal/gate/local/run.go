@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
@@ -30,7 +32,7 @@ type Run struct {
 // a file, so jobs that overlap share the blame.
 type Window struct {
 	run          *Run
-	commands     []string
+	job          *config.Job
 	began, ended time.Time
 	opened       *opened
 }
@@ -38,6 +40,8 @@ type Window struct {
 // opened is what a watcher saw in one window.
 type opened struct {
 	paths map[string]bool
+	// readFirst has those that were read before anything wrote to them.
+	readFirst map[string]bool
 	// isPartial says that it may have missed some.
 	isPartial bool
 }
@@ -49,8 +53,13 @@ func (f *Files) Watch() *Run {
 	if len(r.local) == 0 {
 		return r
 	}
+	const mostSingles = 1000
+	var singles []string
 	watched := map[string]bool{}
 	for _, file := range r.local {
+		if file.Stamp.IsFile() && !file.Stamp.IsExecutable() && len(singles) < mostSingles {
+			singles = append(singles, file.Path)
+		}
 		watched[path.Dir(file.Path)] = true
 		if file.Stamp.IsLink() {
 			watched[file.Path] = true // An open through a link is reported where its target lies.
@@ -59,7 +68,7 @@ func (f *Files) Watch() *Run {
 			watched[path.Join(path.Dir(file.Path), "__pycache__")] = true
 		}
 	}
-	r.watcher = newWatcher(f.repo.Root, slices.Collect(maps.Keys(watched)), r.localAt)
+	r.watcher = newWatcher(f.repo.Root, slices.Collect(maps.Keys(watched)), singles, r.localAt)
 	return r
 }
 
@@ -82,8 +91,8 @@ func (r *Run) Close() {
 }
 
 // Begin opens a job's window. It may be called from any goroutine, as may End.
-func (r *Run) Begin(commands []string) *Window {
-	w := &Window{run: r, commands: commands, began: time.Now(), opened: &opened{paths: map[string]bool{}}}
+func (r *Run) Begin(job *config.Job) *Window {
+	w := &Window{run: r, job: job, began: time.Now(), opened: &opened{paths: map[string]bool{}, readFirst: map[string]bool{}}}
 	if r.watcher != nil {
 		r.watcher.add(w.opened)
 	}
@@ -119,8 +128,8 @@ func (r *Run) End(files *Files) *Ending {
 	}
 	byWindows := map[string]string{}
 	files.noteMade(r.before, e.after, func(file File) string {
-		// Such a file is more likely to have been edited by its owner.
-		if r.localAt(file.Path) != "" && files.isSettings(file.Path) {
+		// Settings are more likely to have been edited by their owner.
+		if r.localAt(file.Path) != "" && files.isSettings(file.Path) || r.wasUpdated(file.Path) {
 			return ""
 		}
 		commands, which := r.runningAt(time.Unix(0, file.Stamp.Ctime))
@@ -132,13 +141,20 @@ func (r *Run) End(files *Files) *Ending {
 	return e
 }
 
+// wasUpdated reports whether a job read a local file and then changed it, as a
+// test does a database. A build reads its old output only to spare itself work.
+func (r *Run) wasUpdated(name string) bool {
+	return slices.ContainsFunc(r.windows, func(w *Window) bool { return w.opened.readFirst[name] }) &&
+		!slices.ContainsFunc(r.windows, func(w *Window) bool { return w.opened.readFirst[name] && w.job.Stage == config.Build })
+}
+
 // runningAt lists the commands of the windows that were open when a file got its ctime.
 func (r *Run) runningAt(ctime time.Time) (commands []string, which string) {
 	latest := digests.Settled(ctime.UnixNano())
 	marks := make([]byte, len(r.windows))
 	for i, w := range r.windows {
 		if !w.began.After(latest) && !w.ended.Before(ctime) {
-			commands, marks[i] = append(commands, w.commands...), 1
+			commands, marks[i] = append(commands, w.job.Run...), 1
 		}
 	}
 	return commands, string(marks)
@@ -150,8 +166,7 @@ func (e *Ending) Seen(w *Window, clues Clues, usedTestCache func() bool) (seen S
 	usedTestCache = sync.OnceValue(usedTestCache)
 	read := e.files.named(clues)
 	for _, file := range e.run.local {
-		isData := e.files.isSettings(file.Path) || strings.Contains("/"+file.Path, "/testdata/")
-		if w.opened.paths[file.Path] || w.IsBlind() || e.isUsedUnopened(file, clues) || isData && usedTestCache() {
+		if w.opened.paths[file.Path] || w.IsBlind() || e.isUsedUnopened(file, clues) || !isLitter(file) && usedTestCache() {
 			if now, _ := e.after.find(file.Path); !e.files.isMade(now) {
 				read = append(read, file.Path)
 			}
@@ -172,26 +187,37 @@ func (e *Ending) Seen(w *Window, clues Clues, usedTestCache func() bool) (seen S
 }
 
 // isUsedUnopened knows the files whose use may leave no trace: a link to a
-// folder, and a source that cargo or make judges by its time alone.
+// folder, and a source that cargo, make or mypy judges by its time alone.
 func (e *Ending) isUsedUnopened(file File, clues Clues) bool {
 	switch path.Ext(file.Path) {
 	case ".rs":
 		return slices.Contains(clues.Stacks, detect.Rust)
+	case ".py", ".pyi":
+		return slices.Contains(clues.Programs, "mypy") && !isLitter(file)
 	case ".c", ".cc", ".cpp", ".h", ".hpp":
 		return slices.Contains(clues.Stacks, detect.Make)
 	}
 	return file.Stamp.IsLink() && digests.Stat(e.files.absolute(file.Path)).IsDir()
 }
 
+var litter = sync.OnceValue(func() pattern.List {
+	return pattern.Compile(strings.Fields("*.log *.out *.prof *.test *.md *.orig *.bak *.tmp coverage* bin/ build/ dist/ out/ tmp/ logs/"))
+})
+
+// isLitter guesses, where a tool's own cache hides what it reads, that a file is a log, a note or a build's output.
+func isLitter(file File) bool {
+	return (file.Stamp.IsExecutable() || litter().Matches(file.Path)) && !strings.Contains("/"+file.Path, "/testdata/")
+}
+
 func (e *Ending) digests(paths []string) map[string]string {
 	if len(paths) == 0 {
 		return nil
 	}
-	// Nobody knows what a job read of a file that has changed or gone since.
+	// Nobody knows what a job read of a file that has changed or gone since, unless that was the job's own doing.
 	hasChanged := func(name string) bool {
 		before, _ := e.run.before.find(name)
 		after, _ := e.after.find(name)
-		return before != after
+		return before != after && (after.Path == "" || !e.run.wasUpdated(name))
 	}
 	slices.Sort(paths)
 	paths = slices.Compact(paths)

@@ -45,8 +45,8 @@ func (s Seen) With(other Seen) Seen {
 type Clues struct {
 	// Inputs are its patterns, and Paths those that its commands name.
 	Inputs, Paths []string
-	// Stacks names its stacks.
-	Stacks []string
+	// Stacks and Programs name what it runs with.
+	Stacks, Programs []string
 }
 
 // isSettings knows the ignored files that programs look for unasked.
@@ -172,7 +172,7 @@ func (f *Files) Lacking(other *Files, seen Seen) (paths []string) {
 		case name != everything:
 			paths = append(paths, name)
 		default:
-			for _, file := range f.List(false) {
+			for _, file := range f.List() {
 				if other.digest(file.Path) == "" || other.digest(file.Path) != f.digest(file.Path) {
 					paths = append(paths, file.Path)
 				}

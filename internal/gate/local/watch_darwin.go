@@ -3,7 +3,7 @@ package local
 // A watcher sees nothing here: macOS tells no unprivileged program that a file is opened.
 type watcher struct{}
 
-func newWatcher(string, []string, func(string) string) *watcher { return &watcher{} }
+func newWatcher(string, []string, []string, func(string) string) *watcher { return &watcher{} }
 
 func (*watcher) close() {}
 

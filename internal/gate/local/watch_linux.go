@@ -17,6 +17,8 @@ type watcher struct {
 	file *os.File
 	// watched has the paths behind each watch. Two links may share one.
 	watched map[int32][]string
+	// singles has the files whose first read or write is reported.
+	singles map[int32]string
 	localAt func(opened string) string
 
 	mu sync.Mutex
@@ -26,8 +28,8 @@ type watcher struct {
 	buffer  []byte
 }
 
-func newWatcher(root string, paths []string, localAt func(opened string) string) *watcher {
-	w := &watcher{watched: map[int32][]string{}, localAt: localAt, windows: map[*opened]bool{}, buffer: make([]byte, 64<<10)}
+func newWatcher(root string, paths, singles []string, localAt func(opened string) string) *watcher {
+	w := &watcher{watched: map[int32][]string{}, singles: map[int32]string{}, localAt: localAt, windows: map[*opened]bool{}, buffer: make([]byte, 64<<10)}
 	var err error
 	if w.fd, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err != nil {
 		return w
@@ -40,6 +42,13 @@ func newWatcher(root string, paths []string, localAt func(opened string) string)
 		case !errors.Is(err, unix.ENOENT):
 			w.close()
 			return w
+		}
+	}
+	for _, name := range singles {
+		// A file that is also a link's target keeps that watch.
+		const firstUse = unix.IN_ACCESS | unix.IN_MODIFY | unix.IN_ONESHOT | unix.IN_MASK_CREATE
+		if id, err := unix.InotifyAddWatch(w.fd, filepath.Join(root, name), firstUse); err == nil {
+			w.singles[int32(id)] = name
 		}
 	}
 	// The kernel's queue is short, so it is emptied as events come.
@@ -101,6 +110,9 @@ func (w *watcher) drain() {
 func (w *watcher) note(id int32, mask uint32, name string) {
 	for window := range w.windows {
 		window.isPartial = window.isPartial || mask&unix.IN_Q_OVERFLOW != 0
+		if file := w.singles[id]; file != "" && mask&unix.IN_ACCESS != 0 {
+			window.readFirst[file] = true
+		}
 	}
 	for _, watched := range w.watched[id] {
 		if file := w.localAt(path.Join(watched, name)); file != "" {

@@ -33,7 +33,10 @@ func (p *Plan) knownPasses(ctx context.Context) map[key.Key]cache.Pass {
 }
 
 func passFromReceipt(node *Node, job receipt.Job, standards []standard.Measurement) cache.Pass {
-	pass := cache.Pass{Key: node.Key, Job: job.Name, Duration: job.Duration, At: job.At, Local: job.Local, Shared: job.Voucher}
+	pass := cache.Pass{
+		Key: node.Key, Job: job.Name, Duration: job.Duration, At: job.At, Local: job.Local, Shared: job.Voucher,
+		Outputs: job.Outputs, OutputsRoot: job.OutputsRoot,
+	}
 	for _, measured := range standards {
 		if node.Job.Standard != nil && measured.Name == node.Job.ShortName() {
 			pass.Value = &measured.Value

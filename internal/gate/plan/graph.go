@@ -17,8 +17,10 @@ type graph struct {
 	byName      map[string][]*config.Job
 	definitions map[string]*config.Job
 	builds      []*config.Job
-	byID        map[config.JobID]*Node
-	nodes       []*Node
+	// generators are those that write ignored files.
+	generators []generator
+	byID       map[config.JobID]*Node
+	nodes      []*Node
 	// trail has the jobs whose dependencies are being added.
 	trail []*config.Job
 	// err is why the graph is not whole.
@@ -71,7 +73,7 @@ func (g *graph) add(job *config.Job) *Node {
 	}
 	node := &Node{Job: job}
 	g.byID[job.ID], g.trail = node, append(g.trail, job)
-	for _, dependency := range g.dependencies(job) {
+	for _, dependency := range g.withGenerators(job, g.dependencies(job)) {
 		if g.err == nil {
 			node.Deps = append(node.Deps, g.add(dependency))
 		}

@@ -102,6 +102,7 @@ func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
 		}
 	}
 	g := newGraph(s.Config, options.Goal)
+	g.generators = generatorsOfIgnoredFiles(s)
 	p := &Plan{Snapshot: s, Options: options, byID: g.byID}
 	for _, job := range targets {
 		if !untouched[job.ID] {

@@ -16,12 +16,12 @@ import (
 type Review struct {
 	Loosened    []Loosening
 	GateChanges []receipt.GateChange
-	Hints       []string
+	// Settings names those that have changed of the settings on which every check rests.
+	Settings []string
+	Hints    []string
 
 	// baseJobs is nil if the configs are the same.
 	baseJobs map[config.JobID]*config.Job
-	// changesSetup says that a new worktree is readied otherwise, or its jobs get other variables.
-	changesSetup bool
 }
 
 // A Loosening is a standard that the branch weakens.
@@ -72,8 +72,7 @@ func Compare(base, current *config.Config) *Review {
 }
 
 func (r *Review) compareAll(base, current *config.Config) {
-	r.changesSetup = !slices.Equal(base.SetupCommands(), current.SetupCommands()) || !slices.Equal(base.Worktree.Env, current.Worktree.Env) ||
-		base.Gate.EnvMode != current.Gate.EnvMode || !slices.Equal(base.Gate.PassEnv, current.Gate.PassEnv)
+	r.Settings = changedSettings(base, current)
 	now := map[config.JobID]*config.Job{}
 	for _, job := range current.Definitions() {
 		now[job.ID] = job
@@ -84,6 +83,26 @@ func (r *Review) compareAll(base, current *config.Config) {
 	if len(current.Neutral) > 0 && !slices.EqualFunc(base.Neutral, current.Neutral, slices.Equal) {
 		r.GateChanges = append(r.GateChanges, receipt.GateChange{Name: "neutral paths", Change: "edited"})
 	}
+}
+
+// changedSettings compares what every check runs under, which can gut it as well as its command can.
+func changedSettings(before, after *config.Config) (names []string) {
+	for _, setting := range []struct {
+		name string
+		same bool
+	}{
+		{"the setup commands", slices.Equal(before.SetupCommands(), after.SetupCommands())},
+		{"worktree.env", slices.Equal(before.Worktree.Env, after.Worktree.Env)},
+		{"gate.env_mode", before.Gate.EnvMode == after.Gate.EnvMode},
+		{"gate.pass_env", slices.Equal(before.Gate.PassEnv, after.Gate.PassEnv)},
+		{"gate.unread", slices.Equal(before.Gate.Unread, after.Gate.Unread)},
+		{"repository.trunk", before.Repository.Trunk == after.Repository.Trunk},
+	} {
+		if !setting.same {
+			names = append(names, setting.name)
+		}
+	}
+	return names
 }
 
 func (r *Review) redefines(job *config.Job) bool {

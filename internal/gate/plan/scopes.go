@@ -41,7 +41,7 @@ func untouchedScopes(ctx context.Context, s *Snapshot, review *Review) (map[conf
 		return nil, nil
 	}
 	paths, submodules, err := s.changedPaths(ctx)
-	if err != nil || slices.ContainsFunc(paths, func(name string) bool { return detect.IsLockfile(path.Base(name)) }) || review.changesSetup {
+	if err != nil || slices.ContainsFunc(paths, func(name string) bool { return detect.IsLockfile(path.Base(name)) }) || len(review.Settings) > 0 {
 		return nil, err
 	}
 	c := change{s, review, paths, pattern.NewIndex(paths, submodules), newGraph(s.Config, Goal{Command: Done}), map[config.JobID]bool{}}

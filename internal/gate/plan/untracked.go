@@ -26,6 +26,9 @@ func (s *Snapshot) Clues(job *config.Job) local.Clues {
 	for _, stack := range use.Stacks {
 		clues.Stacks = append(clues.Stacks, stack.Name)
 	}
+	for _, program := range use.Programs {
+		clues.Programs = append(clues.Programs, program.Name)
+	}
 	return clues
 }
 

@@ -26,7 +26,7 @@ func (t *Toolchain) nodeModules(andAbove bool) install {
 	own := t.projectDirs(detect.Node)
 	dirs := own
 	if andAbove && own != nil {
-		dirs = slices.Concat(own, t.rootAndAbove()[1:])
+		dirs = slices.Concat(own, t.upFrom("")[1:])
 	}
 	// Which folders exist is asked anew, so that a new folder above costs no reading.
 	dirs = slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool {

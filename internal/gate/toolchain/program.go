@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/gate/command"
+	"github.com/git-discern/git-discern/internal/project/detect"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
@@ -21,28 +21,31 @@ const (
 // program digests a program, given as a command.Program's Path. It is "" for one
 // that is not there, and for one that was built in the worktree, which counts
 // as any ignored file does.
-func (t *Toolchain) program(path string, env proc.Env) string {
-	if path != "" && !filepath.IsAbs(path) {
-		if path = filepath.Join(t.Root, path); !isInstalled(path) {
-			return ""
-		}
+func (t *Toolchain) program(path string, from place) string {
+	if path == "" || !filepath.IsAbs(path) && !t.isInstalled(path) {
+		return ""
 	}
-	sum, known := t.programs[path]
-	if known || path == "" {
+	path = t.absolute(path)
+	if sum, known := t.programs[path]; known {
 		return sum
 	}
-	if shim := t.shimAt(path, env); shim == nil {
-		sum = t.content(path)
-	} else {
-		sum = t.behind(shim)
+	if shim := t.shimAt(path, from); shim != nil {
+		return t.behind(shim)
 	}
-	t.programs[path] = sum
-	return sum
+	t.programs[path] = t.content(path)
+	return t.programs[path]
 }
 
-// isInstalled reports whether a program is one of node_modules or of a Python environment.
-func isInstalled(path string) bool {
-	return strings.Contains(path, "/node_modules/") || digests.Stat(filepath.Join(prefixOf(path), venvConfig)).IsFile()
+// isInstalled reports whether a program of the worktree lies in an install, such
+// as node_modules. A cache of build output, such as Cargo's, is none.
+func (t *Toolchain) isInstalled(path string) bool {
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		isBuildCache := digests.Stat(t.absolute(dir)+"/CACHEDIR.TAG").Exists() && !digests.Stat(filepath.Join(t.absolute(dir), venvConfig)).Exists()
+		if !isBuildCache && !strings.HasPrefix(dir, "bazel-") && detect.IsWellKnown(t.Root, dir, true) {
+			return true
+		}
+	}
+	return false
 }
 
 // prefixOf is the folder above a program's bin.

@@ -11,27 +11,22 @@ import (
 	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/smallfile"
 	"github.com/git-discern/git-discern/internal/project/detect"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
 const venvConfig = "pyvenv.cfg"
 
-// interpretersOf lists each Python that a job names, or finds on PATH, with shims seen through.
-func (t *Toolchain) interpretersOf(use *Use) (paths []string) {
-	var named []string
+// interpreters lists the Pythons that a job names, and those that it finds on PATH, with shims seen through.
+func (t *Toolchain) interpreters(named []string, from place) (paths []string) {
 	for _, name := range []string{"python3", "python"} {
-		if path, found := use.env.LookPath(name, t.Root); found {
+		if path, found := from.env.LookPath(name, t.Root); found {
 			named = append(named, path)
 		}
 	}
-	for _, program := range use.Programs {
-		if strings.HasPrefix(program.Name, "python") && program.Path != "" {
-			named = append(named, t.absolute(program.Path))
-		}
-	}
 	for _, path := range named {
-		if shim := t.shimAt(path, use.env); shim != nil {
+		if shim := t.shimAt(path, from); shim != nil {
 			paths = append(paths, shim.real()...)
 		} else {
 			paths = append(paths, path)
@@ -67,7 +62,7 @@ func (t *Toolchain) pythonPackages(interpreters []string, env proc.Env) (all ins
 		venvs = append(venvs, active)
 	}
 	for _, interpreter := range interpreters {
-		settings, err := os.ReadFile(filepath.Join(prefixOf(interpreter), venvConfig))
+		settings, err := smallfile.Read(filepath.Join(prefixOf(interpreter), venvConfig), smallfile.MaxBytes)
 		if err == nil {
 			venvs = append(venvs, prefixOf(interpreter))
 		}

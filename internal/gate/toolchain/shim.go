@@ -29,7 +29,7 @@ type shim struct {
 
 // shimAt returns nil for a program that is the real thing. A runtime that is a
 // shell script is taken for a shim wherever it lies.
-func (t *Toolchain) shimAt(program string, env proc.Env) *shim {
+func (t *Toolchain) shimAt(program string, from place) *shim {
 	dir, name := filepath.Dir(program), filepath.Base(program)
 	target, _ := os.Readlink(program)
 	stack := slices.IndexFunc(detect.Stacks(), func(s detect.Stack) bool { return s.Owns(name) })
@@ -41,13 +41,13 @@ func (t *Toolchain) shimAt(program string, env proc.Env) *shim {
 	default:
 		return nil
 	}
-	s := &shim{path: program, env: env}
+	s := &shim{path: program, env: from.env}
 	stacks := detect.Stacks()
 	if stack >= 0 {
 		stacks = stacks[stack : stack+1]
 	}
 	s.addVariables()
-	s.addFiles(t.versionFiles(stacks, env))
+	s.addFiles(t.versionFiles(stacks, from))
 	s.addFiles(s.globalFiles(isRust))
 	return s
 }
@@ -74,13 +74,13 @@ func (s *shim) addFiles(paths []string) {
 	}
 }
 
-// versionFiles lists where a version may be chosen, from the worktree up, and in the home folder.
-func (t *Toolchain) versionFiles(stacks []detect.Stack, env proc.Env) (paths []string) {
+// versionFiles lists where a version may be chosen, from a job's folder up, and in the home folder.
+func (t *Toolchain) versionFiles(stacks []detect.Stack, from place) (paths []string) {
 	names, dirs := slices.Clone(managerFiles), []string{}
 	for _, stack := range stacks {
 		names = append(names, stack.VersionFiles...)
 	}
-	for _, dir := range append(t.rootAndAbove(), env.Get("HOME")) {
+	for _, dir := range append(t.upFrom(from.dir), from.env.Get("HOME")) {
 		if !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 			for _, name := range names {
@@ -97,8 +97,9 @@ func (t *Toolchain) versionFiles(stacks []detect.Stack, env proc.Env) (paths []s
 	return paths
 }
 
-func (t *Toolchain) rootAndAbove() (dirs []string) {
-	for dir := t.Root; dir != "" && !slices.Contains(dirs, dir); dir = filepath.Dir(dir) {
+// upFrom lists a folder of the worktree and all those above it, as absolute paths.
+func (t *Toolchain) upFrom(start string) (dirs []string) {
+	for dir := t.absolute(start); t.Root != "" && !slices.Contains(dirs, dir); dir = filepath.Dir(dir) {
 		dirs = append(dirs, dir)
 	}
 	return dirs
@@ -181,9 +182,13 @@ func (s *shim) real() []string {
 
 // behind digests a shim, what chooses for it, and what it leads to.
 func (t *Toolchain) behind(s *shim) string {
-	facts := fmt.Appendf(nil, "%s %q", t.content(s.path), s.choices)
-	for _, program := range s.real() {
-		facts = fmt.Append(facts, " ", t.content(program))
+	question := fmt.Sprintf("%s %q", s.path, s.choices)
+	if _, known := t.programs[question]; !known {
+		facts := fmt.Appendf(nil, "%s %q", t.content(s.path), s.choices)
+		for _, program := range s.real() {
+			facts = fmt.Append(facts, " ", t.content(program))
+		}
+		t.programs[question] = digests.Of(facts)
 	}
-	return digests.Of(facts)
+	return t.programs[question]
 }

@@ -2,6 +2,8 @@ package toolchain
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,12 +49,13 @@ func (i *install) add(other install) {
 
 // Stack digests one of a job's stacks.
 func (t *Toolchain) Stack(stack detect.Stack, use *Use) Found {
-	var interpreters []string
-	if stack.Name == detect.Python {
-		interpreters = t.interpretersOf(use)
+	var named []string
+	for _, program := range use.Programs {
+		if stack.Name == detect.Python && strings.HasPrefix(program.Name, "python") && program.Path != "" {
+			named = append(named, t.absolute(program.Path))
+		}
 	}
-	env := use.env
-	question := fmt.Sprint(stack.Name, interpreters, env.Get("PATH"), "\x00", env.Get("PYTHONPATH"), "\x00", env.Get("NODE_PATH"))
+	env, question := use.env, fmt.Sprintf("%s %q %q %q", stack.Name, named, t.versionFolder(stack, use.dir), use.own)
 	found, known := t.stacks[question]
 	if known {
 		return found
@@ -60,7 +63,7 @@ func (t *Toolchain) Stack(stack detect.Stack, use *Use) Found {
 	var facts []byte
 	for _, name := range stack.Runtimes {
 		if path, ok := env.LookPath(name, t.Root); ok {
-			facts = fmt.Appendf(facts, "%s is %s\n", name, t.program(path, env))
+			facts = fmt.Appendf(facts, "%s is %s\n", name, t.program(path, use.place))
 		}
 	}
 	settings := t.settingFiles(stack, env)
@@ -73,8 +76,10 @@ func (t *Toolchain) Stack(stack detect.Stack, use *Use) Found {
 		installed.add(t.nodeModules(true))
 		installed.Leads = append(installed.Leads, searchPath(env, "NODE_PATH")...)
 	case detect.Python:
-		installed.add(t.pythonPackages(interpreters, env))
+		installed.add(t.pythonPackages(t.interpreters(named, use.place), env))
 		installed.Leads = append(installed.Leads, searchPath(env, "PYTHONPATH")...)
+	case detect.Ruby:
+		installed.add(t.gems(env))
 	}
 	var followed []string
 	followed, found.Foreign = t.follow(stack, append(installed.Leads, t.pointedAt(stack, settings)...))
@@ -83,9 +88,44 @@ func (t *Toolchain) Stack(stack detect.Stack, use *Use) Found {
 	return found
 }
 
+// versionFolder is the nearest folder at or above dir, and below the root, that chooses a version of its own, or "".
+func (t *Toolchain) versionFolder(stack detect.Stack, dir string) string {
+	for ; dir != "" && dir != "."; dir = filepath.Dir(dir) {
+		for _, name := range slices.Concat(stack.VersionFiles, managerFiles) {
+			if _, inTree := t.Tree.Find(dir + "/" + name); inTree || t.Tree.IsIgnored(dir+"/"+name) {
+				return dir
+			}
+		}
+	}
+	return ""
+}
+
+// gems goes by the names and versions of those that Bundler or RubyGems has installed.
+func (t *Toolchain) gems(env proc.Env) (all install) {
+	homes := slices.Concat([]string{env.Get("GEM_HOME")}, glob(env.Get("HOME"), ".gem/ruby/*"), glob(env.Get("HOME"), ".local/share/gem/ruby/*"), glob("/var/lib/gems", "*"))
+	for _, dir := range t.projectDirs(detect.Ruby) {
+		homes = append(homes, glob(dir, "vendor/bundle/ruby/*")...)
+	}
+	if ruby, found := env.LookPath("ruby", t.Root); found {
+		rubies := []string{ruby}
+		if shim := t.shimAt(ruby, place{env: env}); shim != nil {
+			rubies = shim.real()
+		}
+		for _, each := range rubies {
+			homes = append(homes, glob(prefixOf(each), "lib/ruby/gems/*")...)
+		}
+	}
+	for _, home := range homes {
+		if names, _ := fs.Glob(os.DirFS(home+"/specifications"), "*.gemspec"); len(names) > 0 {
+			all.add(install{Digests: []string{digests.Of([]byte(strings.Join(names, "/")))}})
+		}
+	}
+	return all
+}
+
 // settingFiles lists those that are there, and are not in the tree.
 func (t *Toolchain) settingFiles(stack detect.Stack, env proc.Env) (paths []string) {
-	for _, dir := range t.rootAndAbove() {
+	for _, dir := range t.upFrom("") {
 		for _, name := range stack.SettingFiles {
 			if _, inTree := t.Tree.Find(name); inTree && dir == t.Root {
 				return t.userFiles(stack, env) // The nearest one decides.

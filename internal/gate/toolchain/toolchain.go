@@ -54,8 +54,16 @@ type Use struct {
 	// Inputs are the files of the tree that count whatever the job's `inputs` say, sorted.
 	Inputs []string
 
-	// env is what its commands get.
+	place
+}
+
+// A place is where a job's commands run, which decides what a shim leads to.
+type place struct {
+	// dir is a path from the root, and env what the commands get.
+	dir string
 	env proc.Env
+	// own has the variables that the job sets, joined.
+	own string
 }
 
 // New looks at the tree alone.
@@ -108,7 +116,7 @@ func (t *Toolchain) Of(commands []string, dir string, env proc.Env, own []string
 	if len(own) > 0 {
 		env = env.With(own...)
 	}
-	use := &Use{Reading: t.reader.Read(commands, dir, env), Digests: map[string]string{}, env: env}
+	use := &Use{Reading: t.reader.Read(commands, dir, env), Digests: map[string]string{}, place: place{dir, env, strings.Join(own, "\x00")}}
 	stacks, takesAll := t.stacksOf(use.Reading)
 	if use.Stacks, use.Inputs = stacks, slices.Clone(use.Scripts); takesAll {
 		use.Inputs = append(use.Inputs, t.inLineWith(dir, t.OtherLockfiles)...)
@@ -116,7 +124,7 @@ func (t *Toolchain) Of(commands []string, dir string, env proc.Env, own []string
 	for _, program := range use.Programs {
 		if file, inTree := t.Tree.Find(t.Tree.Resolve(program.Path)); inTree && !filepath.IsAbs(program.Path) {
 			use.Inputs = append(use.Inputs, file.Path)
-		} else if sum := t.program(program.Path, env); sum != "" {
+		} else if sum := t.program(program.Path, use.place); sum != "" {
 			use.Digests[program.Name] = joinDigests(use.Digests[program.Name], sum)
 		}
 	}

@@ -209,21 +209,8 @@ func (r *Rules) compareConfigs(ctx context.Context, span git.Span) (flags []Flag
 	for _, loosened := range compared.Loosened {
 		flags = append(flags, Flag{Kind: Standard, Name: loosened.Name, Message: config.StandardJob.StepName(loosened.Name) + " " + loosened.How})
 	}
-	// What every check runs under can gut it as well as its command can.
-	for _, setting := range []struct {
-		name string
-		same bool
-	}{
-		{"the setup commands", slices.Equal(before.SetupCommands(), after.SetupCommands())},
-		{"worktree.env", slices.Equal(before.Worktree.Env, after.Worktree.Env)},
-		{"gate.env_mode", before.Gate.EnvMode == after.Gate.EnvMode},
-		{"gate.pass_env", slices.Equal(before.Gate.PassEnv, after.Gate.PassEnv)},
-		{"gate.unread", slices.Equal(before.Gate.Unread, after.Gate.Unread)},
-		{"repository.trunk", before.Repository.Trunk == after.Repository.Trunk},
-	} {
-		if !setting.same {
-			flags = append(flags, Flag{Kind: Rule, Name: setting.name, Message: "it changes " + setting.name + ", on which every check rests"})
-		}
+	for _, name := range compared.Settings {
+		flags = append(flags, Flag{Kind: Rule, Name: name, Message: "it changes " + name + ", on which every check rests"})
 	}
 	was, now := before.Outline(), after.Outline()
 	for _, table := range []string{"landing", "checkpoints", "share"} {

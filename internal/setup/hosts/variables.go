@@ -17,6 +17,7 @@ func jobVariables(c *config.Config, paths []string) (names []string) {
 	// Codex or the shell gives these to every server.
 	given := strings.Fields("HOME LOGNAME PATH SHELL USER LANG LC_ALL TERM TMPDIR TZ PWD")
 	reference := regexp.MustCompile(`\$\{?([A-Z][A-Z0-9_]+)`)
+	names = slices.Clone(c.Gate.PassEnv)
 	for _, job := range c.Jobs {
 		names = append(names, job.Environment...)
 		for _, match := range reference.FindAllStringSubmatch(strings.Join(job.Run, "\n"), -1) {
@@ -30,7 +31,10 @@ func jobVariables(c *config.Config, paths []string) (names []string) {
 			names = append(names, stack.Variables...)
 		}
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(given, name) || strings.HasPrefix(name, "DISCERN_") })
+	// Codex takes whole names, and no wildcard.
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return slices.Contains(given, name) || strings.HasPrefix(name, "DISCERN_") || strings.Contains(name, "*")
+	})
 	slices.Sort(names)
 	return slices.Compact(names)
 }

@@ -1,0 +1,56 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/project/config"
+)
+
+// A generator writes ignored files. Those are in no job's inputs, so its key stands for them.
+type generator struct {
+	job *config.Job
+	// ignored has its patterns that match no file of the tree.
+	ignored []string
+}
+
+func generatorsOfIgnoredFiles(s *Snapshot) (all []generator) {
+	for _, job := range s.Config.Jobs {
+		if job.Kind != config.Generator {
+			continue
+		}
+		ignored := slices.DeleteFunc(slices.Clone(job.Paths), func(line string) bool {
+			return strings.HasPrefix(line, "!") || !s.Keys.Inputs.MatchNothing([]string{line})
+		})
+		if len(ignored) > 0 {
+			all = append(all, generator{job, ignored})
+		}
+	}
+	return all
+}
+
+// withGenerators adds to a job's dependencies the generators whose ignored files it may read.
+func (g *graph) withGenerators(job *config.Job, needed []*config.Job) []*config.Job {
+	for _, each := range g.generators {
+		mayRead := job.Inputs == nil || slices.ContainsFunc(each.ignored, func(line string) bool { return overlaps(job.Inputs, line) })
+		if mayRead && job.Stage != config.Fix && !job.PerFile && !slices.Contains(needed, each.job) {
+			needed = append(slices.Clip(needed), each.job)
+		}
+	}
+	return needed
+}
+
+// overlaps reports whether inputs could select a file that a pattern does. It
+// goes by a made-up file of each side, since the real ones may not be there yet.
+func overlaps(inputs []string, line string) bool {
+	selects := func(list []string, other string) bool {
+		sample := strings.NewReplacer("**", "x", "*", "x", "?", "x").Replace(strings.Trim(other, "/"))
+		return pattern.Compile(list).Matches(sample) || pattern.Compile(list).Matches(sample+"/x")
+	}
+	isFolder := strings.HasSuffix(line, "/") || strings.HasSuffix(line, "/**")
+	return selects(inputs, line) || slices.ContainsFunc(inputs, func(input string) bool {
+		// A pattern such as *.go selects files in any folder.
+		return selects([]string{line}, input) || isFolder && strings.HasPrefix(input, "*")
+	})
+}
