@@ -22,6 +22,7 @@ func useNodeModules(ts *testscript.TestScript, _ bool, programs []string) {
 		}
 	}
 	ts.Setenv("PATH", ts.Getenv("PATH")+":"+bin)
+	ts.Setenv("E2E_NODE_MODULES", modules)
 }
 
 // driveChainedHooks is `drive-chained-hooks`: hold a hook manager, which has been

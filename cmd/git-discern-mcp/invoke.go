@@ -123,7 +123,9 @@ func summarize(r result.Result) string {
 	}
 	lines = append(lines, worktreePaths(r)...)
 	for _, d := range r.Diagnostics[:min(len(r.Diagnostics), mostDiagnostics)] {
-		if !strings.Contains(r.Message, d.Message) {
+		if d.Level != "" && d.Path != "" {
+			lines = append(lines, fmt.Sprintf("%s:%d: %s", d.Path, d.Line, d.Message))
+		} else if !strings.Contains(r.Message, d.Message) {
 			lines = append(lines, d.Message)
 		}
 		if output := strings.TrimSpace(d.Output); len(output) > mostOutput {

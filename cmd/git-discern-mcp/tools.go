@@ -24,8 +24,8 @@ func (s *service) addTools() {
 
 	add[statusInput](s, "status", reads, "It runs no job.")
 	add[startInput](s, "start", adds, "Do the task in data.path, and give that path to the other tools.")
-	add[runInput](s, "prepare", overwrites, "Use it while editing. It records no receipt.")
-	add[runInput](s, "test", overwrites, "What passes here does not run again under discern_done.")
+	add[prepareInput](s, "prepare", overwrites, "Use it while editing. It records no receipt.")
+	add[doneInput](s, "test", overwrites, "What passes here does not run again under discern_done.")
 	add[doneInput](s, "done", overwrites, "Commit first: uncommitted work gets no receipt. What has already passed is replayed.")
 	add[standardsInput](s, "standards", overwrites, "Each is held to its limit.")
 	add[updateInput](s, "update", overwrites, "A conflict is left in the worktree for you to resolve.")
@@ -137,6 +137,15 @@ type doneInput struct {
 }
 
 func (in doneInput) invocation() invocation { return in.runInput.invocation().option("only", in.Only) }
+
+type prepareInput struct {
+	doneInput
+	Changed bool `json:"changed,omitempty" jsonschema:"Give jobs on files only those that differ from the base"`
+}
+
+func (in prepareInput) invocation() invocation {
+	return in.doneInput.invocation().flag("changed", in.Changed)
+}
 
 type standardsInput struct {
 	runInput

@@ -30,8 +30,8 @@ func hooks() cli.Command {
 	return cli.Command{
 		Verb: "setup hooks", Args: "[NAME…]", MaxArgs: cli.Any, Summary: "Install Git hooks",
 		CompleteArgs: func(context.Context) []string { return githooks.Names() },
-		Description: "Install the named hooks, or pre-push. pre-push gates the commits being pushed; pre-commit runs prepare, " +
-			"and fails if a file was fixed; post-checkout readies a newly added worktree.\n" +
+		Description: "Install the named hooks, or pre-push. pre-push gates the commits being pushed; pre-commit runs the fixers and checks " +
+			"on what is staged; post-checkout readies a newly added worktree. A hook that an earlier release installed is upgraded.\n" +
 			"A hook that is someone else's is never replaced: the command refuses, and prints the lines to add to it. " +
 			"The stock hook of Git LFS is the exception: these hooks do its work, and uninstall gives it back.",
 		Flags: []cli.Flag{cli.DryRun(&dryRun)},
@@ -58,6 +58,11 @@ func installHooks(ctx context.Context, names []string, dryRun bool) (reply cli.R
 	survey, err := githooks.Inspect(ctx, repo)
 	if err != nil {
 		return reply, err
+	}
+	for _, slot := range survey.Slots {
+		if slot.State == githooks.Outdated {
+			names = append(slices.Clip(names), slot.Name)
+		}
 	}
 	slots := survey.Named(names)
 	plan, err := survey.InstallPlan(slots)
@@ -90,6 +95,8 @@ func describeHook(slot githooks.Slot) string {
 		return "Installed " + slot.Path + ". It replaces the hook of Git LFS, and does its work too."
 	case githooks.Chained:
 		return "Your own " + slot.Name + " hook already runs git discern."
+	case githooks.Outdated:
+		return "Upgraded " + slot.Path
 	case githooks.Installed:
 		return "Already installed: " + slot.Path
 	default:

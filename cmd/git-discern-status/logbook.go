@@ -22,7 +22,7 @@ func logbookCommand() cli.Command {
 	recent := 10
 	return cli.Command{
 		Verb: "logbook", Summary: "Show recent runs, job times, flaky jobs and trends",
-		Description: "Show the latest runs in every worktree, each job's usual and worst time, the jobs that both failed and passed " +
+		Description: "Show the latest runs in every worktree, each job's usual and worst time, the jobs and tests that both failed and passed " +
 			"on the same inputs, the time that replays saved, and each standard's trend.\n" +
 			"The logbook holds names, times and numbers, never code or output. It keeps at most 2 MiB, and drops the oldest runs.",
 		Flags: []cli.Flag{cli.Count(&recent, "limit", "Show this many recent runs; 10 by default")},
@@ -52,6 +52,7 @@ func logbookCommand() cli.Command {
 			reply.Body = func(page *render.Page) {
 				showRuns(page, summary.Recent)
 				showJobTimes(page, summary)
+				showFlakes(page, summary)
 				showTrends(page, summary.Trends, p.Config)
 			}
 			return reply, nil
@@ -122,6 +123,21 @@ func showJobTimes(page *render.Page, summary logbook.Summary) {
 		rows = append(rows, []render.Span{render.Dim.Of("and %d more", rest)})
 	}
 	showSection(page, []string{"JOB", " USUAL", " WORST", "RUNS", "FAILED", "REPLAYED"}, rows)
+}
+
+func showFlakes(page *render.Page, summary logbook.Summary) {
+	const worst = 10
+	var jobs, tests [][]render.Span
+	for _, job := range summary.FlakyJobs[:min(len(summary.FlakyJobs), worst)] {
+		jobs = append(jobs, []render.Span{render.Normal.Of("%s", job.Name), render.Yellow.Of("%6d", job.Flakes), render.Normal.Of("%4d", job.Runs)})
+	}
+	for _, test := range summary.FlakyTests[:min(len(summary.FlakyTests), worst)] {
+		tests = append(tests, []render.Span{
+			render.Normal.Of("%s", test.Name), render.Yellow.Of("%6d", test.Flakes), render.Normal.Of("%s", test.Job), render.Dim.Of("%s", test.Path),
+		})
+	}
+	showSection(page, []string{"FLAKY JOB", "FLAKES", "RUNS"}, jobs)
+	showSection(page, []string{"FLAKY TEST", "FLAKES", "JOB", "FILE"}, tests)
 }
 
 func showTrends(page *render.Page, trends []logbook.Trend, c *config.Config) {

@@ -13,6 +13,7 @@ type reply struct {
 	Hints []string `json:"hints"`
 	Steps []struct {
 		Outcome string `json:"outcome"`
+		Detail  string `json:"detail"`
 	} `json:"steps"`
 	Data struct {
 		GateRan bool `json:"gate_ran"`

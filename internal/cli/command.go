@@ -45,6 +45,8 @@ type Call struct {
 	// Redraw shows a reply while the command goes on. The reply has a Body.
 	// It reports whether anyone still reads.
 	Redraw func(Reply) bool
+	// Show prints a whole result below the last, for a command that has one after another.
+	Show func(Reply, error)
 }
 
 // A Reply is a result, and how to show it as text. With an error, the steps,

@@ -91,6 +91,7 @@ func (r *run) call(command Command, parsed *urfave.Context) (reply Reply, err er
 		return Reply{}, err
 	}
 	call := Call{Args: positional, AfterDashes: r.afterDashes, Progress: result.Silent{}, Redraw: r.redraw}
+	call.Show = func(reply Reply, err error) { r.print(reply, err) }
 	if !r.options.json || r.options.verbose || r.options.progress {
 		r.progress = render.NewProgress(r.page())
 		call.Progress = r.progress
@@ -145,11 +146,21 @@ func (r *run) exit(reply Reply, err error) {
 	if interrupt != 0 && err != nil {
 		err = context.Canceled
 	}
-	final := reply.Conclude(r.command.Verb, err)
-	status := final.Error.ExitStatus()
+	status := r.print(reply, err)
 	if interrupt != 0 && err != nil {
 		status = 128 + interrupt
 	}
+	if status == 0 && reply.Then != nil {
+		r.become(reply.Then)
+		status = 1
+	}
+	os.Exit(status)
+}
+
+// print returns the exit status that the result calls for.
+func (r *run) print(reply Reply, err error) (status int) {
+	final := reply.Conclude(r.command.Verb, err)
+	status = final.Error.ExitStatus()
 	directTo(r.dir, &final)
 	if render.UnderActions() {
 		r.page().Annotations(final.Diagnostics)
@@ -160,11 +171,7 @@ func (r *run) exit(reply Reply, err error) {
 	} else if r.writeJSON(reply, final) != nil {
 		status = max(status, 1)
 	}
-	if status == 0 && reply.Then != nil {
-		r.become(reply.Then)
-		status = 1
-	}
-	os.Exit(status)
+	return status
 }
 
 func (r *run) writeJSON(reply Reply, final result.Result) error {

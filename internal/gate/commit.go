@@ -78,7 +78,7 @@ func (g *Gate) planCommit(ctx context.Context, p *project.Project, commit git.ID
 	if err := g.checkSnapshot(ctx, s, request, report); err != nil {
 		return nil, err
 	}
-	options := plan.Options{Cache: store}
+	options := plan.Options{FilePasses: store, Cache: store}
 	// A receipt speaks for its commit wherever it lies, and outlasts the cache.
 	for _, stored := range receipt.For(p.Repo, adminstate.GateReceipt, commit) {
 		if stored.WhyNotCovering(s.Subject(s.Config.GateJobs())) == "" {

@@ -16,6 +16,7 @@ import (
 func (g *Gate) execute(ctx context.Context, planned *plan.Plan, request Request, history cache.History) (*Outcomes, error) {
 	announce(g.Executor.Progress, planned, history)
 	outcomes := newOutcomes(planned, g.Executor.Progress)
+	outcomes.history = history
 	defer outcomes.skipTheRest()
 	if planned.HasToRun() {
 		outcomes.startWatching()
@@ -31,6 +32,9 @@ func (g *Gate) execute(ctx context.Context, planned *plan.Plan, request Request,
 		if isNewPlan, err = outcomes.restoreAll(ctx); err != nil {
 			return outcomes, err
 		}
+	}
+	if request.AfterFixers != nil {
+		request.AfterFixers(outcomes.Start.Config)
 	}
 	var toRun []*plan.Node
 	for _, node := range outcomes.Plan.Nodes {

@@ -19,6 +19,8 @@ type fix struct {
 	changed []string
 	// keyHeld says that the job's key was the same after it.
 	keyHeld bool
+	// unfixed has the files that a per_file job has passed as they were.
+	unfixed []snapshot.File
 }
 
 // runFixStage runs fixers and generators one at a time. Each may change what
@@ -42,6 +44,9 @@ func (g *Gate) runFixStage(ctx context.Context, outcomes *Outcomes, isStopped fu
 		}
 	}
 	outcomes.Fixed = outcomes.Plan.Snapshot.Tree.Since(outcomes.Start.Tree).Changed
+	if outcomes.Start.Staging != nil {
+		outcomes.Fixed = stagedFixes(outcomes)
+	}
 	return nil
 }
 
@@ -57,13 +62,17 @@ func (g *Gate) runFixer(ctx context.Context, node *plan.Node, outcomes *Outcomes
 		return err
 	}
 	outcomes.Plan = replanned
-	outcomes.fixes = append(outcomes.fixes, fix{node.Job, after.Since(before).Changed, replanned.Node(node.Job.ID).Key == node.Key})
+	now, changed := replanned.Node(node.Job.ID), after.Since(before).Changed
+	outcomes.fixes = append(outcomes.fixes, fix{node.Job, changed, now.Key == node.Key, unfixedFiles(node, now, changed)})
 	return nil
 }
 
 // fixFailure is the failure of a run whose fixers should have found nothing to
 // do, or nil.
 func fixFailure(outcomes *Outcomes, request Request) *result.Failure {
+	if request.Staged {
+		return stagedFixFailure(outcomes, request)
+	}
 	if request.Command == plan.Prepare && request.FailIfFixed && len(outcomes.Fixed) > 0 {
 		return result.Fail(result.GateFailed, "the fixers changed %s", text.Names(outcomes.Fixed)).
 			Next("Look the changes over, stage them with `git add`, and commit again.")

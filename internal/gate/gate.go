@@ -7,6 +7,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
@@ -36,6 +37,11 @@ func (g *Gate) Run(ctx context.Context, p *project.Project, request Request) (*R
 	started, report := time.Now(), NewReport()
 	request.Asked = cmp.Or(request.Asked, started)
 	err := g.run(ctx, p, request, report)
+	if errors.Is(err, errEditedInPlace) {
+		g.Executor.Progress.Note("A file was written meanwhile, so the jobs run again, on a copy of what is staged.")
+		request.needsCopy = true
+		err = g.run(ctx, p, request, report)
+	}
 	report.Steps = append(report.installSteps, report.Steps...)
 	if report.logEntry != nil && !request.DryRun && ctx.Err() == nil && !result.Is(err, result.WriteAccess) {
 		g.Executor.Log(ctx, p, started, *report.logEntry, err)
@@ -59,7 +65,7 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 	}
 
 	store := cache.Open(p.Repo.Admin)
-	planned, err := g.makePlan(ctx, start.snapshot, request, plan.Options{Cache: store}, report)
+	planned, err := g.makePlan(ctx, start.snapshot, request, plan.Options{Cache: store, FilePasses: store}, report)
 	if err != nil {
 		return err
 	}
@@ -69,6 +75,11 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 		return nil
 	}
 
+	var at site
+	defer at.close()
+	if planned, err = at.place(ctx, planned, request); err != nil {
+		return err
+	}
 	defer g.startHousekeeping(ctx, p)()
 	outcomes, err := g.execute(ctx, planned, request, history)
 	defer outcomes.stopWatching()
@@ -83,6 +94,9 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 	}
 
 	verdict, err := judge(ctx, outcomes, request)
+	if err == nil {
+		err = at.settle(ctx, outcomes, verdict, request, report)
+	}
 	if err != nil {
 		return err
 	}

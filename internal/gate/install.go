@@ -24,11 +24,11 @@ func (g *Gate) renewInstall(ctx context.Context, s start, request Request, repor
 	case found.Install.For == wanted.Ensure:
 		return s, nil
 	case !found.InstallIsStale():
-		if !request.DryRun {
+		if !request.DryRun && !request.Staged {
 			found.Install.Renewed(wanted, found.Keys.Toolchain()).Write(found.Project.Repo.Admin)
 		}
 		return s, nil
-	case !found.Config.HasOwnEnsure() || g.Ensure == nil || request.DryRun:
+	case !found.Config.HasOwnEnsure() || g.Ensure == nil || request.DryRun || request.Staged:
 		report.hint(describeStaleInstall(found))
 		return s, nil
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/plan"
-	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/run/runner"
 )
 
@@ -16,7 +15,7 @@ import (
 // dependencies, and adds none.
 func (g *Gate) runJob(ctx context.Context, node *plan.Node, outcomes *Outcomes) *Outcome {
 	s := outcomes.Plan.Snapshot
-	o := &Outcome{Node: node, Result: result.OK, Attempts: []Attempt{{Started: time.Now()}}}
+	o := &Outcome{Node: node, Result: result.OK, earlierFailures: outcomes.failuresBefore(node), Attempts: []Attempt{{Started: time.Now()}}}
 	if !node.MeasureOnly {
 		g.Executor.Progress.Started(node.Job.Name())
 	}
@@ -28,10 +27,7 @@ func (g *Gate) runJob(ctx context.Context, node *plan.Node, outcomes *Outcomes) 
 		if node.Producer != nil {
 			source = outcomes.Of(node.Producer.Job)
 		} else {
-			task := g.task(ctx, s, node)
-			o.lastAttempt().metrics = standard.NewScanner(metricsReadFrom(node.Job, s.Config)...)
-			task.Tee = o.lastAttempt().metrics
-			o.take(g.Executor.Runner.Run(ctx, task))
+			g.runAttempts(ctx, s, o)
 		}
 		if node.Job.Standard != nil && o.Result.Passed() {
 			g.measure(ctx, s, o, source)
@@ -46,14 +42,19 @@ func (g *Gate) runJob(ctx context.Context, node *plan.Node, outcomes *Outcomes) 
 }
 
 func (g *Gate) task(ctx context.Context, s *plan.Snapshot, node *plan.Node) runner.Task {
-	return g.Executor.TaskOf(ctx, s.Project, node.Job.Name(), node.Invocation)
+	task := g.Executor.TaskOf(ctx, s.Project, node.Job.Name(), node.Invocation)
+	if s.IsInCopy() {
+		// These would install the copy into the environment that it has borrowed.
+		task.Env = task.Env.With("UV_NO_SYNC=1", "pnpm_config_verify_deps_before_run=false")
+	}
+	return task
 }
 
 // take enters how one of the job's tasks went.
 func (o *Outcome) take(report runner.Report) {
 	o.Result = report.Outcome
 	if report.Outcome.Red() {
-		o.Findings = append(o.Findings, report.Diagnostic)
+		o.Findings, o.Summary = append(o.Findings, report.Diagnostic), report.Diagnostic.Message
 	}
 	attempt := o.lastAttempt()
 	attempt.LogPath, attempt.LogIsWhole = cmp.Or(report.LogPath, attempt.LogPath), report.LogIsWhole

@@ -36,6 +36,9 @@ type Verdict struct {
 
 	// isBlind says that the system could not tell which local files were opened.
 	isBlind bool
+	// end is the last scan, and written has what was written between it and the one before.
+	end     *snapshot.Tree
+	written []string
 }
 
 // judge scans the worktree again, since a pass is only worth as much as the
@@ -60,6 +63,7 @@ func judge(ctx context.Context, outcomes *Outcomes, request Request) (v Verdict,
 			return v, err
 		}
 	}
+	v.end, v.written = run.End, slices.Concat(run.Changed, run.Touched)
 	v.findLocalFiles(outcomes, end)
 	if len(run.Foreign) > 0 && (v.Failure != nil || !request.guardsStandards()) {
 		v.Hints = append(v.Hints, text.Line(run.Foreign[0].Describe())+". "+toolchain.ForeignRemedy)
@@ -87,9 +91,12 @@ func failureOf(outcomes *Outcomes, request Request) (failure *result.Failure, st
 	if first.Node.Job.Standard != nil && request.Command == plan.Standards {
 		code = result.StandardFailed
 	}
-	message, advice := first.Findings[0].Message, "Fix it"
+	message, advice := first.Summary, "Fix it"
 	if others := len(outcomes.red) - 1; others > 0 {
 		message += fmt.Sprintf(", and %s failed too", text.Count(others, "other job"))
+	}
+	if request.Staged {
+		advice = "Fix it and stage the fix"
 	}
 	if first.Result == result.TimedOut {
 		advice = "Find what it waits for or why it is slow"

@@ -45,6 +45,9 @@ func (v *Verdict) findLocalFiles(outcomes *Outcomes, end *plan.Snapshot) {
 			clues := outcomes.Plan.Snapshot.Clues(node.Job)
 			seen = ending.Seen(o.window, clues, func() bool { return usedTestCache(o, clues) }).With(generated)
 			seen = seen.With(end.Local.AsRead(o.foreignOutputs()))
+			if o.Node.FilePasses != nil {
+				seen = seen.With(o.Node.Pass.Local)
+			}
 			v.isBlind = v.isBlind || o.window.IsBlind()
 			for _, dep := range node.Deps {
 				seen = seen.With(v.Local[dep.Job.ID])

@@ -1,13 +1,15 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/cache"
+	"github.com/git-discern/git-discern/internal/gate/findings"
 	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/outputs"
 	"github.com/git-discern/git-discern/internal/gate/plan"
@@ -21,8 +23,12 @@ type Outcome struct {
 	Result result.Outcome
 	// Attempts has each time that the job was started. A replay has none.
 	Attempts []Attempt
-	// Findings say what is wrong, if the job is red.
+	// Findings say what is wrong. A job that passed has only those of its report.
 	Findings []result.Diagnostic
+	// Summary says why the job is red.
+	Summary string
+	// earlierFailures counts those of earlier runs on the same key.
+	earlierFailures int
 	// Value is what a standard measured.
 	Value *float64
 	// Detail is a few words for the step's line.
@@ -44,6 +50,9 @@ type Attempt struct {
 	LogIsWhole bool
 	// metrics has what standards look for in the output.
 	metrics *standard.Scanner
+	// report is what the job's report files said, and hints what was wrong with them.
+	report findings.Report
+	hints  []string
 }
 
 // Ran reports whether the job was started.
@@ -70,11 +79,7 @@ func (o *Outcome) Step() result.Step {
 		step.Duration += result.MillisOf(attempt.Duration)
 		step.OutputPath = attempt.LogPath
 	}
-	if o.Node.HasNoFiles() {
-		step.Detail = plan.NoFilesReason
-	} else if count := len(o.Node.Invocation.Handed); count > 0 && o.Ran() {
-		step.Detail = strings.TrimSuffix(text.Count(count, "file")+", "+step.Detail, ", ")
-	}
+	o.describe(&step)
 	if o.Node.Action == plan.Replay && !o.Ran() && o.Result != result.Skipped && o.Result != result.Cancelled {
 		step.Saved, step.Restored = o.Node.Pass.Duration, o.restored
 	}
@@ -86,7 +91,7 @@ func (o *Outcome) Step() result.Step {
 
 // fail makes the job red, for a reason that its commands did not give.
 func (o *Outcome) fail(message, reproduce string) {
-	o.Result = result.Failed
+	o.Result, o.Summary = result.Failed, cmp.Or(o.Summary, message)
 	o.Findings = append(o.Findings, result.Diagnostic{Tool: o.Node.Job.Name(), Message: message, ReproduceCmd: reproduce})
 }
 
@@ -102,6 +107,7 @@ type Outcomes struct {
 	// watch is nil if no job has to run.
 	watch *local.Run
 
+	history  cache.History
 	progress result.Progress
 	mu       sync.Mutex
 	byID     map[config.JobID]*Outcome

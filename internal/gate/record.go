@@ -22,6 +22,8 @@ func conclude(outcomes *Outcomes, verdict Verdict, request Request, authority ad
 	case verdict.Failure != nil:
 		report.Data.FailedStage = verdict.FailedStage
 		return verdict.Failure
+	case report.Data.StagedFixes:
+		report.Message = "Prepared. Fixed and staged: " + text.Names(outcomes.Fixed)
 	case request.Command == plan.Prepare && len(outcomes.Fixed) > 0:
 		report.Message = "Prepared. Fixed: " + text.Names(outcomes.Fixed)
 	case request.Command == plan.Prepare && len(report.Steps) == 0:
@@ -61,7 +63,7 @@ func newReceipt(outcomes *Outcomes, verdict Verdict) *receipt.Receipt {
 		earned.Jobs = append(earned.Jobs, receipt.Job{
 			Name: step.Name, Key: o.Node.Key, Outcome: o.Result, Duration: step.Duration + step.Saved, Context: context,
 			At: o.passedAt(), Local: verdict.Local[job.ID], Outputs: manifest, OutputsRoot: root,
-			SharedBy: step.SharedBy, Voucher: o.voucher(),
+			SharedBy: step.SharedBy, Voucher: o.voucher(), Tries: step.Tries,
 		})
 		if step.SharedBy != "" && !slices.Contains(earned.SharedBy, step.SharedBy) {
 			earned.SharedBy = append(earned.SharedBy, step.SharedBy)
@@ -128,6 +130,8 @@ func storePasses(outcomes *Outcomes, verdict Verdict, store cache.Local, history
 		}
 		last := history.Jobs[job.Name()]
 		last.Failed = o.Result.Red()
+		storeFilePasses(outcomes, verdict, o, store)
+		last.Note(o.failure(verdict))
 		switch o.Result {
 		case result.Replayed:
 			_ = store.Touch(o.Node.Key)
@@ -137,7 +141,7 @@ func storePasses(outcomes *Outcomes, verdict Verdict, store cache.Local, history
 			if manifest, root := o.outputs(); verdict.KeyHeld[job.ID] && o.Node.Storable && manifest != outputs.Unknown {
 				_ = store.Put(cache.Pass{
 					Key: o.Node.Key, Job: job.Name(), Duration: last.Duration, Value: o.Value, At: o.passedAt(), Local: verdict.Local[job.ID],
-					Outputs: manifest, OutputsRoot: root,
+					Outputs: manifest, OutputsRoot: root, Tests: o.tests(), Tries: o.tries(),
 				})
 				last.Parts, last.Tree = o.Node.Parts, treeName
 			}

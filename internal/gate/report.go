@@ -6,6 +6,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/key"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/gate/standard"
@@ -45,6 +46,8 @@ type Data struct {
 	GateChanges []receipt.GateChange   `json:"gate_changes"`
 	// Fixed has the files that fix jobs and generators changed.
 	Fixed []string `json:"fixed"`
+	// StagedFixes says that those are now in the index.
+	StagedFixes bool `json:"staged_fixes,omitempty"`
 	// Detected has the jobs of a project with no config.
 	Detected []DetectedJob `json:"detected,omitempty"`
 	// Undetected has the signs of checks that those jobs do not cover.
@@ -146,12 +149,18 @@ func (r *Report) addOutcomes(outcomes *Outcomes) {
 	r.Data.Fixed = result.List(outcomes.Fixed)
 	for _, o := range outcomes.reported() {
 		r.Steps = append(r.Steps, o.Step())
+		r.hint(o.hints()...)
 		if o.Value != nil {
 			r.Data.Standards = append(r.Data.Standards, standard.Judge(o.Node.Job, *o.Value))
 		}
 	}
 	for _, o := range outcomes.red {
 		r.Diagnostics = append(r.Diagnostics, o.Findings...)
+	}
+	for _, o := range outcomes.reported() {
+		if o.Result.Passed() {
+			r.Diagnostics = append(r.Diagnostics, o.Findings...)
+		}
 	}
 }
 
@@ -160,8 +169,12 @@ func (r *Report) addLogEntry(outcomes *Outcomes, verdict Verdict) {
 	for _, o := range outcomes.reported() {
 		step := o.Step()
 		job := logbook.Job{Name: step.Name, Outcome: step.Outcome, Duration: step.Duration, Value: o.Value}
+		job.Retries, job.FailedTests = max(len(o.Attempts)-1, 0), o.failedTests()
 		// A job whose inputs were edited under it is not flaky for ending otherwise.
 		if !o.Ran() || verdict.KeyHeld[o.Node.Job.ID] {
+			if read := verdict.Local[o.Node.Job.ID].Read; len(read) > 0 { // Nor for meeting other local files.
+				step.Key = key.Digest(fmt.Append(nil, step.Key, read))
+			}
 			job.Key = step.Key[:min(len(step.Key), logbook.KeyLength)]
 		}
 		r.logEntry.Saved += step.Saved

@@ -26,10 +26,19 @@ type Request struct {
 	// Offline asks the team for no pass, and gives it none.
 	Offline bool
 	DryRun  bool
+	// Changed narrows the files that jobs are handed to those that differ from the base.
+	Changed bool
+	// Staged judges the index of a project that DiscoverStaged opened.
+	Staged, StageFixes bool
+	// AfterFixers, if set, is called once no more jobs are meant to change files.
+	AfterFixers func(*config.Config)
 	// Again is the command that repeats the run, if another command led to this one.
 	Again string
 	// Asked is when the verdict was asked for, if that was before this run.
 	Asked time.Time
+
+	// needsCopy keeps the jobs of a staged run out of the worktree.
+	needsCopy bool
 }
 
 // writesReceipts also says whether the command must probe its writes.
@@ -42,11 +51,19 @@ func (r Request) again() string {
 		return r.Again
 	}
 	command := "git discern " + string(r.Command)
+	if r.Staged {
+		command += " --staged"
+	} else if r.Changed {
+		command += " --changed"
+	}
 	for _, name := range r.Only {
-		if r.Command == plan.Done {
+		if r.Command != plan.Standards {
 			command += " --only"
 		}
 		command += " " + text.ShellQuote(name)
+	}
+	if len(r.Args) > 0 {
+		command += " -- " + text.ShellWords(r.Args)
 	}
 	return command
 }

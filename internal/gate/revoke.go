@@ -15,12 +15,12 @@ func revoke(outcomes *Outcomes, request Request, store cache.Local) (hints []str
 	for _, job := range start.Config.Jobs {
 		// A pass with other local files may still be true.
 		holdsHere := func(pass cache.Pass) bool { return len(start.Differing(job, pass.Local)) == 0 }
-		if o := outcomes.Of(job); o != nil && o.Ran() && o.Result.Red() && store.Forget(o.Node.Key, holdsHere) != nil {
+		if o := outcomes.Of(job); o != nil && o.Ran() && o.Result.Red() && forget(o.Node, request, store, holdsHere) != nil {
 			hints = append(hints, "An earlier pass of "+job.Name()+" could not be removed from the store. Use --rerun until it can be.")
 		}
 	}
-	// A failure on edited files says nothing of the commit.
-	if failure, _ := failureOf(outcomes, request); failure == nil || !start.Tree.IsExact() {
+	// A failure on edited files, on the index or with other arguments says nothing of the commit.
+	if failure, _ := failureOf(outcomes, request); failure == nil || !start.Tree.IsExact() || request.Staged || len(request.Args) > 0 {
 		return hints
 	}
 	for _, entry := range []adminstate.Entry{adminstate.GateReceipt, adminstate.MeasurementReceipt} {

@@ -79,7 +79,7 @@ func (g *Gate) scan(ctx context.Context, p *project.Project, request Request, re
 		}
 	}
 	options := plan.ScanOptions{Base: request.Base, Receipt: stored, ForReview: !mayBeCurrent && request.guardsStandards()}
-	if s.snapshot, err = plan.Scan(ctx, p, options); err != nil {
+	if s.snapshot, err = takeSnapshot(ctx, p, request, options); err != nil {
 		return s, err
 	}
 	if err := g.checkSnapshot(ctx, s.snapshot, request, report); err != nil || !mayBeCurrent {
@@ -92,6 +92,17 @@ func (g *Gate) scan(ctx context.Context, p *project.Project, request Request, re
 	}
 	s.authority, err = probe(p, request)
 	return s, err
+}
+
+func takeSnapshot(ctx context.Context, p *project.Project, request Request, options plan.ScanOptions) (*plan.Snapshot, error) {
+	if request.Staged {
+		return plan.ScanStaged(ctx, p, request.Goal)
+	}
+	s, err := plan.Scan(ctx, p, options)
+	if err != nil || !request.Changed {
+		return s, err
+	}
+	return s.OnlyChanged(ctx)
 }
 
 func checkWorktree(ctx context.Context, p *project.Project, request Request) error {
@@ -138,6 +149,9 @@ func (g *Gate) checkSnapshot(ctx context.Context, s *plan.Snapshot, request Requ
 
 // checkBase tells of standards that there is no base to hold to.
 func checkBase(ctx context.Context, s *plan.Snapshot, request Request) (hint string, err error) {
+	if request.Changed && s.Base == "" && s.Tree.Head.Commit != "" {
+		return "There is no base in common with the trunk, so --changed takes only what is not committed.", nil
+	}
 	needsBase := request.guardsStandards() && len(s.Config.StandardNames()) > 0 && s.Tree.Head.Commit != ""
 	if !needsBase || s.Base != "" {
 		return "", nil

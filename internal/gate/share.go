@@ -68,7 +68,8 @@ func (g *Gate) Share(ctx context.Context, p *project.Project, receipts []*receip
 	}
 }
 
-func (r Request) isOffline() bool { return r.Offline || shared.IsOffline() }
+// isOffline holds for a commit too: nobody has a pass for that yet, so it need not wait for the network.
+func (r Request) isOffline() bool { return r.Offline || r.Staged || shared.IsOffline() }
 
 // voucher is nil unless the job was replayed from the team's pass.
 func (o *Outcome) voucher() *trust.Voucher {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -36,6 +37,8 @@ type IndexEntry struct {
 	AssumeUnchanged bool
 	// Unsettled marks a conflict or an intent to add: ID is not the file's blob.
 	Unsettled bool
+	// InConflict tells the first from the second.
+	InConflict bool
 }
 
 // CachedStat is a file's stat data when Git last found it to match its blob,
@@ -82,7 +85,7 @@ func (r *Repo) ReadIndex(ctx context.Context) (Index, error) {
 }
 
 // IndexPath is where the worktree's index lies.
-func (r *Repo) IndexPath() string { return filepath.Join(r.Admin.Worktree, "index") }
+func (r *Repo) IndexPath() string { return cmp.Or(r.index, filepath.Join(r.Admin.Worktree, "index")) }
 
 // parseIndex follows gitformat-index(5), versions 2 to 4.
 func parseIndex(data string, idSize int) (Index, error) {
@@ -160,7 +163,7 @@ func uint32At(data string, at int) uint32 { return binary.BigEndian.Uint32([]byt
 func newIndexEntry(path string, id RawID, mode Mode, flags uint32, stat CachedStat) IndexEntry {
 	return IndexEntry{
 		Path: path, ID: id, Mode: mode, Stat: stat, AssumeUnchanged: flags&flagAssumeValid != 0,
-		SkipWorktree: flags&flagSkipWorktree != 0, Unsettled: flags&(flagStage|flagIntentToAdd) != 0,
+		SkipWorktree: flags&flagSkipWorktree != 0, Unsettled: flags&(flagStage|flagIntentToAdd) != 0, InConflict: flags&flagStage != 0,
 	}
 }
 

@@ -24,6 +24,8 @@ type Repo struct {
 
 	env      proc.Env
 	settings *settingsCache
+	// index is empty for the worktree's own.
+	index string
 }
 
 // Head is what a worktree has checked out.

@@ -88,12 +88,17 @@ func (r *Repo) stageVerbatim(ctx context.Context, env []string, files []TreeEntr
 	return r.stageEntries(ctx, env, files)
 }
 
-func (r *Repo) stageEntries(ctx context.Context, env []string, entries []TreeEntry) error {
+// listEntries is the input of `update-index -z --index-info`.
+func listEntries(entries []TreeEntry) string {
 	var input strings.Builder
 	for _, entry := range entries {
 		fmt.Fprintf(&input, "%o %s\t%s\x00", entry.Mode, entry.ID, entry.Path)
 	}
+	return input.String()
+}
+
+func (r *Repo) stageEntries(ctx context.Context, env []string, entries []TreeEntry) error {
 	args := r.quietly(ctx, "-c", "core.splitIndex=false", "update-index", "--replace", "-z", "--index-info")
-	_, err := r.run(ctx, call{args: args, env: env, stdin: strings.NewReader(input.String())})
+	_, err := r.run(ctx, call{args: args, env: env, stdin: strings.NewReader(listEntries(entries))})
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/gitobj"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
 	"github.com/git-discern/git-discern/internal/project/trunk"
@@ -24,6 +25,8 @@ type Project struct {
 	Objects *gitobj.Reader
 	// Config is the worktree's; in a bare repository, that of HEAD's commit.
 	Config *config.Config
+	// Staged is the index, for a project that DiscoverStaged opened. Config is then that of the index.
+	Staged *snapshot.Tree
 
 	findTrunk sync.Once
 	trunk     trunk.Trunk
@@ -67,7 +70,9 @@ func (p *Project) Reload(ctx context.Context) (*Project, error) {
 		return nil, err
 	}
 	repo := *p.Repo
-	repo.Head = head
+	if repo.Head = head; p.Staged != nil {
+		return loadStaged(ctx, &repo)
+	}
 	return Load(ctx, &repo)
 }
 

@@ -39,6 +39,9 @@ func NewInvocation(job *config.Job, env proc.Env) Invocation {
 	if dir := path.Clean(job.Dir); dir != "." {
 		invocation.Dir = dir
 	}
+	if job.Stage == config.Test {
+		invocation.Commands = WithArgs(job.Run, nil)
+	}
 	if job.Standard != nil {
 		invocation.Extract = job.Standard.Extract
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/staging"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/setup/githooks"
 	"github.com/git-discern/git-discern/internal/setup/hosts"
@@ -30,6 +31,7 @@ func Uninstall(ctx context.Context, repo *git.Repo, dryRun bool) (r Report, err 
 	if err != nil {
 		return r, err
 	}
+	plan = append(plan, staging.RemovalPlan(repo)...)
 	if repo.Root != "" {
 		changes, err := hosts.Removal(repo.Root, readOriginals(repo.Admin))
 		if err != nil {

@@ -41,6 +41,7 @@ var (
 	Shims              = register(Entry{name: "shim", kind: Directory})
 	Identity           = register(Entry{name: "identity.json"})
 	Readiness          = register(Entry{name: "readiness.json"})
+	StagedCopy         = register(Entry{name: "staged-copy.json"})
 	PinIntent          = register(Entry{name: "pin-intent.json"})
 	Install            = register(Entry{name: "install.json"})
 	MadeOutputs        = register(Entry{name: "made-outputs", kind: Directory})

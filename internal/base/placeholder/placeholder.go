@@ -3,6 +3,7 @@
 package placeholder
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -97,6 +98,6 @@ func (n Name) find(command string) (spans []span, err error) {
 		}
 		return true
 	})
-	slices.SortFunc(spans, func(a, b span) int { return int(a.start) - int(b.start) }) //nolint:gosec // A command is short.
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	return spans, err
 }

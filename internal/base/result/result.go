@@ -71,7 +71,33 @@ type Step struct {
 	Key        string `json:"key,omitempty"`
 	SharedBy   string `json:"shared_by,omitempty"`
 	OutputPath string `json:"output_path,omitempty"`
+	// Tests is what the job's report counted.
+	Tests *Tests `json:"tests,omitempty"`
+	Tries
 }
+
+// Tests counts the tests of a job by how they ended.
+type Tests struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+}
+
+// Tries tells of a job that was run more than once on the same inputs.
+type Tries struct {
+	// Flaky says that it passed after a failure.
+	Flaky    bool `json:"flaky,omitempty"`
+	Attempts int  `json:"attempts,omitempty"`
+}
+
+// A Level is how grave a finding in a job's report is.
+type Level string
+
+// The levels.
+const (
+	Error   Level = "error"
+	Warning Level = "warning"
+)
 
 // A Diagnostic is one thing that is wrong, and where.
 type Diagnostic struct {
@@ -82,6 +108,9 @@ type Diagnostic struct {
 	Path         string `json:"path,omitempty"`
 	Line         int    `json:"line,omitempty"`
 	Column       int    `json:"column,omitempty"`
+	// Level is set if it comes from a job's report, and Test if it is a failed test.
+	Level Level  `json:"level,omitempty"`
+	Test  string `json:"test,omitempty"`
 }
 
 // Conclude completes r as the result of verb, which ended with err.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
 )
 
 // Lifetime is how long a folder is kept once its run has ended.
@@ -22,7 +23,7 @@ type Family string
 const (
 	Run  Family = "discern-run-"  // job logs
 	Self Family = "discern-self-" // a shim that has no admin directory to live in
-	Work Family = "discern-work-" // a throwaway index or object directory
+	Work Family = "discern-work-" // a throwaway index or object directory, or a copy of what is staged
 	Test Family = "discern-test-" // this project's own tests
 )
 
@@ -46,6 +47,23 @@ func (f Family) Create() (*Folder, error) {
 	// Where directories cannot be locked, the folder's age still protects it.
 	_, _ = folder.live.TryRLock()
 	return folder, nil
+}
+
+// Reopen takes up the folder that Create once made at path, or makes it again if
+// it has been removed. It is Create if the path is no longer this user's to use.
+func (f Family) Reopen(path string) (*Folder, error) {
+	parent, _ := filepath.Abs(os.TempDir())
+	if family, _ := familyOf([]byte(filepath.Base(path))); family != f || filepath.Dir(path) != parent {
+		return f.Create()
+	}
+	_ = os.Mkdir(path, 0o700)
+	folder := &Folder{Path: path, live: liveLock(path)}
+	var stat unix.Stat_t
+	if unix.Lstat(path, &stat) != nil || stat.Mode&(unix.S_IFMT|0o777) != unix.S_IFDIR|0o700 || int(stat.Uid) != os.Geteuid() {
+		return f.Create()
+	}
+	_, _ = folder.live.TryRLock()
+	return folder, os.Chtimes(path, time.Time{}, time.Now())
 }
 
 // Keep leaves the folder for the sweep.

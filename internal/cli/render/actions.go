@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -50,7 +51,7 @@ const annotationBytes = 4096
 func annotation(d result.Diagnostic) string {
 	const propertyBytes = 1024
 	property := func(value string) string { return escapeWithin(value, ":,", propertyBytes) }
-	line := "::error "
+	line := "::" + string(cmp.Or(d.Level, result.Error)) + " "
 	if d.Path != "" {
 		line += "file=" + property(d.Path) + ","
 	}

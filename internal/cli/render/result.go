@@ -12,9 +12,7 @@ import (
 // Closing prints how a command ended: its diagnostics, its verdict with a
 // tally of the steps, its hints, and what to do next.
 func (p *Page) Closing(r result.Result) {
-	for _, diagnostic := range r.Diagnostics {
-		p.diagnostic(diagnostic, r)
-	}
+	p.diagnostics(r)
 	if len(r.Steps) > 0 {
 		p.Blank()
 		p.Line(Dim.Of("%s", tally(r.Steps)))
@@ -76,6 +74,10 @@ func (p *Page) diagnostic(d result.Diagnostic, r result.Result) {
 			p.Line(Dim.Of("  | "), Span{Text: line})
 		}
 	}
+	p.whereToLook(d, r)
+}
+
+func (p *Page) whereToLook(d result.Diagnostic, r result.Result) {
 	p.labelled(Dim.Of("  reproduce: "), d.ReproduceCmd)
 	for _, step := range slices.Backward(r.Steps) {
 		if step.Name == d.Tool && step.Outcome.Red() {

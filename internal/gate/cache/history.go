@@ -2,9 +2,11 @@ package cache
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
@@ -24,6 +26,24 @@ type Last struct {
 	Duration result.Millis `json:"duration_ms"`
 	Parts    key.Parts     `json:"parts,omitempty"`
 	Tree     string        `json:"tree,omitempty"`
+	// Failures are the latest few that no pass on the same key has followed.
+	Failures []FailedKey `json:"failures,omitempty"`
+}
+
+// A FailedKey is how often a job has failed on one key, and with which local files.
+type FailedKey struct {
+	Key      key.Key    `json:"key"`
+	Attempts int        `json:"attempts"`
+	Local    local.Seen `json:"local,omitzero"`
+}
+
+// Note replaces what is known of a key. A FailedKey of no attempts only removes that.
+func (l *Last) Note(latest FailedKey) {
+	const most = 4
+	l.Failures = slices.DeleteFunc(slices.Clone(l.Failures), func(f FailedKey) bool { return f.Key == latest.Key })
+	if latest.Attempts > 0 {
+		l.Failures = append(l.Failures[max(len(l.Failures)-most+1, 0):], latest)
+	}
 }
 
 // A Tree is a commit, and a digest of each path that differed from it.

@@ -49,6 +49,11 @@ type Pass struct {
 	OutputsRoot string `json:"outputs_root,omitempty"`
 	// Shared is set for a pass from the team.
 	Shared *trust.Voucher `json:"shared,omitempty"`
+	// Tests and Tries are as in the step that passed.
+	Tests *result.Tests `json:"tests,omitempty"`
+	result.Tries
+	// Files is set for a key.FileGroup: the files of a per_file job that have passed.
+	Files []byte `json:"files,omitempty"`
 	// Earlier has passes on the same key with other local files or another OutputsRoot, as two worktrees may have.
 	Earlier []Pass `json:"earlier,omitempty"`
 }
@@ -105,7 +110,7 @@ func (s Local) Put(pass Pass) error {
 	if old, found := s.get(pass.Key); found {
 		// Replacing a file is slow on ext4, and a new duration alone is not worth it.
 		isOwn := old.Shared == nil && pass.Shared == nil
-		if isOwn && old.Value == nil && old.At.Equal(pass.At) && old.Outputs == pass.Outputs && old.holdsWhere(pass) {
+		if isOwn && old.Value == nil && old.Files == nil && old.Tries == pass.Tries && old.At.Equal(pass.At) && old.Outputs == pass.Outputs && old.holdsWhere(pass) {
 			return s.Touch(pass.Key)
 		}
 		others := slices.DeleteFunc(old.Variants(), func(other Pass) bool { return other.holdsWhere(pass) })

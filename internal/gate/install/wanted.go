@@ -96,7 +96,6 @@ func isMarker(name string) bool {
 	return slices.ContainsFunc(detect.Stacks(), func(s detect.Stack) bool { return slices.Contains(s.Markers, name) })
 }
 
-
 func digest(commands, paths []string, tree *snapshot.Tree) string {
 	facts := fmt.Appendf(nil, "%q", commands)
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(paths))) {

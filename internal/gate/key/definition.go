@@ -30,6 +30,8 @@ func define(job *config.Job, invocation run.Invocation) (f fields) {
 	f.items("outputs", job.Outputs)
 	f.items("files", job.Files)
 	f.textUnless("per_file", strconv.FormatBool(job.PerFile), "false")
+	f.items("report", job.Report)
+	f.textUnless("retries", strconv.Itoa(job.Retries), "0")
 	f.items("each", job.Each)
 	f.items("if_exists", job.IfExists)
 	f.textUnless("cache", job.Cache.String(), "true")

@@ -17,6 +17,8 @@ import (
 type Source struct {
 	toolchain.Source
 	Config *config.Config
+	// Among narrows the files that jobs are handed to these paths, unless it is nil.
+	Among []string
 	// Linked says that the worktree gets [worktree.env].
 	Linked bool
 	Env    proc.Env
@@ -58,7 +60,7 @@ func NewMaker(source Source) *Maker {
 // Invocation is what the job would run on this snapshot.
 func (m *Maker) Invocation(job *config.Job) run.Invocation {
 	invocation := m.factsOf(job).invocation
-	invocation.Handed = m.Inputs.FilesFor(job)
+	invocation.Handed = m.Inputs.filesFor(job, m.source.Among)
 	if job.Standard != nil && job.Standard.Per.Unit != "" {
 		invocation.Files = m.Inputs.Select(job.Standard.Per.Paths)
 	}

@@ -34,7 +34,7 @@ func (p *Plan) knownPasses(ctx context.Context) map[key.Key]cache.Pass {
 
 func passFromReceipt(node *Node, job receipt.Job, standards []standard.Measurement) cache.Pass {
 	pass := cache.Pass{
-		Key: node.Key, Job: job.Name, Duration: job.Duration, At: job.At, Local: job.Local, Shared: job.Voucher,
+		Key: node.Key, Job: job.Name, Duration: job.Duration, At: job.At, Local: job.Local, Tries: job.Tries, Shared: job.Voucher,
 		Outputs: job.Outputs, OutputsRoot: job.OutputsRoot,
 	}
 	for _, measured := range standards {

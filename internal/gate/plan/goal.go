@@ -24,8 +24,10 @@ const (
 // A Goal is what was asked for.
 type Goal struct {
 	Command Command
-	// Only narrows Done or Standards to these steps and what they depend on.
-	Only  []string
+	// Only narrows the command to these steps and what they depend on.
+	Only []string
+	// Args go to the one job of Test.
+	Args  []string
 	Rerun bool
 	// AllScopes skips no scope gate, as for a remote that has none of the history.
 	AllScopes bool
@@ -103,7 +105,15 @@ func (g Goal) find(c *config.Config, name string) ([]*config.Job, error) {
 			return steps, nil
 		}
 	}
-	noun, names := "job", c.JobNames()
+	noun, names := "job", []string(nil)
+	for _, job := range c.Jobs {
+		if g.includes(job) {
+			names = append(names, job.Name())
+		}
+	}
+	if job := c.Job(name); job != nil && g.Command != Standards {
+		return nil, result.Fail(result.UnknownJob, "%s does not run %s", g.Command, job.Name()).Next("Run it with: git discern done --only %s", text.ShellQuote(name))
+	}
 	if g.Command == Standards {
 		if job := c.Job(config.StandardJob.StepName(name)); job != nil {
 			return []*config.Job{job}, nil

@@ -20,7 +20,7 @@ func (p *Plan) Hints() (hints []string) {
 	for _, node := range p.Nodes {
 		jobs = append(jobs, node.Job)
 	}
-	check := patternCheck{snapshot: s, matches: map[string]bool{}}
+	check := patternCheck{plan: p, snapshot: s, matches: map[string]bool{}}
 	for _, job := range jobs {
 		check.job(job)
 	}
@@ -33,6 +33,7 @@ func (p *Plan) Hints() (hints []string) {
 // A patternCheck looks at each entry of a list alone, since one that matches
 // nothing hides behind the others.
 type patternCheck struct {
+	plan     *Plan
 	snapshot *Snapshot
 	matches  map[string]bool
 	hints    []string
@@ -43,6 +44,10 @@ func (c *patternCheck) job(job *config.Job) {
 		c.list(job, "inputs", job.Inputs, ", so it runs every time", c.matchesFile)
 	} else if len(job.Inputs) > 0 {
 		c.list(job, "inputs", job.Inputs, "", c.matchesFile)
+	}
+	// One package may well have none, and a commit seldom has a file for every job.
+	if node := c.plan.Node(job.ID); node != nil && node.HasNoFiles() && job.Packages == nil && c.snapshot.Among == nil {
+		c.list(job, "files", job.Files, ", so it is skipped", func(string) bool { return false })
 	}
 	if job.Kind == config.Generator {
 		// What it generates may be ignored, and not be there yet.

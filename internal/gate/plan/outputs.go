@@ -43,7 +43,7 @@ func (s *Snapshot) declareOutputs() func() map[config.JobID]*outputs.Set {
 				declared.Notes = []string{strings.TrimSuffix(pattern.Literal(dir), "/.") + "/*.tsbuildinfo"}
 			}
 			if len(declared.Patterns) > 0 {
-				sets[job.ID] = outputs.New(declared, blobs.Open(repo.Admin, s.Config.Gate.StoreLimit), repo.Admin)
+				sets[job.ID] = outputs.New(declared, blobs.Open(repo.Admin, s.Config.Gate.StoreLimit), s.filesAdmin())
 			}
 		}
 		return sets

@@ -51,6 +51,9 @@ type Node struct {
 	// Restores says that the outputs on disk are not yet those of Pass. Waits says
 	// that they must be put back after a dependency that runs.
 	Restores, Waits bool
+	// PassedFiles counts the files that a per_file job is not handed, and FilePasses has the passes that tell so.
+	PassedFiles int
+	FilePasses  map[key.Key]cache.Pass
 
 	// isOffered says that the team has a pass for it.
 	isOffered bool
@@ -79,6 +82,8 @@ type Options struct {
 	Team cache.Cache
 	// DryRun says that Team stores none of the outputs that it finds.
 	DryRun bool
+	// FilePasses is asked for the single files of a per_file job that has to run. It may be nil.
+	FilePasses cache.Cache
 	// Review is how the config stands to the base's.
 	Review *Review
 	// Asked is when the verdict was asked for, which decides whether a pass has expired.
@@ -93,6 +98,9 @@ type Options struct {
 func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
 	targets, err := options.Goal.Targets(s.Config)
 	if err != nil {
+		return nil, err
+	}
+	if err := options.Goal.checkArgs(targets); err != nil {
 		return nil, err
 	}
 	var untouched map[config.JobID]bool
@@ -114,7 +122,7 @@ func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
 			p.Skipped = append(p.Skipped, job)
 		}
 	}
-	if !options.Goal.IsWholeGate() {
+	if !options.Goal.IsWholeGate() && len(options.Goal.Args) == 0 {
 		g.addMeasureOnly(s.Config.Jobs)
 	}
 	if err := g.findOtherPackages(); err != nil {
@@ -124,10 +132,15 @@ func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
 	p.Nodes = slices.SortedStableFunc(slices.Values(g.nodes), func(a, b *Node) int { return a.Job.Stage.Compare(b.Job.Stage) })
 	for _, node := range p.Nodes {
 		node.setKey(s.Keys)
+		node.Storable = node.Storable && !s.maySeeUnstaged(node.Job)
+		if len(p.Goal.Args) > 0 && node.Job == targets[0] {
+			node.takeArgs(p.Goal.Args)
+		}
 	}
 	passes := p.knownPasses(ctx)
 	for _, node := range p.Nodes {
 		p.decide(node, passes[node.Key])
+		p.leaveOutPassed(ctx, node)
 	}
 	p.askTheTeam(ctx)
 	runWhatRunningJobsNeed(p.Nodes)
@@ -136,7 +149,13 @@ func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
 
 // Remake returns the plan as it would be made for a later scan of the worktree.
 func (p *Plan) Remake(ctx context.Context, tree *snapshot.Tree) (*Plan, error) {
-	return Make(ctx, p.Snapshot.WithTree(tree), p.Options)
+	s := *p.Snapshot
+	if s.Among != nil { // What a fixer has changed is for the later jobs to judge too.
+		s.Among = append(slices.Clone(s.Among), s.fixable(tree.Since(s.Tree).Changed)...)
+		slices.Sort(s.Among)
+		s.Among = slices.Compact(s.Among)
+	}
+	return Make(ctx, s.WithTree(tree), p.Options)
 }
 
 // Node finds a job's node, or returns nil.

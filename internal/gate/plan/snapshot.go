@@ -46,6 +46,10 @@ type Snapshot struct {
 
 	// Sharing reads the trunk's policy, on the first call.
 	Sharing func() (*trust.Policy, error)
+	// Among narrows the files that jobs are handed to these sorted paths, unless it is nil.
+	Among []string
+	// Staging is set if the snapshot is of the index.
+	Staging *Staging
 
 	isCommit   bool
 	outputSets func() map[config.JobID]*outputs.Set
@@ -150,14 +154,18 @@ func mergeBase(ctx context.Context, p *project.Project, commit git.ID, known *re
 // WithTree returns the snapshot for another scan of the same worktree. The
 // environment and the toolchain are read anew.
 func (s *Snapshot) WithTree(tree *snapshot.Tree) *Snapshot {
-	later, repo := *s, s.Project.Repo
+	later, repo, ignored := *s, s.Project.Repo, tree.Ignored
+	if s.IsInCopy() {
+		repo, ignored = s.Staging.Home.Repo, s.Staging.Disk.Ignored
+	}
 	later.Tree, later.outputSets = tree, later.declareOutputs()
 	later.Keys = key.NewMaker(key.Source{
 		Source: toolchain.Source{Root: repo.Root, Tree: tree, Files: s.Files, Memo: s.Digests, IsCheckout: repo.IsOwnCheckout},
 		Config: s.Config, Linked: repo.IsLinked(), Env: git.ProjectEnv(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Install: s.Install,
+		Among: s.Among,
 	})
 	if !s.isCommit {
-		later.Local = local.In(repo, s.Config, tree.Ignored, s.Digests)
+		later.Local = local.In(repo, s.Config, ignored, s.Digests)
 	}
 	return &later
 }

@@ -56,6 +56,7 @@ type Job struct {
 	// SharedBy and Voucher are set for a pass from the team.
 	SharedBy string         `json:"shared_by,omitempty"`
 	Voucher  *trust.Voucher `json:"voucher,omitempty"`
+	result.Tries
 }
 
 // A GateChange is a check that a branch edits or removes.

@@ -27,7 +27,7 @@ func (s *scanner) checkFilters(ctx context.Context) error {
 	slices.Sort(paths)
 	for i := range s.files {
 		file := &s.files[i]
-		if _, filtered := slices.BinarySearch(paths, file.Path); !filtered || !file.Mode.IsFile() || s.isUnread(file) {
+		if _, filtered := slices.BinarySearch(paths, file.Path); !filtered || !file.Mode.IsFile() || s.isUnread(file) || file.isTrusted() {
 			continue
 		}
 		_, lossy := slices.BinarySearch(s.earlier.Filtered, file.Path)
@@ -87,7 +87,7 @@ func (s *scanner) findLFSPointers(ctx context.Context) error {
 	slices.Sort(paths)
 	for i := range s.index.Entries {
 		file := &s.files[i]
-		if _, isLFS := slices.BinarySearch(paths, file.Path); !isLFS || !file.Mode.IsFile() || file.stamp.size > mostBytes {
+		if _, isLFS := slices.BinarySearch(paths, file.Path); !isLFS || !file.Mode.IsFile() || file.stamp.size > mostBytes || file.isTrusted() {
 			continue
 		}
 		if content, _ := os.ReadFile(filepath.Join(s.repo.Root, file.Path)); bytes.HasPrefix(content, []byte(firstLine)) {

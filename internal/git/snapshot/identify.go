@@ -23,7 +23,7 @@ func (s *scanner) identify(ctx context.Context) error {
 	for i := range s.files {
 		file, entry := &s.files[i], s.entryOf(i)
 		switch {
-		case file.Mode == 0:
+		case file.Mode == 0, file.isTrusted():
 		case s.isUnread(file):
 			file.ID = s.unreadID(file)
 		case s.matchesIndex(entry, file, emptyBlob):
@@ -163,7 +163,7 @@ func (s *scanner) identifyDirectory(ctx context.Context, file *File, entry *git.
 		}
 		return ctx.Err()
 	}
-	inner, err := ScanWith(ctx, repo, s.options)
+	inner, err := ScanWith(ctx, repo, Options{NamesOnly: s.options.NamesOnly, Digests: s.options.Digests})
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,8 @@ type scanner struct {
 	files []File
 	// attributes is the text of every file that sets some, once it has been read.
 	attributes []byte
+	// isSameIndex says that the index stages what it did in the earlier scan.
+	isSameIndex bool
 	// addingIgnored is held while a submodule adds to Ignored.
 	addingIgnored sync.Mutex
 }
@@ -62,15 +64,17 @@ func scan(ctx context.Context, repo *git.Repo, head func() (git.Head, error), ea
 }
 
 func (s *scanner) readIndex(ctx context.Context) (err error) {
-	s.indexStamp, s.index = stampAt(s.repo.IndexPath()), s.earlier.index
-	if s.indexStamp != s.earlier.indexStamp || s.earlier.isRacy(s.indexStamp) {
+	s.indexStamp = stampAt(s.repo.IndexPath())
+	if s.earlier.repo == nil {
 		s.index, err = s.repo.ReadIndex(ctx)
+	} else {
+		s.index, s.isSameIndex, err = s.earlier.IndexNow(ctx)
 	}
 	return err
 }
 
 func (s *scanner) walk(ctx context.Context) error {
-	w := &walker{repo: s.repo, entries: s.index.Entries, tracked: make([]File, len(s.index.Entries)), precomposes: s.settings.IsTrue("core.precomposeunicode")}
+	w := &walker{focus: s.options.Focus, repo: s.repo, entries: s.index.Entries, tracked: make([]File, len(s.index.Entries)), precomposes: s.settings.IsTrue("core.precomposeunicode")}
 	for i := range w.tracked {
 		w.tracked[i].Path, w.tracked[i].Indexed = w.entries[i].Path, true
 	}
@@ -145,9 +149,14 @@ func (s *scanner) compareWithHead(ctx context.Context) error {
 		}
 	case s.index.Tree:
 	default:
-		staged, err := s.repo.Staged(ctx, s.Head.Commit)
-		s.Dirty = append(s.Dirty, git.Paths(staged)...)
-		return err
+		if s.staged = s.earlier.staged; s.staged == nil || !s.isSameIndex || s.Head != s.earlier.Head {
+			changes, err := s.repo.Staged(ctx, s.Head.Commit)
+			if err != nil {
+				return err
+			}
+			s.staged = git.Paths(changes)
+		}
+		s.Dirty = append(s.Dirty, s.staged...)
 	}
 	return nil
 }

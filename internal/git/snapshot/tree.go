@@ -36,12 +36,13 @@ type File struct {
 // A Link is a symlink, and what it holds.
 type Link struct{ Path, Target string }
 
-// Options say how untracked files get their IDs.
+// Options say how untracked files get their IDs, and how much is looked at.
 type Options struct {
 	// NamesOnly reads none of them. Their IDs then change with their stamps.
 	NamesOnly bool
 	// Digests hashes the large ones, which are otherwise not read either.
 	Digests *digests.Memo
+	Focus   Focus
 }
 
 // A Tree is one scan of a worktree, or the files of a commit. Its lists are sorted.
@@ -74,6 +75,8 @@ type Tree struct {
 	headLog    git.HeadLog
 	// outerRules are the lists of ignored files that lie outside the worktree.
 	outerRules *ignoreRules
+	// staged has the paths at which index differs from Head, if Git was asked.
+	staged []string
 }
 
 // Scan reads repo's worktree, against repo.Head.

@@ -25,6 +25,7 @@ type walker struct {
 	// tracked has a slot for each index entry.
 	tracked     []File
 	precomposes bool
+	focus       Focus
 	group       errgroup.Group
 
 	mu        sync.Mutex
@@ -140,6 +141,10 @@ func (w *walker) enter(parent folder, onDisk, name string, replacesFile bool) (e
 	// "0" is the character after "/".
 	dir.first, _ = w.find(parent, name+"/")
 	dir.end, _ = w.find(parent, name+"0")
+	if dir.first < dir.end && w.focus != nil && !w.focus[dir.prefix] {
+		w.trust(dir)
+		return nil
+	}
 	if dir.first == dir.end {
 		switch top := filepath.Join(w.repo.Root, path); {
 		case dir.isIgnored():

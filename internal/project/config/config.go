@@ -74,6 +74,7 @@ type Repository struct {
 type Gate struct {
 	FailFast           bool
 	Timeout            time.Duration
+	StageFixes         bool
 	Stream             bool
 	MaxParallel        int
 	ConcurrentTestRuns int

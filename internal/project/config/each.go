@@ -79,7 +79,7 @@ func (j *Job) inPackage(dir string, packages *Packages) *Job {
 
 // patternLists are the keys that a step takes from its package's folder.
 func (j *Job) patternLists() []*[]string {
-	return []*[]string{&j.Inputs, &j.Toolchain, &j.Artifacts, &j.Outputs, &j.Paths, &j.Files}
+	return []*[]string{&j.Inputs, &j.Toolchain, &j.Artifacts, &j.Outputs, &j.Paths, &j.Files, &j.Report}
 }
 
 // patternsFrom makes patterns mean from the root what they would in dir's own .gitignore.

@@ -91,6 +91,10 @@ type Job struct {
 	Files   []string
 	PerFile bool
 
+	// Report selects the JUnit XML and SARIF files that the job writes.
+	Report  []string
+	Retries int
+
 	Inputs      []string
 	Environment []string
 	Toolchain   []string
@@ -133,7 +137,7 @@ func Assignments(variables []Variable) []string {
 
 // Writes returns the lists of patterns in which the job names the files that it makes.
 func (j *Job) Writes() [][]string {
-	lists := [][]string{j.Artifacts, j.Outputs}
+	lists := [][]string{j.Artifacts, j.Outputs, j.Report}
 	if j.Kind == Generator {
 		lists = append(lists, j.Paths)
 	}

@@ -22,8 +22,12 @@ var places = sync.OnceValue(func() []*regexp.Regexp {
 
 // locate finds the first file of the worktree that the output points into.
 func locate(output, root, dir string) (path string, line, column int) {
+	return Locate(output, root, append([]string{dir}, failedGoPackages(strings.Split(output, "\n"))...))
+}
+
+// Locate is locate for names that may be from any of dirs, as InWorktree takes them.
+func Locate(output, root string, dirs []string) (path string, line, column int) {
 	lines := strings.Split(output, "\n")
-	dirs := append([]string{dir}, failedGoPackages(lines)...)
 	for i := range lines {
 		window := strings.Join(lines[i:min(i+2, len(lines))], "\n")
 		for _, place := range places() {
@@ -32,7 +36,7 @@ func locate(output, root, dir string) (path string, line, column int) {
 				if !strings.Contains(lines[i], match[1]) {
 					continue
 				}
-				if path, ok := inWorktree(match[1], root, dirs); ok {
+				if path, ok := InWorktree(match[1], root, dirs); ok {
 					line, _ = strconv.Atoi(match[2])
 					column, _ = strconv.Atoi(match[3])
 					return path, line, column
@@ -48,15 +52,23 @@ func locate(output, root, dir string) (path string, line, column int) {
 func failedGoPackages(lines []string) (dirs []string) {
 	for _, line := range lines {
 		if fields := strings.Fields(line); len(fields) > 1 && fields[0] == "FAIL" && len(dirs) < 32 {
-			for rest, more := fields[1], true; more; _, rest, more = strings.Cut(rest, "/") {
-				dirs = append(dirs, rest)
-			}
+			dirs = append(dirs, FoldersOfPackage(fields[1])...)
 		}
 	}
 	return dirs
 }
 
-func inWorktree(named, root string, dirs []string) (string, bool) {
+// FoldersOfPackage lists the folders that an import path may stand for.
+func FoldersOfPackage(importPath string) (dirs []string) {
+	for rest, more := importPath, true; more; _, rest, more = strings.Cut(rest, "/") {
+		dirs = append(dirs, rest)
+	}
+	return dirs
+}
+
+// InWorktree gives the path from root of a file that a job named. The first of
+// dirs is the job's own, and the others lie in that.
+func InWorktree(named, root string, dirs []string) (string, bool) {
 	for i, dir := range dirs {
 		if i > 0 {
 			dir = filepath.Join(dirs[0], dir)

@@ -24,6 +24,8 @@ type Task struct {
 	Commands []string
 	// Files take the place of {files}, unless they are nil.
 	Files []string
+	// AfterFiles, if set, is called after each batch of them.
+	AfterFiles func()
 	// Root is the worktree; Dir is where in it the commands run.
 	Root, Dir string
 	Env       proc.Env
@@ -102,6 +104,9 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 		output.beginCommand()
 		if err = r.runCommand(ctx, task, last, output); err != nil {
 			break
+		}
+		if last.files != nil && task.AfterFiles != nil {
+			task.AfterFiles()
 		}
 	}
 	output.close()

@@ -26,7 +26,7 @@ const prePush = "pre-push"
 
 // All lists the hooks. The first is the one installed by default.
 func All() []Hook {
-	const prepare = "git discern prepare --fail-if-fixed"
+	const prepare = "git discern prepare --staged"
 	inNewWorktree := func(previous string) string {
 		return "case " + previous + " in *[!0]*) ;; *) git discern worktree ensure ;; esac"
 	}

@@ -49,6 +49,9 @@ type Job struct {
 	Key string `json:"key,omitempty"`
 	// Value is what a standard measured.
 	Value *float64 `json:"value,omitempty"`
+	// Retries is how often it was run again, and FailedTests what failed in any attempt.
+	Retries     int    `json:"retries,omitempty"`
+	FailedTests []Test `json:"failed_tests,omitempty"`
 }
 
 // Append adds a run. It gives up sooner than keep a command waiting.

@@ -18,6 +18,9 @@ type Summary struct {
 	Flaky  []string      `json:"flaky"`
 	Saved  result.Millis `json:"saved_ms"`
 	Trends []Trend       `json:"standards"`
+	// FlakyJobs, like Flaky and FlakyTests, has the worst first.
+	FlakyJobs  []FlakyJob  `json:"flaky_jobs"`
+	FlakyTests []FlakyTest `json:"flaky_tests"`
 }
 
 // JobTimes are one job's figures over the runs in which it came to an end.
@@ -45,14 +48,17 @@ type tally struct {
 	valueKey string
 	// lastOn says how the job last ended on each key.
 	lastOn map[string]Job
-	flaky  bool
+	// counted has the keys whose latest failure is a flake already, since a pass came before it.
+	counted    map[string]bool
+	flakes     int
+	flakyTests map[Test]int
 }
 
 // Summarize digests runs, given oldest first, and keeps the latest few whole.
 func Summarize(runs []Run, recent int) Summary {
 	summary := Summary{
 		Total: len(runs), Recent: result.List(slices.Clone(runs[max(len(runs)-recent, 0):])),
-		Jobs: []JobTimes{}, Flaky: []string{}, Trends: []Trend{},
+		Jobs: []JobTimes{}, Trends: []Trend{},
 	}
 	slices.Reverse(summary.Recent)
 	var tallies []*tally
@@ -60,7 +66,7 @@ func Summarize(runs []Run, recent int) Summary {
 	for _, run := range runs {
 		for _, job := range run.Jobs {
 			if byName[job.Name] == nil {
-				byName[job.Name] = &tally{JobTimes: JobTimes{Name: job.Name}, lastOn: map[string]Job{}}
+				byName[job.Name] = &tally{JobTimes: JobTimes{Name: job.Name}, lastOn: map[string]Job{}, counted: map[string]bool{}, flakyTests: map[Test]int{}}
 				tallies = append(tallies, byName[job.Name])
 			}
 			byName[job.Name].add(job)
@@ -74,13 +80,11 @@ func Summarize(runs []Run, recent int) Summary {
 		if t.Runs+t.Replays > 0 {
 			summary.Jobs = append(summary.Jobs, t.JobTimes)
 		}
-		if t.flaky {
-			summary.Flaky = append(summary.Flaky, t.Name)
-		}
 		if len(t.values) > 0 {
 			summary.Trends = append(summary.Trends, Trend{t.Name, t.values[max(len(t.values)-trendLength, 0):]})
 		}
 	}
+	summary.rankFlakes(tallies)
 	slices.SortStableFunc(summary.Jobs, func(a, b JobTimes) int { return cmp.Compare(b.Usual, a.Usual) })
 	return summary
 }
@@ -106,8 +110,14 @@ func (t *tally) add(job Job) {
 	// With the same value, it is a standard's limit that moved.
 	before, seen := t.lastOn[job.Key]
 	sameValue := job.Value != nil && before.Value != nil && *job.Value == *before.Value
-	if seen && job.Key != "" && before.Outcome.Passed() != passed && !sameValue {
-		t.flaky = true
+	switch flipped := seen && job.Key != "" && before.Outcome.Passed() != passed && !sameValue; {
+	case flipped && passed && !t.counted[job.Key]:
+		t.addFlake(before.FailedTests, job.FailedTests)
+	case flipped && !passed, passed && job.Retries > 0:
+		t.addFlake(job.FailedTests)
+		t.counted[job.Key] = !passed
+	case passed:
+		delete(t.counted, job.Key)
 	}
 	t.lastOn[job.Key] = job
 }

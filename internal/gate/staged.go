@@ -1,0 +1,182 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/staging"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/project/config"
+)
+
+// errEditedInPlace ends a staged run whose verdict may be about something other than the index.
+var errEditedInPlace = errors.New("a file was edited while the jobs read it")
+
+// A site is where the jobs of a staged run run: in the worktree, or in a copy of its index.
+type site struct {
+	// copy is nil for the worktree.
+	copy *staging.Copy
+	// last is the latest scan of the copy.
+	last *snapshot.Tree
+}
+
+func (at *site) close() {
+	if at.copy != nil {
+		at.copy.Close(at.last)
+	}
+}
+
+func (r Request) stagesFixes(c *config.Config) bool {
+	return r.Staged && !r.FailIfFixed && (r.StageFixes || c.Gate.StageFixes)
+}
+
+// place returns the plan as it is to run. Only that of a staged snapshot has a choice.
+func (at *site) place(ctx context.Context, planned *plan.Plan, request Request) (*plan.Plan, error) {
+	s := planned.Snapshot
+	writes := planned.HasToRun() || slices.ContainsFunc(planned.Nodes, func(node *plan.Node) bool { return node.Restores })
+	if s.Staging == nil || !writes {
+		return planned, nil
+	}
+	if !request.needsCopy {
+		if inPlace, err := planned.OnDisk(ctx, request.stagesFixes(s.Config)); inPlace != nil || err != nil {
+			return inPlace, err
+		}
+	}
+	s, err := s.WithWholeDisk(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var written []pattern.List
+	for _, job := range planned.Jobs() {
+		for _, patterns := range job.Writes() {
+			written = append(written, pattern.Compile(patterns))
+		}
+	}
+	if at.copy, err = staging.Open(ctx, s.Project.Repo, s.Staging.Disk, written); err != nil {
+		return nil, err
+	}
+	if s, err = s.InCopy(ctx, at.copy.Copy); err != nil {
+		return nil, err
+	}
+	at.last = s.Tree
+	return plan.Make(ctx, s, planned.Options)
+}
+
+// stagedFixes picks what the fixers did to the commit: to the regular files of the
+// index, and to generated files that it lacks. A per_file fixer answers only for its own.
+func stagedFixes(outcomes *Outcomes) []string {
+	index, end := outcomes.Start.Staging.Disk.Index(), outcomes.Plan.Snapshot.Tree
+	isFix := map[string]bool{}
+	for _, each := range outcomes.fixes {
+		generated, own := pattern.Compile(each.job.Paths), map[string]bool{}
+		for _, file := range outcomes.Of(each.job).Node.Invocation.Handed {
+			own[file.Path] = true
+		}
+		for _, path := range each.changed {
+			entry := index.Find(path)
+			if file, found := end.Find(path); (!found || file.Mode.IsFile()) && (!each.job.PerFile || own[path]) {
+				isFix[path] = isFix[path] || entry.Mode.IsFile() && !entry.Unsettled || found && generated.Matches(path)
+			}
+		}
+	}
+	return slices.DeleteFunc(outcomes.Fixed, func(path string) bool { return !isFix[path] })
+}
+
+func stagedFixFailure(outcomes *Outcomes, request Request) *result.Failure {
+	if len(outcomes.Fixed) == 0 || request.stagesFixes(outcomes.Start.Config) {
+		return nil
+	}
+	return result.Fail(result.GateFailed, "the fixers changed %s", text.Names(outcomes.Fixed)).
+		Next("Look the changes over, stage them with `git add`, and commit again. To stage the fixes and nothing else, run: git discern prepare --staged --stage-fixes")
+}
+
+// settle ends a staged run. It makes sure that the verdict is about the index as
+// it now stands, and brings the fixes to the working files and, if asked, the index.
+func (at *site) settle(ctx context.Context, outcomes *Outcomes, verdict Verdict, request Request, report *Report) (err error) {
+	s := outcomes.Plan.Snapshot
+	if s.Staging == nil {
+		return nil
+	}
+	home, fixes := s.Staging.Home.Repo, staging.Fixes{Paths: outcomes.Fixed, Before: s.Staging.Home.Staged.Index(), After: s.Tree}
+	if at.copy == nil && wasDisturbed(outcomes, verdict, fixes.Before) {
+		return errEditedInPlace
+	}
+	if at.last = verdict.end; at.copy != nil {
+		report.pointAtWorktree(at.copy.Root, home.Root, request)
+		if len(outcomes.red) > 0 {
+			report.hint(describePartlyStaged(s))
+		}
+		collided, err := fixes.Deliver(ctx, at.copy, home)
+		if err != nil {
+			return err
+		} else if collided != nil {
+			report.hint("A fix collides with an unstaged edit, so the working file was left as it is: " + text.Names(collided) + ".")
+		}
+	}
+	moved, err := movedInIndex(ctx, s.Staging.Home.Staged, fixes)
+	if err == nil && moved == nil && len(fixes.Paths) > 0 && request.stagesFixes(s.Config) && verdict.FailedStage != string(config.Fix) {
+		moved, err = fixes.Stage(ctx, s.Project.Repo, home)
+		report.Data.StagedFixes = err == nil && moved == nil
+	}
+	if moved != nil && verdict.Failure == nil {
+		return result.Fail(result.DirtyTree, "what is staged changed while it was being checked: %s", text.Names(moved)).Next("Commit again.")
+	}
+	return err
+}
+
+// wasDisturbed reports whether a job in the worktree may have read an edit in place of a staged file.
+func wasDisturbed(outcomes *Outcomes, verdict Verdict, index git.Index) bool {
+	isStaged := func(path string) bool { return index.Find(path).Mode.IsFile() }
+	whileFixing := slices.DeleteFunc(outcomes.Plan.Snapshot.Tree.Since(outcomes.Start.Tree).Changed, func(path string) bool {
+		_, isFix := slices.BinarySearch(outcomes.Fixed, path)
+		return isFix
+	})
+	return slices.ContainsFunc(whileFixing, isStaged) || slices.ContainsFunc(verdict.written, isStaged) &&
+		slices.ContainsFunc(ranAfterSnapshot(outcomes), func(node *plan.Node) bool { return !verdict.KeyHeld[node.Job.ID] })
+}
+
+// movedInIndex lists what has been staged or unstaged since the run began. Git
+// does not lock the index for a plain commit's hook, and reads it again afterwards.
+// A fixer may have staged its own fix.
+func movedInIndex(ctx context.Context, began *snapshot.Tree, fixes staging.Fixes) (moved []string, err error) {
+	now, isSame, err := began.IndexNow(ctx)
+	if isSame || err != nil {
+		return nil, err
+	}
+	for _, entry := range slices.Concat(fixes.Before.Entries, now.Entries) {
+		was, is := fixes.Before.Find(entry.Path), now.Find(entry.Path)
+		fixed, _ := fixes.After.Find(entry.Path)
+		if (is.ID != was.ID || is.Mode != was.Mode) && (is.ID != fixed.ID || !slices.Contains(fixes.Paths, entry.Path)) {
+			moved = append(moved, entry.Path)
+		}
+	}
+	slices.Sort(moved)
+	return slices.Compact(moved), nil
+}
+
+// describePartlyStaged explains a failure in a file that looks right on disk.
+func describePartlyStaged(s *plan.Snapshot) string {
+	partly := slices.DeleteFunc(slices.Clone(s.Staging.Unstaged), func(path string) bool { return !s.Staging.Home.Staged.IsDirty(path) })
+	if len(partly) == 0 {
+		return ""
+	}
+	return "What was judged is the staged text, which is not what is on disk: " + text.Names(partly) + "."
+}
+
+// pointAtWorktree rewords the diagnostics of a run in a copy, which is about to go.
+func (r *Report) pointAtWorktree(copyRoot, root string, request Request) {
+	for i := range r.Diagnostics {
+		d := &r.Diagnostics[i]
+		if d.Output = strings.ReplaceAll(d.Output, copyRoot, root); d.ReproduceCmd != "" {
+			request.Only = []string{d.Tool}
+			d.ReproduceCmd = "(cd " + text.ShellQuote(root) + " && " + request.again() + ")"
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/proc"
+)
+
+const indexVariable = "GIT_INDEX_FILE"
+
+// ForCommit returns a view of the index that is about to be committed. For
+// `commit -a` and `commit PATH`, Git makes one and names it to its hooks.
+func (r *Repo) ForCommit() *Repo {
+	named := os.Getenv(indexVariable)
+	if named == "" {
+		return r
+	}
+	if !filepath.IsAbs(named) {
+		named = filepath.Join(r.Root, named)
+	}
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(named)); err == nil {
+		named = filepath.Join(dir, filepath.Base(named))
+	}
+	return r.withIndex(named)
+}
+
+func (r *Repo) withIndex(path string) *Repo {
+	view := *r
+	view.index, view.env = path, r.env.With(indexVariable+"="+path)
+	return &view
+}
+
+// HasOwnIndex reports whether the index is the one that a job's `git` would read.
+func (r *Repo) HasOwnIndex() bool { return r.IndexPath() == filepath.Join(r.Admin.Worktree, "index") }
+
+// StoreFiles writes the blob that `git add` would make of each file.
+func (r *Repo) StoreFiles(ctx context.Context, paths []string) ([]ID, error) {
+	return r.hashFiles(ctx, paths, "-w")
+}
+
+// StageEntries puts entries in the index, and takes out those of no mode.
+//
+// Under `commit PATH`, Git has already written the index that will stand after
+// the commit. It gets the entries of the paths that it holds alike, or the
+// commit would leave their reverse staged.
+func (r *Repo) StageEntries(ctx context.Context, entries []TreeEntry) error {
+	if next := r.withIndex(filepath.Join(r.Admin.Worktree, "index.lock")); strings.HasPrefix(filepath.Base(r.index), "next-index-") {
+		own, err := r.ReadIndex(ctx)
+		later, laterErr := next.ReadIndex(ctx)
+		if err = errors.Join(err, laterErr); err != nil {
+			return err
+		}
+		alike := slices.DeleteFunc(slices.Clone(entries), func(entry TreeEntry) bool { return own.Find(entry.Path).ID != later.Find(entry.Path).ID })
+		// Git would make that lock file anew if the commit had been killed meanwhile.
+		if len(later.Entries) > 0 {
+			err = next.updateIndex(ctx, listEntries(alike), "--index-info")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if _, err := os.Lstat(r.IndexPath()); errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return r.updateIndex(ctx, listEntries(entries), "--index-info")
+}
+
+// Find returns the first entry of a path, or one of no mode.
+func (i Index) Find(path string) IndexEntry {
+	at, found := slices.BinarySearchFunc(i.Entries, path, func(entry IndexEntry, path string) int { return strings.Compare(entry.Path, path) })
+	if !found {
+		return IndexEntry{}
+	}
+	return i.Entries[at]
+}
+
+// MergeFiles returns ours with the changes that lead from base to theirs. All
+// three are paths. It is not clean if the changes collide, or a file is no text.
+func (r *Repo) MergeFiles(ctx context.Context, ours, base, theirs string) (merged []byte, isClean bool, err error) {
+	out, err := r.read(ctx, "merge-file", "--stdout", "--quiet", "--", ours, base, theirs)
+	if proc.ExitStatus(err) > 0 {
+		return nil, false, nil
+	}
+	return []byte(out), err == nil, err
+}
