@@ -28,8 +28,12 @@ func (l *lander) splitApproval(ctx context.Context, typed string) (name, commit 
 	if at <= 0 {
 		return typed, ""
 	}
-	if _, err := l.fleet.FindBranch(ctx, typed); !result.Is(err, result.UnknownName) {
-		return typed, ""
+	// A name is matched loosely, so fix@1234 would also find a task called fix-1234, and fix@ the task fix.
+	if whole, err := l.fleet.FindBranch(ctx, typed); err == nil {
+		_, err := l.fleet.FindBranch(ctx, typed[:at])
+		if result.Is(err, result.UnknownName) || strings.HasSuffix(whole.Branch, typed) || strings.HasSuffix(whole.Path, typed) {
+			return typed, ""
+		}
 	}
 	return typed[:at], typed[at+1:]
 }
