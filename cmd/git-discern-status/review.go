@@ -102,11 +102,11 @@ func showFiles(page *render.Page, data *status.Reviewed) {
 func showFlags(page *render.Page, flags []review.Flag) {
 	heading(page, text.Count(len(flags), "flag"))
 	for _, flag := range flags {
-		if flag.Kind != review.Checkpoint {
+		if flag.Kind == review.Checkpoint {
+			page.Line(render.Yellow.Of("  %s", flag.Name), render.Normal.Of("  %s", strings.Join(strings.Fields(flag.Question), " ")))
+		} else {
 			page.Line(render.Yellow.Of("  %s", flag.Message))
-			continue
 		}
-		page.Line(render.Yellow.Of("  %s", flag.Name), render.Normal.Of("  %s", strings.Join(strings.Fields(flag.Question), " ")))
 		for _, place := range flag.Places {
 			page.Line(render.Dim.Of("    %s  ", place), plainLine(place.Text, render.Normal))
 		}
@@ -114,6 +114,10 @@ func showFlags(page *render.Page, flags []review.Flag) {
 }
 
 func showPatch(page *render.Page, patch string) {
+	if !page.IsTerminal() {
+		page.Printf("%s", strings.TrimSuffix(patch, "\n")) // Its tabs stay tabs.
+		return
+	}
 	styles := map[byte]render.Style{'+': render.Green, '-': render.Red, '@': render.Cyan, 'd': render.Bold}
 	for line := range strings.Lines(patch) {
 		page.Line(plainLine(line, styles[line[0]]))

@@ -52,14 +52,11 @@ func (r *Rules) checkpointFlags(ctx context.Context, changes []Change) ([][]Flag
 	var spans []git.Span
 	var readers [][]*watch
 	var paths []string
+	changes, err := r.withPaths(ctx, changes)
+	if err != nil {
+		return nil, err
+	}
 	for i, change := range changes {
-		if change.Paths == nil {
-			changed, err := r.project.Repo.Diff(ctx, change.From, change.To)
-			if err != nil {
-				return nil, err
-			}
-			change.Paths = git.Paths(changed)
-		}
 		var reading []*watch
 		for _, point := range r.checkpoints {
 			w := &watch{Checkpoint: point, change: i, paths: map[string]bool{}}
@@ -88,6 +85,27 @@ func (r *Rules) checkpointFlags(ctx context.Context, changes []Change) ([][]Flag
 		}
 	}
 	return flags, nil
+}
+
+// withPaths fills in the paths that are not known yet.
+func (r *Rules) withPaths(ctx context.Context, changes []Change) ([]Change, error) {
+	var spans []git.Span
+	for _, change := range changes {
+		if change.Paths == nil {
+			spans = append(spans, change.Span)
+		}
+	}
+	files, err := r.project.Repo.FileChanges(ctx, spans)
+	if err != nil {
+		return nil, err
+	}
+	changes = slices.Clone(changes)
+	for i := range changes {
+		if changes[i].Paths == nil {
+			changes[i].Paths, files = git.PathsOf(files[0]), files[1:]
+		}
+	}
+	return changes, nil
 }
 
 // begin notes which of the changed paths are watched, and returns those whose lines have to be read.

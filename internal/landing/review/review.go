@@ -39,7 +39,7 @@ type Flag struct {
 	Kind    Kind   `json:"kind"`
 	Name    string `json:"name"`
 	Message string `json:"message"`
-	// Question and Places are a checkpoint's.
+	// Question is a checkpoint's. Places are what trips it, or a check's old and new commands.
 	Question string  `json:"question,omitempty"`
 	Places   []Place `json:"places,omitempty"`
 }
@@ -185,6 +185,19 @@ func checkFlags(changes []receipt.GateChange) (flags []Flag) {
 	return flags
 }
 
+// changedCommands shows a job's commands as a patch would, if they differ. Either job may be nil.
+func changedCommands(was, now *config.Job) (places []Place) {
+	if was == nil || now != nil && slices.Equal(was.Run, now.Run) {
+		return nil
+	}
+	for i, job := range []*config.Job{was, now} {
+		if job != nil {
+			places = append(places, Place{Path: config.FileName, Text: []string{"- ", "+ "}[i] + strings.Join(job.Run, " && ")})
+		}
+	}
+	return places
+}
+
 // addNew leaves out the flags that are there already.
 func addNew(flags []Flag, more ...Flag) []Flag {
 	for _, flag := range more {
@@ -206,6 +219,9 @@ func (r *Rules) compareConfigs(ctx context.Context, span git.Span) (flags []Flag
 	}
 	compared := plan.Compare(before, after)
 	flags = checkFlags(compared.GateChanges)
+	for i, flag := range flags {
+		flags[i].Places = changedCommands(before.Job(flag.Name), after.Job(flag.Name))
+	}
 	for _, loosened := range compared.Loosened {
 		flags = append(flags, Flag{Kind: Standard, Name: loosened.Name, Message: config.StandardJob.StepName(loosened.Name) + " " + loosened.How})
 	}
