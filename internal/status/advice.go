@@ -192,6 +192,9 @@ func (v *view) hints(shown *Row) (hints []string) {
 		shown.Trunk.Ahead > 0 && !shown.isTrunk() && !shown.Landed && shown.Parent == "" && v.isHere(shown.Task.Worktree) && !v.byPullRequest() {
 		hints = append(hints, trunk.TipName()+" has moved on, so landing gates the merge. To merge it in here first: git discern update")
 	}
+	if v.flagsProblem != nil {
+		hints = append(hints, "The flags are not known: "+v.flagsProblem.Error())
+	}
 	others := func(situation Situation) []string {
 		return namesOf(slices.DeleteFunc(v.in(situation), func(r *Row) bool { return r == shown }))
 	}

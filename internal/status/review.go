@@ -46,6 +46,9 @@ func Review(ctx context.Context, p *project.Project, name string, withDiff bool)
 	if err != nil {
 		return result.Result{}, nil, err
 	}
+	if v.flagsProblem != nil {
+		return result.Result{}, nil, v.flagsProblem
+	}
 	row := v.rowOf(ctx, w)
 	if row.Task.Base == "" {
 		return result.Result{}, nil, worktree.NoSharedHistory(fleet, cmp.Or(w.Branch, "HEAD"))

@@ -137,7 +137,7 @@ func (v *view) judgeCommit(ctx context.Context, r *Row) (Situation, string) {
 
 // needsReview is also true of a looser limit, which lands only with the owner's flag.
 func (v *view) needsReview(r *Row) bool {
-	return v.rules.NeedApproval(r.Flags) || len(review.Loosened(r.Flags)) > 0
+	return v.rules.NeedApproval(r.Flags) || len(review.Loosened(r.Flags)) > 0 || v.flagsProblem != nil
 }
 
 // rejectionOf says why a landing refused this commit, or one that it carries whole.

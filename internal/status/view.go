@@ -23,6 +23,8 @@ type view struct {
 	wasCutShort bool
 	// trunkProblem is why nothing can land on the local trunk, if that is so.
 	trunkProblem error
+	// flagsProblem is why the flags are not known.
+	flagsProblem error
 }
 
 // look inspects the worktrees, and gives each row its state and its advice.
@@ -72,21 +74,22 @@ func (f *commitFacts) fill(ctx context.Context, v *view, works []*worktree.Work)
 			f.tips, err = repo.Describe(ctx, slices.DeleteFunc(commits, git.ID.IsZero))
 			return err
 		},
-		func() (err error) {
-			f.findings, err = v.rules.Inspect(ctx, unlanded)
-			return err
+		// A partial clone that is offline may lack the files that these two read.
+		func() error {
+			f.findings, v.flagsProblem = v.rules.Inspect(ctx, unlanded)
+			return ctx.Err()
 		},
 		func() error {
 			spans := make([]git.Span, len(unlanded))
 			for i, w := range unlanded {
 				spans[i] = w.OwnSpan()
 			}
-			changes, err := repo.FileChanges(ctx, spans)
+			changes, _ := repo.FileChanges(ctx, spans)
 			f.files = map[*worktree.Work][]git.FileChange{}
 			for i, files := range changes {
 				f.files[unlanded[i]] = files
 			}
-			return err
+			return ctx.Err()
 		},
 	)
 }

@@ -33,7 +33,7 @@ func (s *survey) findRelatives(ctx context.Context, w *Work) (err error) {
 			return err
 		}
 	}
-	if len(w.Borrowed()) == 0 {
+	if len(w.Borrowed()) == 0 || w.orderPlainStack() {
 		return nil
 	}
 	w.Absorbed = slices.Compact(slices.Sorted(slices.Values(w.Absorbed)))
@@ -101,6 +101,29 @@ func (w *Work) take(of *Work, landed bool, tips ...git.ID) {
 	case len(tips) > 0:
 		w.Carried = append(w.Carried, Part{Of: of, Tips: tips})
 	}
+}
+
+// orderPlainStack does without Git for the usual stack, in which each task stands
+// on the very tip of the one below. It reports whether w is the top of one.
+func (w *Work) orderPlainStack() bool {
+	if len(w.Absorbed) > 0 {
+		return false
+	}
+	slices.SortStableFunc(w.Carried, func(a, b Part) int { return cmp.Compare(a.Of.Standing.Ahead, b.Of.Standing.Ahead) })
+	top := w.Carried[len(w.Carried)-1].Of
+	for _, part := range w.Carried {
+		of := part.Of
+		isReplaced := func(tip git.ID) bool { return !of.Standing.Own[tip] }
+		if !slices.Contains(part.Tips, of.Commit) || slices.ContainsFunc(part.Tips, isReplaced) ||
+			!top.Standing.Own[of.Commit] || of.Standing.Base != w.Standing.Base {
+			return false
+		}
+	}
+	for i, part := range w.Carried {
+		w.Carried[i].Span = git.Span{From: w.Base, To: part.Of.Commit}
+	}
+	w.OwnBase = top.Commit
+	return true
 }
 
 // orderParts finds the span of each part, leaves out those that have landed all

@@ -141,7 +141,7 @@ func (s *survey) complete(ctx context.Context, asked []*Work) (err error) {
 	}
 	for _, w := range tasks {
 		if err = cmp.Or(err, s.findRelatives(ctx, w)); slices.Contains(asked, w) {
-			err = cmp.Or(err, s.findConflicts(ctx, w))
+			_ = s.findConflicts(ctx, w) // What cannot be tried is not known to conflict.
 		}
 	}
 	return cmp.Or(ctx.Err(), err)
