@@ -4,10 +4,10 @@ package review
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -62,11 +62,10 @@ func RulesAt(ctx context.Context, p *project.Project, trunk git.ID) (*Rules, err
 	if err != nil {
 		return nil, err
 	}
-	signers := path.Clean(cmp.Or(written.Outline().Text("share", "signers"), config.DefaultSigners))
-	if !path.IsAbs(signers) && !strings.HasPrefix(signers, "..") {
-		signers = strings.ReplaceAll(signers, "\n", "")
-	} else {
-		signers = config.DefaultSigners // No branch can change a file outside the repository.
+	signers := path.Clean(written.Share.Signers)
+	// A trunk whose config is invalid must still take its repair.
+	if !filepath.IsLocal(signers) || strings.Contains(signers, "\n") {
+		signers = config.DefaultSigners
 	}
 	return &Rules{
 		Landing: written.Landing, project: p, checkpoints: written.Checkpoints, signers: signers, hasPackages: written.HasEach(),

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2/unstable"
-
 	"github.com/git-discern/git-discern/internal/base/text"
 )
 
@@ -133,14 +131,6 @@ func (c *Config) Outline() Outline {
 		return Outline{root}
 	}
 	return Outline{&node{}}
-}
-
-// Text returns the string at keys, or "".
-func (o Outline) Text(keys ...string) string {
-	if n := o.root.find(keys...); n != nil && n.kind == unstable.String {
-		return n.text
-	}
-	return ""
 }
 
 // Differences names the entries of a top-level table that other spells with
