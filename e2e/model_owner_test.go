@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -175,4 +176,14 @@ func (h *history) tryUndo(args ...string) bool {
 		h.tally["undos"]++
 	}
 	return reply.OK
+}
+
+// modelLanded is the branches that accept landed. Under status, `landed` is a switch.
+type modelLanded []string
+
+func (l *modelLanded) UnmarshalJSON(encoded []byte) error {
+	if string(encoded) == "true" {
+		return nil
+	}
+	return json.Unmarshal(encoded, (*[]string)(l))
 }

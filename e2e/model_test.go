@@ -111,7 +111,7 @@ type modelReply struct {
 		}
 		Standards []struct{ Value float64 }
 		Pinned    []struct{ To float64 }
-		Landed    []string
+		Landed    modelLanded
 		Rejected  []struct{ Reason string }
 	}
 }
