@@ -26,8 +26,6 @@ type command struct {
 	denied string
 	// status is the exit status that it must have.
 	status int
-	// before readies each run, and is not timed.
-	before func()
 	// verify checks, by its output, that it did the work. It runs every time.
 	verify func(output []byte) error
 	// before is done ahead of each run, and is not timed.
