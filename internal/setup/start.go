@@ -62,7 +62,7 @@ func Start(ctx context.Context, repo *git.Repo, request Request) (r Report, err 
 	state := State{Changes: r.Changes, Draft: r.draft}
 	r.Hints = slices.Concat(r.draft.hints(), r.Hints, c.Hints)
 	if request.Import && len(r.draft.Imported)+len(r.draft.NotImported) == 0 {
-		r.Hints = append(r.Hints, "There is nothing to import: no config of lefthook, lint-staged, pre-commit or turbo was found.")
+		r.Hints = append(r.Hints, "There is nothing to import: no job of lefthook, lint-staged, pre-commit or turbo was found.")
 	}
 	if c.Project.Agents == nil {
 		r.Hints = append(r.Hints, "No agent host is wired, since "+config.FileName+" has no project.agents. "+

@@ -56,6 +56,7 @@ func TestJobs(t *testing.T) {
 		{scripts(`"check": "npm run check:a; true", "check:a": "a"`), "check check-a", ""},
 
 		{monorepo("", `"build": "tsc", "test": "jest"`, `"build": "tsc"`), "build test", `needs = ["^build"]`},
+		{monorepo("", `"build": "tsc"`, ""), "build", `each = "p/a"`},
 		{monorepo(`"test": "jest"`, `"test": "jest"`, ""), "test test-packages", "npm run --if-present test"},
 		{monorepo(`"test": "npm test --workspaces"`, `"test": "jest"`, ""), "test", `test = "CI=true npm run test"`},
 		{monorepo(`"test": "turbo test --filter=a"`, `"test": "jest"`, `"test": "jest"`), "test test-packages", ""},

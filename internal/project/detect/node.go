@@ -149,7 +149,8 @@ func (n NodeProject) Job(name, stage, script string, dirs []string) Job {
 	if dirs != nil {
 		// "workspace" also takes in a package that is added later.
 		isEveryOwner := len(dirs) == len(n.Owners(script))
-		canSkip := n.Manager != "yarn"
+		// Yarn has no --if-present, and a build that is skipped would leave its outputs empty.
+		canSkip := n.Manager != "yarn" && stage != Build
 		job.Each = eachOf(dirs, n.isAll && (len(dirs) == len(n.Members) || isEveryOwner && canSkip && !n.hasStub(script)))
 		if len(dirs) < len(n.Members) && job.Each[0] == "workspace" {
 			run += "--if-present "

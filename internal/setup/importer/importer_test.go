@@ -38,6 +38,7 @@ pre-commit:
   commands:
     lint: {<<: *shared, root: web/, exclude: '(^|/)gen\.js$', run: '{dip} eslint {staged_files}', env: {A: 1}}
     tidy: {priority: 1, glob: "src/*.go", run: 'tidy "{staged_files}" && git add {staged_files}'}
+    none: {glob: a}
     off: {skip: true, run: a}
     listed: {files: git ls-files, run: 'a {files}'}
     secrets: {run: gitleaks protect --staged}
@@ -55,7 +56,7 @@ commit-msg:
 [jobs.size-sh] stage = "check" run = 'bash "$DISCERN_ROOT"/.lefthook/pre-commit/size.sh'
 [jobs.lint] dir = "web" files = ["/web/**/*.js", "/web/**/*.ts", "!/gen.js", "!**/gen.js"] run = "dip eslint {files}" env = { "A" = "1" }
 [jobs.rspec] stage = "test" files = ["*.rb"] run = "bundle exec rspec"`,
-	"pre-commit: parallel; pre-commit gate; pre-commit listed; pre-commit off; pre-commit secrets; pre-push ask; commit-msg: style; colors, shared",
+	"pre-commit: parallel; pre-commit gate; pre-commit listed; pre-commit none; pre-commit off; pre-commit secrets; pre-push ask; commit-msg: style; colors, shared",
 }, {
 	".lintstagedrc", "{\n\t\"*.ts?(x)\": [\"eslint --ignore-pattern 'a b/*'\", \"git add\"],\n\t\"src/**/!(*.test).js\": \"npx prettier --write\",\n\t\"../*\": \"a\"\n}\n", `
 [jobs.eslint] stage = "check" files = ["*.ts", "*.tsx"] run = "PATH=\"$PWD/node_modules/.bin:$PATH\" eslint --ignore-pattern 'a b/*' {files}"

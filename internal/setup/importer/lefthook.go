@@ -128,7 +128,7 @@ func (r lefthookReader) read(label string, e lefthookEntry) {
 		e.excluded = append(slices.Clone(e.excluded), e.Exclude)
 	}
 	children := e.children()
-	if len(children) == 0 && e.Run+e.Script != "" {
+	if len(children) == 0 && (label != r.hook || e.Run != "") {
 		if job, problem := r.job(e); problem != "" {
 			r.omit(label, "%s", problem)
 		} else if r.add(label, job) {
