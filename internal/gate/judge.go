@@ -95,11 +95,11 @@ func failureOf(outcomes *Outcomes, request Request) (failure *result.Failure, st
 	if others := len(outcomes.red) - 1; others > 0 {
 		message += fmt.Sprintf(", and %s failed too", text.Count(others, "other job"))
 	}
-	if request.Staged {
-		advice = "Fix it and stage the fix"
-	}
 	if first.Result == result.TimedOut {
 		advice = "Find what it waits for or why it is slow"
+	}
+	if request.Staged {
+		return result.Fail(code, "%s", message).Next("%s, stage the change, and commit again.", advice), string(first.Node.Job.Stage)
 	}
 	return result.Fail(code, "%s", message).Next("%s, then run: %s", advice, request.again()), string(first.Node.Job.Stage)
 }

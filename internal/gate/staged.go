@@ -109,7 +109,7 @@ func (at *site) settle(ctx context.Context, outcomes *Outcomes, verdict Verdict,
 		return errEditedInPlace
 	}
 	if at.last = verdict.end; at.copy != nil {
-		report.pointAtWorktree(at.copy.Root, home.Root, request)
+		report.pointAtWorktree(at.copy.Root, home, request)
 		if len(outcomes.red) > 0 {
 			report.hint(describePartlyStaged(s))
 		}
@@ -171,10 +171,16 @@ func describePartlyStaged(s *plan.Snapshot) string {
 }
 
 // pointAtWorktree rewords the diagnostics of a run in a copy, which is about to go.
-func (r *Report) pointAtWorktree(copyRoot, root string, request Request) {
+func (r *Report) pointAtWorktree(copyRoot string, home *git.Repo, request Request) {
+	root := home.Root
 	for i := range r.Diagnostics {
 		d := &r.Diagnostics[i]
-		if d.Output = strings.ReplaceAll(d.Output, copyRoot, root); d.ReproduceCmd != "" {
+		d.Output = strings.ReplaceAll(d.Output, copyRoot, root)
+		switch {
+		case d.ReproduceCmd == "":
+		case !home.HasOwnIndex(): // Git made that index of the working files, and is about to drop it.
+			d.ReproduceCmd = "(cd " + text.ShellQuote(root) + " && git discern prepare --only " + text.ShellQuote(d.Tool) + ")"
+		default:
 			request.Only = []string{d.Tool}
 			d.ReproduceCmd = "(cd " + text.ShellQuote(root) + " && " + request.again() + ")"
 		}
