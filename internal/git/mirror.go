@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,9 +21,19 @@ type Mirror struct {
 	remote string
 }
 
-// reachingSettings match the settings that say how a remote is reached.
-var reachingSettings = regexp.MustCompile(`^(url|http|credential|ssh|protocol)\.|^core\.(sshcommand|gitproxy)$|` +
-	`^remote\..*\.(url|pushurl|proxy|proxyauthmethod|uploadpack|receivepack|vcs)$`)
+// tellsHowToReach knows the settings that say how a remote is reached.
+func tellsHowToReach(key string) bool {
+	section, _, _ := strings.Cut(key, ".")
+	switch name := key[strings.LastIndexByte(key, '.')+1:]; section {
+	case "url", "http", "credential", "ssh", "protocol":
+		return true
+	case "core":
+		return name == "sshcommand" || name == "gitproxy"
+	case "remote":
+		return slices.Contains([]string{"url", "pushurl", "proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs"}, name)
+	}
+	return false
+}
 
 // Mirror opens the mirror in dir, and makes it first if need be.
 func (r *Repo) Mirror(ctx context.Context, dir, remote string) (*Mirror, error) {
@@ -48,7 +57,7 @@ func (r *Repo) Mirror(ctx context.Context, dir, remote string) (*Mirror, error) 
 	// They may hold a token, so they go in the environment, which other users cannot read.
 	count, _ := strconv.Atoi(bare.env.Get("GIT_CONFIG_COUNT"))
 	for _, setting := range wanted {
-		if reachingSettings.MatchString(setting.Key) && !slices.Contains(has, setting) {
+		if tellsHowToReach(setting.Key) && !slices.Contains(has, setting) {
 			bare.env = bare.env.With(fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting.Value))
 			count++
 		}

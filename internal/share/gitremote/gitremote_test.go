@@ -4,7 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/cgi" //nolint:gosec // The flaw was mended in Go 1.6.3.
+	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -124,6 +128,34 @@ func TestTheClonesOwnSettingsReachTheRemote(t *testing.T) {
 	}
 	if refs, objects := clone.Git("for-each-ref"), clone.Git("cat-file", "--batch-all-objects", "--batch-check"); refs+objects != "" {
 		t.Error("the clone gained", refs, objects)
+	}
+}
+
+// A CI's checkout keeps its token so, and a host refuses a header that comes twice.
+func TestAHeaderInTheClonesSettingsIsSentOnce(t *testing.T) {
+	clone, server := setUp(t)
+	program, err := exec.LookPath("git")
+	sharetest.Must(t, err)
+	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, InheritEnv: []string{"HOME"}, Env: []string{
+		"GIT_PROJECT_ROOT=" + server.Dir, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=ci",
+	}}
+	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if slices.Equal(r.Header.Values("Authorization"), []string{"Bearer word"}) {
+			backend.ServeHTTP(w, r)
+		} else {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	defer host.Close()
+	clone.Git("remote", "set-url", "origin", host.URL)
+	if _, err := read(t, clone, "test"); !claim.IsFault(err) || !strings.Contains(err.Error(), "prompts disabled") {
+		t.Error(err)
+	}
+	clone.Git("config", "http."+host.URL+"/.extraHeader", "Authorization: Bearer word")
+	key, _ := sharetest.NewKey(t)
+	sharetest.Must(t, write(t, clone.Open(), key, sharetest.Sign(t, key, sharetest.Claim("test"))))
+	if records, err := read(t, clone, "test"); err != nil || len(records) != 1 {
+		t.Error(records, err)
 	}
 }
 
