@@ -42,8 +42,7 @@ func (v *Verdict) findLocalFiles(outcomes *Outcomes, end *plan.Snapshot) {
 		o := outcomes.Of(node.Job)
 		seen := o.Node.Pass.Local
 		if o.Ran() {
-			clues := outcomes.Plan.Snapshot.Clues(node.Job)
-			seen = ending.Seen(o.window, clues, func() bool { return usedTestCache(o, clues) }).With(generated)
+			seen = ending.Seen(o.window, func() bool { return usedTestCache(o, node.Clues) }).With(generated)
 			seen = seen.With(end.Local.AsRead(o.foreignOutputs()))
 			if o.Node.FilePasses != nil {
 				seen = seen.With(o.Node.Pass.Local)
@@ -116,6 +115,7 @@ func unreadLine(s *plan.Snapshot, files []string) string {
 }
 
 func describeLocalFiles(files []string) string {
-	return "The jobs may have read ignored files that a fresh checkout lacks: " + text.Names(files) + ". So accept and a push gate a fresh checkout. " +
-		"Commit what belongs to the project (`git check-ignore -v FILE` shows what hides it), or list it in " + local.IncludeFile + "."
+	return "The jobs may have read ignored files that a fresh checkout lacks, or has otherwise: " + text.Names(files) +
+		". So accept and a push gate a fresh checkout, which has only the main checkout's " + local.IncludeFile + " files. " +
+		"If Git ignores one by mistake, `git check-ignore -v FILE` shows why."
 }

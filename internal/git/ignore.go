@@ -29,27 +29,19 @@ func (r *Repo) personalFile(settings Settings, key, name string) string {
 	return filepath.Join(r.Root, path)
 }
 
-// GitDirOf returns the admin directory of the repository or worktree whose top
+// AdminDirAt returns the admin directory of the repository or worktree whose top
 // is dir, or "" if it is the top of none.
-func GitDirOf(dir string) string {
-	gitDir := filepath.Join(dir, ".git")
-	if info, err := os.Stat(gitDir); err != nil {
-		return ""
-	} else if info.Mode().IsRegular() {
-		content, _ := os.ReadFile(gitDir)
-		if gitDir = strings.TrimRight(strings.TrimPrefix(string(content), "gitdir: "), "\r\n"); !filepath.IsAbs(gitDir) {
-			gitDir = filepath.Join(dir, gitDir)
-		}
-	}
+func AdminDirAt(dir string) string {
+	gitDir := cmp.Or(AdminOf(dir), filepath.Join(dir, ".git"))
 	if _, err := os.Lstat(filepath.Join(gitDir, "HEAD")); err != nil {
 		return ""
 	}
-	return filepath.Clean(gitDir)
+	return gitDir
 }
 
 // IsOwnCheckout reports whether dir is the top of one of this repository's worktrees.
 func (r *Repo) IsOwnCheckout(dir string) bool {
-	gitDir, err := filepath.EvalSymlinks(GitDirOf(dir))
+	gitDir, err := filepath.EvalSymlinks(AdminDirAt(dir))
 	return err == nil && (gitDir == r.Admin.Common || filepath.Dir(gitDir) == r.LinkedAdminParent())
 }
 

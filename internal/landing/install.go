@@ -6,6 +6,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/worktree"
@@ -26,7 +27,7 @@ func (l *lander) installEffect() effect.Effect {
 		},
 		Preview: func(ctx context.Context) (summaries []string, err error) {
 			for _, p := range l.checkoutsWithEnsure(ctx) {
-				summaries = append(summaries, "run repository.ensure in "+p.Repo.Root)
+				summaries = append(summaries, "run repository.ensure in "+p.Repo.Root+", unless its install is up to date")
 			}
 			return summaries, nil
 		},
@@ -43,6 +44,12 @@ func (l *lander) checkoutsWithEnsure(ctx context.Context) (found []*project.Proj
 }
 
 func (l *lander) install(ctx context.Context, p *project.Project) {
+	// A plain install has nothing to do for the same lockfiles, and may be slow to find that out.
+	if s, err := plan.Scan(ctx, p, plan.ScanOptions{}); err == nil && s.Keys.Wanted().OnlyInstalls && s.Install.For == s.Keys.Wanted().Ensure {
+		if installed, _ := s.Keys.Toolchain().Installed(); installed == s.Install.Installed {
+			return
+		}
+	}
 	manager := worktree.Manager{Executor: l.gate.Executor}
 	err := manager.Install(ctx, p)
 	l.Steps = append(l.Steps, manager.Result.Steps...)

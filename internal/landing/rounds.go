@@ -1,9 +1,11 @@
 package landing
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -48,12 +50,38 @@ func (l *lander) landInRounds(ctx context.Context, branches []*branch) error {
 		}
 		rounds[round] = append(rounds[round], b)
 	}
-	for _, round := range rounds {
-		if err := l.land(ctx, round); err != nil {
+	for i, round := range rounds {
+		if i != leavesTheGate && len(round) > 1 {
+			round, err = l.passAlone(ctx, round)
+		}
+		if err = cmp.Or(err, l.land(ctx, round)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// passAlone rejects the branches that are red by themselves, before another one's gate could excuse them.
+func (l *lander) passAlone(ctx context.Context, branches []*branch) (green []*branch, err error) {
+	for _, b := range branches {
+		c, err := l.build(ctx, l.project.Repo, []*branch{b})
+		if err != nil {
+			return nil, err
+		}
+		var failure *result.Failure
+		if len(c.branches) > 0 && c.commit != l.tip {
+			if _, failure, err = l.judge(ctx, b.from, c.commit); failure != nil {
+				err = l.blame(ctx, b, failure)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		if failure == nil {
+			green = append(green, c.branches...)
+		}
+	}
+	return green, nil
 }
 
 // scriptsOfTheTrunk has the files in which its jobs' commands are written. A

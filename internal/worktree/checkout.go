@@ -83,7 +83,7 @@ func isRepository(dir string, entries []fs.DirEntry) bool {
 	if !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ".git" }) {
 		return false
 	}
-	return git.GitDirOf(dir) != "" || isDir(filepath.Join(dir, ".git", "objects"))
+	return git.AdminDirAt(dir) != "" || isDir(filepath.Join(dir, ".git", "objects"))
 }
 
 func (c *checkout) readRepository(ctx context.Context, path string, isSubmodule bool) error {

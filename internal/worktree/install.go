@@ -98,7 +98,8 @@ func (t *tracker) end(ctx context.Context) error {
 	record.Write(admin)
 	// Only a linked worktree gets all the commands that a fresh checkout does.
 	gotAll := t.project.Repo.IsLinked() && !t.hadSteps || len(after.Config.SetupCommands()) == len(after.Config.Repository.Ensure)
-	if installed, _ := after.Keys.Toolchain().Installed(); t.wasEmpty && gotAll && installed != "" {
+	if installed, _ := after.Keys.Toolchain().Installed(); t.wasEmpty && gotAll {
+		install.NoteFresh(admin, wanted, "")
 		install.NoteFresh(admin, wanted, installed)
 	}
 	return nil

@@ -139,7 +139,7 @@ func (m *Manager) planScratchRemoval(fleet *Fleet, path string) (effect.Plan, er
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, nil
 		}
-		if git.GitDirOf(path) != "" && !fleet.Project.Repo.IsOwnCheckout(path) {
+		if git.AdminDirAt(path) != "" && !fleet.Project.Repo.IsOwnCheckout(path) {
 			return effect.Plan{begun.end(fleet.Project.Repo.Admin)}, nil // Another repository got there first.
 		}
 		begun.AdminName = left.AdminName

@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,9 @@ var standard = setOf(`: [ alias break continue echo exit export false getopts ha
 
 var shells = setOf("sh bash dash ksh zsh")
 
+// interpreters run the file that they are given. What it holds is not read.
+var interpreters = setOf("node python ruby perl tsx ts-node")
+
 // standardWrappers run the rest of their arguments, and are standard themselves.
 var standardWrappers = setOf("builtin command env exec nice nohup setsid stdbuf time timeout type which xargs")
 
@@ -46,7 +50,19 @@ func (s *shell) call(args []string) {
 	switch {
 	case strings.Contains(args[0], untold):
 		s.reading.Opaque = true
-	case args[0] == "" || slices.Contains(s.functions, args[0]) || isUsual && standard[name]:
+	case s.functions[args[0]] != nil:
+		// Its body has been read where it was declared, but with no arguments.
+		if inner := *s; len(rest) > 0 && s.once(strings.Join(args, "\x00")) {
+			inner.args = rest
+			inner.walk(s.functions[args[0]])
+		}
+	case args[0] == "shift":
+		s.args = s.args[min(len(s.args), 1):]
+	case args[0] == "popd":
+		s.changeDir([]string{"-"})
+	case args[0] == "trap" && len(rest) > 1 && rest[0] != "-":
+		s.inline(rest[0])
+	case args[0] == "" || isUsual && standard[name]:
 	case args[0] == "cd" || args[0] == "pushd":
 		s.changeDir(rest)
 	case args[0] == "." || args[0] == "source":
@@ -68,7 +84,10 @@ func (s *shell) call(args []string) {
 	case isUsual && shells[name]:
 		s.startShell(rest)
 	default:
-		s.program(args[0])
+		if strings.Contains(args[0], "/") {
+			s.notePaths(args[:1])
+		}
+		s.program(args[0], rest...)
 		s.lookInto(name, rest)
 	}
 }
@@ -91,6 +110,20 @@ func (s *shell) lookInto(name string, args []string) {
 		inner.packageManager(args)
 	case scriptRunners[name]:
 		inner.scriptsAmong(args)
+	case name == "concurrently":
+		for _, arg := range args {
+			if script, isScript := strings.CutPrefix(arg, "npm:"); isScript {
+				inner.scriptsAmong([]string{script})
+			} else if !strings.HasPrefix(arg, "-") {
+				inner.inline(arg)
+			}
+		}
+	case interpreters[strings.TrimRight(name, "0123456789.")]:
+		if at := slices.IndexFunc(args, func(arg string) bool { return !strings.HasPrefix(arg, "-") }); at >= 0 {
+			if script, tracked := s.inTree(s.absolute(args[at])); tracked {
+				s.reading.Scripts = append(s.reading.Scripts, script)
+			}
+		}
 	case name == "make" || name == "gmake":
 		inner.make(args)
 	case (name == "cargo" || name == "git") && len(args) > 0 && s.lookPath(name+"-"+args[0]) != "" && !standard[name+"-"+args[0]]:
@@ -112,7 +145,10 @@ func (s *shell) wrapped(args []string) {
 			afterOption = arg != "--" && !isAssignment
 			continue
 		case isAssignment && syntax.ValidName(name):
+			inner.noteValue(&syntax.Lit{Value: name}, arg[len(name)+1:])
 			inner.env = inner.env.With(arg)
+		case i > 0 && args[i-1] == "-S":
+			inner.inline(arg)
 		case i > 0 && args[i-1] == "-C":
 			inner.changeDir(args[i : i+1])
 		case strings.Contains(arg, untold) || standard[arg] || standardWrappers[arg] || inner.lookPath(arg) != "":
@@ -136,7 +172,7 @@ func (s *shell) leadPath(folder string) {
 }
 
 // program notes a program, and follows it if it is a script.
-func (s *shell) program(word string) {
+func (s *shell) program(word string, args ...string) {
 	path := s.lookPath(word)
 	program := Program{Name: filepath.Base(word), Path: path}
 	if relative, isInside := s.inside(path); isInside {
@@ -145,13 +181,14 @@ func (s *shell) program(word string) {
 	if !slices.Contains(s.reading.Programs, program) {
 		s.reading.Programs = append(s.reading.Programs, program)
 	}
-	if path == "" || !s.once("program "+path) {
+	if path == "" || !s.once(fmt.Sprint("program", path, args)) {
 		return
 	}
 	const longestFirstLine = 256
 	switch interpreter := Interpreter(s.Head(path, longestFirstLine)); {
 	case IsShell(interpreter):
 		inner := *s
+		inner.args = args
 		inner.scriptFile(path)
 	case len(interpreter) > 0:
 		s.call(interpreter)
@@ -181,17 +218,20 @@ func (s *shell) startShell(args []string) {
 			isInline = isInline || !strings.HasPrefix(arg, "--") && strings.Contains(arg, "c")
 		case i > 0 && strings.HasPrefix(args[i-1], "-") && strings.HasSuffix(args[i-1], "o"):
 		case isInline:
+			inner.args = args[min(i+2, len(args)):]
 			inner.inline(arg)
 			return
 		default:
+			inner.args = args[i+1:]
 			inner.source(args[i:])
 			return
 		}
 	}
+	inner.inline(s.input)
 }
 
 func (s *shell) inline(text string) {
-	if s.once("script " + text) {
+	if s.once(fmt.Sprint("script", text, s.args)) {
 		s.script(text)
 	}
 }
@@ -224,7 +264,7 @@ func (s *shell) scriptFile(path string) {
 		s.reading.Scripts, longest = append(s.reading.Scripts, name), maxScriptBytes
 	}
 	isShim := !tracked && slices.Contains([]string{"shims", ".bin"}, filepath.Base(filepath.Dir(path)))
-	if isShim || !tracked && wasForeign || !s.once("file "+path) {
+	if isShim || !tracked && wasForeign || !s.once(fmt.Sprint("file", path, s.args)) {
 		return
 	}
 	content := s.Head(path, longest+1)

@@ -32,6 +32,8 @@ type Reading struct {
 	Scripts []string
 	// Paths has each argument that could be a path in the worktree, from its root.
 	Paths []string
+	// Assigned has each value that they give a variable, by its name.
+	Assigned map[string][]string
 	// Opaque says that the commands also run something that cannot be told.
 	Opaque bool
 }
@@ -63,7 +65,7 @@ func (r *Reader) Read(commands []string, dir string, env proc.Env) *Reading {
 	if r.parsed == nil {
 		r.parsed, r.manifests, r.found = map[string]*syntax.File{}, map[string]map[string]string{}, map[[2]string]string{}
 	}
-	start := shell{Reader: r, reading: &Reading{}, followed: map[string]bool{}, dir: filepath.Join(r.root(), dir), env: env}
+	start := shell{Reader: r, reading: &Reading{Assigned: map[string][]string{}}, followed: map[string]bool{}, functions: map[string]*syntax.Stmt{}, dir: filepath.Join(r.root(), dir), env: env}
 	for _, command := range commands {
 		each := start
 		each.script(command)

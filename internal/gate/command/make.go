@@ -57,6 +57,7 @@ func (s *shell) make(args []string) {
 			if !slices.ContainsFunc(r.targets, func(target string) bool { return target == goals[i] || strings.Contains(target, "%") }) {
 				continue
 			}
+			s.notePaths(r.prerequisites)
 			for _, needed := range r.prerequisites {
 				if !slices.Contains(goals, needed) {
 					goals = append(goals, needed)
@@ -78,8 +79,19 @@ func (s *shell) readMakefile(m *makefile, file string, depth int) bool {
 		return false
 	}
 	s.reading.Scripts = append(s.reading.Scripts, name)
-	current := &rule{}
+	current, defining := &rule{}, ""
 	for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(string(s.Head(name, maxScriptBytes)))) {
+		if words := strings.Fields(line); len(words) > 1 && words[0] == "define" {
+			defining = words[1]
+			continue
+		} else if defining != "" {
+			if strings.HasPrefix(line, "endef") {
+				defining = ""
+			} else {
+				m.variables[defining] += strings.TrimLeft(line, "@-+ \t")
+			}
+			continue
+		}
 		if strings.HasPrefix(line, "\t") {
 			current.recipe = append(current.recipe, strings.TrimSpace(line))
 			continue
@@ -131,6 +143,9 @@ func (s *shell) expandMake(m *makefile, line string, depth int) string {
 			out.WriteString("$")
 		case isShell:
 			out.WriteString("$(" + s.expandMake(m, command, depth+1) + ")")
+		case strings.HasPrefix(inner, "call "):
+			name, _, _ := strings.Cut(inner[len("call "):], ",")
+			out.WriteString(s.expandMake(m, m.variables[strings.TrimSpace(name)], depth+1))
 		case syntax.ValidName(inner):
 			s.noteVariable(inner)
 			out.WriteString(cmp.Or(s.env.Get(inner), s.expandMake(m, m.variables[inner], depth+1)))

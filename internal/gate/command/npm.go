@@ -38,6 +38,10 @@ func (s *shell) packageManager(args []string) {
 	if slices.Contains(args, "t") {
 		names = append(slices.Clone(args), "test")
 	}
+	if len(args) == 0 || slices.Contains([]string{"ci", "install", "i"}, args[0]) {
+		s.runScripts([]string{"install", "prepare"}, true)
+		return
+	}
 	if at := slices.IndexFunc(args, func(arg string) bool { return arg == "exec" || arg == "dlx" || arg == "x" }); at >= 0 {
 		args = args[at+1:]
 	} else if s.runScripts(names, everywhere) {

@@ -3,8 +3,10 @@ package command
 import (
 	"cmp"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -27,7 +29,12 @@ type shell struct {
 	// isForeign says that the script is not the project's, so that the variables
 	// and paths in it are not the project's either.
 	isForeign bool
-	functions []string
+	functions map[string]*syntax.Stmt
+	// args are what "$@" stands for, and input is the here-document of the current command.
+	args  []string
+	input string
+	// formerDirs are where pushd and cd came from.
+	formerDirs []string
 }
 
 func (s *shell) absolute(path string) string {
@@ -72,13 +79,29 @@ func (s *shell) walk(root syntax.Node) {
 			}
 		case *syntax.FuncDecl:
 			if node.Name != nil {
-				s.functions = append(slices.Clip(s.functions), node.Name.Value)
+				s.functions = maps.Clone(s.functions)
+				s.functions[node.Name.Value] = node.Body
+			}
+		case *syntax.Stmt:
+			s.input = ""
+			for _, redirect := range node.Redirs {
+				if redirect.Hdoc != nil {
+					s.input = s.literal(redirect.Hdoc)
+				}
+			}
+		case *syntax.WordIter:
+			for _, item := range s.expand(node.Items...) {
+				s.noteValue(node.Name, item)
+			}
+		case *syntax.UnaryTest:
+			if name, isWord := node.X.(*syntax.Word); isWord && node.Op == syntax.TsVarSet {
+				s.noteVariable(name.Lit())
 			}
 		case *syntax.ParamExp:
 			if node.Param != nil {
 				s.noteVariable(node.Param.Value)
 			}
-		case *syntax.ArithmExp:
+		case *syntax.ArithmExp, *syntax.ArithmCmd:
 			syntax.Walk(node, func(inner syntax.Node) bool {
 				if name, isName := inner.(*syntax.Lit); isName {
 					s.noteVariable(name.Value)
@@ -101,20 +124,61 @@ func (s *shell) walk(root syntax.Node) {
 func (s *shell) callExpression(call *syntax.CallExpr) {
 	args, before := s.expand(call.Args...), s.env
 	s.assign(call.Assigns)
-	if len(args) == 0 {
+	if len(call.Args) == 0 {
 		return
 	}
-	s.notePaths(args[1:])
-	s.call(args)
+	if len(args) > 0 {
+		s.notePaths(args[1:])
+		s.call(args)
+	}
+	// No branch or loop is worked out, so a variable may hold any value that it was given.
+	if name := variableIn(call.Args[0]); name != nil {
+		for _, value := range s.reading.Assigned[name.Param.Value] {
+			if words := append(strings.Fields(value), s.expand(call.Args[1:]...)...); value != "" && !slices.Equal(words, args) {
+				s.call(words)
+			}
+		}
+	}
 	if len(call.Assigns) > 0 {
 		s.env = before
+	}
+}
+
+// variableIn returns the variable that is all of a word, in quotes or not.
+func variableIn(word *syntax.Word) *syntax.ParamExp {
+	parts := word.Parts
+	if len(parts) == 0 {
+		return nil
+	}
+	if quoted, isQuoted := parts[0].(*syntax.DblQuoted); isQuoted && len(parts) == 1 {
+		parts = quoted.Parts
+	}
+	if len(parts) != 1 {
+		return nil
+	}
+	if variable, isVariable := parts[0].(*syntax.ParamExp); isVariable && variable.Param != nil {
+		return variable
+	}
+	return nil
+}
+
+func (s *shell) noteValue(name *syntax.Lit, value string) {
+	const mostValues = 32
+	if name == nil {
+		return
+	}
+	if values := s.reading.Assigned[name.Value]; len(values) < mostValues && !slices.Contains(values, value) {
+		s.reading.Assigned[name.Value] = append(values, value)
 	}
 }
 
 func (s *shell) assign(assignments []*syntax.Assign) {
 	for _, each := range assignments {
 		if each.Name != nil && each.Value != nil {
+			s.noteValue(each.Name, s.literal(each.Value))
 			s.env = s.env.With(each.Name.Value + "=" + s.literal(each.Value))
+		} else if each.Array != nil && len(each.Array.Elems) > 0 && each.Array.Elems[0].Value != nil {
+			s.noteValue(each.Name, s.literal(each.Array.Elems[0].Value))
 		}
 	}
 }
@@ -139,7 +203,9 @@ func (s *shell) notePaths(words []string) {
 // expand gives the words' values, as far as they can be told without running anything.
 func (s *shell) expand(words ...*syntax.Word) (args []string) {
 	for _, word := range words {
-		if len(word.Parts) != 1 {
+		if variable := variableIn(word); variable != nil && (variable.Param.Value == "@" || variable.Param.Value == "*") {
+			args = append(args, s.args...)
+		} else if len(word.Parts) != 1 {
 			args = append(args, s.literal(word))
 		} else if _, isBareVariable := word.Parts[0].(*syntax.ParamExp); isBareVariable {
 			args = append(args, strings.Fields(s.literal(word))...)
@@ -173,6 +239,9 @@ func (s *shell) variable(name string) string {
 		return s.root()
 	case "BASH_SOURCE":
 		name = "0"
+	}
+	if at, err := strconv.Atoi(name); err == nil && at > 0 && at <= len(s.args) {
+		return s.args[at-1]
 	}
 	return s.env.Get(name)
 }
@@ -210,7 +279,11 @@ func (s *shell) substitute(out io.Writer, substitution *syntax.CmdSubst) error {
 }
 
 func (s *shell) changeDir(args []string) {
-	if len(args) > 0 && !strings.Contains(args[len(args)-1], untold) {
-		s.dir = s.absolute(args[len(args)-1])
+	switch last := len(s.formerDirs) - 1; {
+	case len(args) == 0 || strings.Contains(args[len(args)-1], untold):
+	case args[len(args)-1] != "-":
+		s.formerDirs, s.dir = append(slices.Clip(s.formerDirs), s.dir), s.absolute(args[len(args)-1])
+	case last >= 0:
+		s.formerDirs, s.dir = s.formerDirs[:last], s.formerDirs[last]
 	}
 }

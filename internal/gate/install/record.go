@@ -72,7 +72,13 @@ type freshInstalls struct {
 	Installs []string `json:"installs"`
 }
 
-func pair(w Wanted, installed string) string { return digests.Of([]byte(w.Whole + installed)) }
+// pair takes "" for no install, and then says only that the commands succeeded.
+func pair(w Wanted, installed string) string {
+	if installed == "" {
+		return w.Setup
+	}
+	return digests.Of([]byte(w.Whole + installed))
+}
 
 // IsFresh reports whether a fresh checkout that wants w is known to get this very install.
 func IsFresh(admin adminstate.Dirs, w Wanted, installed string) bool {

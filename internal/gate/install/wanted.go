@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/gate/toolchain"
@@ -29,6 +30,8 @@ type Wanted struct {
 	SetupFiles []string
 	// Steps is that part of Setup which runs only once in a worktree.
 	Steps string
+	// OnlyInstalls says that repository.ensure does nothing but install what Lockfiles list.
+	OnlyInstalls bool
 	// Whole digests all that decides a fresh install.
 	Whole string
 }
@@ -38,7 +41,7 @@ func WantedBy(c *config.Config, tools *toolchain.Toolchain, env proc.Env) (w Wan
 	var manifests []string
 	for _, stack := range detect.Stacks() {
 		files := tools.Manifests(stack.Name)
-		lockfiles := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !stack.HasLockfile(path.Base(file)) })
+		lockfiles := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !stack.HasLockfile(path.Base(file)) && path.Ext(file) != ".txt" })
 		if len(lockfiles) == 0 && c.HasOwnEnsure() {
 			lockfiles = files
 		}
@@ -54,6 +57,7 @@ func WantedBy(c *config.Config, tools *toolchain.Toolchain, env proc.Env) (w Wan
 	var ensure []string
 	if c.HasOwnEnsure() {
 		ensure = c.Repository.Ensure
+		w.OnlyInstalls = !slices.ContainsFunc(ensure, doesMoreThanInstall) && len(tools.Of(ensure, "", env, nil).Scripts) == 0
 		w.Lockfiles = slices.Concat(w.Lockfiles, unknownTo(ensure), tools.OtherLockfiles)
 	}
 	if len(w.Lockfiles) > 0 {
@@ -68,6 +72,13 @@ func WantedBy(c *config.Config, tools *toolchain.Toolchain, env proc.Env) (w Wan
 	}
 	w.Whole = digest(append(commands, w.Setup), manifests, tools.Tree)
 	return w
+}
+
+func doesMoreThanInstall(command string) bool {
+	words := slices.DeleteFunc(strings.Fields(command), func(word string) bool { return strings.HasPrefix(word, "-") })
+	return !slices.Contains([]string{
+		"npm ci", "npm install", "pnpm install", "yarn install", "bun install", "uv sync", "poetry install", "bundle install", "go mod download", "cargo fetch",
+	}, strings.Join(words, " "))
 }
 
 // named lists the files of the tree that commands run or name. A folder that

@@ -36,7 +36,10 @@ func (in *Inputs) linkTargets(job *config.Job, implied []string) (inside []strin
 			outside = append(outside, snapshot.Link{Path: link, Target: target})
 		default:
 			files := in.filesAt(target)
-			inside = append(inside, files...)
+			// A target that is gone is a change too.
+			if inside = append(inside, files...); len(files) == 0 {
+				inside = append(inside, target)
+			}
 			queue = append(queue, slices.DeleteFunc(slices.Clone(all), func(other string) bool {
 				_, isBelow := slices.BinarySearch(files, other)
 				return !isBelow

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/gate/outputs"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
@@ -34,8 +35,8 @@ type Files struct {
 	// ignored is a snapshot's list of them.
 	ignored []string
 	memo    *digests.Memo
-	// declared has the patterns of the files that jobs say they make, and unread gate.unread.
-	declared func() []pattern.List
+	// outputs has those of each job that declares any.
+	outputs  func() []jobOutputs
 	unread   pattern.List
 	made     func() madeFiles
 	included func() pattern.List
@@ -54,13 +55,14 @@ type Files struct {
 func In(repo *git.Repo, c *config.Config, ignored []string, memo *digests.Memo) *Files {
 	f := &Files{repo: repo, config: c, ignored: ignored, memo: memo, unread: pattern.Compile(c.Gate.Unread)}
 	f.knownDirs, f.digests = map[string]bool{}, map[string]string{}
-	f.declared = sync.OnceValue(func() (lists []pattern.List) {
+	f.outputs = sync.OnceValue(func() (all []jobOutputs) {
 		for _, job := range c.Jobs {
-			for _, patterns := range job.Writes() {
-				lists = append(lists, pattern.Compile(patterns))
+			if patterns := job.OutputPatterns(); len(patterns) > 0 {
+				listed := sync.OnceValue(func() outputs.Listed { return outputs.ListedFor(repo.Admin, job.Name()) })
+				all = append(all, jobOutputs{pattern.Compile(patterns), listed})
 			}
 		}
-		return lists
+		return all
 	})
 	f.made = sync.OnceValue(func() madeFiles { return readMade(repo.Admin, c) })
 	f.included = sync.OnceValue(func() pattern.List {
@@ -80,7 +82,26 @@ func (f *Files) isMade(file File) bool {
 	if f.isFresh {
 		return f.isRemade(file.Path)
 	}
-	return f.made().has(file) || slices.ContainsFunc(f.declared(), func(list pattern.List) bool { return list.Matches(file.Path) })
+	if f.made().has(file) {
+		return true
+	}
+	isOutput, _ := f.isOutput(file)
+	return isOutput
+}
+
+type jobOutputs struct {
+	patterns pattern.List
+	listed   func() outputs.Listed
+}
+
+// isOutput goes by what a job left there. Somebody's own file may match its patterns too.
+func (f *Files) isOutput(file File) (isListed, isUntouched bool) {
+	for _, each := range f.outputs() {
+		if !isListed && each.patterns.Matches(file.Path) {
+			isListed, isUntouched = each.listed().Has(file.Path, file.Stamp)
+		}
+	}
+	return isListed, isUntouched
 }
 
 // walk lists, sorted, the files and the folders at or below some entries that may

@@ -37,6 +37,18 @@ func (m madeFiles) has(file File) bool {
 	return isMade
 }
 
+// bySetup goes before the makers of a file that a lifecycle command made.
+const bySetup = "= "
+
+// IsMadeBySetup reports whether the file at path is as a lifecycle command made it.
+func (f *Files) IsMadeBySetup(path string) bool {
+	return f.isMadeBySetup(File{path, digests.Lstat(f.absolute(path))})
+}
+
+func (f *Files) isMadeBySetup(file File) bool {
+	return len(f.made()) > 0 && strings.HasPrefix(f.made()[fingerprintOf(file)], bySetup)
+}
+
 // makers names some commands, as madeFiles does.
 func makers(commands []string) string {
 	names := make([]string, len(commands))
@@ -62,7 +74,7 @@ func readMade(admin adminstate.Dirs, c *config.Config) madeFiles {
 	current := strings.Fields(makers(commands))
 	isGone := func(name string) bool {
 		_, found := slices.BinarySearch(current, name)
-		return !found && name != takenOver
+		return !found && name != takenOver && name != strings.TrimSpace(bySetup)
 	}
 	for by, packed := range stored.Files {
 		if slices.ContainsFunc(strings.Fields(by), isGone) {
@@ -110,16 +122,33 @@ func (l Listing) find(path string) (File, bool) {
 
 // NoteMade records that lifecycle commands made all that has changed since before.
 func (f *Files) NoteMade(before Listing, commands []string) {
-	by := makers(commands)
-	f.noteMade(before, f.Listing(), func(File) string { return by })
+	by, known := bySetup+makers(commands), f.made()
+	f.noteMade(before, f.Listing(), func(file File) string {
+		// Settings that their owner has edited stay theirs, whatever a command adds.
+		if earlier, _ := before.find(file.Path); earlier.Path != "" && f.isSettings(file.Path) && !known.has(earlier) && !before.isCopy(earlier) {
+			return ""
+		}
+		return by
+	})
 }
 
 // noteMade asks makersOf about each file that has changed, and takes "" for nobody's.
 func (f *Files) noteMade(before, after Listing, makersOf func(File) string) {
 	known, made := f.made(), madeFiles{}
+	// A file that is moved keeps its inode and its time, and is still somebody's own.
+	type identity struct {
+		inode uint64
+		mtime int64
+	}
+	wasLocal := map[identity]bool{}
+	for _, file := range before.files {
+		if now, _ := after.find(file.Path); now.Stamp.Inode != file.Stamp.Inode && !known.has(file) {
+			wasLocal[identity{file.Stamp.Inode, file.Stamp.Mtime}] = true
+		}
+	}
 	for _, file := range after.files {
 		by := known[fingerprintOf(file)]
-		if earlier, _ := before.find(file.Path); earlier != file {
+		if earlier, _ := before.find(file.Path); earlier != file && !wasLocal[identity{file.Stamp.Inode, file.Stamp.Mtime}] {
 			if by = makersOf(file); earlier.Path != "" && !before.isCopy(earlier) {
 				by = makersAfter(known[fingerprintOf(earlier)], by)
 			}

@@ -19,7 +19,7 @@ import (
 type Run struct {
 	files  *Files
 	before Listing
-	// local has the files that were local at the start.
+	// local has the files that were local at the start, or that lifecycle commands had made.
 	local []File
 	// watcher is nil if there are none.
 	watcher *watcher
@@ -33,6 +33,7 @@ type Run struct {
 type Window struct {
 	run          *Run
 	job          *config.Job
+	clues        Clues
 	began, ended time.Time
 	opened       *opened
 }
@@ -49,7 +50,7 @@ type opened struct {
 // Watch starts a Run. Close it when done.
 func (f *Files) Watch() *Run {
 	r := &Run{files: f, before: f.Listing()}
-	r.local = slices.DeleteFunc(slices.Clone(r.before.files), f.isMade)
+	r.local = slices.DeleteFunc(slices.Clone(r.before.files), func(file File) bool { return f.isMade(file) && !f.isMadeBySetup(file) })
 	if len(r.local) == 0 {
 		return r
 	}
@@ -57,7 +58,7 @@ func (f *Files) Watch() *Run {
 	var singles []string
 	watched := map[string]bool{}
 	for _, file := range r.local {
-		if file.Stamp.IsFile() && !file.Stamp.IsExecutable() && len(singles) < mostSingles {
+		if file.Stamp.IsFile() && !file.Stamp.IsExecutable() && len(singles) < mostSingles && !f.isMadeBySetup(file) {
 			singles = append(singles, file.Path)
 		}
 		watched[path.Dir(file.Path)] = true
@@ -91,8 +92,8 @@ func (r *Run) Close() {
 }
 
 // Begin opens a job's window. It may be called from any goroutine, as may End.
-func (r *Run) Begin(job *config.Job) *Window {
-	w := &Window{run: r, job: job, began: time.Now(), opened: &opened{paths: map[string]bool{}, readFirst: map[string]bool{}}}
+func (r *Run) Begin(job *config.Job, clues Clues) *Window {
+	w := &Window{run: r, job: job, clues: clues, began: time.Now(), opened: &opened{paths: map[string]bool{}, readFirst: map[string]bool{}}}
 	if r.watcher != nil {
 		r.watcher.add(w.opened)
 	}
@@ -128,8 +129,8 @@ func (r *Run) End(files *Files) *Ending {
 	}
 	byWindows := map[string]string{}
 	files.noteMade(r.before, e.after, func(file File) string {
-		// Settings are more likely to have been edited by their owner.
-		if r.localAt(file.Path) != "" && files.isSettings(file.Path) || r.wasUpdated(file.Path) {
+		// Settings are more likely to have been written by their owner.
+		if files.isSettings(file.Path) && !r.isExpected(file.Path) || r.wasUpdated(file.Path) {
 			return ""
 		}
 		commands, which := r.runningAt(time.Unix(0, file.Stamp.Ctime))
@@ -139,6 +140,13 @@ func (r *Run) End(files *Files) *Ending {
 		return byWindows[which]
 	})
 	return e
+}
+
+// isExpected reports whether a job that ran names a file, which was not its owner's before.
+func (r *Run) isExpected(name string) bool {
+	return slices.ContainsFunc(r.windows, func(w *Window) bool {
+		return pattern.Compile(w.clues.Artifacts).Matches(name) || slices.Contains(w.clues.Paths, name) && r.localAt(name) == ""
+	})
 }
 
 // wasUpdated reports whether a job read a local file and then changed it, as a
@@ -162,14 +170,24 @@ func (r *Run) runningAt(ctime time.Time) (commands []string, which string) {
 
 // Seen says what the job of a window rests on. usedTestCache says that `go test`
 // answered from its own cache, and so opened none of the tests' files.
-func (e *Ending) Seen(w *Window, clues Clues, usedTestCache func() bool) (seen Seen) {
+func (e *Ending) Seen(w *Window, usedTestCache func() bool) (seen Seen) {
+	clues := w.clues
 	usedTestCache = sync.OnceValue(usedTestCache)
 	read := e.files.named(clues)
 	for _, file := range e.run.local {
 		if w.opened.paths[file.Path] || w.IsBlind() || e.isUsedUnopened(file, clues) || !isLitter(file) && usedTestCache() {
-			if now, _ := e.after.find(file.Path); !e.files.isMade(now) {
+			switch now, _ := e.after.find(file.Path); {
+			case e.files.isMadeBySetup(now) && len(seen.FromSetup) < mostNamed:
+				seen.FromSetup = append(seen.FromSetup, file.Path)
+			case !e.files.isMade(now) && (now.Path != "" || !e.run.files.isMade(file)):
 				read = append(read, file.Path)
 			}
+		}
+	}
+	// Nobody watched the settings that appeared during the run.
+	for _, file := range e.files.settings() {
+		if e.run.localAt(file.Path) == "" {
+			read = append(read, file.Path)
 		}
 	}
 	seen.Read = e.digests(read)
@@ -189,9 +207,10 @@ func (e *Ending) Seen(w *Window, clues Clues, usedTestCache func() bool) (seen S
 // isUsedUnopened knows the files whose use may leave no trace: a link to a
 // folder, and a source that cargo, make or mypy judges by its time alone.
 func (e *Ending) isUsedUnopened(file File, clues Clues) bool {
+	if isSource := path.Ext(file.Path) == ".rs" || strings.Contains("/"+file.Path, "/src/") && !isLitter(file); isSource && slices.Contains(clues.Stacks, detect.Rust) {
+		return true
+	}
 	switch path.Ext(file.Path) {
-	case ".rs":
-		return slices.Contains(clues.Stacks, detect.Rust)
 	case ".py", ".pyi":
 		return slices.Contains(clues.Programs, "mypy") && !isLitter(file)
 	case ".c", ".cc", ".cpp", ".h", ".hpp":
@@ -217,7 +236,7 @@ func (e *Ending) digests(paths []string) map[string]string {
 	hasChanged := func(name string) bool {
 		before, _ := e.run.before.find(name)
 		after, _ := e.after.find(name)
-		return before != after && (after.Path == "" || !e.run.wasUpdated(name))
+		return before != after && before.Path != "" && (after.Path == "" || !e.run.wasUpdated(name))
 	}
 	slices.Sort(paths)
 	paths = slices.Compact(paths)

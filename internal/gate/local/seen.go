@@ -24,11 +24,14 @@ type Seen struct {
 	Read map[string]string `json:"read,omitempty"`
 	// Unread has the notable files that were there, and that it did without.
 	Unread []string `json:"unread,omitempty"`
+	// FromSetup has files that it opened, and that a lifecycle command had made.
+	// They may differ between worktrees, so only an edit to one counts.
+	FromSetup []string `json:"from_setup,omitempty"`
 }
 
 // Equal reports whether two passes rest on the same.
 func (s Seen) Equal(other Seen) bool {
-	return maps.Equal(s.Read, other.Read) && slices.Equal(s.Unread, other.Unread)
+	return maps.Equal(s.Read, other.Read) && slices.Equal(s.Unread, other.Unread) && slices.Equal(s.FromSetup, other.FromSetup)
 }
 
 // With adds what another job read, for a job that uses that one's files.
@@ -45,6 +48,8 @@ func (s Seen) With(other Seen) Seen {
 type Clues struct {
 	// Inputs are its patterns, and Paths those that its commands name.
 	Inputs, Paths []string
+	// Artifacts are the patterns of what it writes.
+	Artifacts []string
 	// Stacks and Programs name what it runs with.
 	Stacks, Programs []string
 }
@@ -134,6 +139,10 @@ func (f *Files) Differing(seen Seen, clues Clues) (paths []string) {
 	}
 	if _, restsOnAll := seen.Read[everything]; !restsOnAll && len(f.ignored) > 0 {
 		notable := f.named(clues)
+		fromSetup, _ := f.walk(f.entriesAt(seen.FromSetup))
+		for _, file := range slices.DeleteFunc(fromSetup, f.isMade) {
+			paths = append(paths, file.Path)
+		}
 		for _, file := range f.settings() {
 			notable = append(notable, file.Path)
 		}

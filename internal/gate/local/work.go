@@ -20,14 +20,19 @@ func makersAfter(before, commands string) string {
 }
 
 // Work lists what may be lost with the worktree: the local files, and apart from
-// them those that only gate.unread accounts for, or that a command took over.
+// them those that only gate.unread accounts for, and logs or build output that
+// a command took over or that were edited since.
 func (f *Files) Work() (local, doubtful []File) {
 	all := *f
 	all.unread = nil
 	files, _ := all.walk(f.ignored)
 	for _, file := range files {
-		switch {
-		case strings.HasSuffix(f.made()[fingerprintOf(file)], takenOver):
+		isTakenOver := strings.HasSuffix(f.made()[fingerprintOf(file)], takenOver)
+		switch isOutput, isUntouched := f.isOutput(file); {
+		case isOutput && isUntouched:
+		case isTakenOver && !isOutput && !isLitter(file) && !f.unread.Matches(file.Path):
+			local = append(local, file)
+		case isTakenOver || isOutput && !f.made().has(file):
 			doubtful = append(doubtful, file)
 		case f.isMade(file):
 		case f.unread.Matches(file.Path):

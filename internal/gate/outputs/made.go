@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/state/blobs"
@@ -146,4 +147,19 @@ func (s *search) Write(data []byte) (int, error) {
 		}
 	}
 	return len(data), nil
+}
+
+// Listed has the files that a job's last run or restore left in a worktree.
+type Listed index
+
+// ListedFor reads a job's list.
+func ListedFor(admin adminstate.Dirs, job string) Listed {
+	set := &Set{Declaration: Declaration{Job: job}, admin: admin}
+	return Listed(indexOf(set.readMade().Files))
+}
+
+// Has reports whether a path is listed, and whether its file has been left alone since.
+func (l Listed) Has(path string, stamp digests.Stamp) (isListed, isUntouched bool) {
+	now := entry{stamp: stamp}.stampText()
+	return len(l[path]) > 0, slices.ContainsFunc(l[path], func(file madeFile) bool { return file.Stamp == now || file.Stamp == "" })
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/gate/cache"
 	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -38,8 +39,10 @@ type Node struct {
 	isLinked bool
 
 	Invocation run.Invocation
-	Key        key.Key
-	Parts      key.Parts
+	// Clues tell of the ignored files that it uses.
+	Clues local.Clues
+	Key   key.Key
+	Parts key.Parts
 	// Storable is false where the key does not tell all that the job depends on.
 	Storable bool
 
@@ -132,6 +135,7 @@ func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
 	p.Nodes = slices.SortedStableFunc(slices.Values(g.nodes), func(a, b *Node) int { return a.Job.Stage.Compare(b.Job.Stage) })
 	for _, node := range p.Nodes {
 		node.setKey(s.Keys)
+		node.Clues = s.Clues(node.Job)
 		node.Storable = node.Storable && !s.maySeeUnstaged(node.Job)
 		if len(p.Goal.Args) > 0 && node.Job == targets[0] {
 			node.takeArgs(p.Goal.Args)

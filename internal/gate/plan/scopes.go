@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/git"
@@ -79,12 +80,17 @@ func (c change) reaches(job *config.Job) bool {
 	c.reached[job.ID] = false // A cycle is reported when the plan is made.
 	keys := c.snapshot.Keys
 	reached = c.review.redefines(job) || c.matches(job.Paths) || c.matches(job.Inputs) || c.matches(job.Toolchain) ||
-		c.holdsAny(keys.Use(job).Inputs) || c.holdsAny(keys.Wanted().SetupFiles) || c.holdsAny(keys.LinkTargets(job)) ||
+		c.holdsAny(keys.Use(job).Inputs) || c.holdsAny(keys.Use(job).Paths) || c.holdsAny(keys.Wanted().SetupFiles) || slices.ContainsFunc(keys.LinkTargets(job), c.holdsAtOrBelow) ||
 		slices.ContainsFunc(c.graph.dependencies(job), func(needed *config.Job) bool {
 			return c.reaches(needed) || job.Needs != nil && needed.Kind != config.ScopeGate && len(keys.Inputs.Among(needed, c.paths)) > 0
 		})
 	c.reached[job.ID] = reached
 	return reached
+}
+
+func (c change) holdsAtOrBelow(path string) bool {
+	at, _ := slices.BinarySearch(c.paths, path+"/")
+	return c.holdsAny([]string{path}) || at < len(c.paths) && strings.HasPrefix(c.paths[at], path+"/")
 }
 
 func (c change) holdsAny(paths []string) bool {

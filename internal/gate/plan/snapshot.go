@@ -159,13 +159,14 @@ func (s *Snapshot) WithTree(tree *snapshot.Tree) *Snapshot {
 		repo, ignored = s.Staging.Home.Repo, s.Staging.Disk.Ignored
 	}
 	later.Tree, later.outputSets = tree, later.declareOutputs()
+	here := local.In(repo, s.Config, ignored, s.Digests)
 	later.Keys = key.NewMaker(key.Source{
-		Source: toolchain.Source{Root: repo.Root, Tree: tree, Files: s.Files, Memo: s.Digests, IsCheckout: repo.IsOwnCheckout},
+		Source: toolchain.Source{Root: repo.Root, Tree: tree, Files: s.Files, Memo: s.Digests, IsCheckout: repo.IsOwnCheckout, IsMadeBySetup: here.IsMadeBySetup},
 		Config: s.Config, Linked: repo.IsLinked(), Env: git.ProjectEnv(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Install: s.Install,
 		Among: s.Among,
 	})
 	if !s.isCommit {
-		later.Local = local.In(repo, s.Config, ignored, s.Digests)
+		later.Local = here
 	}
 	return &later
 }

@@ -22,7 +22,7 @@ func (s *Snapshot) FreshLocal(ctx context.Context) (*local.Files, error) {
 // Clues are what a job's definition tells of the ignored files that it uses.
 func (s *Snapshot) Clues(job *config.Job) local.Clues {
 	use := s.Keys.Use(job)
-	clues := local.Clues{Inputs: job.Inputs, Paths: use.Paths}
+	clues := local.Clues{Inputs: job.Inputs, Paths: use.Paths, Artifacts: job.Artifacts}
 	for _, stack := range use.Stacks {
 		clues.Stacks = append(clues.Stacks, stack.Name)
 	}
@@ -61,7 +61,8 @@ func (s *Snapshot) InstallIsFresh() bool {
 	installed, _ := s.Keys.Toolchain().Installed()
 	switch {
 	case installed == "":
-		return true
+		// The main checkout never runs the commands that only new worktrees get.
+		return len(s.Config.Worktree.Steps)+len(s.Config.Worktree.Ensure) == 0 || install.IsFresh(admin, wanted, "")
 	case wanted.Setup != "":
 		return install.IsFresh(admin, wanted, installed)
 	}

@@ -19,10 +19,10 @@ const (
 )
 
 // program digests a program, given as a command.Program's Path. It is "" for one
-// that is not there, and for one that was built in the worktree, which counts
+// that is not there, and for one that a job or its owner built in the worktree, which counts
 // as any ignored file does.
 func (t *Toolchain) program(path string, from place) string {
-	if path == "" || !filepath.IsAbs(path) && !t.isInstalled(path) {
+	if path == "" || !filepath.IsAbs(path) && !t.isInstalled(path) && !t.IsMadeBySetup(path) {
 		return ""
 	}
 	path = t.absolute(path)

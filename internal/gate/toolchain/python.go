@@ -2,6 +2,8 @@ package toolchain
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -42,12 +44,32 @@ func (t *Toolchain) absolute(path string) string {
 	return filepath.Join(t.Root, path)
 }
 
-// localVenvs finds the virtual environments beside the project's manifests.
-func (t *Toolchain) localVenvs() (venvs []string) {
+// localVenvs finds the virtual environments beside the project's manifests, by globs of their names.
+func (t *Toolchain) localVenvs(names ...string) (venvs []string) {
 	for _, dir := range t.projectDirs(detect.Python) {
-		for _, name := range []string{".venv", "venv", "env"} {
-			if venv := filepath.Join(dir, name); digests.Stat(venv + "/lib").IsDir() {
-				venvs = append(venvs, venv)
+		for _, name := range names {
+			for _, lib := range glob(dir, name+"/lib") {
+				venvs = append(venvs, filepath.Dir(lib))
+			}
+		}
+	}
+	return venvs
+}
+
+// managedVenvs finds those that Poetry and Pipenv keep in the home folder. Each is
+// named with a hash of the project's folder, or of its Pipfile.
+func (t *Toolchain) managedVenvs(env proc.Env) (venvs []string) {
+	home := env.Get("HOME")
+	poetry := []string{
+		env.Get("POETRY_VIRTUALENVS_PATH"), cmp.Or(env.Get("XDG_CACHE_HOME"), home+"/.cache") + "/pypoetry/virtualenvs",
+		home + "/Library/Caches/pypoetry/virtualenvs",
+	}
+	pipenv := []string{cmp.Or(env.Get("WORKON_HOME"), cmp.Or(env.Get("XDG_DATA_HOME"), home+"/.local/share")+"/virtualenvs")}
+	for _, dir := range t.projectDirs(detect.Python) {
+		for hashed, stores := range map[string][]string{dir: poetry, dir + "/Pipfile": pipenv} {
+			sum := sha256.Sum256([]byte(hashed))
+			for _, store := range existing(slices.Clone(stores)) {
+				venvs = append(venvs, glob(store, "*-"+base64.URLEncoding.EncodeToString(sum[:6])+"*")...)
 			}
 		}
 	}
@@ -57,7 +79,7 @@ func (t *Toolchain) localVenvs() (venvs []string) {
 // pythonPackages digests every folder of packages that the interpreters look in.
 func (t *Toolchain) pythonPackages(interpreters []string, env proc.Env) (all install) {
 	var sites []string
-	venvs := t.localVenvs()
+	venvs := append(t.localVenvs(".venv", "venv", "env"), t.managedVenvs(env)...)
 	if active := env.Get("VIRTUAL_ENV"); active != "" {
 		venvs = append(venvs, active)
 	}
@@ -169,27 +191,4 @@ func readLeads(path string) (leads []lead) {
 		}
 	}
 	return leads
-}
-
-// WithOwnVenv leads an active virtual environment of another checkout to this
-// worktree's own, if it has one in the same place. A shell keeps its
-// environment when it moves to a task.
-func (s Source) WithOwnVenv(env proc.Env) proc.Env {
-	active := env.Get("VIRTUAL_ENV")
-	if active == "" || s.Root == "" {
-		return env
-	}
-	resolved, _ := filepath.EvalSymlinks(active)
-	checkout := s.checkoutOf(resolved)
-	own := s.Root + strings.TrimPrefix(resolved, checkout)
-	if checkout == "" || checkout == s.Root || !digests.Stat(filepath.Join(own, venvConfig)).IsFile() {
-		return env
-	}
-	dirs := filepath.SplitList(env.Get("PATH"))
-	for i, dir := range dirs {
-		if dir == filepath.Join(active, "bin") {
-			dirs[i] = own + "/bin"
-		}
-	}
-	return env.With("VIRTUAL_ENV="+own, "PATH="+strings.Join(dirs, ":"))
 }

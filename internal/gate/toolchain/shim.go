@@ -36,6 +36,7 @@ func (t *Toolchain) shimAt(program string, from place) *shim {
 	isRust := stack >= 0 && detect.Stacks()[stack].Name == detect.Rust
 	switch {
 	case filepath.Base(dir) == "shims", filepath.Base(target) == "mise", filepath.Base(target) == "volta-shim":
+	case slices.Contains([]string{"mise", "asdf", "pyenv", "rbenv", "volta", "rustup", "nvm.sh"}, name):
 	case isRust && digests.Stat(filepath.Join(dir, "rustup")).IsFile():
 	case stack >= 0 && slices.Contains(detect.Stacks()[stack].Runtimes, name) && command.IsShell(command.Interpreter(t.reader.Head(program, longestFirstLine))):
 	default:
@@ -131,6 +132,8 @@ func (s *shim) globalFiles(isRust bool) []string {
 	volta := in("VOLTA_HOME", ".volta") + "/tools/user/"
 	files = append(files, volta+"bins/"+name+".json")
 	switch stack := slices.IndexFunc(detect.Stacks(), func(s detect.Stack) bool { return s.Owns(name) }); {
+	case name == "nvm.sh":
+		files = append(files, filepath.Dir(s.path)+"/alias/default")
 	case stack < 0:
 	case detect.Stacks()[stack].Name == detect.Node:
 		files = append(files, volta+"platform.json", in("NVM_DIR", ".nvm")+"/alias/default", in("NODENV_ROOT", ".nodenv")+"/version")

@@ -49,13 +49,14 @@ func (i *install) add(other install) {
 
 // Stack digests one of a job's stacks.
 func (t *Toolchain) Stack(stack detect.Stack, use *Use) Found {
+	searched := t.searchPath(stack, use)
 	var named []string
 	for _, program := range use.Programs {
 		if stack.Name == detect.Python && strings.HasPrefix(program.Name, "python") && program.Path != "" {
 			named = append(named, t.absolute(program.Path))
 		}
 	}
-	env, question := use.env, fmt.Sprintf("%s %q %q %q", stack.Name, named, t.versionFolder(stack, use.dir), use.own)
+	env, question := use.env, fmt.Sprintf("%s %q %q %q %v", stack.Name, named, t.versionFolder(stack, use.dir), use.own, searched)
 	found, known := t.stacks[question]
 	if known {
 		return found
@@ -74,15 +75,13 @@ func (t *Toolchain) Stack(stack detect.Stack, use *Use) Found {
 	switch stack.Name {
 	case detect.Node:
 		installed.add(t.nodeModules(true))
-		installed.Leads = append(installed.Leads, searchPath(env, "NODE_PATH")...)
 	case detect.Python:
 		installed.add(t.pythonPackages(t.interpreters(named, use.place), env))
-		installed.Leads = append(installed.Leads, searchPath(env, "PYTHONPATH")...)
 	case detect.Ruby:
 		installed.add(t.gems(env))
 	}
 	var followed []string
-	followed, found.Foreign = t.follow(stack, append(installed.Leads, t.pointedAt(stack, settings)...))
+	followed, found.Foreign = t.follow(stack, slices.Concat(installed.Leads, searched, t.pointedAt(stack, settings)))
 	found.Digest = digests.Of(fmt.Appendf(facts, "%q %q", installed.Digests, followed))
 	t.stacks[question] = found
 	return found
@@ -147,10 +146,17 @@ func existing(paths []string) []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return !digests.Stat(path).Exists() })
 }
 
-func searchPath(env proc.Env, name string) (leads []lead) {
-	for _, dir := range filepath.SplitList(env.Get(name)) {
-		if filepath.IsAbs(dir) {
-			leads = append(leads, lead{From: name, To: filepath.Clean(dir)})
+// searchPath lists the folders in a runtime's own variable, as the job gets it and as its commands set it.
+func (t *Toolchain) searchPath(stack detect.Stack, use *Use) (leads []lead) {
+	name := map[string]string{detect.Node: "NODE_PATH", detect.Python: "PYTHONPATH", detect.Ruby: "RUBYLIB"}[stack.Name]
+	for _, value := range append([]string{use.env.Get(name)}, use.Assigned[name]...) {
+		for _, dir := range filepath.SplitList(value) {
+			if !filepath.IsAbs(dir) {
+				dir = filepath.Join(t.Root, use.dir, dir)
+			}
+			if dir = filepath.Clean(dir); t.checkoutOf(dir) != t.Root {
+				leads = append(leads, lead{From: name, To: dir})
+			}
 		}
 	}
 	return leads
@@ -178,7 +184,7 @@ func (t *Toolchain) Installed() (sum string, newest int64) {
 			records = append(records, filepath.Join(dir, name))
 		}
 	}
-	for _, venv := range t.localVenvs() {
+	for _, venv := range t.localVenvs("*env*") {
 		for _, site := range sitesOf(venv) {
 			installed.add(t.sitePackages(site))
 			records = append(records, site)

@@ -26,6 +26,8 @@ type Source struct {
 	Memo  *digests.Memo
 	// IsCheckout reports whether a folder is the top of one of the repository's worktrees.
 	IsCheckout func(dir string) bool
+	// IsMadeBySetup reports whether a lifecycle command made an ignored file.
+	IsMadeBySetup func(path string) bool
 }
 
 // A Toolchain works out once what several jobs share. It is not safe for concurrent use.
@@ -83,7 +85,7 @@ func New(source Source) *Toolchain {
 		file := source.Tree.Files[i].Path
 		dir, name := path.Split(file)
 		owners := byName[name]
-		if owners == nil && strings.HasPrefix(name, "requirements") && strings.HasSuffix(name, ".txt") {
+		if strings.HasSuffix(name, ".txt") && (strings.HasPrefix(name, "requirements") || path.Base(dir) == "requirements") {
 			owners = byName["requirements*.txt"]
 		}
 		if len(owners) == 0 {
@@ -126,6 +128,11 @@ func (t *Toolchain) Of(commands []string, dir string, env proc.Env, own []string
 			use.Inputs = append(use.Inputs, file.Path)
 		} else if sum := t.program(program.Path, use.place); sum != "" {
 			use.Digests[program.Name] = joinDigests(use.Digests[program.Name], sum)
+		}
+	}
+	for _, name := range use.Paths {
+		if _, inTree := t.Tree.Find(name); inTree {
+			use.Inputs = append(use.Inputs, name)
 		}
 	}
 	for _, stack := range use.Stacks {

@@ -150,7 +150,7 @@ func (w *walker) enter(parent folder, onDisk, name string, replacesFile bool) (e
 		case dir.isIgnored():
 			w.addIgnored(dir.prefix)
 			return nil
-		case git.GitDirOf(top) == "":
+		case git.AdminDirAt(top) == "":
 		case replacesFile || w.repo.IsOwnCheckout(top):
 			return nil
 		default:
