@@ -32,7 +32,7 @@ func (g *Gate) attempt(ctx context.Context, s *plan.Snapshot, o *Outcome) {
 	reports := findings.NewReader(job.Name(), job.Report, findings.Place{Root: task.Root, Dir: task.Dir})
 	// Each batch of files writes the report anew.
 	task.Tee, task.AfterFiles = attempt.metrics, reports.Read
-	if o.take(g.Executor.Runner.Run(ctx, task)); o.Result == result.Cancelled {
+	if o.take(g.runTask(ctx, o.Node, task)); o.Result == result.Cancelled {
 		return
 	}
 	reports.Read()

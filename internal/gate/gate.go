@@ -30,6 +30,8 @@ type Gate struct {
 	Housekeeping func(context.Context, *project.Project)
 
 	shared shared.Client
+	// Observer may be nil.
+	Observer Observer
 }
 
 // Run runs the gate, or a part of it, in p's worktree. The report is never nil.
@@ -99,6 +101,9 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 	}
 	if err != nil {
 		return err
+	}
+	if g.Observer != nil {
+		return g.endObserved(outcomes, verdict, report)
 	}
 	report.addLogEntry(outcomes, verdict)
 	report.hint(verdict.Hints...)

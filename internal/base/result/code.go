@@ -35,6 +35,8 @@ const (
 	DirtyTree       Code = "dirty_tree"
 	CommitFailed    Code = "commit_failed"
 	StaleFiles      Code = "stale_files"
+	InputsUncovered Code = "inputs_uncovered"
+	Unsupported     Code = "unsupported"
 )
 
 // Failures of worktrees and landing.

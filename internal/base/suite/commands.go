@@ -42,6 +42,7 @@ func Commands() []Command {
 		{"setup", "setup", project, "Write discern.toml, agent files and Git hooks"},
 		{"refresh", "setup", project, "Compile the guidance into the agent hosts' files"},
 		{"doctor", "status", project, "Check the installation and the config"},
+		{"audit", "audit", project, "Check that the jobs' keys cover what they read"},
 		{"logbook", "status", project, "Show recent runs, job times and trends"},
 		{"uninstall", "setup", project, "Remove the state, hooks and host settings"},
 		{"mcp", "mcp", plumbing, "Serve the commands to agents over MCP"},

@@ -22,6 +22,7 @@ type Run struct {
 	// before has what was there as the job began, and own those of them that an earlier run made.
 	before map[string]digests.Stamp
 	own    map[string]bool
+	given  []blobs.Name
 	// cleared says that earlier outputs were removed.
 	cleared bool
 	// resumed says that the job may have built on notes that no run made.
@@ -34,10 +35,12 @@ type Run struct {
 func (s *Set) Begin() *Run {
 	r := &Run{set: s, before: map[string]digests.Stamp{}, own: map[string]bool{}}
 	onDisk, _ := s.find() // End meets the same error.
-	listed, isIntact := indexOf(s.readMade().Files), true
+	last := s.readMade()
+	listed, isIntact := indexOf(last.Files), true
+	r.given = s.given(last, onDisk)
 	var own []entry
 	for _, e := range onDisk.ignored {
-		if _, isKnown, _ := s.identify(e, listed[e.path]...); isKnown {
+		if _, isKnown, _ := s.identify(e, listed[e.path]...); isKnown || e.stamp.IsDir() {
 			own, r.own[e.path] = append(own, e), true
 		} else if listed[e.path] != nil && !litter().Matches(e.path) {
 			isIntact = false
@@ -45,11 +48,12 @@ func (s *Set) Begin() *Run {
 	}
 	dirs := folders{root: s.Root}
 	defer dirs.close()
-	_ = s.remove(&dirs, onDisk.aside, nil)
-	r.cleared = isIntact && len(own) > 0 && s.remove(&dirs, own, nil) == nil
+	_ = s.remove(&dirs, onDisk.aside, nil, r.given)
+	isClear := isIntact && s.remove(&dirs, own, nil, r.given) == nil
+	r.cleared = isClear && slices.ContainsFunc(own, s.isProduct)
 	var newest int64
 	for _, e := range slices.Concat(onDisk.ignored, onDisk.visible) {
-		if !r.cleared || !r.own[e.path] {
+		if !isClear || !r.own[e.path] {
 			r.before[e.path], newest = e.stamp, max(newest, e.stamp.Ctime)
 			r.resumed = r.resumed || s.isNote(e.path)
 		}
@@ -91,12 +95,13 @@ func (r *Run) End(ctx context.Context, keep bool, others []*Set) Capture {
 	}
 	c := Capture{Detours: onDisk.detours, Empty: s.emptyPatterns(onDisk.ignored)}
 	own, isWhole := r.sort(onDisk, others, &c)
-	hasFile := slices.ContainsFunc(own, func(e entry) bool { return !e.stamp.IsDir() && !s.isNote(e.path) })
+	hasFile := slices.ContainsFunc(own, s.isProduct)
 	if c.Vanished = r.cleared && !hasFile; !hasFile && !c.Vanished && onDisk.hasTracked {
 		s.writeMade(made{})
 		return Capture{} // Ignored files that lie among a generator's tracked ones are none of its business.
 	}
 	now, err := s.describeAll(own, &c)
+	now.Given = r.given
 	var encoded []byte
 	switch c.Err = err; {
 	case !keep || !isWhole || err != nil || c.Vanished || c.Leftovers != nil || c.Detours != nil || c.Shared != "":
@@ -148,6 +153,8 @@ func (r *Run) sort(onDisk found, others []*Set, c *Capture) (own []entry, isWhol
 	}
 	return own, isWhole
 }
+
+func (s *Set) isProduct(e entry) bool { return !e.stamp.IsDir() && !s.isNote(e.path) }
 
 // wasWritten takes no notice of a new mode or link count, which makes no file the job's.
 func wasWritten(before, after digests.Stamp) bool {

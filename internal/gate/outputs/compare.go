@@ -66,6 +66,7 @@ func (s *Set) compare(onDisk found, last made, want blobs.Digest) (c changes, er
 		case isKnown && file == right:
 			c.keep, c.isListed = append(c.keep, madeFile{file, e.stampText()}), c.isListed && byStamp
 			delete(wanted, e.path)
+		case e.stamp.IsDir() && slices.Contains(last.Given, blobs.Name(e.path)):
 		case isKnown || e.stamp.IsDir():
 			c.remove = append(c.remove, e)
 		case isWanted || !s.isLitter(e.path):

@@ -22,6 +22,23 @@ type made struct {
 	Manifest blobs.Digest `json:"manifest,omitempty"`
 	// Files may have a path twice while a restore is under way.
 	Files []madeFile `json:"files"`
+	// Given has the outermost folders that were there before any run, as when a
+	// setup step makes one. The job may count on them, so they are never removed.
+	Given []blobs.Name `json:"given,omitempty"`
+}
+
+// given adds to m's the empty folders on disk that are new to it.
+func (s *Set) given(m made, onDisk found) []blobs.Name {
+	given := slices.Clone(m.Given)
+	for _, e := range onDisk.ignored {
+		if !e.stamp.IsDir() || slices.Contains(given, blobs.Name(e.path)) || s.newView().isDeclared(path.Dir(e.path), true) {
+			continue
+		}
+		if !slices.ContainsFunc(m.Files, func(file madeFile) bool { return isWithin(string(file.Path), e.path) }) {
+			given = append(given, blobs.Name(e.path))
+		}
+	}
+	return given
 }
 
 func (m made) manifest() blobs.Manifest {
@@ -53,12 +70,12 @@ func (s *Set) readMade() made {
 // writeMade drops its error: without the list, files only count as the user's.
 func (s *Set) writeMade(m made) {
 	shards, name := s.records()
-	// Replacing a file is slow on ext4.
-	_ = record.Remove(shards.Path(name))
-	if len(m.Files) > 0 {
-		_ = record.WriteUnsynced(shards.Path(name), m)
-		shards.Trim(name)
+	if len(m.Files) == 0 {
+		_ = record.Remove(shards.Path(name))
+		return
 	}
+	_ = record.WriteUnsynced(shards.Path(name), m)
+	shards.Trim(name)
 }
 
 // An index has the files that may be at each path.

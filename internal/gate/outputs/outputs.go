@@ -76,7 +76,9 @@ func gatewaysOf(lines []string) pattern.List {
 }
 
 // Holds reports whether a file at path would be one of the outputs.
-func (s *Set) Holds(path string) bool { return s.newView().isDeclared(path, false) }
+func (s *Set) Holds(path string) bool {
+	return s.patterns.Matches(path) && s.newView().isDeclared(path, false)
+}
 
 // MayMeet reports whether two sets could hold the same file.
 func (s *Set) MayMeet(other *Set) bool {

@@ -183,3 +183,16 @@ func TestTheWorktreesPathIsFoundAcrossWrites(t *testing.T) {
 }
 
 func TestReleasedFormatsOpen(t *testing.T) { recordtest.OpensWhole[made](t, "state/made-outputs/*/*") }
+
+func TestAFolderThatWasGivenStays(t *testing.T) {
+	s := newSet(t, "dist/ out/", "dist/", "out/")
+	files{"dist": "/"}.write(t, s.Root)
+	for range 3 {
+		run := s.Begin()
+		if got := filesAt(s.Root); !maps.Equal(got, files{"dist": "/"}) {
+			t.Fatalf("the job began with %v", got)
+		}
+		files{"dist/sub/a": "", "out/b": ""}.write(t, s.Root)
+		run.End(t.Context(), true, nil)
+	}
+}

@@ -36,9 +36,10 @@ func (s *Set) Restore(ctx context.Context, want blobs.Digest) (done Restored, er
 	if err != nil || c.isEmpty() {
 		return done, err
 	}
+	given := s.given(last, onDisk)
 	// The files are listed before they are written, so that a kill leaves none that would pass for the user's.
 	if last.Manifest != want && len(c.write) > 0 {
-		mixture := made{Files: last.Files}
+		mixture := made{Files: last.Files, Given: given}
 		for _, file := range c.write {
 			mixture.Files = append(mixture.Files, madeFile{File: file})
 		}
@@ -46,10 +47,10 @@ func (s *Set) Restore(ctx context.Context, want blobs.Digest) (done Restored, er
 	}
 	dirs := folders{root: s.Root}
 	defer dirs.close()
-	if err := s.remove(&dirs, c.remove, c.write); err != nil {
+	if err := s.remove(&dirs, c.remove, c.write, given); err != nil {
 		return done, err
 	}
-	now := made{Manifest: want, Files: c.keep}
+	now := made{Manifest: want, Files: c.keep, Given: given}
 	for _, file := range c.write {
 		if err := errors.Join(ctx.Err(), s.write(&dirs, file)); err != nil {
 			return done, fmt.Errorf("%s could not be restored: %w", file.Path, err)
@@ -67,7 +68,7 @@ func (s *Set) Restore(ctx context.Context, want blobs.Digest) (done Restored, er
 
 // remove deletes entries that are still as they were seen, and the folders of
 // outputs that this empties, unless a file is coming to one.
-func (s *Set) remove(dirs *folders, entries []entry, coming []blobs.File) error {
+func (s *Set) remove(dirs *folders, entries []entry, coming []blobs.File, given []blobs.Name) error {
 	if len(entries) == 0 {
 		return nil
 	}
@@ -80,7 +81,7 @@ func (s *Set) remove(dirs *folders, entries []entry, coming []blobs.File) error 
 				return err
 			}
 		}
-		for ; dir != "." && rules.isDeclared(dir, true); dir = path.Dir(dir) {
+		for ; dir != "." && rules.isDeclared(dir, true) && !slices.Contains(given, blobs.Name(dir)); dir = path.Dir(dir) {
 			emptied[dir] = true
 		}
 	}

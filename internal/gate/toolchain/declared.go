@@ -87,3 +87,11 @@ func (t *Toolchain) outsideMatches(line, home string) (paths []string) {
 	}
 	return paths
 }
+
+// OutsidePaths lists the files and folders outside the worktree that a job's `toolchain` names.
+func (t *Toolchain) OutsidePaths(patterns []string, home string) (paths []string) {
+	for _, line := range patterns {
+		paths = append(paths, t.outsideMatches(line, home)...)
+	}
+	return paths
+}

@@ -136,7 +136,7 @@ func (t *Toolchain) Of(commands []string, dir string, env proc.Env, own []string
 		}
 	}
 	for _, stack := range use.Stacks {
-		use.Inputs = append(use.Inputs, t.inLineWith(dir, t.manifests[stack.Name])...)
+		use.Inputs = append(use.Inputs, t.manifestsFor(dir, stack.Name)...)
 	}
 	if len(use.Stacks)+len(use.Digests) > 0 {
 		use.Inputs = append(use.Inputs, t.managerFilesInTree(dir)...)
@@ -152,6 +152,15 @@ func joinDigests(earlier, sum string) string {
 		return sum
 	}
 	return digests.Of([]byte(earlier + sum))
+}
+
+// manifestsFor has all modules' in a go.work, since the highest version that any requires is the one that each gets.
+func (t *Toolchain) manifestsFor(dir, stack string) []string {
+	near := t.inLineWith(dir, t.manifests[stack])
+	if slices.ContainsFunc(near, func(file string) bool { return path.Base(file) == "go.work" }) {
+		return t.manifests[stack]
+	}
+	return near
 }
 
 // inLineWith picks the files that lie in dir, below it, or in a folder above it.

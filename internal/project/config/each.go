@@ -77,6 +77,15 @@ func (j *Job) inPackage(dir string, packages *Packages) *Job {
 	return &step
 }
 
+// WithInputs is the step as it would be if its table had these `inputs`.
+func (j *Job) WithInputs(patterns []string) *Job {
+	step := *j
+	if step.Inputs = patterns; j.Packages != nil {
+		step.Inputs = patternsFrom(j.ID.Package, patterns)
+	}
+	return &step
+}
+
 // patternLists are the keys that a step takes from its package's folder.
 func (j *Job) patternLists() []*[]string {
 	return []*[]string{&j.Inputs, &j.Toolchain, &j.Artifacts, &j.Outputs, &j.Paths, &j.Files, &j.Report}

@@ -1,0 +1,127 @@
+package audit
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/project/config"
+)
+
+func tableOf(job *config.Job) string {
+	name := strings.TrimPrefix(job.ID.Name, job.Kind.StepName(""))
+	if strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
+		name = quote(name)
+	}
+	return fmt.Sprintf("[%s.%s]", job.Kind, name)
+}
+
+// quote spells a TOML string.
+func quote(value string) string {
+	var quoted strings.Builder
+	for _, r := range value {
+		switch {
+		case r == '"' || r == '\\':
+			quoted.WriteString(`\` + string(r))
+		case r < ' ' || r == 0x7f:
+			fmt.Fprintf(&quoted, `\u%04x`, r)
+		default:
+			quoted.WriteRune(r)
+		}
+	}
+	return `"` + quoted.String() + `"`
+}
+
+func line(key string, values []string) string {
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = quote(value)
+	}
+	return key + " = [" + strings.Join(quoted, ", ") + "]"
+}
+
+// patternFor selects a path, as the table of a step's job would spell it.
+func patternFor(job *config.Job, name string) string {
+	literal := pattern.Literal(name)
+	if dir := job.ID.Package; dir != "" && dir != "." {
+		inside, isInside := strings.CutPrefix(name, dir+"/")
+		if !isInside || inside == "" {
+			return "/" + literal
+		}
+		literal = pattern.Literal(inside)
+	}
+	// A slash in the middle anchors a pattern as well.
+	if strings.Contains(strings.Trim(literal, "/"), "/") && !strings.ContainsAny(literal[1:2], "!#") {
+		return literal[1:]
+	}
+	return literal
+}
+
+func (a *auditor) definitionOf(job *config.Job) *config.Job {
+	all := a.snapshot.Config.Definitions()
+	return all[slices.IndexFunc(all, func(each *config.Job) bool { return each.ID.Name == job.ID.Name })]
+}
+
+// linesToAdd mends the steps of one definition. Without `inputs`, files go in
+// `toolchain`, which adds to the default inputs and does not replace them.
+func (a *auditor) linesToAdd(steps []*step) []string {
+	definition := a.definitionOf(steps[0].Job)
+	inputs, toolchain, needs := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, s := range steps {
+		perFolder := map[string]int{}
+		for _, finding := range s.report.Findings {
+			perFolder[path.Dir(finding.Path)]++
+		}
+		for _, finding := range s.report.Findings {
+			switch {
+			case finding.MadeBy != "":
+				needs[finding.MadeBy] = true
+			case finding.Kind == Program:
+				toolchain[finding.Path] = true
+			case finding.Kind == Tracked && definition.Inputs != nil:
+				inputs[patternFor(s.Job, widen(finding, perFolder))] = true
+			case finding.Kind != Checkout:
+				toolchain[patternFor(s.Job, widen(finding, perFolder))] = true
+			}
+		}
+	}
+	lines := []string{}
+	add := func(key string, had []string, more map[string]bool) {
+		if len(more) > 0 {
+			lines = append(lines, line(key, slices.Concat(had, sorted(more))))
+		}
+	}
+	add("inputs", definition.Inputs, inputs)
+	add("toolchain", definition.Toolchain, toolchain)
+	add("needs", a.needsOf(definition, steps[0]), needs)
+	return lines
+}
+
+// needsOf spells out the default, which a new `needs` would otherwise drop.
+func (a *auditor) needsOf(definition *config.Job, s *step) []string {
+	if definition.Needs != nil {
+		return definition.Needs
+	}
+	names := map[string]bool{}
+	for _, dep := range s.Deps {
+		names[dep.Job.ID.Name] = dep != s.Producer
+		if definition.Each != nil && dep.Job.Packages != nil {
+			names[config.Upstream+dep.Job.ID.Name] = true
+		}
+	}
+	return sorted(names)
+}
+
+// widen takes in a file's place the outermost folder above it in which several findings lie.
+func widen(finding Finding, perFolder map[string]int) string {
+	const several = 4
+	widest := finding.Path
+	for dir := path.Dir(finding.Path); dir != "."; dir = path.Dir(dir) {
+		if perFolder[dir] >= several {
+			widest = dir + "/"
+		}
+	}
+	return widest
+}
