@@ -53,6 +53,14 @@ func rows() []row {
 		{name: "share-silent", work: "A gate of one no-op job, with a silent cache", must: 2000, prepare: alone((*lab).silentCache)},
 		{name: "share-pushes", work: "KiB fetched after 10,000 pushes by 2 signers", unit: pieces, must: 1024, huge: true, prepare: alone((*lab).afterManyPushes)},
 
+		{name: "affected", work: "Jobs run over 12 edits, 12 packages", against: "turbo", unit: pieces, must: 1, prepare: jobsOverEdits(12, 12)},
+		{name: "restore", work: "Restore 2,400 files, 12 packages", against: turbo, must: 1, goal: 0.5, prepare: restoreAndTurbo(12, manyFiles, outputsPerPackage)},
+		{name: "restore-many", work: "Restore 24,000 files, 120 packages", against: turbo, prepare: restoreAndTurbo(120, manyFiles, outputsPerPackage)},
+		{name: "restore-large", work: "Restore a file of 1 GB", against: turbo, huge: true, prepare: restoreAndTurbo(1, oneGigabyte, 1)},
+		{name: "memory-restore-many", work: "Peak memory, restore 24,000 files", unit: megabytes, must: 100, prepare: restoreAlone(120, manyFiles, outputsPerPackage)},
+		{name: "memory-restore-large", work: "Peak memory, restore 1 GB", unit: megabytes, must: 100, huge: true, prepare: restoreAlone(1, oneGigabyte, 1)},
+		{name: "memory-capture-large", work: "Peak memory, capture 1 GB", unit: megabytes, must: 100, huge: true, prepare: alone((*lab).captureGigabyte)},
+
 		{name: "x10-receipt", work: "Current receipt, 2,000 files", against: turbo, prepare: receiptAndTurbo(2000)},
 		{name: "x10-receipt-large", work: "Current receipt, 500,000 files", against: porcelain, huge: true, prepare: receiptAndStatus(500_000)},
 		{name: "x10-files", work: "10 no-op jobs, 2,000 files", against: lefthook, prepare: rerunAnd((*lab).lefthook, 2000, 10)},

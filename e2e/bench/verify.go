@@ -12,8 +12,9 @@ type reply struct {
 	Error string   `json:"error"`
 	Hints []string `json:"hints"`
 	Steps []struct {
-		Outcome string `json:"outcome"`
-		Detail  string `json:"detail"`
+		Outcome  string `json:"outcome"`
+		Detail   string `json:"detail"`
+		Restored int    `json:"restored"`
 	} `json:"steps"`
 	Data struct {
 		GateRan bool `json:"gate_ran"`
