@@ -44,7 +44,7 @@ func (g *Gate) measure(ctx context.Context, s *plan.Snapshot, o, source *Outcome
 		metrics = standard.NewScanner(job.Standard.Metric, job.Standard.Per.Metric)
 		task = g.task(ctx, s, o.Node)
 		task.Commands, task.Stdin, task.Tee = extract, input, metrics
-		if o.take(g.Executor.Runner.Run(ctx, task)); !o.Result.Passed() {
+		if o.take(g.runTask(ctx, o.Node, task)); !o.Result.Passed() {
 			return
 		}
 	case job.Standard.Artifact != "":

@@ -41,7 +41,10 @@ func newAuditor(o *observer, outcomes []result.Step) *auditor {
 	s := o.plan.Snapshot
 	a := &auditor{observer: o, snapshot: s, tree: s.Tree, root: resolved(s.Project.Repo.Root), local: map[string]bool{}}
 	a.checkouts = append(a.checkouts, a.root)
-	for _, file := range local.In(s.Project.Repo, s.Config, s.Tree.Ignored, s.Digests).List(true) {
+	// The audit is what shows gate.unread to be wrong.
+	doubted := *s.Config
+	doubted.Gate.Unread = nil
+	for _, file := range local.In(s.Project.Repo, &doubted, s.Tree.Ignored, s.Digests).List() {
 		a.local[file.Path] = true
 	}
 	passed := map[string]bool{}
