@@ -4,10 +4,12 @@ package reflink
 
 import (
 	"io/fs"
-	"os"
 )
 
+// A File is open, as an os.File is.
+type File interface{ Fd() uintptr }
+
 // Clone makes name, which must not exist, in dir. It leaves nothing if it fails.
-func Clone(source, dir *os.File, name string, perm fs.FileMode) error {
+func Clone(source, dir File, name string, perm fs.FileMode) error {
 	return clone(int(source.Fd()), int(dir.Fd()), name, uint32(perm))
 }

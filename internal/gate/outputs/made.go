@@ -63,12 +63,16 @@ func (s *Set) records() (shards record.Shards, name string) {
 
 func (s *Set) readMade() made {
 	shards, name := s.records()
-	m, _ := record.Read[made](shards.Path(name))
-	return m
+	if stamp := digests.Lstat(shards.Path(name)); stamp != s.listedAt {
+		s.listed, _ = record.Read[made](shards.Path(name))
+		s.listedAt = stamp
+	}
+	return s.listed
 }
 
 // writeMade drops its error: without the list, files only count as the user's.
 func (s *Set) writeMade(m made) {
+	s.listed, s.listedAt = made{}, digests.Stamp{}
 	shards, name := s.records()
 	if len(m.Files) == 0 {
 		_ = record.Remove(shards.Path(name))

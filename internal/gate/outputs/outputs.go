@@ -50,6 +50,9 @@ type Set struct {
 	roots    []string
 	// read spares a second look the hashing.
 	read map[entry]blobs.File
+	// listed is the worktree's list, as it was read when its file had the stamp listedAt.
+	listed   made
+	listedAt digests.Stamp
 }
 
 // New reads nothing yet.

@@ -39,7 +39,7 @@ func (s *Set) Restore(ctx context.Context, want blobs.Digest) (done Restored, er
 	given := s.given(last, onDisk)
 	// The files are listed before they are written, so that a kill leaves none that would pass for the user's.
 	if last.Manifest != want && len(c.write) > 0 {
-		mixture := made{Files: last.Files, Given: given}
+		mixture := made{Files: slices.Clone(last.Files), Given: given}
 		for _, file := range c.write {
 			mixture.Files = append(mixture.Files, madeFile{File: file})
 		}

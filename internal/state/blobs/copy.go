@@ -34,19 +34,11 @@ func Hash(from io.Reader, also io.Writer) (d Digest, size int64, err error) {
 
 // OpenFile opens a file to be read, but not through a symlink, and waits for no pipe.
 func OpenFile(path string) (*os.File, error) {
-	return openAt(unix.AT_FDCWD, path, unix.O_RDONLY|unix.O_NONBLOCK, 0)
-}
-
-func openAt(dir int, name string, flags int, perm fs.FileMode) (*os.File, error) {
-	for {
-		fd, err := unix.Openat(dir, name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, uint32(perm))
-		switch {
-		case err == nil:
-			return os.NewFile(uintptr(fd), name), nil
-		case !errors.Is(err, unix.EINTR):
-			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
-		}
+	file, err := openToRead(path)
+	if err != nil {
+		return nil, err
 	}
+	return os.NewFile(file.Fd(), path), nil
 }
 
 // copyChecked makes name in dir from the bytes of file, or leaves nothing.
@@ -56,10 +48,10 @@ func copyChecked(dir *os.File, name string, file File, from io.Reader) (err erro
 		perm = 0o777
 	}
 	// A small file is copied sooner than a file system says that it cannot clone.
-	if source, isFile := from.(*os.File); isFile && file.Size > bufferSize && reflink.Clone(source, dir, name, perm) == nil {
+	if source, isFile := from.(reflink.File); isFile && file.Size > bufferSize && reflink.Clone(source, dir, name, perm) == nil {
 		err = checkClone(dir, name, file)
 	} else {
-		var to *os.File
+		var to descriptor
 		if to, err = openAt(int(dir.Fd()), name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, perm); err != nil {
 			return err
 		}

@@ -187,13 +187,17 @@ func (s Store) write(incoming *os.File, folder string, file File, from io.Reader
 // CopyTo makes a stored file as name, which must not exist, in dir. It leaves
 // nothing if it fails, and removes a blob that proves damaged.
 func (s Store) CopyTo(dir *os.File, name string, file File) error {
-	blob, err := s.Blob(file.Digest)
+	if !file.Digest.IsValid() {
+		return fs.ErrNotExist
+	}
+	path := s.path(blobsDir, file.Digest)
+	blob, err := openToRead(path)
 	if err != nil {
 		return err
 	}
 	defer blob.Close()
 	if err = copyChecked(dir, name, file, blob); errors.Is(err, ErrDamaged) {
-		_ = os.Remove(blob.Name())
+		_ = os.Remove(path)
 	}
 	return err
 }
