@@ -36,7 +36,8 @@ func planOf(ctx context.Context, p *project.Project, commit, base git.ID) (*plan
 	if err != nil {
 		return nil, err
 	}
-	return plan.Make(ctx, s, plan.Options{Goal: plan.Goal{Command: plan.Done, AllScopes: true}, Cache: cache.Open(p.Repo.Admin), Review: &plan.Review{}})
+	store := cache.Open(p.Repo.Admin)
+	return plan.Make(ctx, s, plan.Options{Goal: plan.Goal{Command: plan.Done, AllScopes: true}, Cache: store, FilePasses: store, Review: &plan.Review{}})
 }
 
 // offersOf sorts the passes behind a receipt into those that may be shared, and the others.
@@ -52,6 +53,10 @@ func offersOf(ctx context.Context, p *project.Project, r *receipt.Receipt) (offe
 			continue
 		}
 		pass, isStored := behind(job, planned.Cache.Lookup(ctx, []key.Key{job.Key})[job.Key])
+		// A per_file job may have passed a few files at a time, and never as a whole.
+		if !isStored && node.Job.PerFile && node.Key == job.Key && node.Action == plan.Replay {
+			pass, isStored = cache.Pass{Key: job.Key, Duration: job.Duration, At: job.At, Local: job.Local, Shared: job.Voucher}, true
+		}
 		uploads, lost := uploadsOf(outputs, pass.Outputs)
 		if reason := whyKept(node, pass, isStored && lost == nil); reason != "" {
 			kept = append(kept, Kept{job.Name, reason})
@@ -59,7 +64,7 @@ func offersOf(ctx context.Context, p *project.Project, r *receipt.Receipt) (offe
 		}
 		public := claim.Pass{
 			Key: job.Key, Job: job.Name, At: pass.At.UTC(), Duration: pass.Duration, Value: pass.Value, Outputs: pass.Outputs,
-			Unread: pass.Local.Unread,
+			Tests: pass.Tests, Tries: pass.Tries, Unread: pass.Local.Unread,
 		}
 		// A scratch checkout may have had other installs, and so another key.
 		if node.Key == job.Key {

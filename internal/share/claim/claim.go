@@ -53,6 +53,9 @@ type Pass struct {
 	Value    *float64      `json:"value,omitempty"`
 	// Outputs names the manifest of the files that the job made, if it has any.
 	Outputs blobs.Digest `json:"outputs,omitempty"`
+	// Tests and Tries are as in the step that passed, so a flaky pass stays known as one.
+	Tests *result.Tests `json:"tests,omitempty"`
+	result.Tries
 	// Unread names files such as .env that were there, and that the job did without.
 	Unread []string `json:"unread,omitempty"`
 	// Parts explain a miss. They hold nothing of any variable.
