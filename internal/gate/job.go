@@ -20,7 +20,7 @@ func (g *Gate) runJob(ctx context.Context, node *plan.Node, outcomes *Outcomes) 
 		g.Executor.Progress.Started(node.Job.Name())
 	}
 	defer outcomes.beginCapture(ctx, o)()
-	o.window = outcomes.watch.Begin(node.Job, node.Clues)
+	o.window = outcomes.watch.Begin(node.Job, node.Usage)
 	defer o.window.End()
 	err := parallel.Guard(func() error {
 		source := o

@@ -34,8 +34,8 @@ type Verdict struct {
 	LocalFiles []string
 	Hints      []string
 
-	// isBlind says that the system could not tell which local files were opened.
-	isBlind bool
+	// opensUnknown says that the system could not tell which local files were opened.
+	opensUnknown bool
 	// end is the last scan, and written has what was written between it and the one before.
 	end     *snapshot.Tree
 	written []string

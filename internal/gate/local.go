@@ -32,22 +32,22 @@ func (all *Outcomes) stopWatching() {
 // its job read, and those behind the files that it got from other jobs. end is a
 // snapshot from after the last job.
 func (v *Verdict) findLocalFiles(outcomes *Outcomes, end *plan.Snapshot) {
-	var ending *local.Ending
+	var after *local.AfterRun
 	if outcomes.watch != nil {
 		outcomes.stopWatching()
-		ending = outcomes.watch.End(end.Local)
+		after = outcomes.watch.End(end.Local)
 	}
 	var generated local.Seen
 	for _, node := range outcomes.Plan.Nodes {
 		o := outcomes.Of(node.Job)
 		seen := o.Node.Pass.Local
 		if o.Ran() {
-			seen = ending.Seen(o.window, func() bool { return usedTestCache(o, node.Clues) }).With(generated)
+			seen = after.Seen(o.window, func() bool { return usedTestCache(o, node.Usage) }).With(generated)
 			seen = seen.With(end.Local.AsRead(o.foreignOutputs()))
 			if o.Node.FilePasses != nil {
 				seen = seen.With(o.Node.Pass.Local)
 			}
-			v.isBlind = v.isBlind || o.window.IsBlind()
+			v.opensUnknown = v.opensUnknown || o.window.OpensUnknown()
 			for _, dep := range node.Deps {
 				seen = seen.With(v.Local[dep.Job.ID])
 			}
@@ -59,13 +59,13 @@ func (v *Verdict) findLocalFiles(outcomes *Outcomes, end *plan.Snapshot) {
 }
 
 // usedTestCache reports whether `go test` took a result from its own cache.
-func usedTestCache(o *Outcome, clues local.Clues) bool {
+func usedTestCache(o *Outcome, usage local.Usage) bool {
 	log, err := os.Open(o.lastAttempt().LogPath)
 	if err != nil {
 		return false
 	}
 	defer log.Close()
-	for lines := bufio.NewScanner(log); slices.Contains(clues.Stacks, detect.Go) && lines.Scan(); {
+	for lines := bufio.NewScanner(log); slices.Contains(usage.Stacks, detect.Go) && lines.Scan(); {
 		if strings.Contains(lines.Text(), "(cached)") {
 			return true
 		}
@@ -89,7 +89,7 @@ func (v *Verdict) findLacking(ctx context.Context, end *plan.Snapshot) error {
 	const mostListed = 200
 	v.LocalFiles = end.Local.Lacking(fresh, all)
 	v.LocalFiles = v.LocalFiles[:min(len(v.LocalFiles), mostListed)]
-	if v.isBlind && len(v.LocalFiles) > 0 {
+	if v.opensUnknown && len(v.LocalFiles) > 0 {
 		v.Hints = append(v.Hints, fmt.Sprintf("This system could not tell which ignored files the jobs opened, so all count. "+
 			"If no job reads them, add this to [gate] in %s: unread = %s", config.FileName, unreadLine(end, v.LocalFiles)))
 	}

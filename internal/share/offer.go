@@ -64,7 +64,7 @@ func offersOf(ctx context.Context, p *project.Project, r *receipt.Receipt) (offe
 		}
 		public := claim.Pass{
 			Key: job.Key, Job: job.Name, At: pass.At.UTC(), Duration: pass.Duration, Value: pass.Value, Outputs: pass.Outputs,
-			Tests: pass.Tests, Tries: pass.Tries, Unread: pass.Local.Unread,
+			Tests: pass.Tests, Tries: pass.Tries, Unread: pass.Local.Unused,
 		}
 		// A scratch checkout may have had other installs, and so another key.
 		if node.Key == job.Key {

@@ -40,7 +40,7 @@ func (t *team) lookup(ctx context.Context, query shared.Query) (passes []cache.P
 	for _, each := range t.withOutputs(ctx, usable, blobs.Open(t.repo.Admin, query.StoreLimit), query.DryRun) {
 		pass := cache.Pass{
 			Key: each.Key, Job: each.Job, At: each.At, Duration: each.Duration, Value: each.Value, Outputs: each.Outputs,
-			Tests: each.Tests, Tries: each.Tries, Local: local.Seen{Unread: each.Unread}, Shared: each.voucher,
+			Tests: each.Tests, Tries: each.Tries, Local: local.Seen{Unused: each.Unread}, Shared: each.voucher,
 		}
 		if passes = append(passes, pass); !query.DryRun {
 			_ = passStore.Put(pass)

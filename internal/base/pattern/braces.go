@@ -1,5 +1,7 @@
 package pattern
 
+import "slices"
+
 // MaxExpansions is the most patterns that the braces of one may stand for.
 const MaxExpansions = 256
 
@@ -42,7 +44,7 @@ func firstGroup(line string) (before string, choices []string, after string) {
 		case line[i] == '}' && len(open[last]) == 1:
 			open = open[:last]
 		case line[i] == '}':
-			marks := append(open[last], i)
+			marks := slices.Concat(open[last], []int{i})
 			for n := 1; n < len(marks); n++ {
 				choices = append(choices, line[marks[n-1]+1:marks[n]])
 			}

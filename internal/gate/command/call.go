@@ -53,7 +53,7 @@ func (s *shell) call(args []string) {
 	name, rest := filepath.Base(args[0]), args[1:]
 	isUsual := name == args[0] || strings.HasPrefix(args[0], "/bin/") || strings.HasPrefix(args[0], "/usr/bin/")
 	switch {
-	case strings.Contains(args[0], untold):
+	case strings.Contains(args[0], unknownOutput):
 		s.reading.Opaque = true
 	case s.functions[args[0]] != nil:
 		// Its body has been read where it was declared, but with no arguments.
@@ -103,13 +103,13 @@ func (s *shell) lookInto(name string, args []string) {
 	switch after, isWrapper := wrappers[name]; {
 	case isWrapper && (after == "" || slices.Contains(args, after)):
 		if after == "run" { // These prefer the project's own environment.
-			inner.leadPath(".venv/bin")
+			inner.prependToPath(".venv/bin")
 		}
 		inner.wrapped(args[slices.Index(args, after)+1:])
 	case shells[name]:
 		s.startShell(args)
 	case name == "npx" || name == "bunx" || name == "pnpx":
-		inner.leadPath("node_modules/.bin")
+		inner.prependToPath("node_modules/.bin")
 		inner.wrapped(args)
 	case packageManagers[name]:
 		inner.packageManager(args)
@@ -156,7 +156,7 @@ func (s *shell) wrapped(args []string) {
 			inner.inline(arg)
 		case i > 0 && args[i-1] == "-C":
 			inner.changeDir(args[i : i+1])
-		case strings.Contains(arg, untold) || standard[arg] || standardWrappers[arg] || inner.lookPath(arg) != "":
+		case strings.Contains(arg, unknownOutput) || standard[arg] || standardWrappers[arg] || inner.lookPath(arg) != "":
 			if inner.call(args[i:]); !afterOption {
 				return
 			}
@@ -165,8 +165,8 @@ func (s *shell) wrapped(args []string) {
 	}
 }
 
-// leadPath puts a folder of the project first on PATH, from here and from each folder above.
-func (s *shell) leadPath(folder string) {
+// prependToPath puts a folder of the project first on PATH, from here and from each folder above.
+func (s *shell) prependToPath(folder string) {
 	var dirs []string
 	for dir := s.dir; ; dir = filepath.Dir(dir) {
 		if dirs = append(dirs, filepath.Join(dir, folder)); dir == "/" {

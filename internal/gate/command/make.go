@@ -151,7 +151,7 @@ func (s *shell) expandMake(m *makefile, line string, depth int) string {
 			out.WriteString(cmp.Or(s.env.Get(inner), s.expandMake(m, m.variables[inner], depth+1)))
 		default:
 			s.expandMake(m, inner, depth+1)
-			out.WriteString(untold)
+			out.WriteString(unknownOutput)
 		}
 	}
 	return out.String()

@@ -47,7 +47,7 @@ func (s *shell) packageManager(args []string) {
 	} else if s.runScripts(names, everywhere) {
 		return
 	}
-	s.leadPath("node_modules/.bin")
+	s.prependToPath("node_modules/.bin")
 	s.wrapped(slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "run" }))
 }
 
@@ -87,7 +87,7 @@ func (s *shell) runScriptsOf(dir string, names []string) (found bool) {
 		if slices.ContainsFunc(names, isNamed) {
 			inner := *s
 			inner.dir, inner.isForeign = filepath.Join(s.root(), dir), false
-			inner.leadPath("node_modules/.bin")
+			inner.prependToPath("node_modules/.bin")
 			inner.inline(scripts[script])
 			s.reading.Scripts, found = append(s.reading.Scripts, manifest), true
 		}

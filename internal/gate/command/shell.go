@@ -216,8 +216,8 @@ func (s *shell) expand(words ...*syntax.Word) (args []string) {
 	return args
 }
 
-// untold stands for the output of a command, in a word.
-const untold = "\x01"
+// unknownOutput stands for the output of a command, in a word.
+const unknownOutput = "\x01"
 
 func (s *shell) literal(word *syntax.Word) string {
 	// A backslash outside quotes only keeps the next character from the shell.
@@ -226,7 +226,7 @@ func (s *shell) literal(word *syntax.Word) string {
 	}
 	value, err := expand.Literal(&expand.Config{Env: expand.FuncEnviron(s.variable), CmdSubst: s.substitute}, word)
 	if err != nil {
-		return untold
+		return unknownOutput
 	}
 	return value
 }
@@ -248,7 +248,7 @@ func (s *shell) variable(name string) string {
 
 // substitute knows the few commands with which scripts find a folder or a program.
 func (s *shell) substitute(out io.Writer, substitution *syntax.CmdSubst) error {
-	inner, output := *s, untold
+	inner, output := *s, unknownOutput
 	syntax.Walk(substitution, func(node syntax.Node) bool {
 		call, isCall := node.(*syntax.CallExpr)
 		if !isCall {
@@ -270,7 +270,7 @@ func (s *shell) substitute(out io.Writer, substitution *syntax.CmdSubst) error {
 		case line == "go env GOPATH":
 			output = cmp.Or(s.env.Get("GOPATH"), s.env.Get("HOME")+"/go")
 		default:
-			output = untold
+			output = unknownOutput
 		}
 		return false
 	})
@@ -280,7 +280,7 @@ func (s *shell) substitute(out io.Writer, substitution *syntax.CmdSubst) error {
 
 func (s *shell) changeDir(args []string) {
 	switch last := len(s.formerDirs) - 1; {
-	case len(args) == 0 || strings.Contains(args[len(args)-1], untold):
+	case len(args) == 0 || strings.Contains(args[len(args)-1], unknownOutput):
 	case args[len(args)-1] != "-":
 		s.formerDirs, s.dir = append(slices.Clip(s.formerDirs), s.dir), s.absolute(args[len(args)-1])
 	case last >= 0:

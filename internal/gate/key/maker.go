@@ -50,7 +50,7 @@ type jobFacts struct {
 
 // NewMaker reads nothing yet.
 func NewMaker(source Source) *Maker {
-	source.Env = source.LeadHere(source.Env)
+	source.Env = source.ForThisCheckout(source.Env)
 	m := &Maker{source: source, Inputs: newInputs(source.Tree, source.Config.Neutral), jobs: map[config.JobID]*jobFacts{}}
 	m.Toolchain = sync.OnceValue(func() *toolchain.Toolchain { return toolchain.New(source.Source) })
 	m.Wanted = sync.OnceValue(func() install.Wanted { return install.WantedBy(source.Config, m.Toolchain(), source.Env) })

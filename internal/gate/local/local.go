@@ -118,7 +118,8 @@ func (f *Files) walk(entries []string) (files []File, dirs []string) {
 		}
 		_ = filepath.WalkDir(f.absolute(top), func(path string, found fs.DirEntry, err error) error {
 			switch path = path[len(f.repo.Root)+1:]; {
-			case err != nil: // What cannot be listed, no job can list either.
+			case err != nil:
+				return fs.SkipDir // What cannot be listed, no job can list either.
 			case !found.IsDir():
 				files = f.appendFile(files, path)
 			case found.Name() == ".git" || f.isAccountedFor(path, true) || f.isCheckout(path):

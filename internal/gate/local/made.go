@@ -112,12 +112,13 @@ func (f *Files) Listing() Listing {
 	return Listing{files: files, dirs: dirs}
 }
 
-func (l Listing) find(path string) (File, bool) {
+// find returns the zero File for a path that is not listed.
+func (l Listing) find(path string) File {
 	at, found := slices.BinarySearchFunc(l.files, path, func(file File, path string) int { return strings.Compare(file.Path, path) })
 	if !found {
-		return File{}, false
+		return File{}
 	}
-	return l.files[at], true
+	return l.files[at]
 }
 
 // NoteMade records that lifecycle commands made all that has changed since before.
@@ -125,7 +126,7 @@ func (f *Files) NoteMade(before Listing, commands []string) {
 	by, known := bySetup+makers(commands), f.made()
 	f.noteMade(before, f.Listing(), func(file File) string {
 		// Settings that their owner has edited stay theirs, whatever a command adds.
-		if earlier, _ := before.find(file.Path); earlier.Path != "" && f.isSettings(file.Path) && !known.has(earlier) && !before.isCopy(earlier) {
+		if earlier := before.find(file.Path); earlier.Path != "" && f.isSettings(file.Path) && !known.has(earlier) && !before.isCopy(earlier) {
 			return ""
 		}
 		return by
@@ -142,13 +143,13 @@ func (f *Files) noteMade(before, after Listing, makersOf func(File) string) {
 	}
 	wasLocal := map[identity]bool{}
 	for _, file := range before.files {
-		if now, _ := after.find(file.Path); now.Stamp.Inode != file.Stamp.Inode && !known.has(file) {
+		if now := after.find(file.Path); now.Stamp.Inode != file.Stamp.Inode && !known.has(file) {
 			wasLocal[identity{file.Stamp.Inode, file.Stamp.Mtime}] = true
 		}
 	}
 	for _, file := range after.files {
 		by := known[fingerprintOf(file)]
-		if earlier, _ := before.find(file.Path); earlier != file && !wasLocal[identity{file.Stamp.Inode, file.Stamp.Mtime}] {
+		if earlier := before.find(file.Path); earlier != file && !wasLocal[identity{file.Stamp.Inode, file.Stamp.Mtime}] {
 			if by = makersOf(file); earlier.Path != "" && !before.isCopy(earlier) {
 				by = makersAfter(known[fingerprintOf(earlier)], by)
 			}

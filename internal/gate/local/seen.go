@@ -22,8 +22,8 @@ const (
 type Seen struct {
 	// Read has a digest of each file that the job may have read, by its path.
 	Read map[string]string `json:"read,omitempty"`
-	// Unread has the notable files that were there, and that it did without.
-	Unread []string `json:"unread,omitempty"`
+	// Unused has the notable files that were there, and that it did without.
+	Unused []string `json:"unused,omitempty"`
 	// FromSetup has files that it opened, and that a lifecycle command had made.
 	// They may differ between worktrees, so only an edit to one counts.
 	FromSetup []string `json:"from_setup,omitempty"`
@@ -31,7 +31,7 @@ type Seen struct {
 
 // Equal reports whether two passes rest on the same.
 func (s Seen) Equal(other Seen) bool {
-	return maps.Equal(s.Read, other.Read) && slices.Equal(s.Unread, other.Unread) && slices.Equal(s.FromSetup, other.FromSetup)
+	return maps.Equal(s.Read, other.Read) && slices.Equal(s.Unused, other.Unused) && slices.Equal(s.FromSetup, other.FromSetup)
 }
 
 // With adds what another job read, for a job that uses that one's files.
@@ -44,8 +44,8 @@ func (s Seen) With(other Seen) Seen {
 	return s
 }
 
-// Clues are what a job's definition tells of the ignored files that it uses.
-type Clues struct {
+// Usage is what a job's definition tells of the ignored files that it uses.
+type Usage struct {
 	// Inputs are its patterns, and Paths those that its commands name.
 	Inputs, Paths []string
 	// Artifacts are the patterns of what it writes.
@@ -113,9 +113,9 @@ func (f *Files) NamedBy(patterns []string) []string {
 
 // named lists what counts for a job whether or not it is opened: the files that
 // its inputs name, and the files and folders that its commands do.
-func (f *Files) named(clues Clues) (paths []string) {
-	files, _ := f.walk(f.NamedBy(clues.Inputs))
-	for _, entry := range f.entriesAt(clues.Paths) {
+func (f *Files) named(usage Usage) (paths []string) {
+	files, _ := f.walk(f.NamedBy(usage.Inputs))
+	for _, entry := range f.entriesAt(usage.Paths) {
 		found, _ := f.walk([]string{entry})
 		if !strings.HasSuffix(entry, "/") {
 			files = append(files, found...)
@@ -131,14 +131,14 @@ func (f *Files) named(clues Clues) (paths []string) {
 
 // Differing lists the local files for which a pass does not hold here: those
 // that it read and are not the same, and notable ones that it never met.
-func (f *Files) Differing(seen Seen, clues Clues) (paths []string) {
+func (f *Files) Differing(seen Seen, usage Usage) (paths []string) {
 	for name, sum := range seen.Read {
 		if f.knownDigest(name) != sum {
 			paths = append(paths, name)
 		}
 	}
 	if _, restsOnAll := seen.Read[everything]; !restsOnAll && len(f.ignored) > 0 {
-		notable := f.named(clues)
+		notable := f.named(usage)
 		fromSetup, _ := f.walk(f.entriesAt(seen.FromSetup))
 		for _, file := range slices.DeleteFunc(fromSetup, f.isMade) {
 			paths = append(paths, file.Path)
@@ -147,7 +147,7 @@ func (f *Files) Differing(seen Seen, clues Clues) (paths []string) {
 			notable = append(notable, file.Path)
 		}
 		for _, name := range notable {
-			if _, wasRead := seen.Read[name]; !wasRead && !slices.Contains(seen.Unread, name) && !slices.Contains(seen.Unread, everything) {
+			if _, wasRead := seen.Read[name]; !wasRead && !slices.Contains(seen.Unused, name) && !slices.Contains(seen.Unused, everything) {
 				paths = append(paths, name)
 			}
 		}

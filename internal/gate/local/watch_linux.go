@@ -16,9 +16,9 @@ import (
 type watcher struct {
 	file *os.File
 	// watched has the paths behind each watch. Two links may share one.
-	watched map[int32][]string
+	watched map[int][]string
 	// singles has the files whose first read or write is reported.
-	singles map[int32]string
+	singles map[int]string
 	localAt func(opened string) string
 
 	mu sync.Mutex
@@ -29,7 +29,7 @@ type watcher struct {
 }
 
 func newWatcher(root string, paths, singles []string, localAt func(opened string) string) *watcher {
-	w := &watcher{watched: map[int32][]string{}, singles: map[int32]string{}, localAt: localAt, windows: map[*opened]bool{}, buffer: make([]byte, 64<<10)}
+	w := &watcher{watched: map[int][]string{}, singles: map[int]string{}, localAt: localAt, windows: map[*opened]bool{}, buffer: make([]byte, 64<<10)}
 	var err error
 	if w.fd, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err != nil {
 		return w
@@ -38,7 +38,7 @@ func newWatcher(root string, paths, singles []string, localAt func(opened string
 	for _, name := range paths {
 		switch id, err := unix.InotifyAddWatch(w.fd, filepath.Join(root, name), unix.IN_OPEN|unix.IN_MOVED_FROM); {
 		case err == nil:
-			w.watched[int32(id)] = append(w.watched[int32(id)], name)
+			w.watched[id] = append(w.watched[id], name)
 		case !errors.Is(err, unix.ENOENT):
 			w.close()
 			return w
@@ -48,7 +48,7 @@ func newWatcher(root string, paths, singles []string, localAt func(opened string
 		// A file that is also a link's target keeps that watch.
 		const firstUse = unix.IN_ACCESS | unix.IN_MODIFY | unix.IN_ONESHOT | unix.IN_MASK_CREATE
 		if id, err := unix.InotifyAddWatch(w.fd, filepath.Join(root, name), firstUse); err == nil {
-			w.singles[int32(id)] = name
+			w.singles[id] = name
 		}
 	}
 	// The kernel's queue is short, so it is emptied as events come.
@@ -99,7 +99,7 @@ func (w *watcher) drain() {
 			return
 		}
 		for events := w.buffer[:filled]; len(events) >= unix.SizeofInotifyEvent; {
-			id, mask := int32(binary.NativeEndian.Uint32(events)), binary.NativeEndian.Uint32(events[4:])
+			id, mask := int(binary.NativeEndian.Uint32(events)), binary.NativeEndian.Uint32(events[4:])
 			end := unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(events[12:]))
 			w.note(id, mask, string(bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")))
 			events = events[end:]
@@ -107,7 +107,7 @@ func (w *watcher) drain() {
 	}
 }
 
-func (w *watcher) note(id int32, mask uint32, name string) {
+func (w *watcher) note(id int, mask uint32, name string) {
 	for window := range w.windows {
 		window.isPartial = window.isPartial || mask&unix.IN_Q_OVERFLOW != 0
 		if file := w.singles[id]; file != "" && mask&unix.IN_ACCESS != 0 {

@@ -67,7 +67,7 @@ func (p *Plan) leaveOutPassed(ctx context.Context, n *Node) {
 // together is what two passes rest on: all that either read, and only what both did without.
 func together(a, b local.Seen, isFirst bool) local.Seen {
 	if !isFirst {
-		a.Unread = slices.DeleteFunc(slices.Clone(a.Unread), func(name string) bool { return !slices.Contains(b.Unread, name) })
+		a.Unused = slices.DeleteFunc(slices.Clone(a.Unused), func(name string) bool { return !slices.Contains(b.Unused, name) })
 	}
 	return a.With(b)
 }

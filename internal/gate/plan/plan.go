@@ -39,8 +39,8 @@ type Node struct {
 	isLinked bool
 
 	Invocation run.Invocation
-	// Clues tell of the ignored files that it uses.
-	Clues local.Clues
+	// Usage tells of the ignored files that it uses.
+	Usage local.Usage
 	Key   key.Key
 	Parts key.Parts
 	// Storable is false where the key does not tell all that the job depends on.
@@ -135,7 +135,7 @@ func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
 	p.Nodes = slices.SortedStableFunc(slices.Values(g.nodes), func(a, b *Node) int { return a.Job.Stage.Compare(b.Job.Stage) })
 	for _, node := range p.Nodes {
 		node.setKey(s.Keys)
-		node.Clues = s.Clues(node.Job)
+		node.Usage = s.Usage(node.Job)
 		node.Storable = node.Storable && !s.maySeeUnstaged(node.Job)
 		if len(p.Goal.Args) > 0 && node.Job == targets[0] {
 			node.takeArgs(p.Goal.Args)

@@ -9,11 +9,11 @@ import (
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
-// LeadHere makes an environment that was set up for another checkout of the
+// ForThisCheckout makes an environment that was set up for another checkout of the
 // repository fit this one, since a shell keeps its own when it moves to a task.
 // This worktree's virtual environment takes the other's place, and its folders of
 // programs go before the other's on PATH.
-func (s Source) LeadHere(env proc.Env) proc.Env {
+func (s Source) ForThisCheckout(env proc.Env) proc.Env {
 	var dirs []string
 	before := filepath.SplitList(env.Get("PATH"))
 	active := env.Get("VIRTUAL_ENV")

@@ -47,7 +47,7 @@ func (t *Toolchain) nodeModules(andAbove bool) install {
 				}
 				facts = fmt.Appendf(facts, "%q\n", entry.name)
 				if entry.target != "" && (isOwn || !atRoot[entry.name]) {
-					all.Leads = append(all.Leads, lead{From: filepath.Join(modules, entry.name), To: entry.target})
+					all.Pointers = append(all.Pointers, pointer{From: filepath.Join(modules, entry.name), To: entry.target})
 				}
 				atRoot[entry.name] = atRoot[entry.name] || dir == t.Root
 			}
@@ -82,7 +82,7 @@ func readRecords(dir string, stat func(string) digests.Stamp) (facts []byte) {
 // A nodePackage is an entry of node_modules, or of a scope in it.
 type nodePackage struct {
 	name string
-	// target is where a link leads, if that is out of every node_modules.
+	// target is where a link pointers, if that is out of every node_modules.
 	target string
 }
 

@@ -14,7 +14,7 @@ import (
 )
 
 // pointedAt lists the folders outside the tree that a stack's manifests and settings point at.
-func (t *Toolchain) pointedAt(stack detect.Stack, settings []string) (leads []lead) {
+func (t *Toolchain) pointedAt(stack detect.Stack, settings []string) (pointers []pointer) {
 	if stack.Pointers == "" || t.Root == "" {
 		return nil
 	}
@@ -28,44 +28,44 @@ func (t *Toolchain) pointedAt(stack detect.Stack, settings []string) (leads []le
 		}
 	}
 	if manifests != nil {
-		leads = digests.Remember(t.Memo, "pointers of "+stack.Name+" in "+t.Root, []digests.Stamp{digests.StampOf(state)}, func() (found []lead) {
+		pointers = digests.Remember(t.Memo, "pointers of "+stack.Name+" in "+t.Root, []digests.Stamp{digests.StampOf(state)}, func() (found []pointer) {
 			expression := regexp.MustCompile(stack.Pointers)
 			for _, name := range manifests {
 				content, _ := t.Files(name)
 				found = append(found, pointersIn(expression, filepath.Join(t.Root, name), content)...)
 			}
-			return slices.DeleteFunc(found, func(l lead) bool { return strings.HasPrefix(l.To+"/", t.Root+"/") })
+			return slices.DeleteFunc(found, func(l pointer) bool { return strings.HasPrefix(l.To+"/", t.Root+"/") })
 		})
 	}
-	return append(leads, pointersOnDisk(stack, settings)...)
+	return append(pointers, pointersOnDisk(stack, settings)...)
 }
 
-func pointersOnDisk(stack detect.Stack, files []string) (leads []lead) {
+func pointersOnDisk(stack detect.Stack, files []string) (pointers []pointer) {
 	for _, file := range files {
 		if content, err := smallfile.Read(file, smallfile.MaxBytes); err == nil && stack.Pointers != "" {
-			leads = append(leads, pointersIn(regexp.MustCompile(stack.Pointers), file, content)...)
+			pointers = append(pointers, pointersIn(regexp.MustCompile(stack.Pointers), file, content)...)
 		}
 	}
-	return leads
+	return pointers
 }
 
-func pointersIn(expression *regexp.Regexp, manifest string, content []byte) (leads []lead) {
+func pointersIn(expression *regexp.Regexp, manifest string, content []byte) (pointers []pointer) {
 	for _, groups := range expression.FindAllStringSubmatch(string(content), -1) {
 		target := strings.Join(groups[1:], "")
 		if !filepath.IsAbs(target) {
 			target = filepath.Join(filepath.Dir(manifest), target)
 		}
-		leads = append(leads, lead{From: manifest, To: filepath.Clean(target)})
+		pointers = append(pointers, pointer{From: manifest, To: filepath.Clean(target)})
 	}
-	return leads
+	return pointers
 }
 
-// follow describes where each lead ends: by its place if that is in this
+// follow describes where each pointer ends: by its place if that is in this
 // worktree, whose files are inputs, and otherwise by its content.
-func (t *Toolchain) follow(stack detect.Stack, leads []lead) (facts []string, foreign []Foreign) {
+func (t *Toolchain) follow(stack detect.Stack, pointers []pointer) (facts []string, foreign []Foreign) {
 	seen := map[string]bool{}
-	for ; len(leads) > 0; leads = leads[1:] {
-		target, err := filepath.EvalSymlinks(leads[0].To)
+	for ; len(pointers) > 0; pointers = pointers[1:] {
+		target, err := filepath.EvalSymlinks(pointers[0].To)
 		if err != nil || seen[target] {
 			continue
 		}
@@ -75,12 +75,12 @@ func (t *Toolchain) follow(stack detect.Stack, leads []lead) (facts []string, fo
 		case checkout == t.Root && checkout != "":
 			facts = append(facts, "own "+target[len(checkout):])
 		case checkout != "" && !isInstall:
-			facts, foreign = append(facts, "foreign "+target), append(foreign, Foreign{Install: leads[0].From, Target: target})
+			facts, foreign = append(facts, "foreign "+target), append(foreign, Foreign{Install: pointers[0].From, Target: target})
 		default:
 			facts = append(facts, t.Outside(target))
 			// What lies there may have path dependencies of its own.
 			for _, marker := range stack.Markers {
-				leads = append(leads, pointersOnDisk(stack, []string{filepath.Join(target, marker)})...)
+				pointers = append(pointers, pointersOnDisk(stack, []string{filepath.Join(target, marker)})...)
 			}
 		}
 	}

@@ -136,7 +136,7 @@ func (t *Toolchain) sitePackages(site string) install {
 		for _, entry := range entries {
 			switch name, path := entry.Name(), filepath.Join(site, entry.Name()); {
 			case leadsElsewhere(name) && stat(path).IsFile():
-				found.Leads = append(found.Leads, readLeads(path)...)
+				found.Pointers = append(found.Pointers, readPointers(path)...)
 				facts = fmt.Appendf(facts, "%q\n", name)
 			case name == "__pycache__" || strings.HasSuffix(name, ".dist-info"):
 			case recorded[name]:
@@ -177,18 +177,18 @@ func leadsElsewhere(name string) bool {
 		strings.HasPrefix(name, "__editable__") || strings.HasPrefix(name, "_editable_impl_")
 }
 
-var leadsInFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([/.][^\r\n]*)|['"](/[^/'"\n][^'"\n]*)['"]`) })
+var pointersInFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([/.][^\r\n]*)|['"](/[^/'"\n][^'"\n]*)['"]`) })
 
-func readLeads(path string) (leads []lead) {
+func readPointers(path string) (pointers []pointer) {
 	content, _ := os.ReadFile(path)
-	for _, match := range leadsInFile().FindAllStringSubmatch(string(content), -1) {
+	for _, match := range pointersInFile().FindAllStringSubmatch(string(content), -1) {
 		target := match[1] + match[2]
 		if !filepath.IsAbs(target) {
 			target = filepath.Join(filepath.Dir(path), target)
 		}
 		if !strings.HasPrefix(target+"/", filepath.Dir(path)+"/") {
-			leads = append(leads, lead{From: path, To: filepath.Clean(target)})
+			pointers = append(pointers, pointer{From: path, To: filepath.Clean(target)})
 		}
 	}
-	return leads
+	return pointers
 }

@@ -29,11 +29,12 @@ type Foreign struct {
 type install struct {
 	// Digests has one for each folder, and none twice.
 	Digests []string `json:"digests"`
-	// Leads are the folders elsewhere that it takes code from.
-	Leads []lead `json:"leads,omitempty"`
+	// Pointers are the folders elsewhere that it takes code from.
+	Pointers []pointer `json:"pointers,omitempty"`
 }
 
-type lead struct {
+// A pointer is a file or a variable that names a folder to take code from.
+type pointer struct {
 	From string `json:"from"`
 	To   string `json:"to"`
 }
@@ -44,7 +45,7 @@ func (i *install) add(other install) {
 			i.Digests = append(i.Digests, sum)
 		}
 	}
-	i.Leads = append(i.Leads, other.Leads...)
+	i.Pointers = append(i.Pointers, other.Pointers...)
 }
 
 // Stack digests one of a job's stacks.
@@ -81,7 +82,7 @@ func (t *Toolchain) Stack(stack detect.Stack, use *Use) Found {
 		installed.add(t.gems(env))
 	}
 	var followed []string
-	followed, found.Foreign = t.follow(stack, slices.Concat(installed.Leads, searched, t.pointedAt(stack, settings)))
+	followed, found.Foreign = t.follow(stack, slices.Concat(installed.Pointers, searched, t.pointedAt(stack, settings)))
 	found.Digest = digests.Of(fmt.Appendf(facts, "%q %q", installed.Digests, followed))
 	t.stacks[question] = found
 	return found
@@ -147,7 +148,7 @@ func existing(paths []string) []string {
 }
 
 // searchPath lists the folders in a runtime's own variable, as the job gets it and as its commands set it.
-func (t *Toolchain) searchPath(stack detect.Stack, use *Use) (leads []lead) {
+func (t *Toolchain) searchPath(stack detect.Stack, use *Use) (pointers []pointer) {
 	name := map[string]string{detect.Node: "NODE_PATH", detect.Python: "PYTHONPATH", detect.Ruby: "RUBYLIB"}[stack.Name]
 	for _, value := range append([]string{use.env.Get(name)}, use.Assigned[name]...) {
 		for _, dir := range filepath.SplitList(value) {
@@ -155,11 +156,11 @@ func (t *Toolchain) searchPath(stack detect.Stack, use *Use) (leads []lead) {
 				dir = filepath.Join(t.Root, use.dir, dir)
 			}
 			if dir = filepath.Clean(dir); t.checkoutOf(dir) != t.Root {
-				leads = append(leads, lead{From: name, To: dir})
+				pointers = append(pointers, pointer{From: name, To: dir})
 			}
 		}
 	}
-	return leads
+	return pointers
 }
 
 // projectDirs lists the root and each folder that a stack marks, as absolute paths.

@@ -80,7 +80,8 @@ func (s *scanner) walk(ctx context.Context) error {
 	}
 	s.outerRules = newIgnoreRules(ctx, s.repo, s.settings)
 	err := w.walk(s.outerRules)
-	s.files, s.Ignored = append(w.tracked, w.untracked...), w.ignored
+	s.files, s.Ignored = w.tracked, w.ignored
+	s.files = append(s.files, w.untracked...)
 	return err
 }
 

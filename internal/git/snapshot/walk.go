@@ -56,7 +56,7 @@ func (w *walker) walk(rules *ignoreRules) error {
 }
 
 func (w *walker) list(dir folder) error {
-	defer unix.Close(dir.fd) //nolint:errcheck // It was only read.
+	defer unix.Close(dir.fd)
 	names, err := readNames(dir.fd)
 	if err != nil {
 		return w.failure("list", dir.prefix, err)

@@ -81,7 +81,9 @@ func (m *Memo) Folder(dir string, skip func(path string, isDir bool) bool) strin
 		switch {
 		case len(paths) > MaxFolderFiles:
 			return fs.SkipAll
-		case err != nil || path == ".": // What cannot be listed, no job can list either.
+		case err != nil:
+			return fs.SkipDir // What cannot be listed, no job can list either.
+		case path == ".":
 		case !skip(path, entry.IsDir()):
 			if !entry.IsDir() {
 				paths = append(paths, path)
