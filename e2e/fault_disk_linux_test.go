@@ -34,7 +34,8 @@ func (s *faultSite) onFullDisk(pages int, command string) faultReply {
 func TestFaultFullDisk(t *testing.T) {
 	t.Parallel()
 	for _, c := range faultCases {
-		if !faultsInFull() && c.name != "accept" && c.name != "start" {
+		// On a full disk Git can neither finish a rebase nor abort it, so a second run is not enough.
+		if !faultsInFull() && c.name != "accept" && c.name != "start" || c.name == "update_rebase" {
 			continue
 		}
 		t.Run(c.name, func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -19,6 +20,15 @@ func (r *Repo) Rebase(ctx context.Context, onto, upstream ID) error {
 		"--no-update-refs", "--no-fork-point", "--onto", string(onto), string(upstream),
 	}})
 	return err
+}
+
+// AbandonRebase goes back to the branch after Git has failed, as on a full disk.
+// A rebase that could not even note where it began has changed nothing, and cannot be aborted.
+func (r *Repo) AbandonRebase(ctx context.Context) error {
+	if began, _ := os.ReadFile(filepath.Join(r.Admin.Worktree, "rebase-merge", "orig-head")); len(began) == 0 {
+		return r.change(ctx, "rebase", "--quit")
+	}
+	return r.change(ctx, "rebase", "--abort")
 }
 
 // MergeGraft merges graft, which has the content of commit, as if it were commit.

@@ -43,6 +43,9 @@ func (u *updater) planRebase(ctx context.Context) (effect.Plan, error) {
 			return err
 		}
 		if err := u.settle(ctx, "rebase", u.repo.Rebase(ctx, u.source, upstream)); err != nil {
+			if !result.Is(err, result.Conflict) && u.repo.Operation() == "rebase" {
+				_ = u.repo.AbandonRebase(context.WithoutCancel(ctx)) // If it stays, the next command says how to end it.
+			}
 			return err
 		}
 		head, err := u.repo.ReadHead(ctx)
