@@ -77,7 +77,7 @@ func help(args []string) (result.Result, error) {
 	if wantsJSON(os.Args) {
 		args = append(args, jsonFlag)
 	}
-	return result.Result{}, become(args[0], args[1:])
+	return result.Result{}, become(args[0], nil, args[1:])
 }
 
 func overview() result.Result {

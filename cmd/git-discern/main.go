@@ -32,11 +32,7 @@ func main() {
 
 func serve(verb string, dirs, args []string) (result.Result, error) {
 	if _, known := suite.Find(verb); known {
-		var flags []string
-		for _, dir := range dirs {
-			flags = append(flags, dirFlag, dir)
-		}
-		return result.Result{}, become(verb, append(flags, args...))
+		return result.Result{}, become(verb, dirs, args)
 	}
 	// Another maker's tool may not know the flag.
 	for _, dir := range dirs {
@@ -47,7 +43,7 @@ func serve(verb string, dirs, args []string) (result.Result, error) {
 	if b, ok := findBuiltIn(verb); ok {
 		return b.serve(args)
 	}
-	return result.Result{}, become(verb, args)
+	return result.Result{}, become(verb, dirs, args)
 }
 
 // splitDirs takes out each -C PATH that comes before any other word but --json.
@@ -86,19 +82,23 @@ func wantsJSON(args []string) bool {
 }
 
 // become replaces this process with the tool for verb, or says why it cannot.
-func become(verb string, args []string) error {
+func become(verb string, dirs, args []string) error {
+	var flags []string
+	for _, dir := range dirs {
+		flags = append(flags, dirFlag, dir)
+	}
 	if command, known := suite.Find(verb); known {
-		return replaceWith(command.Executable(), slices.Concat(command.Args(), args))
+		return replaceWith(command.Executable(), slices.Concat(command.Args(), flags, args))
 	}
 	if strings.HasPrefix(verb, "-") {
 		return usageError("expected a command before %s", verb)
 	}
 	if verb == "" || strings.Contains(verb, "/") {
-		return unknownCommand(verb)
+		return unknownCommand(verb, slices.Concat(flags, args))
 	}
 	err := replaceWith(suite.ToolPrefix+verb, args)
 	if result.Is(err, result.ToolMissing) {
-		return unknownCommand(verb)
+		return unknownCommand(verb, slices.Concat(flags, args))
 	}
 	return err
 }
@@ -119,15 +119,21 @@ var meantBy = map[string]string{
 	"path": "worktree path", "diff": "review --diff", "revert": "undo", "wait": "await", "rebase": "update --rebase",
 }
 
-func unknownCommand(verb string) error {
+// unknownCommand keeps args in what it suggests, since without them the command may act on something else.
+func unknownCommand(verb string, args []string) error {
 	nearest, ok := meantBy[verb]
 	if !ok {
 		nearest, ok = text.Nearest(verb, commandNames())
 	}
-	if ok {
-		return result.Fail(result.Usage, "unknown command %q; did you mean %q?", verb, nearest).Next("Run: git discern %s", nearest)
+	if !ok {
+		return usageError("unknown command %q", verb)
 	}
-	return usageError("unknown command %q", verb)
+	if wantsJSON(args) { // No advice carries this flag.
+		at := slices.Index(args, jsonFlag)
+		args = slices.Concat(args[:at], args[at+1:])
+	}
+	return result.Fail(result.Usage, "unknown command %q; did you mean %q?", verb, nearest).
+		Next("Run: git discern %s", text.ShellWords(append(strings.Fields(nearest), args...)))
 }
 
 func usageError(format string, args ...any) error {
