@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -41,23 +42,36 @@ func directTo(dir string, r *result.Result) {
 		r.Hints[i] = direct(hint, dir)
 	}
 	for i, diagnostic := range r.Diagnostics {
-		r.Diagnostics[i].ReproduceCmd = direct(diagnostic.ReproduceCmd, dir)
+		if strings.HasPrefix(diagnostic.ReproduceCmd, "git discern ") { // A job's own command is not to be reworded.
+			r.Diagnostics[i].ReproduceCmd = direct(diagnostic.ReproduceCmd, dir)
+		}
 	}
 }
 
-// direct adds -C to the command with which a line of advice ends, unless the
-// line itself says where to run it.
+// direct adds -C to the commands in each line of advice that does not itself say where to run them.
 func direct(advice, dir string) string {
 	lines := strings.Split(advice, "\n")
 	for i, line := range lines {
-		at := strings.LastIndex(": "+line, ": git discern ")
-		if at < 0 || strings.HasPrefix(line, "In ") || strings.HasSuffix(line[:at], "worktree: ") {
-			continue
-		}
-		command, _, _ := strings.Cut(line[at:], " -- ")
-		if !strings.HasSuffix(command, " -C "+text.ShellQuote(dir)) {
-			lines[i] = line[:at] + command + " -C " + text.ShellQuote(dir) + line[at+len(command):]
+		saysWhere := slices.ContainsFunc([]string{"worktree: git ", "checkout: git ", "there run: git ", " -C "}, func(words string) bool {
+			return strings.Contains(line, words)
+		})
+		if !saysWhere && !strings.HasPrefix(line, "In ") {
+			lines[i] = directLine(line, " -C "+text.ShellQuote(dir))
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// directLine serves the command with which the line ends, and those within it that finish or abort an operation.
+func directLine(line, flag string) string {
+	if at := strings.LastIndex(": "+line, ": git discern "); at >= 0 {
+		command, _, _ := strings.Cut(line[at:], " -- ")
+		line = line[:at] + command + flag + line[at+len(command):]
+	} else if at := strings.LastIndex(line, ": git "); at >= 0 && line[0] != ' ' { // An indented line is for a file.
+		line = line[:at] + ": git" + flag + line[at+len(": git"):]
+	}
+	for _, operation := range []string{"merge", "rebase", "cherry-pick", "revert", "am"} {
+		line = strings.ReplaceAll(line, "`git "+operation+" --", "`git"+flag+" "+operation+" --")
+	}
+	return line
 }
