@@ -46,8 +46,6 @@ type Page struct {
 	colour   bool
 	// defused says that a CI runner would take some text for commands.
 	defused bool
-	// captured says that a program reads the text, so that no table is cut to fit.
-	captured bool
 }
 
 // NewPage prints to file, as befits what file is.
@@ -60,7 +58,7 @@ func NewPage(file *os.File) *Page {
 // Capture returns what show prints, for a program that passes it on.
 func Capture(show func(*Page)) string {
 	var out strings.Builder
-	show(&Page{out: &out, captured: true})
+	show(&Page{out: &out})
 	return strings.TrimRight(out.String(), "\n")
 }
 

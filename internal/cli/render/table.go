@@ -11,7 +11,7 @@ import (
 )
 
 // Table prints rows in aligned columns under dim headings, which may be nil.
-// The widest columns are cut until the table fits the page.
+// On a terminal, the widest columns are cut until the table fits.
 func (p *Page) Table(headings []string, rows [][]Span) {
 	const gap, narrowest = 2, 8
 	if headings != nil {
@@ -32,7 +32,7 @@ func (p *Page) Table(headings []string, rows [][]Span) {
 			widths[i], total = grown, total+grown-widths[i]
 		}
 	}
-	for columns, _ := p.Size(); total > columns && !p.captured && slices.Max(widths) > narrowest; total-- {
+	for columns, _ := p.Size(); p.terminal && total > columns && slices.Max(widths) > narrowest; total-- {
 		widths[slices.Index(widths, slices.Max(widths))]--
 	}
 	for _, row := range rows {
