@@ -88,6 +88,8 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 	report.Data.GateRan = true
 	report.addOutcomes(outcomes)
 	report.hint(outcomes.outputHints()...)
+	report.InstallAdvice = adviseInstall(outcomes, request, report.Diagnostics)
+	report.hint(report.InstallAdvice)
 	defer outcomes.settleRestored()
 	// A failure stands even if the run is interrupted after it.
 	report.hint(revoke(outcomes, request, store)...)

@@ -1,13 +1,18 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/run/runner"
 )
 
 // renewInstall runs repository.ensure if a lockfile is not the one that the
@@ -52,4 +57,36 @@ func describeStaleInstall(s *plan.Snapshot) string {
 		return problem + " A run starts with repository.ensure."
 	}
 	return fmt.Sprintf("%s Install again, or set repository.ensure in %s to have that done for you.", problem, config.FileName)
+}
+
+// adviseInstall is for a red run where no command of the project installs. It
+// is "" unless the lack of an install could be the cause.
+func adviseInstall(outcomes *Outcomes, request Request, diagnostics []result.Diagnostic) string {
+	s := outcomes.Plan.Snapshot
+	if len(outcomes.red) == 0 || len(s.Config.SetupCommands()) > 0 || request.Staged {
+		return ""
+	}
+	tools := s.Keys.Toolchain()
+	if installed, _ := tools.Installed(); installed != "" {
+		return ""
+	}
+	uses := func(stack string) bool { return len(tools.Manifests(stack)) > 0 }
+	isNotFound := slices.ContainsFunc(diagnostics, runner.SaysNotFound)
+	install := strings.Join(detect.Install(s.Files), " && ")
+	ensure := fmt.Sprintf("add this under [repository] and commit it:\nensure = %q", cmp.Or(install, "COMMAND"))
+	switch {
+	case request.InFreshCheckout:
+		if !s.Config.Detected && (isNotFound || uses(detect.Node) || uses(detect.Python) || uses(detect.Ruby)) {
+			return fmt.Sprintf("The jobs ran in a fresh checkout, where nothing is installed, since %s has no repository.ensure. "+
+				"If they need an install, %s", config.FileName, ensure)
+		}
+	// Python's packages may well lie outside the worktree.
+	case install != "" && (isNotFound || uses(detect.Node)):
+		if s.Config.Detected {
+			ensure = "write a " + config.FileName + " with repository.ensure: git discern setup"
+		}
+		return fmt.Sprintf("Nothing is installed in this worktree. If the jobs need that, run: (cd %s && %s)\nTo have it done in each worktree, %s",
+			text.ShellQuote(s.Project.Repo.Root), install, ensure)
+	}
+	return ""
 }

@@ -27,6 +27,8 @@ type Report struct {
 	OnCommit bool
 	// Loosened are the standards that the branch was allowed to loosen.
 	Loosened []string
+	// InstallAdvice is that one of the hints which says that a job may have failed for want of an install.
+	InstallAdvice string
 
 	// logEntry is nil until the tree has been scanned.
 	logEntry *logbook.Run

@@ -34,6 +34,8 @@ type Request struct {
 	AfterFixers func(*config.Config)
 	// Again is the command that repeats the run, if another command led to this one.
 	Again string
+	// InFreshCheckout says that the worktree was made for this run, and goes after it.
+	InFreshCheckout bool
 	// Asked is when the verdict was asked for, if that was before this run.
 	Asked time.Time
 

@@ -11,6 +11,11 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 )
 
+const notFound = ": a command was not found; install it, or correct its name"
+
+// SaysNotFound reports whether a diagnostic is of a command that the shell did not find.
+func SaysNotFound(d result.Diagnostic) bool { return strings.Contains(d.Message, notFound) }
+
 func diagnose(task Task, failed call, err error, output *log) result.Diagnostic {
 	diagnostic := result.Diagnostic{
 		Tool: task.Name, Message: fmt.Sprintf("%s failed (%v)", text.Line(task.Name), err),
@@ -20,7 +25,7 @@ func diagnose(task Task, failed call, err error, output *log) result.Diagnostic 
 	case errors.Is(err, errTimedOut):
 		diagnostic.Message = fmt.Sprintf("%s timed out after %s", text.Line(task.Name), text.Duration(task.Timeout))
 	case status == 127:
-		diagnostic.Message += ": a command was not found; install it, or correct its name in discern.toml"
+		diagnostic.Message += notFound
 	case status == 126:
 		diagnostic.Message += ": a command could not be run; check that it is executable (chmod +x)"
 	}

@@ -2,17 +2,13 @@
 package scratch
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
-	"github.com/git-discern/git-discern/internal/project/detect"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
@@ -80,22 +76,8 @@ func (g *Gate) run(ctx context.Context, commit git.ID, request gate.Request, pla
 		planned.Steps = g.manager.Result.Steps
 		return planned, err
 	}
-	report, err := g.runIn(ctx, p, commit, request)
-	if result.Is(err, result.GateFailed) {
-		report.Hints = append(report.Hints, adviseEnsure(p)...)
-	}
-	return report, err
-}
-
-// adviseEnsure tells of the likeliest cause of a job that fails only in a scratch worktree.
-func adviseEnsure(p *project.Project) []string {
-	c := p.Config
-	if c.Detected || len(c.Repository.Ensure)+len(c.Worktree.Steps)+len(c.Worktree.Ensure) > 0 {
-		return nil
-	}
-	install := cmp.Or(strings.Join(detect.Install(detect.OnDisk(p.Repo.Root)), " && "), "COMMAND")
-	return []string{fmt.Sprintf("The jobs ran in a fresh checkout, where nothing is installed, since %s has no repository.ensure. "+
-		"If they need an install, add this under [repository] and commit it:\nensure = %q", config.FileName, install)}
+	request.InFreshCheckout = true
+	return g.runIn(ctx, p, commit, request)
 }
 
 // runIn runs the gate in a worktree that holds commit, and insists on a receipt.
