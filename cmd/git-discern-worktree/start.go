@@ -28,7 +28,7 @@ func start() cli.Command {
 		Verb: c.verb, Args: "[NAME] [-- COMMAND…]", MaxArgs: cli.Any, PrintsValue: true, Summary: "Start a task in a worktree of its own",
 		Description: "Make the branch agent/NAME from the trunk, in a new worktree beside the repository, and ready it: " +
 			"submodules, the files that .worktreeinclude selects, resources, and the setup commands.\n" +
-			`Only the path goes to stdout, so this works: cd "$(git discern start NAME)"` + "\n" +
+			`Only the path goes to stdout, so this goes there, or fails: dir=$(git discern start NAME) && cd "$dir"` + "\n" +
 			"A command after --, such as an agent, is run in the worktree with its variables, and has the terminal and the exit status.",
 		Flags: []cli.Flag{
 			cli.String(&request.From, "from", "TASK|REF", "Start from a task, which becomes its parent, or from REF").Completing(project.BranchNames),
@@ -90,7 +90,7 @@ type pathData struct {
 func path() cli.Command {
 	return cli.Command{
 		Verb: "worktree path", Args: "NAME", MinArgs: 1, MaxArgs: 1, CompleteArgs: project.WorktreeNames, PrintsValue: true,
-		Summary: "Print a task's folder", Description: `To go there: cd "$(git discern worktree path NAME)"`,
+		Summary: "Print a task's folder", Description: `To go there: dir=$(git discern worktree path NAME) && cd "$dir"`,
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
 			p, err := project.DiscoverAnyway(ctx)
 			if err != nil {
