@@ -108,6 +108,8 @@ func serve(ctx context.Context, verb string, dryRun bool, call cli.Call, move mo
 		r, effects, err := move(g, p)
 		if len(effects) > 0 {
 			reply.Body = func(page *render.Page) { page.DryRun(effects) }
+		} else if err != nil && r.Message != "" {
+			reply.Body = func(page *render.Page) { page.Printf("%s", r.Message) }
 		}
 		return r, err
 	})

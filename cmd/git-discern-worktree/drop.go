@@ -42,10 +42,6 @@ func drop() cli.Command {
 					return err
 				}
 				m.Result.Data, m.Result.Message = dropData{dropped, &c.planned}, "Dropped "+dropped.Path+"."
-				if len(dropped.SavedRefs) > 0 {
-					m.Result.Message += "\nIts work is saved as " + strings.Join(dropped.SavedRefs, " and ")
-					m.Result.Hints = append(m.Result.Hints, m.Saved[0].HowToRestore())
-				}
 				if dropped.Path == p.Repo.Root {
 					m.Result.NextAction = "This folder is gone: cd " + text.ShellQuote(dropped.Home)
 				}

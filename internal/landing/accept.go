@@ -109,7 +109,8 @@ type lander struct {
 	red map[git.ID]*result.Failure
 }
 
-// Accept lands branches on the local trunk. It never pushes.
+// Accept lands branches on the local trunk. It never pushes. Beside an error,
+// the result's message tells of the branches that did land.
 func Accept(ctx context.Context, g *gate.Gate, p *project.Project, request Request) (result.Result, *Data, error) {
 	started := time.Now()
 	l := newLander(g, p, request)
@@ -266,6 +267,9 @@ func (l *lander) verdict() error {
 	if len(rejected) == 0 {
 		return nil
 	}
+	if len(l.data.Landed) == 0 {
+		l.Message = ""
+	}
 	if !l.isBatch() {
 		return rejected[0].failure
 	}
@@ -274,10 +278,7 @@ func (l *lander) verdict() error {
 		failure.Message += fmt.Sprintf("\n%s: %s", each.Branch, each.Message)
 		failure = failure.With(each.failure.Diagnostics...)
 	}
-	if len(l.data.Landed) > 0 {
-		failure.Message += "\n" + l.Message
-	}
-	return failure.Next("In each of their worktrees, run `git discern update`, fix what fails, and run `git discern done`.")
+	return failure.Next("%s", adviseEach(rejected))
 }
 
 func (l *lander) isBatch() bool { return l.All || len(l.Names) > 1 }

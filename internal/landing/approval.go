@@ -153,14 +153,24 @@ func (l *lander) inspect(ctx context.Context, branches []*branch) (map[*worktree
 
 // reviewHints tell what the owner may not have expected.
 func (l *lander) reviewHints() (hints []string) {
+	// A task that was passed over gets one hint, with its flags in it.
+	waiting := map[string][]review.Flag{}
 	for _, flag := range l.data.Flags {
-		// A landing has its own hint for each check that it changed.
-		if flag.Kind != review.Check || !slices.Contains(l.data.Landed, flag.Branch) {
+		switch {
+		case slices.ContainsFunc(l.data.PassedOver, func(each Rejection) bool { return each.Branch == flag.Branch }):
+			waiting[flag.Branch] = append(waiting[flag.Branch], flag.Flag)
+		case flag.Kind == review.Check && slices.Contains(l.data.Landed, flag.Branch):
+			// A landing has its own hint for each check that it changed.
+		default:
 			hints = append(hints, fmt.Sprintf("%s is flagged: %s", flag.Branch, text.Line(flag.Message)))
 		}
 	}
 	for _, each := range l.data.PassedOver {
-		hints = append(hints, "Passed over: "+each.Message+".")
+		hint := "Passed over: " + each.Message + "."
+		if flags := waiting[each.Branch]; len(flags) > 0 {
+			hint += " It is flagged: " + text.Line(review.Summary(flags))
+		}
+		hints = append(hints, hint)
 	}
 	if len(l.data.Carried) > 0 {
 		hints = append(hints, "The commits of "+text.Names(l.data.Carried)+" come too, since a child carries them.")

@@ -78,6 +78,9 @@ func (l *lander) try(ctx context.Context, c *candidate) (*result.Failure, error)
 func (l *lander) judge(ctx context.Context, from *project.Project, commit git.ID) (*receipt.Receipt, *result.Failure, error) {
 	report, err := l.scratch.Check(ctx, from, commit, l.gateRequest())
 	l.Steps = append(l.Steps, report.Steps...)
+	if advice := report.InstallAdvice; advice != "" && !slices.Contains(l.Hints, advice) {
+		l.Hints = append(l.Hints, advice)
+	}
 	if slices.ContainsFunc(report.Steps, func(step result.Step) bool { return step.Outcome == result.OK || step.Outcome.Red() }) {
 		l.data.Gates++
 		l.data.GateRan = true
@@ -110,7 +113,7 @@ func (l *lander) blame(ctx context.Context, b *branch, failure *result.Failure) 
 		}
 	}
 	if failure.Code == result.GateFailed {
-		failure = failure.Next("In the branch's worktree, run `git discern update`, fix what `git discern done` finds, then run: git discern accept")
+		failure = result.Fail(failure.Code, "%s", failure.Message).With(failure.Diagnostics...).Next("%s", l.adviseRed(ctx, b))
 	}
 	// A looser limit waits for the owner, and shows as a flag.
 	if w, found := l.fleet.At(b.Path); found && failure.Code != result.LimitLoosened {

@@ -50,7 +50,9 @@ func (l *lander) build(ctx context.Context, repo *git.Repo, branches []*branch) 
 			c.branches = append(c.branches, b)
 		case result.Is(err, result.Conflict) && c.commit != l.tip:
 			c.postponed = append(c.postponed, b)
-		case result.Is(err, result.Conflict, result.NoBase, result.ContainsRejected, result.BadSignature):
+		case result.Is(err, result.Conflict):
+			l.reject(b, result.AsFailure(err).Next("%s", l.adviseUpdate(b, "resolve the conflicts")))
+		case result.Is(err, result.NoBase, result.ContainsRejected, result.BadSignature):
 			if w, found := l.fleet.At(b.Path); found && result.Is(err, result.BadSignature) && !l.DryRun {
 				setback.New(b.Commit, l.tip, setback.Landing, result.AsFailure(err), nil).Save(w.Admin)
 			}
@@ -101,7 +103,8 @@ func (l *lander) add(ctx context.Context, repo *git.Repo, c *candidate, b *branc
 		if l.data.Strategy != config.Squash {
 			continue
 		}
-		step := journal.Entry{Branch: part.Of.Branch, Path: part.Of.Path, Head: part.Span.To, Partial: part.Span.To != part.Of.Commit}
+		step := journal.Entry{Branch: part.Of.Branch, Path: part.Of.Path, Parent: part.Of.BuiltOn(), Head: part.Span.To}
+		step.Partial = part.Span.To != part.Of.Commit
 		// If only the child has resolved a conflict, the child's commit holds both.
 		switch err := l.join(ctx, repo, c, piece{Entry: step, absorbed: absorbed}); {
 		case err == nil:
@@ -110,7 +113,7 @@ func (l *lander) add(ctx context.Context, repo *git.Repo, c *candidate, b *branc
 			return err
 		}
 	}
-	step := journal.Entry{Branch: b.Name, Path: b.Path, Head: b.Commit}
+	step := journal.Entry{Branch: b.Name, Path: b.Path, Parent: b.work.BuiltOn(), Head: b.Commit}
 	return l.join(ctx, repo, c, piece{Entry: step, absorbed: absorbed, message: l.Wording, landed: b.work.Landed})
 }
 

@@ -139,7 +139,8 @@ func (l *lander) offTrunk(b *branch) (*branch, error) {
 
 func (l *lander) check(ctx context.Context, b *branch) error {
 	b.from, b.Keep = l.project, l.Keep
-	if w, found := l.fleet.At(b.Path); !found || !worktree.IsPresent(w) {
+	w, found := l.fleet.At(b.Path)
+	if !found || !worktree.IsPresent(w) {
 		return nil
 	}
 	from, err := project.Open(ctx, b.Path)
@@ -155,5 +156,5 @@ func (l *lander) check(ctx context.Context, b *branch) error {
 		return err
 	}
 	return result.Fail(result.DirtyTree, "%s has uncommitted changes to %s", b.Path, text.Names(tree.Dirty)).
-		Next("Commit or remove them, run `git discern done`, then run the command again.")
+		Next("%s", l.fleet.StepIn(w, "commit or remove them, then run", "git discern done"))
 }

@@ -53,8 +53,7 @@ func (l *lander) join(ctx context.Context, repo *git.Repo, c *candidate, p piece
 	case p.landed && (isEmpty || len(merged.Conflicts) > 0):
 		return nil
 	case len(merged.Conflicts) > 0:
-		return result.Fail(result.Conflict, "%s conflicts with %s in %s", p.Branch, l.data.Trunk, text.Names(merged.Conflicts)).
-			Next("In its worktree, run `git discern update`, resolve the conflicts and commit; then run: git discern accept")
+		return result.Fail(result.Conflict, "%s conflicts with %s in %s", p.Branch, l.data.Trunk, text.Names(merged.Conflicts))
 	case isEmpty && l.data.Strategy == config.Squash:
 		return nil
 	}

@@ -160,7 +160,7 @@ func (u *undoer) takeBack(ctx context.Context) error {
 	case failure.Code == result.LimitLoosened:
 		return failure.Next("If the limit is to go back too, run the command again with: --allow-looser NAME")
 	}
-	return failure.Next("%s", u.wayAround())
+	return failure.Next("%s", u.wayAround(ctx))
 }
 
 func (u *undoer) preview(ctx context.Context) (summaries []string, err error) {
@@ -193,7 +193,7 @@ func (u *undoer) revert(ctx context.Context, repo *git.Repo) (git.ID, error) {
 		}
 		if len(reverted.Conflicts) > 0 {
 			return "", result.Fail(result.Conflict, "undoing %s conflicts with later changes to %s", step.Branch, text.Names(reverted.Conflicts)).
-				Next("%s", u.wayAround())
+				Next("%s", u.wayAround(ctx))
 		}
 		commit.Tree = reverted.Tree
 		commit.Message += fmt.Sprintf("This reverts %s..%s, which landed %s.\n", step.Previous.Short(), step.Commit.Short(), step.Branch)
@@ -209,16 +209,6 @@ func (u *undoer) revert(ctx context.Context, repo *git.Repo) (git.ID, error) {
 		return "", err
 	}
 	return repo.CommitTree(ctx, commit)
-}
-
-// wayAround is the advice when something that came later depends on the steps.
-func (u *undoer) wayAround() string {
-	standing := u.standing()
-	if later := standing[slices.Index(standing, u.steps[len(u.steps)-1])+1:]; len(later) > 0 {
-		return fmt.Sprintf("If what landed since (%s) builds on it, undo that first: git discern undo %s",
-			text.Names(newestFirst(later)), text.ShellQuote(later[len(later)-1].Branch))
-	}
-	return "Take the change back by hand, in a task: git discern start NAME"
 }
 
 // takeUpAdvice starts a task, under a name that is free, with the changes that an undo took back.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
@@ -23,15 +22,15 @@ func (v *view) advise(ctx context.Context, r *Row) string {
 	case folderGone:
 		return "If you moved the folder, run `git worktree repair` there. Otherwise clean up with: git discern worktree prune"
 	case broken:
-		return v.at(w, "mend what cannot be read. To see it", "git discern doctor")
+		return v.fleet.StepIn(w, "mend what cannot be read. To see it", "git discern doctor")
 	case running:
-		return v.at(w, "wait for the run that is under way, and take its result", "git discern done")
+		return v.fleet.StepIn(w, "wait for the run that is under way, and take its result", "git discern done")
 	case resolving:
-		return v.at(w, fmt.Sprintf("resolve the conflicts and run `git %s --continue`. To see them", r.Operation), "git diff")
+		return v.fleet.StepIn(w, fmt.Sprintf("resolve the conflicts and run `git %s --continue`. To see them", r.Operation), "git diff")
 	case midway:
-		return v.at(w, fmt.Sprintf("undo the %[1]s with `git %[1]s --abort`, or finish it", r.Operation), "git "+r.Operation+" --continue")
+		return v.fleet.StepIn(w, fmt.Sprintf("undo the %[1]s with `git %[1]s --abort`, or finish it", r.Operation), "git "+r.Operation+" --continue")
 	case editing:
-		return v.at(w, "check your edits with `git discern prepare`, commit them, then run", "git discern done")
+		return v.fleet.StepIn(w, "check your edits with `git discern prepare`, commit them, then run", "git discern done")
 	case landed:
 		return v.adviseLanded(r)
 	case conflicting, rejected, unstacked:
@@ -39,9 +38,9 @@ func (v *view) advise(ctx context.Context, r *Row) string {
 	case red:
 		return v.adviseMending(r)
 	case ungated:
-		return v.at(w, "run the gate", "git discern done")
+		return v.fleet.StepIn(w, "run the gate", "git discern done")
 	case detached:
-		return v.at(w, "put the work on a branch, so that it can land", "git switch -c NAME")
+		return v.fleet.StepIn(w, "put the work on a branch, so that it can land", "git switch -c NAME")
 	case unreviewed:
 		return "Review " + r.Name + ": git discern review " + name
 	case landable:
@@ -53,35 +52,18 @@ func (v *view) advise(ctx context.Context, r *Row) string {
 	}
 	switch {
 	case v.fleet.Trunk.Tip == "" && r.Head != "" && r.Situation == idle:
-		return v.at(w, "run the gate", "git discern done")
+		return v.fleet.StepIn(w, "run the gate", "git discern done")
 	case r.isTrunk() || w.Bare:
 		return "Start a task: git discern start NAME"
 	case r.Trunk.Behind > 0 && r.Parent == "":
-		return v.at(w, "catch up with "+v.fleet.Trunk.TipName(), "git discern update")
+		return v.fleet.StepIn(w, "catch up with "+v.fleet.Trunk.TipName(), "git discern update")
 	}
-	return v.at(w, "make your change and commit it, then run", "git discern done")
+	return v.fleet.StepIn(w, "make your change and commit it, then run", "git discern done")
 }
 
 func (v *view) nameOf(r *Row) string { return text.ShellQuote(v.fleet.ShortestName(r.Task.Worktree)) }
 
 func (v *view) isHere(w git.Worktree) bool { return w.Admin == v.fleet.Project.Repo.Admin }
-
-// at words a step that has to be taken in one worktree.
-func (v *view) at(w git.Worktree, step, command string) string {
-	if w.Path == "" {
-		return "Give the branch a worktree: git discern start --branch " + text.ShellQuote(w.Branch)
-	}
-	if v.isHere(w) {
-		return strings.TrimSuffix(text.Sentence(step), ".") + ": " + command
-	}
-	place := " -C " + text.ShellQuote(w.Path)
-	if strings.HasPrefix(command, "git discern ") {
-		command += place
-	} else {
-		command = "git" + place + strings.TrimPrefix(command, "git")
-	}
-	return "In " + worktree.Name(w) + ", " + step + ": " + command
-}
 
 func (v *view) adviseLanded(r *Row) string {
 	has := r.Trunk.Name + " has these changes. "
@@ -89,7 +71,7 @@ func (v *view) adviseLanded(r *Row) string {
 	case w.Path == "":
 		return has + "Delete the branch with: git branch -D " + text.ShellQuote(r.Branch)
 	case w.Main:
-		return v.at(w, "go back to "+r.Trunk.Name+", which has these changes", "git switch "+text.ShellQuote(r.Trunk.Name))
+		return v.fleet.StepIn(w, "go back to "+r.Trunk.Name+", which has these changes", "git switch "+text.ShellQuote(r.Trunk.Name))
 	case v.isHere(w):
 		return has + "Remove the worktree with: git discern worktree drop"
 	}
@@ -106,23 +88,17 @@ func (v *view) adviseMending(r *Row) string {
 
 // adviseUpdate starts at the foot of a stack, since a child takes the trunk in through its parent.
 func (v *view) adviseUpdate(r *Row) string {
-	w, source := r.Task.Work, v.fleet.Trunk.TipName()
-	if w.Standing.Behind == 0 {
+	if r.Task.Standing.Behind == 0 {
 		return v.adviseMending(r)
 	}
-	for ; w.Parent != nil; w = w.Parent {
-		if !w.Standing.Own[w.Parent.Commit] {
-			source = w.Parent.Branch
-			break
-		}
-	}
+	w, source := v.fleet.FirstToUpdate(r.Task.Work)
 	if v.byPullRequest() && w.Base != w.Standing.Base {
-		return v.at(w.Worktree, "put the task's own commits on "+source, "git discern update --rebase")
+		return v.fleet.StepIn(w.Worktree, "put the task's own commits on "+source, "git discern update --rebase")
 	}
 	if r.Situation == rejected {
-		return v.at(w.Worktree, "take in "+source+", and mend what then fails", "git discern update")
+		return v.fleet.StepIn(w.Worktree, "take in "+source+", and mend what then fails", "git discern update")
 	}
-	return v.at(w.Worktree, "take in "+source+", and resolve the conflicts", "git discern update")
+	return v.fleet.StepIn(w.Worktree, "take in "+source+", and resolve the conflicts", "git discern update")
 }
 
 func (v *view) advisePush(ctx context.Context, r *Row) string {
@@ -143,7 +119,7 @@ func (v *view) advisePush(ctx context.Context, r *Row) string {
 		return fmt.Sprintf("Push %s, which was rewritten: git push --force-with-lease=%s %s %s",
 			r.Name, text.ShellQuote(r.Branch+":"+string(was)), text.ShellQuote(remote), branch)
 	}
-	return v.at(r.Task.Worktree, "take in what others pushed to the branch", "git merge --no-edit "+text.ShellQuote(remote+"/"+r.Branch))
+	return v.fleet.StepIn(r.Task.Worktree, "take in what others pushed to the branch", "git merge --no-edit "+text.ShellQuote(remote+"/"+r.Branch))
 }
 
 // adviseOwner picks, of all that is to be done in the fleet, what comes first.

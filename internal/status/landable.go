@@ -54,7 +54,7 @@ func (v *view) beforeLanding(ready []*Row) string {
 	case !result.Is(v.trunkProblem, result.TrunkBehind):
 		return result.AsFailure(v.trunkProblem).NextAction
 	case len(checkouts) > 0:
-		return v.at(checkouts[0], "bring "+trunk.Name+" up to date, or nothing can land", "git merge --no-edit "+upstream)
+		return v.fleet.StepIn(checkouts[0], "bring "+trunk.Name+" up to date, or nothing can land", "git merge --no-edit "+upstream)
 	case trunk.Tip == trunk.Upstream.ID:
 		return "Bring " + trunk.Name + " up to date, or nothing can land: git branch --force " + text.ShellQuote(trunk.Name) + " " + upstream
 	default:
@@ -66,7 +66,7 @@ func (v *view) beforeLanding(ready []*Row) string {
 			return !slices.ContainsFunc(ready, func(r *Row) bool { return slices.Contains(r.ChangedPaths, path) })
 		})
 		if checkout.isTrunk() && len(inTheWay) > 0 {
-			return v.at(checkout.Task.Worktree, "commit or move "+text.Names(inTheWay)+", which a landing would overwrite. To see why", "git status")
+			return v.fleet.StepIn(checkout.Task.Worktree, "commit or move "+text.Names(inTheWay)+", which a landing would overwrite. To see why", "git status")
 		}
 	}
 	return ""

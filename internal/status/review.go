@@ -114,7 +114,7 @@ func (v *view) closeReview(ctx context.Context, row *Row, r *result.Result) {
 	case row.Operation != "" || row.Branch == "":
 		r.NextAction = row.NextAction
 	case situation == red || situation == rejected && row.Trunk.Behind == 0:
-		r.NextAction = v.at(row.Task.Worktree, "mend that and commit it, then run", "git discern done")
+		r.NextAction = v.fleet.StepIn(row.Task.Worktree, "mend that and commit it, then run", "git discern done")
 	case v.byPullRequest() || !slices.Contains([]Situation{ungated, unreviewed, landable}, situation):
 		r.NextAction = v.advise(ctx, &ofCommit)
 	default:

@@ -144,6 +144,9 @@ func (v *view) needsReview(r *Row) bool {
 func (v *view) rejectionOf(w *worktree.Work) string {
 	if last := setback.Of(w.Admin, w.Commit); last.IsRejection() {
 		message, _, _ := strings.Cut(last.Message, "\n")
+		if w.Standing.Behind == 0 {
+			return message
+		}
 		return "merged with " + v.fleet.Trunk.Name + ", " + message
 	}
 	// A child that has caught up with the trunk has passed with its parent's commits.

@@ -97,3 +97,14 @@ func (c Children) Tell(landedIn git.ID) {
 		}
 	}
 }
+
+// BuiltOn names the task that w was started from, landed or not, or else the last that it carries.
+func (w *Work) BuiltOn() string {
+	switch {
+	case w.link != nil && !w.link.Gone:
+		return w.link.Branch
+	case len(w.Carried) > 0:
+		return w.Carried[len(w.Carried)-1].Of.Branch
+	}
+	return ""
+}

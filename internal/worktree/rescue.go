@@ -81,7 +81,7 @@ func (m *Manager) rescue(ctx context.Context, repo *git.Repo, u *unsavedWork, fo
 	// A branch that stays may need a submodule's commit for longer than 30 days.
 	first := savedRef(u.name, time.Now(), !force && !u.innerIsPinned)
 	for i, each := range u.keepsakes(repo) {
-		saved := Saved{Ref: first, Holds: each.holds, isTask: each.kind == "" && (u.files == nil || len(u.files.locals) == 0)}
+		saved := Saved{Ref: first, Holds: each.holds}
 		if i > 0 {
 			saved.Ref = fmt.Sprintf("%s-%s-%d", first, each.kind, i)
 		}
@@ -100,7 +100,7 @@ func (m *Manager) rescue(ctx context.Context, repo *git.Repo, u *unsavedWork, fo
 		}
 		saved.Expires, _ = expiryOf(saved.Ref)
 		m.Saved = append(m.Saved, saved)
-		m.hint("Saved from %s, as %s: %s.", u.name, saved.Ref, saved.Holds)
+		m.hint("Saved from %s: %s. %s", u.name, saved.Holds, u.howToRestore(saved.Ref, each.kind))
 	}
 	if len(u.leftOut) > 0 {
 		m.hint("Too large to save from %s, and matched by gate.unread or rewritten by a command: %s.", u.name, text.Names(u.leftOut))

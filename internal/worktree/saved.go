@@ -27,18 +27,18 @@ type Saved struct {
 	Holds string `json:"holds"`
 	// Expires is when prune may delete the ref. It is zero for one that stays.
 	Expires time.Time `json:"expires,omitzero"`
-
-	// isTask says that the commit is the task as it was, with no ignored file in it.
-	isTask bool
 }
 
-// HowToRestore advises starting from the ref only where that would not put an
-// ignored file, such as .env, on a branch.
-func (s Saved) HowToRestore() string {
-	if s.isTask {
-		return "To take it up again: git discern start --from " + s.Ref
+// howToRestore overwrites nothing. It advises starting from the ref only where
+// that would not put an ignored file, such as .env, on a branch.
+func (u *unsavedWork) howToRestore(ref, kind string) string {
+	switch {
+	case kind != "":
+		return "To see it: git show " + ref
+	case u.files != nil && len(u.files.locals) > 0:
+		return "To print a file: git show " + text.ShellQuote(ref+":"+u.files.locals[0].Path)
 	}
-	return "To get a file back: git restore --source " + s.Ref + " -- PATH"
+	return "To take it up again: git discern start --from " + ref
 }
 
 func savedRef(name string, now time.Time, expires bool) string {

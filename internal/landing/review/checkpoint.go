@@ -79,6 +79,11 @@ func (r *Rules) checkpointFlags(ctx context.Context, changes []Change) ([][]Flag
 			return nil, err
 		}
 	}
+	for ofOneChange := range slices.Chunk(watches, len(r.checkpoints)) {
+		for _, w := range ofOneChange {
+			w.leaveEditsTo(ofOneChange)
+		}
+	}
 	for _, w := range watches {
 		if len(w.places) > 0 {
 			flags[w.change] = append(flags[w.change], w.flag())
@@ -135,6 +140,41 @@ func (w *watch) read(line git.ChangedLine) {
 		shown := strings.TrimSpace(string(line.Text[:min(len(line.Text), mostLineBytes)]))
 		w.places = append(w.places, Place{Path: line.Path, Line: line.Number, Text: mark + " " + shown})
 	}
+}
+
+// leaveEditsTo forgets a removed line that only had something put into it, as
+// when test( becomes test.skip(, if another checkpoint asks about the new line.
+func (w *watch) leaveEditsTo(others []*watch) {
+	if len(w.places) == mostPlaces {
+		return // There may be more, which were not kept.
+	}
+	for _, other := range others {
+		for _, place := range other.places {
+			now, isAdded := strings.CutPrefix(place.Text, "+ ")
+			if other == w || !isAdded || !slices.ContainsFunc(w.Removes, func(e *regexp.Regexp) bool { return e.MatchString(now) }) {
+				continue
+			}
+			at := slices.IndexFunc(w.places, func(removed Place) bool {
+				was, isRemoved := strings.CutPrefix(removed.Text, "- ")
+				return isRemoved && removed.Path == place.Path && isOneInsertion(was, now)
+			})
+			if at >= 0 {
+				w.places = slices.Concat(w.places[:at], w.places[at+1:])
+			}
+		}
+	}
+}
+
+// isOneInsertion reports whether now is was with some text put in at one place.
+func isOneInsertion(was, now string) bool {
+	if len(now) <= len(was) {
+		return false
+	}
+	same := 0
+	for same < len(was) && was[same] == now[same] {
+		same++
+	}
+	return strings.HasSuffix(now, was[same:])
 }
 
 func (w *watch) flag() Flag {

@@ -17,7 +17,7 @@ var testStyles = []testStyle{
 	{"go", `["*_test.go"]`, `\.Skip(f|Now)?\(|^//go:build`, `^func (Test|Fuzz|Example)`},
 	{
 		"node", `["*.test.*", "*.spec.*", "__tests__/", "test/", "tests/"]`,
-		`\.(skip|skipIf|only|todo|fixme)\b|\b(xit|xtest|xdescribe|fit|fdescribe)\(|\b(skip|only|todo): *true`, `^\s*(it|test)(\.\w+)*\(`,
+		`\.(skip|skipIf|only|todo|fixme)\b|\b(xit|xtest|xdescribe|fit|fdescribe)\(|\b(skip|only|todo): *true`, `^\s*[xf]?(it|test)(\.\w+)*\(`,
 	},
 	{"rust", `["*.rs"]`, `#\[(cfg_attr\(.*)?ignore\b`, `#\[(\w+::)?test\b`},
 	{

@@ -20,6 +20,8 @@ type Entry struct {
 	Branch string `json:"branch"`
 	// Path is the worktree that it had, if any.
 	Path string `json:"path,omitempty"`
+	// Parent is the task that it was started from or carried, if any.
+	Parent string `json:"parent,omitempty"`
 	// Head is the branch's commit. It took the trunk from Previous to Commit.
 	Head     git.ID `json:"head"`
 	Previous git.ID `json:"previous"`

@@ -1,0 +1,94 @@
+package landing
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/worktree/journal"
+)
+
+// adviseUpdate has a branch take in the trunk, and then do what is left.
+func (l *lander) adviseUpdate(b *branch, then string) string {
+	w, source := l.fleet.FirstToUpdate(b.work, l.data.Landed...)
+	return l.fleet.StepIn(w.Worktree, "take in "+source+", and "+then, "git discern update")
+}
+
+// adviseRed names update only if there is something to merge.
+func (l *lander) adviseRed(ctx context.Context, b *branch) string {
+	if hasTrunk, _ := l.project.Repo.Contains(ctx, b.Commit, l.tip); hasTrunk {
+		return l.fleet.StepIn(b.work.Worktree, "mend what failed and commit, then run", "git discern done")
+	}
+	return l.adviseUpdate(b, "mend what then fails")
+}
+
+// adviseEach has a line for each branch, but for those that only wait for another.
+func adviseEach(rejected []Rejection) string {
+	var lines []string
+	for _, each := range rejected {
+		switch advice := each.failure.NextAction; {
+		case each.Reason == result.ContainsRejected:
+		case strings.HasPrefix(advice, "In "):
+			lines = append(lines, advice)
+		default:
+			lines = append(lines, "For "+each.Branch+": "+advice)
+		}
+	}
+	return strings.Join(slices.Compact(lines), "\n")
+}
+
+// wayAround is the advice when something that came later depends on the steps.
+// It names the newest of the landings that most likely do.
+func (u *undoer) wayAround(ctx context.Context) string {
+	standing := u.standing()
+	later := standing[slices.Index(standing, u.steps[len(u.steps)-1])+1:]
+	if len(later) == 0 {
+		return "Take the change back by hand, in a task: git discern start NAME"
+	}
+	likely, why := descendants(u.steps, later), "What landed since (%s) was built on it, so"
+	if len(likely) == 0 {
+		likely, why = u.sharingFiles(ctx, later), "What landed since (%s) changes the same files, so"
+	}
+	if len(likely) == 0 {
+		likely, why = later, "If what landed since (%s) builds on it,"
+	}
+	names := newestFirst(likely)
+	return fmt.Sprintf(why, text.Names(names)) + " undo that first: git discern undo " + text.ShellQuote(names[0])
+}
+
+// descendants are those of later that were stacked on the steps, at any height.
+func descendants(steps, later []journal.Entry) (found []journal.Entry) {
+	family := branchesOf(steps)
+	for _, entry := range later {
+		if slices.Contains(family, entry.Parent) {
+			found, family = append(found, entry), append(family, entry.Branch)
+		}
+	}
+	return found
+}
+
+// sharingFiles finds none if Git fails, which only makes the advice vaguer.
+func (u *undoer) sharingFiles(ctx context.Context, later []journal.Entry) (found []journal.Entry) {
+	var spans []git.Span
+	for _, entry := range slices.Concat(later, u.steps) {
+		spans = append(spans, git.Span{From: entry.Previous, To: entry.Commit})
+	}
+	files, err := u.project.Repo.FileChanges(ctx, spans)
+	if err != nil {
+		return nil
+	}
+	undone := map[string]bool{}
+	for _, path := range git.PathsOf(slices.Concat(files[len(later):]...)) {
+		undone[path] = true
+	}
+	for i, entry := range later {
+		if slices.ContainsFunc(git.PathsOf(files[i]), func(path string) bool { return undone[path] }) {
+			found = append(found, entry)
+		}
+	}
+	return found
+}
