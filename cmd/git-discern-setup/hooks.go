@@ -55,17 +55,17 @@ func installHooks(ctx context.Context, names []string, dryRun bool) (reply cli.R
 	if err != nil {
 		return reply, err
 	}
-	survey, err := githooks.Inspect(ctx, repo)
+	inventory, err := githooks.Inspect(ctx, repo)
 	if err != nil {
 		return reply, err
 	}
-	for _, slot := range survey.Slots {
+	for _, slot := range inventory.Slots {
 		if slot.State == githooks.Outdated {
 			names = append(slices.Clip(names), slot.Name)
 		}
 	}
-	slots := survey.Named(names)
-	plan, err := survey.InstallPlan(slots)
+	slots := inventory.Named(names)
+	plan, err := inventory.InstallPlan(slots)
 	if err == nil {
 		err = plan.Run(ctx, dryRun)
 	}
@@ -80,7 +80,7 @@ func installHooks(ctx context.Context, names []string, dryRun bool) (reply cli.R
 	reply.Result = result.Result{Message: strings.Join(lines, "\n"), Data: data}
 	if dryRun {
 		reply.Message, reply.Body = "Dry run: nothing was written.", func(page *render.Page) { page.DryRun(data.Plan) }
-	} else if survey.IsPerWorktree && len(plan) > 0 {
+	} else if inventory.IsPerWorktree && len(plan) > 0 {
 		reply.Hints = []string{"core.hooksPath is relative, so each worktree has its own hooks. Commit these to have them in the others."}
 	}
 	return reply, nil

@@ -141,7 +141,7 @@ func (l *lander) inspect(ctx context.Context, branches []*branch) (map[*worktree
 		worktrees[i], _ = l.fleet.At(b.Path)
 		worktrees[i].Branch, worktrees[i].Commit = b.Name, b.Commit
 	}
-	works, err := l.fleet.Survey(ctx, worktrees)
+	works, err := l.fleet.CompareWithTrunk(ctx, worktrees)
 	if err != nil {
 		return nil, err
 	}

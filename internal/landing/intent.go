@@ -60,7 +60,7 @@ func (l *lander) noteLanded(ctx context.Context, branches []*branch) error {
 	}
 	for _, b := range branches {
 		l.data.Landed = append(l.data.Landed, b.Name)
-		l.fleet.ChildrenOf(ctx, b.Name, b.Commit).Tell(l.tip)
+		l.fleet.ChildrenOf(ctx, b.Name, b.Commit).RecordParentEnd(l.tip)
 	}
 	l.intent.Landed = append(l.intent.Landed, branches...)
 	return l.saveIntent()

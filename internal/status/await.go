@@ -115,7 +115,7 @@ func (w *waiter) check(ctx context.Context) (over bool, err error) {
 	if task.Path == "" && task.Commit == "" {
 		return true, w.explainAbsence(ctx, fleet)
 	}
-	v, err := look(ctx, fleet, []git.Worktree{task})
+	v, err := newView(ctx, fleet, []git.Worktree{task})
 	if err != nil {
 		return false, err
 	}

@@ -42,7 +42,7 @@ func Review(ctx context.Context, p *project.Project, name string, withDiff bool)
 	if err = cmp.Or(err, fleet.Trunk.Need(), needTask(fleet, w, "review")); err != nil {
 		return result.Result{}, nil, err
 	}
-	v, err := look(ctx, fleet, []git.Worktree{w})
+	v, err := newView(ctx, fleet, []git.Worktree{w})
 	if err != nil {
 		return result.Result{}, nil, err
 	}

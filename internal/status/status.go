@@ -48,7 +48,7 @@ func Report(ctx context.Context, p *project.Project, request Request) (result.Re
 	if all {
 		shown = fleet.All
 	}
-	v, err := look(ctx, fleet, shown)
+	v, err := newView(ctx, fleet, shown)
 	if err != nil {
 		return result.Result{}, nil, err
 	}

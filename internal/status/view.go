@@ -27,8 +27,8 @@ type view struct {
 	flagsProblem error
 }
 
-// look inspects the worktrees, and gives each row its state and its advice.
-func look(ctx context.Context, fleet *worktree.Fleet, worktrees []git.Worktree) (v *view, err error) {
+// newView inspects the worktrees, and gives each row its state and its advice.
+func newView(ctx context.Context, fleet *worktree.Fleet, worktrees []git.Worktree) (v *view, err error) {
 	v = &view{fleet: fleet}
 	if v.rules, err = review.RulesAt(ctx, fleet.Project, fleet.Trunk.Tip); err != nil {
 		return nil, err

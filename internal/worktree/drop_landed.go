@@ -30,7 +30,7 @@ func (m *Manager) DropLanded(ctx context.Context, p *project.Project) (*DroppedL
 	if err != nil {
 		return nil, err
 	}
-	works, err := fleet.Survey(ctx, slices.DeleteFunc(slices.Clone(fleet.All), func(w git.Worktree) bool { return w.Main || IsScratch(w) }))
+	works, err := fleet.CompareWithTrunk(ctx, slices.DeleteFunc(slices.Clone(fleet.All), func(w git.Worktree) bool { return w.Main || IsScratch(w) }))
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -12,12 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -75,7 +73,7 @@ func planIncludes(ctx context.Context, fleet *Fleet, repo *git.Repo, state *read
 			if err != nil {
 				break
 			}
-			state.Copied[path] = ctimeOf(to)
+			state.Copied[path] = digests.Lstat(to).Ctime
 		}
 		return errors.Join(err, folders.finish(), state.write(repo.Admin))
 	}}}, nil
@@ -126,27 +124,13 @@ func copyFile(from, to string, transfer func(to, from *os.File) error) error {
 	return errors.Join(err, copied.Close())
 }
 
-func ctimeOf(path string) int64 {
-	var stat unix.Stat_t
-	if unix.Lstat(path, &stat) != nil {
-		return -1
+// sameContent compares symlinks by their targets. It is false for files that cannot be read.
+func sameContent(a, b string) bool {
+	targetOfA, _ := os.Readlink(a)
+	if targetOfB, _ := os.Readlink(b); targetOfA != "" || targetOfB != "" {
+		return targetOfA == targetOfB
 	}
-	return stat.Ctim.Nano()
-}
-
-// contentOf is equal for equal files, and for no two that cannot be read.
-func contentOf(path string) string {
-	if target, err := os.Readlink(path); err == nil {
-		return "link to " + target
-	}
-	digest := sha256.New()
-	file, err := os.Open(path)
-	if err == nil {
-		defer file.Close()
-		_, err = io.Copy(digest, file)
-	}
-	if err != nil {
-		return "unreadable " + path
-	}
-	return string(digest.Sum(nil))
+	var memo digests.Memo
+	digest := memo.File(a)
+	return digest != "" && digest == memo.File(b)
 }

@@ -20,7 +20,7 @@ const (
 // a squash or a rebase, and whatever it has done to those lines since.
 func (f *Fleet) IsLanded(ctx context.Context, commit git.ID) (bool, error) {
 	repo := f.Project.Repo
-	s := &survey{Fleet: f, landings: journal.Read(repo.Admin)}
+	s := &comparison{Fleet: f, landings: journal.Read(repo.Admin)}
 	for _, tip := range slices.Compact([]git.ID{f.Trunk.Local, f.Trunk.Upstream.ID}) {
 		if tip == "" {
 			continue
@@ -46,7 +46,7 @@ func (f *Fleet) IsLanded(ctx context.Context, commit git.ID) (bool, error) {
 
 // findLanded marks the work whose changes tip has under other commits. That is
 // so if merging it into tip, or into a commit on the way there, changes nothing.
-func (s *survey) findLanded(ctx context.Context, view *git.Repo, tip git.ID, works []*Work) error {
+func (s *comparison) findLanded(ctx context.Context, view *git.Repo, tip git.ID, works []*Work) error {
 	var open []*Work
 	var pairs []git.Pair
 	for _, w := range works {

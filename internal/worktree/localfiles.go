@@ -59,7 +59,7 @@ func findLocalFiles(repo *git.Repo, ignored *local.Files, home string) []localFi
 			return false
 		}
 		return copied[path] == file.Stamp.Ctime ||
-			stamp.Size == file.Stamp.Size && contentOf(original) == contentOf(filepath.Join(repo.Root, path))
+			stamp.Size == file.Stamp.Size && sameContent(original, filepath.Join(repo.Root, path))
 	})
 	return slices.SortedFunc(maps.Values(found), func(a, b localFile) int { return strings.Compare(a.Path, b.Path) })
 }

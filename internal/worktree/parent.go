@@ -34,8 +34,8 @@ func (link *parentLink) save(admin adminstate.Dirs) error {
 	return record.Write(admin.Path(adminstate.Parent), link)
 }
 
-// took notes one more of the parent's tips.
-func (link *parentLink) took(commit git.ID) {
+// addTip notes one more of the parent's tips.
+func (link *parentLink) addTip(commit git.ID) {
 	const mostTips = 100
 	if commit != "" && !slices.Contains(link.Commits, commit) {
 		link.Commits = append(link.Commits[max(len(link.Commits)-mostTips+1, 0):], commit)
@@ -82,15 +82,15 @@ func (f *Fleet) ChildrenOf(ctx context.Context, branch string, head git.ID) Chil
 		f.forgetGivenUp(ctx, link, head)
 		// The child may have merged more of its parent by hand.
 		fork, _ := f.Project.Repo.MergeBase(ctx, w.Commit, head)
-		link.took(fork)
+		link.addTip(fork)
 		children[w.Admin] = link
 	}
 	return children
 }
 
-// Tell notes that the parent has landed in a commit of the trunk, or with "" that
+// RecordParentEnd notes that the parent has landed in a commit of the trunk, or with "" that
 // it was dropped. A child that is not told still sees what the trunk has of it.
-func (c Children) Tell(landedIn git.ID) {
+func (c Children) RecordParentEnd(landedIn git.ID) {
 	for admin, link := range c {
 		if link.LandedIn, link.Gone = landedIn, landedIn == ""; isDir(admin.Worktree) {
 			_ = link.save(admin)

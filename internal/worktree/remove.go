@@ -57,7 +57,7 @@ func (m *Manager) Drop(ctx context.Context, p *project.Project, name string, for
 		return landed, err
 	}})
 	if err == nil && !m.DryRun {
-		children.Tell(landedIn)
+		children.RecordParentEnd(landedIn)
 	}
 	return dropped, err
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 )
 
-// A keepsake is one part of the unsavedWork, and gets one ref.
-type keepsake struct {
+// A refToSave is one part of the unsavedWork, and gets one ref.
+type refToSave struct {
 	// kind ends the name of each ref but the first.
 	kind  string
 	holds string
@@ -25,8 +25,8 @@ type keepsake struct {
 	commit func(context.Context) (git.ID, error)
 }
 
-// keepsakes is empty if nothing would be lost.
-func (u *unsavedWork) keepsakes(repo *git.Repo) (all []keepsake) {
+// refsToSave is empty if nothing would be lost.
+func (u *unsavedWork) refsToSave(repo *git.Repo) (all []refToSave) {
 	given := func(id git.ID) func(context.Context) (git.ID, error) {
 		return func(context.Context) (git.ID, error) { return id, nil }
 	}
@@ -36,29 +36,29 @@ func (u *unsavedWork) keepsakes(repo *git.Repo) (all []keepsake) {
 	}
 	switch {
 	case u.files != nil && u.files.holds() != "":
-		all = append(all, keepsake{"", strings.Join(append(holds, u.files.holds()), " and "), repo, u.files.commit})
+		all = append(all, refToSave{"", strings.Join(append(holds, u.files.holds()), " and "), repo, u.files.commit})
 	case u.vanished != nil:
-		all = append(all, keepsake{"", strings.Join(append(holds, "what was staged"), " and "), repo, u.commitStaged})
+		all = append(all, refToSave{"", strings.Join(append(holds, "what was staged"), " and "), repo, u.commitStaged})
 	case u.headIsUnreached:
-		all = append(all, keepsake{"", holds[0], repo, given(u.head)})
+		all = append(all, refToSave{"", holds[0], repo, given(u.head)})
 	}
 	if len(u.formerTips) > 0 {
-		all = append(all, keepsake{"reflog", "commits that only its reflog had", repo, func(ctx context.Context) (git.ID, error) {
+		all = append(all, refToSave{"reflog", "commits that only its reflog had", repo, func(ctx context.Context) (git.ID, error) {
 			return gather(ctx, repo, u.formerTips)
 		}})
 	}
 	for _, stash := range u.autostashes {
-		all = append(all, keepsake{"autostash", "an autostash", repo, given(stash)})
+		all = append(all, refToSave{"autostash", "an autostash", repo, given(stash)})
 	}
 	for _, dir := range slices.Sorted(maps.Keys(u.inner)) {
 		for _, tip := range u.inner[dir] {
-			all = append(all, keepsake{"submodule", "submodule commits", repo.AtGitDir(dir), given(tip)})
+			all = append(all, refToSave{"submodule", "submodule commits", repo.AtGitDir(dir), given(tip)})
 		}
 	}
 	for c := range u.files.all() {
 		if c != u.files && c.holds() != "" {
 			path, _ := filepath.Rel(u.files.repo.Root, c.repo.Root)
-			all = append(all, keepsake{"submodule", c.holds() + " in the submodule " + path, c.repo, c.commit})
+			all = append(all, refToSave{"submodule", c.holds() + " in the submodule " + path, c.repo, c.commit})
 		}
 	}
 	return all
@@ -67,7 +67,7 @@ func (u *unsavedWork) keepsakes(repo *git.Repo) (all []keepsake) {
 // rescueSummary says what rescue would do, or is "" if that is nothing.
 func (u *unsavedWork) rescueSummary(repo *git.Repo) string {
 	var holds []string
-	for _, each := range u.keepsakes(repo) {
+	for _, each := range u.refsToSave(repo) {
 		holds = append(holds, each.holds)
 	}
 	if holds == nil {
@@ -80,7 +80,7 @@ func (u *unsavedWork) rescueSummary(repo *git.Repo) string {
 func (m *Manager) rescue(ctx context.Context, repo *git.Repo, u *unsavedWork, force bool) error {
 	// A branch that stays may need a submodule's commit for longer than 30 days.
 	first := savedRef(u.name, time.Now(), !force && !u.innerIsPinned)
-	for i, each := range u.keepsakes(repo) {
+	for i, each := range u.refsToSave(repo) {
 		saved := Saved{Ref: first, Holds: each.holds}
 		if i > 0 {
 			saved.Ref = fmt.Sprintf("%s-%s-%d", first, each.kind, i)

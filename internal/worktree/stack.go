@@ -11,7 +11,7 @@ import (
 
 // findRelatives sorts the commits that w has from other tasks into those that
 // have landed, and those that it carries.
-func (s *survey) findRelatives(ctx context.Context, w *Work) (err error) {
+func (s *comparison) findRelatives(ctx context.Context, w *Work) (err error) {
 	repo := s.Project.Repo
 	for _, landing := range s.landings {
 		// A task whose own landing was undone may land anew.
@@ -28,7 +28,7 @@ func (s *survey) findRelatives(ctx context.Context, w *Work) (err error) {
 		if other.Commit == w.Commit || !w.Standing.Own[other.Commit] || other.Branch == s.Trunk.Name || !s.madeCommits(ctx, other.Branch) {
 			continue
 		}
-		w.take(other, other.Landed, other.Commit)
+		w.addCarried(other, other.Landed, other.Commit)
 		if err := s.followParents(ctx, w, other); err != nil {
 			return err
 		}
@@ -48,13 +48,13 @@ func (s *survey) findRelatives(ctx context.Context, w *Work) (err error) {
 }
 
 // followParents goes up from child, and notes what w has of each task on the way.
-func (s *survey) followParents(ctx context.Context, w, child *Work) error {
+func (s *comparison) followParents(ctx context.Context, w, child *Work) error {
 	for seen := map[*Work]bool{w: true}; child.link != nil; {
 		link, parent := child.link, s.onBranch(child.link.Branch)
 		tips := slices.Clone(link.Commits)
 		switch {
 		case link.LandedIn != "" && s.TrunkHas(ctx, link.LandedIn):
-			w.take(nil, true, tips...)
+			w.addCarried(nil, true, tips...)
 			return nil
 		case parent == nil || link.Gone:
 			// With the branch gone, only what the trunk is seen to have is left out.
@@ -64,7 +64,7 @@ func (s *survey) followParents(ctx context.Context, w, child *Work) error {
 			}
 			landed, err := s.IsLanded(ctx, tips[len(tips)-1])
 			if landed {
-				w.take(nil, true, tips...)
+				w.addCarried(nil, true, tips...)
 			}
 			return err
 		case seen[parent]:
@@ -78,7 +78,7 @@ func (s *survey) followParents(ctx context.Context, w, child *Work) error {
 			}
 			tips = append(tips, fork)
 		}
-		if w.take(parent, parent.Landed, tips...); parent.Landed {
+		if w.addCarried(parent, parent.Landed, tips...); parent.Landed {
 			return nil
 		}
 		if child == w && parent.Standing.Ahead > 0 {
@@ -89,8 +89,8 @@ func (s *survey) followParents(ctx context.Context, w, child *Work) error {
 	return nil
 }
 
-// take notes that w holds some tips of another task.
-func (w *Work) take(of *Work, landed bool, tips ...git.ID) {
+// addCarried notes that w holds some tips of another task.
+func (w *Work) addCarried(of *Work, landed bool, tips ...git.ID) {
 	tips = slices.DeleteFunc(slices.Clone(tips), func(tip git.ID) bool { return !w.Standing.Own[tip] })
 	at := slices.IndexFunc(w.Carried, func(part Part) bool { return part.Of == of })
 	switch {
@@ -128,7 +128,7 @@ func (w *Work) orderPlainStack() bool {
 
 // orderParts finds the span of each part, leaves out those that have landed all
 // the same, and puts parents first.
-func (s *survey) orderParts(ctx context.Context, w *Work) error {
+func (s *comparison) orderParts(ctx context.Context, w *Work) error {
 	repo, depth := s.Project.Repo, map[*Work]int{}
 	for i := range w.Carried {
 		part := &w.Carried[i]

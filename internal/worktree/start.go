@@ -68,7 +68,7 @@ func (m *Manager) Start(ctx context.Context, p *project.Project, request StartRe
 		return nil, err
 	}
 	own := filepath.Join(p.Repo.Root, config.FileName)
-	if err == nil && !p.Repo.IsLinked() && p.HasUncommittedConfig(ctx) && contentOf(own) != contentOf(filepath.Join(s.Path, config.FileName)) {
+	if err == nil && !p.Repo.IsLinked() && p.HasUncommittedConfig(ctx) && !sameContent(own, filepath.Join(s.Path, config.FileName)) {
 		m.hint("%s is not committed as it stands, so this task does not have it. %s", own, project.ShareConfig)
 	}
 	return s, err

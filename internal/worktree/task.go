@@ -37,12 +37,12 @@ func (f *Fleet) Tasks(ctx context.Context, worktrees []git.Worktree) ([]*Task, e
 
 // TasksAnd is Tasks, and calls readMore with their commits' work while the files are still being scanned.
 func (f *Fleet) TasksAnd(ctx context.Context, worktrees []git.Worktree, readMore func([]*Work) error) ([]*Task, error) {
-	s := &survey{Fleet: f}
+	s := &comparison{Fleet: f}
 	works, err := s.add(ctx, slices.DeleteFunc(slices.Clone(worktrees), func(w git.Worktree) bool { return w.Bare || IsScratch(w) }))
 	if err != nil {
 		return nil, err
 	}
-	surveyed := parallel.Start(func() (struct{}, error) {
+	compared := parallel.Start(func() (struct{}, error) {
 		if err := s.complete(ctx, works); err != nil {
 			return struct{}{}, err
 		}
@@ -58,8 +58,8 @@ func (f *Fleet) TasksAnd(ctx context.Context, worktrees []git.Worktree, readMore
 		tasks[i].Problem = err // One broken worktree must not hide the others.
 		return ctx.Err()
 	})
-	if _, surveyErr := surveyed(); cmp.Or(err, surveyErr) != nil {
-		return nil, cmp.Or(err, surveyErr)
+	if _, compareErr := compared(); cmp.Or(err, compareErr) != nil {
+		return nil, cmp.Or(err, compareErr)
 	}
 	for _, t := range tasks {
 		hasReceipt := t.Snapshot != nil && t.WhyStale == ""

@@ -93,7 +93,7 @@ func (m *Manager) Update(ctx context.Context, p *project.Project, rebase bool) (
 
 // findSource picks the parent for as long as that has work to land, and then the trunk.
 func (u *updater) findSource(ctx context.Context) error {
-	works, err := u.fleet.Survey(ctx, []git.Worktree{u.fleet.Here()})
+	works, err := u.fleet.CompareWithTrunk(ctx, []git.Worktree{u.fleet.Here()})
 	if err != nil {
 		return err
 	}
@@ -203,7 +203,7 @@ func (u *updater) step(summary string, changes []git.Change, move func(context.C
 			defer held.Release()
 			// The parent's tip is noted first, since the user may be the one to finish.
 			if link := u.work.link; u.work.Parent != nil {
-				link.took(u.source)
+				link.addTip(u.source)
 				if err := link.save(u.work.Admin); err != nil {
 					return err
 				}

@@ -70,17 +70,17 @@ func (w *Work) CarriedBranches() (branches []string) {
 	return branches
 }
 
-// A survey is the work that was asked about, and all that it builds on.
-type survey struct {
+// A comparison is the work that was asked about, and all that it builds on.
+type comparison struct {
 	*Fleet
 	all      []*Work
 	landings []journal.Entry
 }
 
-// Survey compares worktrees with the trunk, in a number of processes that does
+// CompareWithTrunk compares worktrees with the trunk, in a number of processes that does
 // not grow with theirs. A branch with no worktree has an empty path. It writes nothing.
-func (f *Fleet) Survey(ctx context.Context, worktrees []git.Worktree) ([]*Work, error) {
-	s := &survey{Fleet: f}
+func (f *Fleet) CompareWithTrunk(ctx context.Context, worktrees []git.Worktree) ([]*Work, error) {
+	s := &comparison{Fleet: f}
 	asked, err := s.add(ctx, worktrees)
 	if err != nil {
 		return nil, err
@@ -89,7 +89,7 @@ func (f *Fleet) Survey(ctx context.Context, worktrees []git.Worktree) ([]*Work, 
 }
 
 // add finds the standing of more worktrees.
-func (s *survey) add(ctx context.Context, worktrees []git.Worktree) (added []*Work, err error) {
+func (s *comparison) add(ctx context.Context, worktrees []git.Worktree) (added []*Work, err error) {
 	var commits []git.ID
 	for _, w := range worktrees {
 		added, commits = append(added, &Work{Worktree: w, link: readParent(w.Admin)}), append(commits, w.Commit)
@@ -108,7 +108,7 @@ func (s *survey) add(ctx context.Context, worktrees []git.Worktree) (added []*Wo
 }
 
 // complete fills in all that follows from the standings.
-func (s *survey) complete(ctx context.Context, asked []*Work) (err error) {
+func (s *comparison) complete(ctx context.Context, asked []*Work) (err error) {
 	if s.Trunk.Tip == "" {
 		return nil
 	}
@@ -147,7 +147,7 @@ func (s *survey) complete(ctx context.Context, asked []*Work) (err error) {
 	return cmp.Or(ctx.Err(), err)
 }
 
-func (s *survey) onBranch(branch string) *Work {
+func (s *comparison) onBranch(branch string) *Work {
 	if at := slices.IndexFunc(s.all, func(w *Work) bool { return w.Branch == branch }); at >= 0 {
 		return s.all[at]
 	}
@@ -155,7 +155,7 @@ func (s *survey) onBranch(branch string) *Work {
 }
 
 // unknownRelatives lists the parents of some work, and the tasks whose tips it holds.
-func (s *survey) unknownRelatives(ctx context.Context, works []*Work) (relatives []git.Worktree, err error) {
+func (s *comparison) unknownRelatives(ctx context.Context, works []*Work) (relatives []git.Worktree, err error) {
 	isNew := func(branch string) bool {
 		return branch != "" && s.onBranch(branch) == nil && !slices.ContainsFunc(relatives, func(w git.Worktree) bool { return w.Branch == branch })
 	}
@@ -185,7 +185,7 @@ func (s *survey) unknownRelatives(ctx context.Context, works []*Work) (relatives
 }
 
 // findConflicts asks for another merge only where the plain one may be wrong.
-func (s *survey) findConflicts(ctx context.Context, w *Work) error {
+func (s *comparison) findConflicts(ctx context.Context, w *Work) error {
 	if w.trial == nil || w.Landed || len(w.trial.Conflicts)+len(w.Absorbed) == 0 {
 		return nil
 	}

@@ -49,7 +49,7 @@ func flagsOfHead(ctx context.Context, p *project.Project) ([]review.Flag, error)
 		return nil, err
 	}
 	rules, err := review.RulesAt(ctx, p, trunk.Tip)
-	if err != nil || rules.Spares(ctx, head, p.Config) {
+	if err != nil || rules.CannotHaveFlags(ctx, head, p.Config) {
 		return nil, err
 	}
 	base, err := p.Repo.MergeBase(ctx, trunk.Tip, head)

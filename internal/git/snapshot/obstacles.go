@@ -16,7 +16,7 @@ import (
 func (t *Tree) Obstacles(changes []git.Change) []string {
 	// Where the disk folds case, the readme that goes is also found under the name README.
 	spell := func(path string) string { return path }
-	if _, err := os.Lstat(filepath.Join(t.repo.Root, ".GIT")); err == nil {
+	if foldsCase(t.repo.Root) {
 		spell = strings.ToLower
 	}
 	going := map[string]bool{}

@@ -89,9 +89,9 @@ func Loosened(flags []Flag) (names []string) {
 	return names
 }
 
-// Spares reports, mostly without starting Git, that a commit with this config can
+// CannotHaveFlags reports, mostly without starting Git, that a commit with this config can
 // have no flag: there is no checkpoint, and its gate and signers are the trunk's.
-func (r *Rules) Spares(ctx context.Context, commit git.ID, c *config.Config) bool {
+func (r *Rules) CannotHaveFlags(ctx context.Context, commit git.ID, c *config.Config) bool {
 	return len(r.checkpoints) == 0 && !r.hasPackages && bytes.Equal(r.source, c.Source) && r.project.Objects.SameEntry(ctx, r.trunk, commit, r.signers)
 }
 

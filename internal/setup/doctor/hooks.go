@@ -16,15 +16,15 @@ import (
 
 // checkHooks takes an absent hook, or someone else's, for a choice.
 func checkHooks(ctx context.Context, check *Check, repo *git.Repo) error {
-	survey, err := githooks.Inspect(ctx, repo)
+	inventory, err := githooks.Inspect(ctx, repo)
 	if err != nil {
 		return err
 	}
 	var active []string
-	for _, slot := range survey.Slots {
+	for _, slot := range inventory.Slots {
 		if slot.State.IsOwn() {
 			active = append(active, slot.Name)
-			checkOwnHook(check, slot, survey.SavedPath)
+			checkOwnHook(check, slot, inventory.SavedPath)
 		} else if slot.State == githooks.Chained {
 			active = append(active, slot.Name+" (chained)")
 			checkChainedHook(check, slot)
@@ -32,15 +32,15 @@ func checkHooks(ctx context.Context, check *Check, repo *git.Repo) error {
 		active = append(active, checkConfigHooks(check, slot)...)
 	}
 	check.Summary = cmp.Or(strings.Join(active, ", "), "none; `git discern setup hooks` installs pre-push")
-	checkPushHook(check, survey)
-	for _, slot := range survey.Bypassed {
+	checkPushHook(check, inventory)
+	for _, slot := range inventory.Bypassed {
 		switch {
-		case survey.Named([]string{slot.Name})[0].IsActive():
-		case survey.Dir == "":
+		case inventory.Named([]string{slot.Name})[0].IsActive():
+		case inventory.Dir == "":
 			check.found(Problem, "See what set it with `git config --show-origin core.hooksPath`, and unset it there.",
 				"%s never runs, since core.hooksPath is empty", slot.Path)
 		default:
-			check.found(Problem, reinstall(slot), "%s never runs, since Git looks for hooks in %s", slot.Path, survey.Dir)
+			check.found(Problem, reinstall(slot), "%s never runs, since Git looks for hooks in %s", slot.Path, inventory.Dir)
 		}
 	}
 	return nil
@@ -64,15 +64,15 @@ func checkConfigHooks(check *Check, slot githooks.Slot) (labels []string) {
 }
 
 // checkPushHook finds a push that would go ungated, or without its large files.
-func checkPushHook(check *Check, survey *githooks.Survey) {
-	push := survey.Push()
+func checkPushHook(check *Check, inventory *githooks.Inventory) {
+	push := inventory.Push()
 	if starved := push.Starvation(); starved != nil {
 		check.found(Problem, starved.Fix(), "%s", starved)
 	}
-	if file := survey.LacksLFSUpload(); file != "" {
-		check.found(Problem, survey.HowToUpload(), "this repository uses Git LFS, and %s does not upload its objects", file)
+	if file := inventory.LacksLFSUpload(); file != "" {
+		check.found(Problem, inventory.HowToUpload(), "this repository uses Git LFS, and %s does not upload its objects", file)
 	}
-	if push.State == githooks.StockLFS && survey.SavedPath != "" && !slices.ContainsFunc(survey.Slots, githooks.Slot.IsActive) {
+	if push.State == githooks.StockLFS && inventory.SavedPath != "" && !slices.ContainsFunc(inventory.Slots, githooks.Slot.IsActive) {
 		check.found(Warning, reinstall(push), "Git LFS has written its own hook over %s, so pushes are not gated", push.Path)
 	}
 }

@@ -79,7 +79,7 @@ func (o owner) addition(hook Hook, root string, usesLFS bool) string {
 func (o owner) isScript() bool { return o.manager == husky || o.manager == noManager }
 
 // refuse explains how to run the hooks' commands from the hooks that are there.
-func (s *Survey) refuse(foreign []Slot) error {
+func (s *Inventory) refuse(foreign []Slot) error {
 	var names, files []string
 	var diagnostics []result.Diagnostic
 	for _, slot := range foreign {

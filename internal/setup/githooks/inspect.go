@@ -65,8 +65,8 @@ func (s Slot) RunsFromConfig() bool {
 // IsActive reports whether the event leads to the suite's command, or should.
 func (s Slot) IsActive() bool { return s.State.IsOwn() || s.State == Chained || s.RunsFromConfig() }
 
-// A Survey is a repository's hooks, as one worktree sees them.
-type Survey struct {
+// An Inventory is a repository's hooks, as one worktree sees them.
+type Inventory struct {
 	// Dir is the folder whose hooks Git runs. It is "" if core.hooksPath is empty.
 	Dir string
 	// IsPerWorktree says that core.hooksPath is relative to each worktree.
@@ -85,12 +85,12 @@ type Survey struct {
 }
 
 // Inspect looks at the hooks, and writes nothing.
-func Inspect(ctx context.Context, repo *git.Repo) (*Survey, error) {
+func Inspect(ctx context.Context, repo *git.Repo) (*Inventory, error) {
 	settings, err := repo.Settings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &Survey{repo: repo, usesLFS: usesLFS(repo, settings)}
+	s := &Inventory{repo: repo, usesLFS: usesLFS(repo, settings)}
 	if saved, _ := settings.Find(pathSetting); saved.Scope == "local" {
 		s.SavedPath = saved.Value
 	}
@@ -117,7 +117,7 @@ func Inspect(ctx context.Context, repo *git.Repo) (*Survey, error) {
 	return s, err
 }
 
-func (s *Survey) slotsIn(dir string) ([]Slot, error) {
+func (s *Inventory) slotsIn(dir string) ([]Slot, error) {
 	var slots []Slot
 	for _, hook := range All() {
 		if dir == "" {

@@ -72,7 +72,7 @@ func (s Slot) IsOverwrittenByLFS() bool {
 
 // LacksLFSUpload names the pre-push hook that runs the gate, if the repository
 // uses Git LFS and nothing uploads its objects.
-func (s *Survey) LacksLFSUpload() (file string) {
+func (s *Inventory) LacksLFSUpload() (file string) {
 	push := s.Push()
 	// lefthook uploads them by itself, and pre-commit runs the hook that it displaced.
 	uploads := push.owner.manager == lefthook || callsLFS(readScript(push.Path)) || callsLFS(readScript(push.owner.file)) ||
@@ -88,7 +88,7 @@ func (s *Survey) LacksLFSUpload() (file string) {
 }
 
 // HowToUpload is the fix for LacksLFSUpload.
-func (s *Survey) HowToUpload() string {
+func (s *Inventory) HowToUpload() string {
 	switch push := s.Push(); {
 	case push.State.IsOwn():
 		return "Run: git discern setup hooks pre-push"

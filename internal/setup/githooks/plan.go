@@ -16,12 +16,12 @@ import (
 )
 
 // Named returns the slots of the named hooks.
-func (s *Survey) Named(names []string) []Slot {
+func (s *Inventory) Named(names []string) []Slot {
 	return slices.DeleteFunc(slices.Clone(s.Slots), func(slot Slot) bool { return !slices.Contains(names, slot.Name) })
 }
 
 // InstallPlan fills the slots: all of them, or none if one is someone else's.
-func (s *Survey) InstallPlan(slots []Slot) (effect.Plan, error) {
+func (s *Inventory) InstallPlan(slots []Slot) (effect.Plan, error) {
 	slots = slices.DeleteFunc(slices.Clone(slots), func(slot Slot) bool { return slot.RunsFromConfig() && !slot.State.IsOwn() })
 	if len(slots) == 0 {
 		return nil, nil

@@ -44,7 +44,7 @@ func (s *Starvation) Fix() string {
 }
 
 // Push returns the slot of the pre-push hook.
-func (s *Survey) Push() Slot { return s.Named([]string{prePush})[0] }
+func (s *Inventory) Push() Slot { return s.Named([]string{prePush})[0] }
 
 // Starvation looks for one in a script that runs the gate. It knows the gate,
 // Git LFS, `while read` and `$(cat)` as readers, and does not follow other scripts.
