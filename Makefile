@@ -4,7 +4,10 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 MODULE  := github.com/git-discern/git-discern
 TOOLS   := $(notdir $(wildcard cmd/git-discern*))
-GOBUILD  = CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags urfave_cli_no_docs \
+# Inlining pays only in the loops over a tree's files. Elsewhere it just makes each tool larger.
+HOT     := base/pattern git git/snapshot gate/key
+INLINE  := -gcflags=all=-l -gcflags=std= $(HOT:%=-gcflags=$(MODULE)/internal/%=)
+GOBUILD  = CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags urfave_cli_no_docs $(INLINE) \
            -ldflags '-s -w -X $(MODULE)/internal/base/suite.version=$(VERSION)'
 
 .PHONY: build install uninstall packages docs demo test fuzz cover bench lint clean
