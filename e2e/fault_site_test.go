@@ -151,7 +151,10 @@ func (s *faultSite) expect(dir, command string, codes ...string) faultReply {
 func (s *faultSite) save() (restore func()) {
 	saved := s.t.TempDir()
 	s.sh(".", "cp -a . '"+saved+"'")
-	return func() { s.sh(".", "find . -mindepth 1 -delete; cp -a '"+saved+"'/. .") }
+	restore = func() { s.sh(".", "find . -mindepth 1 -delete; cp -a '"+saved+"'/. .") }
+	// A copy of a file that a command made is not known as that, so the run with no fault gets copies too.
+	restore()
+	return restore
 }
 
 // checkGit wants a sound repository in which nothing is locked. A current Git
