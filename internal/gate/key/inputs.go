@@ -72,8 +72,8 @@ func (in *Inputs) Overruled(patterns []string) (paths []string) {
 func (in *Inputs) Among(job *config.Job, paths []string, otherPackages ...string) (read []string) {
 	isNamed, isNeutral := matchesAny(append(ownFiles(job), job.Inputs)), matchesAny(in.neutralPaths)
 	for _, path := range paths {
-		byDefault := job.Inputs == nil && (seesNeutralPaths(job) || !isNeutral(path)) && isOfPackages(job, otherPackages, path)
-		if byDefault || isNamed(path) {
+		isUnnamed := isOfPackages(job, otherPackages, path) && (seesNeutralPaths(job) || !isNeutral(path))
+		if isUnnamed || isNamed(path) {
 			read = append(read, path)
 		}
 	}

@@ -77,12 +77,13 @@ func (in *Inputs) AddPackages(parts Parts, job *config.Job, dirs []string) {
 	parts[PartInputs] = Digest(f)
 }
 
-// isOfPackages reports whether a file is shared, or belongs to the job's package or one of the sorted others.
+// isOfPackages reports whether a file belongs to one of the sorted others or, for
+// a job with default inputs, is shared or of its own package.
 func isOfPackages(job *config.Job, others []string, file string) bool {
 	if job.Packages == nil {
-		return true
+		return job.Inputs == nil
 	}
 	owner := ownerOf(job.Packages, file)
 	_, isOther := slices.BinarySearch(others, owner)
-	return isOther || owner == shared || owner == job.ID.Package
+	return isOther || job.Inputs == nil && (owner == shared || owner == job.ID.Package)
 }

@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/workspace"
 )
 
 // A generator writes ignored files. Those are in no job's inputs, so its key stands for them.
@@ -32,13 +34,32 @@ func generatorsOfIgnoredFiles(s *Snapshot) (all []generator) {
 
 // withGenerators adds to a job's dependencies the generators whose ignored files it may read.
 func (g *graph) withGenerators(job *config.Job, needed []*config.Job) []*config.Job {
+	if len(g.generators) == 0 || job.Stage == config.Fix || job.PerFile {
+		return needed
+	}
+	var reached []string
+	if job.Packages != nil {
+		reached = append(g.packagesOf(job).Reaches(job.ID.Package), job.ID.Package, workspace.Root)
+	}
 	for _, each := range g.generators {
-		mayRead := job.Inputs == nil || slices.ContainsFunc(each.ignored, func(line string) bool { return overlaps(job.Inputs, line) })
-		if mayRead && job.Stage != config.Fix && !job.PerFile && !slices.Contains(needed, each.job) {
+		mayRead := job.Inputs == nil && each.writesWithin(job.Packages, reached) ||
+			job.Inputs != nil && slices.ContainsFunc(each.ignored, func(line string) bool { return overlaps(job.Inputs, line) })
+		if mayRead && !slices.Contains(needed, each.job) {
 			needed = append(slices.Clip(needed), each.job)
 		}
 	}
 	return needed
+}
+
+// writesWithin is false only for a package's generator that keeps to packages other than dirs.
+func (each generator) writesWithin(packages *config.Packages, dirs []string) bool {
+	if packages == nil || each.job.Packages == nil {
+		return true
+	}
+	return slices.ContainsFunc(pattern.Compile(each.ignored).Roots(), func(root string) bool {
+		owner := packages.Owner(path.Join(root, "any"))
+		return !packages.Has(owner) || slices.Contains(dirs, owner)
+	})
 }
 
 // overlaps reports whether inputs could select a file that a pattern does. It

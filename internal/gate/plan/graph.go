@@ -19,6 +19,8 @@ type graph struct {
 	builds      []*config.Job
 	// generators are those that write ignored files.
 	generators []generator
+	// passedOver has, for each job, the packages in which a ^ of its needs found no step.
+	passedOver map[config.JobID][]string
 	byID       map[config.JobID]*Node
 	nodes      []*Node
 	// trail has the jobs whose dependencies are being added.
@@ -28,7 +30,10 @@ type graph struct {
 }
 
 func newGraph(c *config.Config, goal Goal) *graph {
-	g := &graph{goal: goal, byName: map[string][]*config.Job{}, definitions: map[string]*config.Job{}, byID: map[config.JobID]*Node{}}
+	g := &graph{
+		goal: goal, byName: map[string][]*config.Job{}, definitions: map[string]*config.Job{},
+		passedOver: map[config.JobID][]string{}, byID: map[config.JobID]*Node{},
+	}
 	for _, job := range c.Jobs {
 		g.byName[job.Name()] = []*config.Job{job}
 		if job.Packages != nil {
@@ -73,7 +78,9 @@ func (g *graph) add(job *config.Job) *Node {
 	}
 	node := &Node{Job: job}
 	g.byID[job.ID], g.trail = node, append(g.trail, job)
-	for _, dependency := range g.withGenerators(job, g.dependencies(job)) {
+	needed := g.dependencies(job)
+	node.asked = len(needed)
+	for _, dependency := range g.withGenerators(job, needed) {
 		if g.err == nil {
 			node.Deps = append(node.Deps, g.add(dependency))
 		}

@@ -28,6 +28,7 @@ func (g *graph) packagesOf(job *config.Job) *workspace.Graph {
 // no step of that name, what that step would have needed takes its place.
 func (g *graph) neededInPackage(job *config.Job) (jobs []*config.Job) {
 	packages, seen := g.packagesOf(job), map[config.JobID]bool{}
+	var passedOver []string
 	var need func(name, dir string)
 	need = func(name, dir string) {
 		plain, isUpstream := strings.CutPrefix(name, config.Upstream)
@@ -43,6 +44,7 @@ func (g *graph) neededInPackage(job *config.Job) (jobs []*config.Job) {
 			for _, other := range packages.Needs(dir) {
 				need(plain, other)
 				if g.byName[config.JobID{Package: other, Name: plain}.String()] == nil {
+					passedOver = append(passedOver, other)
 					need(name, other)
 				}
 			}
@@ -59,6 +61,7 @@ func (g *graph) neededInPackage(job *config.Job) (jobs []*config.Job) {
 	for _, name := range job.Needs {
 		need(name, job.ID.Package)
 	}
+	g.passedOver[job.ID] = slices.DeleteFunc(passedOver, func(dir string) bool { return dir == job.ID.Package })
 	return jobs
 }
 
@@ -89,7 +92,7 @@ func (g *graph) findOtherPackages() error {
 			break
 		}
 		keyed[node] = pattern.NewSet(len(place))
-		for _, dep := range node.Deps {
+		for _, dep := range node.Deps[:node.asked] {
 			keyed[node].Add(keyed[dep])
 			keyed[node].Insert(place[dep.Job.ID.Package])
 		}
@@ -99,6 +102,10 @@ func (g *graph) findOtherPackages() error {
 				return hasJob && keyed[node].Next(at, at+1) == at
 			})
 		}
+		// What is used unbuilt has no step whose key could stand for it.
+		node.OtherPackages = append(node.OtherPackages, g.passedOver[node.Job.ID]...)
+		slices.Sort(node.OtherPackages)
+		node.OtherPackages = slices.Compact(node.OtherPackages)
 	}
 	return g.err
 }

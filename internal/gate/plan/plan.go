@@ -33,8 +33,10 @@ type Node struct {
 	// MeasureOnly marks a standard that the goal does not ask for. It is measured
 	// for the cache while its producer's output is at hand, and not reported.
 	MeasureOnly bool
-	// OtherPackages has those whose files are among the job's default inputs, beside its own package's.
+	// OtherPackages has those whose files are among the job's inputs, beside its own package's.
 	OtherPackages []string
+	// asked is how many of Deps, from the first, the config asks for. The rest are generators that it may read.
+	asked int
 	// isLinked says that Deps is whole.
 	isLinked bool
 
