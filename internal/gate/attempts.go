@@ -19,7 +19,7 @@ import (
 // runAttempts runs the job's commands until they pass, or its retries are spent.
 func (g *Gate) runAttempts(ctx context.Context, s *plan.Snapshot, o *Outcome) {
 	job := o.Node.Job
-	for g.attempt(ctx, s, o); o.Result.Red() && len(o.Attempts) <= job.Retries && ctx.Err() == nil; g.attempt(ctx, s, o) {
+	for g.attempt(ctx, s, o); o.Result.Red() && !o.spoiledCopy(s) && len(o.Attempts) <= job.Retries && ctx.Err() == nil; g.attempt(ctx, s, o) {
 		g.Executor.Progress.Note(fmt.Sprintf("%s. Trying again, as attempt %d of %d.", o.Summary, len(o.Attempts)+1, job.Retries+1))
 		o.lastAttempt().Duration = time.Since(o.lastAttempt().Started)
 		o.Attempts, o.Findings, o.Summary = append(o.Attempts, Attempt{Started: time.Now()}), nil, ""

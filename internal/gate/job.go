@@ -52,7 +52,7 @@ func (g *Gate) task(ctx context.Context, s *plan.Snapshot, node *plan.Node) runn
 
 // take enters how one of the job's tasks went.
 func (o *Outcome) take(report runner.Report) {
-	o.Result = report.Outcome
+	o.Result, o.wasCutShort = report.Outcome, report.WasCutShort
 	if report.Outcome.Red() {
 		o.Findings, o.Summary = append(o.Findings, report.Diagnostic), report.Diagnostic.Message
 	}

@@ -34,6 +34,8 @@ type Outcome struct {
 	// Detail is a few words for the step's line.
 	Detail string
 
+	// wasCutShort says that its last command did not reach its own exit.
+	wasCutShort bool
 	// window has the local files that were opened while it ran.
 	window *local.Window
 	// capture is what a run left of its outputs, and restored how many of them a replay put back.

@@ -73,20 +73,27 @@ func (at *site) place(ctx context.Context, planned *plan.Plan, request Request) 
 // index, and to generated files that it lacks. A per_file fixer answers only for its own.
 func stagedFixes(outcomes *Outcomes) []string {
 	index, end := outcomes.Start.Staging.Disk.Index(), outcomes.Plan.Snapshot.Tree
-	isFix := map[string]bool{}
+	isFix, isSpoiled := map[string]bool{}, map[string]bool{}
 	for _, each := range outcomes.fixes {
 		generated, own := pattern.Compile(each.job.Paths), map[string]bool{}
 		for _, file := range outcomes.Of(each.job).Node.Invocation.Handed {
 			own[file.Path] = true
 		}
 		for _, path := range each.changed {
+			isSpoiled[path] = isSpoiled[path] || outcomes.Of(each.job).spoiledCopy(outcomes.Start)
 			entry := index.Find(path)
 			if file, found := end.Find(path); (!found || file.Mode.IsFile()) && (!each.job.PerFile || own[path]) {
 				isFix[path] = isFix[path] || entry.Mode.IsFile() && !entry.Unsettled || found && generated.Matches(path)
 			}
 		}
 	}
-	return slices.DeleteFunc(outcomes.Fixed, func(path string) bool { return !isFix[path] })
+	return slices.DeleteFunc(outcomes.Fixed, func(path string) bool { return !isFix[path] || isSpoiled[path] })
+}
+
+// spoiledCopy reports whether a fixer may have left files of the copy half written.
+// Those must reach neither the worktree nor another attempt.
+func (o *Outcome) spoiledCopy(s *plan.Snapshot) bool {
+	return o.wasCutShort && o.Node.Job.Stage == config.Fix && s.IsInCopy()
 }
 
 func stagedFixFailure(outcomes *Outcomes, request Request) *result.Failure {

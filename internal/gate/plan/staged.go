@@ -71,7 +71,8 @@ func (s *Snapshot) scanDisk(ctx context.Context, focus snapshot.Focus) (*Snapsho
 func (s *Snapshot) focusOf(jobs []*config.Job) snapshot.Focus {
 	focus := snapshot.Focus{}
 	for _, job := range jobs {
-		if !job.PerFile {
+		// Needs may bring the files of other packages into the key.
+		if !job.PerFile || job.Packages != nil && len(job.Needs) > 0 {
 			return nil
 		}
 		for _, path := range pattern.Compile(job.Files).Filter(s.Among) {
@@ -106,8 +107,11 @@ func (p *Plan) OnDisk(ctx context.Context, stagesFixes bool) (*Plan, error) {
 	s, onDisk := *p.Snapshot, p
 	differs := len(s.Staging.Unstaged) > 0
 	for _, node := range p.Nodes {
-		// Such a job may ask Git what is staged. Such a fixer may rewrite any file,
-		// and an edit that was saved meanwhile would be staged as its work.
+		// An edit that was saved meanwhile would be staged as the fixer's work.
+		if stagesFixes && node.Job.Stage == config.Fix && node.Action == Run && !node.HasNoFiles() {
+			return nil, nil
+		}
+		// Such a job may ask Git what is staged, and such a fixer or build may rewrite any file.
 		mayReadAll := !node.Job.PerFile && !node.HasNoFiles()
 		if mayReadAll && (!s.Project.Repo.HasOwnIndex() || node.Job.Stage.Compare(config.Build) <= 0 && (differs || stagesFixes)) {
 			return nil, nil

@@ -51,6 +51,8 @@ type Report struct {
 	LogPath string
 	// LogIsWhole says that LogPath, or nothing, is exactly what was printed.
 	LogIsWhole bool
+	// WasCutShort says that a command was stopped or killed, and did not reach its own exit.
+	WasCutShort bool
 	// Diagnostic explains a red outcome.
 	Diagnostic result.Diagnostic
 }
@@ -111,6 +113,7 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 	}
 	output.close()
 	report := Report{Outcome: result.OK, Duration: time.Since(start), LogPath: output.path, LogIsWhole: output.isWhole()}
+	report.WasCutShort = wasCutShort(err)
 	switch {
 	case err == nil:
 		return report
@@ -124,6 +127,13 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 	}
 	report.Diagnostic = diagnose(task, last, err, output)
 	return report
+}
+
+// wasCutShort goes by the status, since a shell reports a killed child as 128 plus the signal.
+func wasCutShort(err error) bool {
+	const signalled, lastSignal = 128, 64
+	status := proc.ExitStatus(err)
+	return status < 0 || status > signalled && status <= signalled+lastSignal
 }
 
 func (r *Runner) runCommand(ctx context.Context, task Task, c call, output *log) error {
