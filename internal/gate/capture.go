@@ -21,6 +21,7 @@ func (all *Outcomes) beginCapture(ctx context.Context, o *Outcome) (end func()) 
 		return func() {}
 	}
 	run := set.Begin()
+	run.WasReadFirst = all.watch.WasReadFirst
 	return func() {
 		var others []*outputs.Set
 		for _, other := range s.Config.Jobs {
@@ -30,6 +31,7 @@ func (all *Outcomes) beginCapture(ctx context.Context, o *Outcome) (end func()) 
 		}
 		// The pass stands even if another job's failure ends the run now.
 		o.capture = new(run.End(context.WithoutCancel(ctx), o.Result.Passed() && !job.Cache.Never, others))
+		o.window.NoteUpdated(o.capture.Updated)
 	}
 }
 

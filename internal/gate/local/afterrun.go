@@ -49,6 +49,9 @@ func (r *Run) isExpected(name string) bool {
 // wasUpdated reports whether a job read a local file and then changed it, as a
 // test does a database. A build reads its old output only to spare itself work.
 func (r *Run) wasUpdated(name string) bool {
+	if slices.ContainsFunc(r.windows, func(w *Window) bool { return slices.Contains(w.updated, name) }) {
+		return true
+	}
 	return slices.ContainsFunc(r.windows, func(w *Window) bool { return w.opened.readFirst[name] }) &&
 		!slices.ContainsFunc(r.windows, func(w *Window) bool { return w.opened.readFirst[name] && w.job.Stage == config.Build })
 }

@@ -32,6 +32,8 @@ type Window struct {
 	usage        Usage
 	began, ended time.Time
 	opened       *opened
+	// updated has the files among the job's outputs that stay their owner's, though it wrote to them.
+	updated []string
 }
 
 // opened is what a watcher saw in one window.
@@ -109,3 +111,10 @@ func (w *Window) End() {
 
 // OpensUnknown reports whether the system could not tell what was opened, so that all local files count.
 func (w *Window) OpensUnknown() bool { return w.opened.isPartial }
+
+// WasReadFirst reports whether a job read a local file before anything wrote to it.
+// It is sure only of windows that have ended, and may be called from any goroutine.
+func (r *Run) WasReadFirst(name string) bool { return r.watcher != nil && r.watcher.wasReadFirst(name) }
+
+// NoteUpdated keeps files that the job wrote from counting as made by it.
+func (w *Window) NoteUpdated(names []string) { w.updated = names }

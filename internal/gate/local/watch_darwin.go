@@ -10,3 +10,5 @@ func (*watcher) close() {}
 func (*watcher) add(window *opened) { window.isPartial = true }
 
 func (*watcher) remove(*opened) {}
+
+func (*watcher) wasReadFirst(string) bool { return false }

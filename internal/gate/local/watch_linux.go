@@ -25,11 +25,16 @@ type watcher struct {
 	// fd is negative once nothing can be told.
 	fd      int
 	windows map[*opened]bool
-	buffer  []byte
+	// readFirst joins those of all windows, past and present.
+	readFirst map[string]bool
+	buffer    []byte
 }
 
 func newWatcher(root string, paths, singles []string, localAt func(opened string) string) *watcher {
-	w := &watcher{watched: map[int][]string{}, singles: map[int]string{}, localAt: localAt, windows: map[*opened]bool{}, buffer: make([]byte, 64<<10)}
+	w := &watcher{
+		watched: map[int][]string{}, singles: map[int]string{}, localAt: localAt,
+		windows: map[*opened]bool{}, readFirst: map[string]bool{}, buffer: make([]byte, 64<<10),
+	}
 	var err error
 	if w.fd, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err != nil {
 		return w
@@ -89,6 +94,12 @@ func (w *watcher) remove(window *opened) {
 	delete(w.windows, window)
 }
 
+func (w *watcher) wasReadFirst(name string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.readFirst[name]
+}
+
 // drain gives all queued events to the windows that are open.
 func (w *watcher) drain() {
 	for w.fd >= 0 {
@@ -111,7 +122,7 @@ func (w *watcher) note(id int, mask uint32, name string) {
 	for window := range w.windows {
 		window.isPartial = window.isPartial || mask&unix.IN_Q_OVERFLOW != 0
 		if file := w.singles[id]; file != "" && mask&unix.IN_ACCESS != 0 {
-			window.readFirst[file] = true
+			window.readFirst[file], w.readFirst[file] = true, true
 		}
 	}
 	for _, watched := range w.watched[id] {

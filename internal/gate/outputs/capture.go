@@ -18,6 +18,9 @@ import (
 
 // A Run is one run of the job.
 type Run struct {
+	// WasReadFirst tells End whether a file was read before it was written. It may be nil.
+	WasReadFirst func(path string) bool
+
 	set *Set
 	// before has what was there as the job began, and own those of them that an earlier run made.
 	before map[string]digests.Stamp
@@ -72,8 +75,9 @@ type Capture struct {
 	// Root is the worktree's path, if the files are right only there.
 	Root string
 
-	// Leftovers were there before, and the job did not write them. Foreign has those that no run made.
-	Leftovers, Foreign []string
+	// Leftovers were there before, and the job did not make them anew. Foreign has those
+	// that no run made, and Updated those of them that it read and then changed.
+	Leftovers, Foreign, Updated []string
 	// Visible has what Git does not ignore, and Detours the symlinks in place of folders.
 	Visible, Detours []string
 	// Shared is a file that is also an output of the job SharedWith.
@@ -137,6 +141,8 @@ func (r *Run) sort(onDisk found, others []*Set, c *Capture) (own []entry, isWhol
 		case r.set.isLitter(e.path) && (other >= 0 || !isNew(e) && !r.own[e.path]):
 		case other >= 0:
 			c.Shared, c.SharedWith = e.path, others[other].Job
+		case isNew(e) && r.buildsOnUsersFile(e):
+			c.Leftovers, c.Foreign, c.Updated = append(c.Leftovers, e.path), append(c.Foreign, e.path), append(c.Updated, e.path)
 		case isNew(e) || e.stamp.IsDir():
 			own, isWhole = append(own, e), isWhole && (!r.resumed || !r.set.isNote(e.path))
 		case r.own[e.path]:
@@ -152,6 +158,12 @@ func (r *Run) sort(onDisk found, others []*Set, c *Capture) (own []entry, isWhol
 		}
 	}
 	return own, isWhole
+}
+
+// buildsOnUsersFile reports whether a file that the job wrote may still hold what its owner put there.
+func (r *Run) buildsOnUsersFile(e entry) bool {
+	_, wasThere := r.before[e.path]
+	return wasThere && !r.own[e.path] && r.set.isProduct(e) && !r.set.isLitter(e.path) && r.WasReadFirst != nil && r.WasReadFirst(e.path)
 }
 
 func (s *Set) isProduct(e entry) bool { return !e.stamp.IsDir() && !s.isNote(e.path) }
