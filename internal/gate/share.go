@@ -73,7 +73,7 @@ func (r Request) isOffline() bool { return r.Offline || r.Staged || shared.IsOff
 
 // voucher is nil unless the job was replayed from the team's pass.
 func (o *Outcome) voucher() *trust.Voucher {
-	if o.Node.Action != plan.Replay || o.Result == result.Skipped {
+	if o.Ran() || o.Node.Action != plan.Replay || o.Result == result.Skipped {
 		return nil
 	}
 	return o.Node.Pass.Shared

@@ -104,9 +104,12 @@ func whyKept(node *plan.Node, pass cache.Pass, isStored bool) string {
 	return ""
 }
 
-// publicParts leaves out each variable, since a short value can be guessed from its digest.
+// publicParts is nil for a key with a variable, since the other parts would let anybody test guesses of its value.
 func publicParts(parts key.Parts) key.Parts {
-	public := maps.Clone(parts)
-	maps.DeleteFunc(public, func(label, _ string) bool { return strings.HasPrefix(label, key.PartVariable) })
-	return public
+	for label := range parts {
+		if strings.HasPrefix(label, key.PartVariable) {
+			return nil
+		}
+	}
+	return parts
 }

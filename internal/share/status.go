@@ -158,22 +158,25 @@ func (t *team) jobStatuses(ctx context.Context, nodes []*plan.Node) []JobStatus 
 
 // explain compares a job's key with that of its shared pass which differs least.
 func (t *team) explain(node *plan.Node) (changed []string, reason string) {
-	own, reason := publicParts(node.Parts), "no pass is shared"
+	reason = "no pass is shared"
 	for _, s := range t.stores {
 		for _, record := range s.records {
 			for _, pass := range record.Passes {
-				if pass.Job != node.Job.Name() || pass.Parts == nil {
+				if pass.Job != node.Job.Name() {
 					continue
 				}
-				differing := pass.Parts.Changed(own)
-				if differing == nil {
-					// Records hold every part but the variables.
-					differing = []string{strings.TrimSpace(key.PartVariable)}
+				var differing []string
+				if pass.Parts != nil {
+					differing = pass.Parts.Changed(node.Parts)
 				}
-				if changed != nil && len(differing) >= len(changed) {
+				if changed != nil && (differing == nil || len(differing) >= len(changed)) {
 					continue
 				}
-				if voucher, err := record.Verify(t.signers, t.policy.Project, time.Now()); err == nil {
+				switch voucher, err := record.Verify(t.signers, t.policy.Project, time.Now()); {
+				case err != nil:
+				case differing == nil:
+					reason = fmt.Sprintf("differs from the pass of %s, which lists no parts; one keyed by a variable never does", voucher.Signer)
+				default:
 					changed, reason = differing, fmt.Sprintf("differs from the pass of %s in: %s", voucher.Signer, strings.Join(differing, ", "))
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"os"
 	"path"
 
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -87,18 +88,26 @@ func whyNotYet(p *project.Project, found trunk.Trunk) error {
 		Next("Commit that table and the signers file, and land them on %s.", found.Name)
 }
 
-// confirmTrunk keeps a branch from naming itself in repository.trunk. The name
-// counts if Git's default branch has it, or gives it in its own config.
+// confirmTrunk keeps a branch from choosing its trunk, by setting repository.trunk or
+// by leaving it out. The trunk is the one that Git's default branch names, or else that branch.
 func confirmTrunk(ctx context.Context, p *project.Project, found trunk.Trunk) error {
-	if p.Config.Repository.Trunk == "" {
+	if os.Getenv(trunk.Variable) != "" {
 		return nil
 	}
 	usual, err := trunk.Find(ctx, p.Repo, p.Objects, "")
-	if err != nil || usual.Name == found.Name {
+	if err != nil {
 		return err
 	}
-	if c, _ := p.ConfigAt(ctx, usual.Tip); c != nil && c.Repository.Trunk == found.Name {
+	named := usual.Name
+	if c, _ := p.ConfigAt(ctx, usual.Tip); c != nil {
+		named = cmp.Or(c.Repository.Trunk, named)
+	}
+	if named == found.Name {
 		return nil
+	}
+	if named != usual.Name {
+		return result.Fail(result.NotShared, "%s says that the trunk is %s, and this branch takes %s for it", usual.Name, named, found.Name).
+			Next("Set repository.trunk in %s as %s does, or set %s.", config.FileName, usual.Name, trunk.Variable)
 	}
 	return result.Fail(result.NotShared, "only this branch says that %s is the trunk", found.Name).
 		Next("If it is, set %s=%s, or run: git remote set-head origin %[2]s", trunk.Variable, text.ShellQuote(found.Name))

@@ -109,6 +109,9 @@ func (p Pass) isMalformed() bool {
 	return !blobs.Digest(p.Key).IsValid() || p.Duration < 0 || p.Outputs != "" && !p.Outputs.IsValid()
 }
 
+// HasEnd reports whether a piece from Split ends as a record does.
+func HasEnd(piece []byte) bool { return bytes.HasSuffix(piece, []byte(signatureEnd)) }
+
 // Split cuts a file of records into single ones.
 func Split(file []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {

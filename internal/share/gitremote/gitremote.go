@@ -47,6 +47,8 @@ type Remote struct {
 type shelf struct {
 	git.Ref
 	records []*claim.Record
+	// stored also has the bytes of those that cannot be parsed, which a newer release may have written.
+	stored  []*claim.Record
 	problem error
 }
 
@@ -75,7 +77,7 @@ func (r *Remote) WriteAs(key ssh.PublicKey) {
 }
 
 func (r *Remote) fetch(ctx context.Context) error {
-	refs, err := r.mirror.Fetch(ctx, Prefix)
+	refs, err := r.mirror.fetch(ctx, mostBytes)
 	var files [][]byte
 	if err == nil {
 		refs = refs[:min(len(refs), mostRefs)]
@@ -94,7 +96,7 @@ func (r *Remote) fetch(ctx context.Context) error {
 }
 
 func readShelf(ctx context.Context, ref git.Ref, file []byte) shelf {
-	s := shelf{Ref: ref}
+	s, isUnparsed := shelf{Ref: ref}, map[*claim.Record]bool{}
 	if file == nil {
 		s.problem = claim.Unusable(ref.Name + " holds no records, or too many")
 	}
@@ -104,9 +106,21 @@ func readShelf(ctx context.Context, ref git.Ref, file []byte) shelf {
 		}
 		if record, err := claim.Parse(encoded); err != nil {
 			s.problem = fmt.Errorf("in %s, %w", ref.Name, err)
+			if claim.HasEnd(encoded) { // Without its end, it would swallow the next record.
+				unparsed := &claim.Record{Bytes: encoded}
+				s.stored, isUnparsed[unparsed] = append(s.stored, unparsed), true
+			}
 		} else {
-			s.records = append(s.records, record)
+			s.records, s.stored = append(s.records, record), append(s.stored, record)
 		}
+	}
+	// A record of unknown date is no newer than the next, and expires with it.
+	next := time.Now()
+	for _, record := range slices.Backward(s.stored) {
+		if isUnparsed[record] {
+			record.At = next
+		}
+		next = record.At
 	}
 	return s
 }
@@ -171,7 +185,7 @@ func (r *Remote) TryWrite(ctx context.Context) error { return r.push(ctx, r.ownS
 
 func (r *Remote) push(ctx context.Context, old shelf, records []*claim.Record, dryRun bool) error {
 	var file []byte
-	for _, record := range slices.Concat(keep(old.records, keptBytes), records) {
+	for _, record := range slices.Concat(keep(old.stored, keptBytes), records) {
 		file = append(file, record.Bytes...)
 	}
 	if len(file) > mostRefBytes {
@@ -188,7 +202,7 @@ func (r *Remote) push(ctx context.Context, old shelf, records []*claim.Record, d
 func (r *Remote) Lasting(records []*claim.Record) []*claim.Record {
 	lasts := map[*claim.Record]bool{}
 	for _, s := range r.fetched {
-		for _, record := range keep(s.records, keptBytes/2) {
+		for _, record := range keep(s.stored, keptBytes/2) {
 			lasts[record] = true
 		}
 	}

@@ -73,7 +73,7 @@ func TestTenThousandPushesKeepTheLatestAndStaySmall(t *testing.T) {
 	if count := keptBytes/size + 1; len(kept) != count || kept[0].Project != fmt.Sprint(10_000-count) {
 		t.Errorf("%d are kept, from %s on", len(kept), kept[0].Project)
 	}
-	lasting := (&Remote{fetched: []shelf{{records: kept}}}).Lasting(slices.Clone(kept))
+	lasting := (&Remote{fetched: []shelf{{stored: kept}}}).Lasting(slices.Clone(kept))
 	if len(lasting) != keptBytes/size/2 || lasting[len(lasting)-1].Project != "9999" {
 		t.Errorf("%d last", len(lasting))
 	}
@@ -89,6 +89,31 @@ func TestARefOfExpiredRecordsIsRemoved(t *testing.T) {
 	}
 	if refs := strings.Fields(server.Git("for-each-ref", "--format=%(refname)")); len(refs) != 2 {
 		t.Error(refs)
+	}
+}
+
+func TestAPushKeepsRecordsThatItCannotParse(t *testing.T) {
+	clone, server := setUp(t)
+	key, _ := sharetest.NewKey(t)
+	unknown := append([]byte("of another format "), sharetest.Sign(t, key, sharetest.Claim("old")).Bytes...)
+	sharetest.Must(t, write(t, clone.Open(), key, &claim.Record{Bytes: append(slices.Clone(unknown), "cut off"...)}))
+	added := sharetest.Sign(t, key, sharetest.Claim("new"))
+	sharetest.Must(t, write(t, clone.Open(), key, added))
+	got := server.Git("show", server.Git("for-each-ref", "--format=%(refname)")+":"+fileName)
+	if strings.TrimSpace(got) != strings.TrimSpace(string(unknown)+string(added.Bytes)) {
+		t.Error(got)
+	}
+}
+
+func TestAFetchStopsAtItsLimit(t *testing.T) {
+	clone, _ := setUp(t)
+	clone.Write(fileName, "junk")
+	clone.Git("push", "--quiet", "origin", fmt.Sprintf("%s:%sjunk", clone.Commit("Junk"), Prefix))
+	m, err := openMirror(t.Context(), clone.Open(), "origin", true)
+	sharetest.Must(t, err)
+	defer m.close()
+	if _, err := m.fetch(t.Context(), 10); err == nil || !strings.Contains(err.Error(), "past the limit") {
+		t.Error(err)
 	}
 }
 

@@ -2,10 +2,13 @@ package gitremote
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/git-discern/git-discern/internal/base/tempdir"
 	"github.com/git-discern/git-discern/internal/git"
@@ -48,6 +51,37 @@ func openMirror(ctx context.Context, repo *git.Repo, remote string, readOnly boo
 		return nil, err
 	}
 	return m, nil
+}
+
+// fetch gives up once the mirror has grown by more than mostGrowth, since Git has no such limit.
+func (m *mirror) fetch(ctx context.Context, mostGrowth int64) ([]git.Ref, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	limit := sizeOf(m.dir) + mostGrowth
+	var isTooLarge atomic.Bool
+	go func() {
+		for ticks := time.Tick(100 * time.Millisecond); ctx.Err() == nil; <-ticks {
+			if sizeOf(m.dir) > limit {
+				isTooLarge.Store(true)
+				cancel()
+			}
+		}
+	}()
+	refs, err := m.Fetch(ctx, Prefix)
+	if isTooLarge.Load() || sizeOf(m.dir) > limit {
+		return nil, fmt.Errorf("the refs below %s are past the limit of %d MiB; delete those that hold no records", Prefix, mostGrowth>>20)
+	}
+	return refs, err
+}
+
+func sizeOf(dir string) (size int64) {
+	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			size += info.Size()
+		}
+		return nil
+	})
+	return size
 }
 
 func (m *mirror) close() {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/smallfile"
 	"github.com/git-discern/git-discern/internal/base/tempdir"
 	"github.com/git-discern/git-discern/internal/git"
 )
@@ -34,7 +34,7 @@ type Key struct {
 // ReadKey reads a private or a public key. Its errors name neither the path
 // nor the content, since a key is often pasted where its path belongs.
 func ReadKey(path string) (*Key, error) {
-	content, err := readSmall(path)
+	content, err := readKeyFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func ReadKey(path string) (*Key, error) {
 		return &Key{Public: locked.PublicKey, path: path}, nil
 	}
 	// The file of a hardware key is only a handle, with the public key beside it.
-	beside, _ := readSmall(path + ".pub")
+	beside, _ := readKeyFile(path + ".pub")
 	key, err := ParseKey(string(content) + "\n" + string(beside))
 	if err == nil {
 		key.path = path
@@ -63,16 +63,12 @@ func ParseKey(text string) (*Key, error) {
 	return &Key{Public: public}, nil
 }
 
-func readSmall(path string) ([]byte, error) {
+// readKeyFile keeps the path out of its errors.
+func readKeyFile(path string) ([]byte, error) {
 	const mostBytes = 64 << 10
-	file, err := os.Open(path)
+	content, err := smallfile.Read(path, mostBytes)
 	if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, mostBytes))
-	if err != nil {
-		return nil, errors.Unwrap(err)
+		return nil, cmp.Or(errors.Unwrap(err), errors.New("it is not a regular file"))
 	}
 	return bytes.TrimPrefix(content, []byte("\uFEFF")), nil
 }
