@@ -25,8 +25,8 @@ func goJobs(t Tree, _ []Job) []Job {
 	jobs := []Job{
 		inModules("build", Build, "go build -o /dev/null ./..."),
 		{
-			// gofmt -l exits 0 whatever it finds, so any line of output is the failure.
-			Name: "format", Stage: Check, Run: "! gofmt -l {files} 2>&1 | sed 's/$/: needs gofmt -w/' | grep .",
+			// gofmt -l exits 0 whatever it finds, so any line of output is a failure too.
+			Name: "format", Stage: Check, Run: `unformatted=$(gofmt -l {files}) && ! echo "$unformatted" | sed 's/.$/&: needs gofmt -w/' | grep .`,
 			Files: []string{"*.go", "!**/vendor/**", "!**/testdata/**", "!**/node_modules/**"}, PerFile: true, Inputs: []string{},
 		},
 		inModules("lint", Check, "go vet ./..."),

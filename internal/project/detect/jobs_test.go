@@ -87,10 +87,11 @@ func TestJobs(t *testing.T) {
 
 func TestLeftOut(t *testing.T) {
 	const workflow = `
-on: [pull_request]
+on: [pull_request_target]
 jobs:
   same: {steps: [{uses: actions/checkout@v5}, {run: "npm ci\nnpm test"}]}
   more: {steps: [{run: npm test -- --coverage}]}
+  own: {steps: [{run: ./tasks ci}]}
   action: {steps: [{uses: crate-ci/typos@v1}]}
   elsewhere: {steps: [{run: npm test, working-directory: docs}]}
 `
@@ -101,7 +102,7 @@ jobs:
 		"Makefile: test-slow":              {"Makefile": "test: unit\nunit:\n\t./a\ntest-slow:\n\t./b\ninstall:\n\t./c\n"},
 		"web/go.mod: a project of its own": {"go.mod": "", "web/go.mod": "", "testdata/go.mod": ""},
 		".prettierrc: prettier; lefthook.yml: lefthook; meson.build: meson": {".prettierrc": "", "lefthook.yml": "", "meson.build": ""},
-		".github/workflows/ci.yml: action, elsewhere, more": {
+		".github/workflows/ci.yml: action, elsewhere, more, own": {
 			packageJSON: `{"scripts": {"test": "jest"}}`, workflowsDir + "ci.yml": workflow,
 			workflowsDir + "release.yml": "on: {push: {tags: [v*]}}\njobs: {publish: {steps: [{run: npm publish}]}}",
 		},

@@ -64,7 +64,7 @@ func (w workflow) checksCommits() bool {
 			Push struct{ Tags, Branches yaml.Node }
 		}
 		isTagsOnly := w.On.Decode(&on) == nil && !on.Push.Tags.IsZero() && on.Push.Branches.IsZero()
-		return hasAny([]string{event.Value}, "pull_request merge_group workflow_call") || event.Value == "push" && !isTagsOnly
+		return hasAny([]string{event.Value}, "pull_request pull_request_target merge_group workflow_call") || event.Value == "push" && !isTagsOnly
 	})
 }
 
@@ -79,7 +79,7 @@ func (s workflowStep) notIn(c coverage) (missing []string) {
 	}
 	for _, words := range simpleCommands(s.Run) {
 		isPlumbing := hasAny(words[:1], "echo printf cd mkdir cp export set corepack wget tar tee fi done esac") || len(words) == 1 && hasAny(words, "then else do") || hasAny(words, "apt-get apt brew") ||
-			len(words) > 1 && hasAny(words[1:2], "install ci i sync version --version") && !hasAny(words[:1], "make run biome just")
+			readiesTools(words)
 		// After a cd, the same words are another check.
 		isElsewhere := s.Dir != "" || strings.Contains(s.Run, "cd ")
 		if !isPlumbing && (isElsewhere || !c.hasCommand(words)) {
@@ -87,4 +87,17 @@ func (s workflowStep) notIn(c coverage) (missing []string) {
 		}
 	}
 	return missing
+}
+
+// installers has, for each program, the subcommands that only install or tell its version.
+var installers = map[string]string{
+	"npm": "install i ci", "pnpm": "install i", "yarn": "install", "bun": "install i ci", "deno": "install",
+	"pip": "install", "pip3": "install", "pipx": "install", "uv": "sync", "poetry": "install sync", "pdm": "install sync",
+	"pipenv": "install sync", "conda": "install", "mamba": "install", "micromamba": "install",
+	"go": "install version", "cargo": "install", "rustup": "install", "gem": "install", "bundle": "install",
+	"composer": "install i", "mise": "install i", "asdf": "install", "choco": "install",
+}
+
+func readiesTools(words []string) bool {
+	return len(words) > 1 && (words[1] == "--version" || hasAny(words[1:2], installers[path.Base(words[0])]))
 }

@@ -81,7 +81,7 @@ repos:
 }, {
 	"turbo.json", `{
   // Comments are allowed.
-  "globalEnv": ["API", "NEXT_*"],
+  "globalEnv": ["API", "NEXT_*", "!NEXT_ID"],
   "tasks": {
     "build": {"dependsOn": ["^build", "codegen"], "outputs": ["dist/**"], "inputs": ["src/**"]},
     "codegen": {"cache": false},
@@ -94,12 +94,12 @@ repos:
   }
 }`, `
 [jobs.build] each = "workspace" run = "npm run build" needs = ["^build", "codegen"]
-  inputs = ["/src/**", "/package.json", "//package.json"] outputs = ["/dist/**"] environment = ["API"]
-[jobs.codegen] stage = "build" each = "workspace" run = "npm run codegen" environment = ["API"] cache = false
-[jobs.test] each = "workspace" run = "CI=true npm run test" needs = ["build"] environment = ["API"]
-[jobs.lint] each = "workspace" run = "npm run lint -- --strict" needs = [] environment = ["API"]
-[jobs.root-check-all] stage = "check" run = "npm run check-all" needs = [] environment = ["API"]`,
-	"env NEXT_*; test: outputLogs; a#test; deploy; dev",
+  inputs = ["/src/**", "/package.json", "//package.json"] outputs = ["/dist/**"] environment = ["API", "NEXT_*"]
+[jobs.codegen] stage = "build" each = "workspace" run = "npm run codegen" environment = ["API", "NEXT_*"] cache = false
+[jobs.test] each = "workspace" run = "CI=true npm run test" needs = ["build"] environment = ["API", "NEXT_*"]
+[jobs.lint] each = "workspace" run = "npm run lint -- --strict" needs = [] environment = ["API", "NEXT_*"]
+[jobs.root-check-all] stage = "check" run = "npm run check-all" needs = [] environment = ["API", "NEXT_*"]`,
+	"env !NEXT_ID; test: outputLogs; a#test; deploy; dev",
 }}
 
 func importSample(name, source string) *Import {

@@ -168,10 +168,10 @@ func (r turboReader) job(t *turboTask) detect.Job {
 		}
 	}
 	for _, name := range slices.Concat(r.config.GlobalEnv, t.Env) {
-		if !strings.ContainsAny(name, "*!") {
+		if !strings.HasPrefix(name, "!") {
 			job.Environment = unique(append(job.Environment, name))
 		} else if !slices.ContainsFunc(r.Omitted, func(o detect.Omission) bool { return o.Name == "env "+name }) {
-			r.omit("env "+name, "variables are listed by their whole names")
+			r.omit("env "+name, "a variable cannot be taken out of a wildcard, so it is in the key too")
 		}
 	}
 	r.addPatterns(t, &job, hasEveryNeed)
