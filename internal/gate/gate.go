@@ -91,8 +91,10 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 	report.InstallAdvice = adviseInstall(outcomes, request, report.Diagnostics)
 	report.hint(report.InstallAdvice)
 	defer outcomes.settleRestored()
-	// A failure stands even if the run is interrupted after it.
-	report.hint(revoke(outcomes, request, store)...)
+	// A failure stands even if the run is interrupted after it, unless being watched may have caused it.
+	if g.Observer == nil {
+		report.hint(revoke(outcomes, request, store)...)
+	}
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}

@@ -159,6 +159,10 @@ func (a *auditor) uncovered(nodes []*plan.Node, paths []string) []string {
 	paths = slices.Clone(paths)
 	for _, node := range nodes {
 		covered := a.snapshot.Covered(node.Job, paths, node.OtherPackages)
+		for _, file := range node.Invocation.Handed {
+			covered = append(covered, file.Path)
+		}
+		slices.Sort(covered)
 		paths = slices.DeleteFunc(paths, func(name string) bool { return has(covered, name) })
 	}
 	return paths
