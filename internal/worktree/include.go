@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/base/reflink"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/git"
@@ -86,10 +87,7 @@ func copyWhole(from, to string) error {
 		return os.Symlink(target, to)
 	}
 	aside := filepath.Join(filepath.Dir(to), fmt.Sprintf("%s%d-copy", adminstate.ProbePrefix, os.Getpid()))
-	err := reflink(from, aside)
-	if err != nil {
-		err = copyFile(from, aside, copyBytes)
-	}
+	err := copyFile(from, aside)
 	if err == nil {
 		err = os.Rename(aside, to)
 	}
@@ -99,12 +97,7 @@ func copyWhole(from, to string) error {
 	return err
 }
 
-func copyBytes(to, from *os.File) error {
-	_, err := io.Copy(to, from)
-	return err
-}
-
-func copyFile(from, to string, transfer func(to, from *os.File) error) error {
+func copyFile(from, to string) error {
 	source, err := os.Open(from)
 	if err != nil {
 		return err
@@ -114,11 +107,19 @@ func copyFile(from, to string, transfer func(to, from *os.File) error) error {
 	if err != nil {
 		return err
 	}
+	dir, err := os.Open(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	if reflink.Clone(source, dir, filepath.Base(to), 0o600) == nil {
+		return os.Chmod(to, info.Mode().Perm())
+	}
 	copied, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
-	if err = transfer(copied, source); err == nil {
+	if _, err = io.Copy(copied, source); err == nil {
 		err = copied.Chmod(info.Mode().Perm())
 	}
 	return errors.Join(err, copied.Close())
