@@ -106,17 +106,17 @@ func (r *Receipt) Attach(ctx context.Context, repo *git.Repo) error {
 	return repo.SetNote(ctx, notesRef, r.Commit, string(encoded))
 }
 
-// AllowedBetween lists the standards that an owner let the landings in
-// from..to loosen.
-func AllowedBetween(ctx context.Context, repo *git.Repo, from, to git.ID) ([]string, error) {
+// AllowedBetween returns the receipts of the landings in from..to that an
+// owner let loosen a standard.
+func AllowedBetween(ctx context.Context, repo *git.Repo, from, to git.ID) ([]Receipt, error) {
 	notes, err := repo.NotesBetween(ctx, notesRef, from, to)
-	var names []string
+	var allowed []Receipt
 	for _, note := range notes {
-		if landed, err := record.Decode[Receipt]([]byte(note)); err == nil {
-			names = append(names, landed.AllowLooser...)
+		if landed, err := record.Decode[Receipt]([]byte(note)); err == nil && len(landed.AllowLooser) > 0 {
+			allowed = append(allowed, landed)
 		}
 	}
-	return names, err
+	return allowed, err
 }
 
 // Stored is a receipt and the worktree that has it.

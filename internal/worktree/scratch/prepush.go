@@ -14,6 +14,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
@@ -105,7 +106,7 @@ func (push Push) Gate(ctx context.Context, g *gate.Gate, p *project.Project, req
 		}
 		if each.base != "" {
 			// So does what was allowed at a landing.
-			allowed, err := receipt.AllowedBetween(ctx, p.Repo, each.base, each.commit)
+			allowed, err := each.allowedAtLandings(ctx, p)
 			if err != nil {
 				return total, err
 			}
@@ -124,6 +125,32 @@ func (push Push) Gate(ctx context.Context, g *gate.Gate, p *project.Project, req
 	}
 	g.Share(ctx, p, receipts, request, total)
 	return total, nil
+}
+
+// allowedAtLandings lists the standards that a landing since the base was allowed
+// to loosen, and that are no looser now than that landing left them.
+func (t tip) allowedAtLandings(ctx context.Context, p *project.Project) (names []string, err error) {
+	landings, err := receipt.AllowedBetween(ctx, p.Repo, t.base, t.commit)
+	if err != nil || len(landings) == 0 {
+		return nil, err
+	}
+	pushed, err := p.WrittenConfigAt(ctx, t.commit)
+	if err != nil {
+		return nil, err
+	}
+	for _, landed := range landings {
+		allowed, err := p.WrittenConfigAt(ctx, landed.Commit)
+		if err != nil {
+			return nil, err
+		}
+		since := plan.Compare(allowed, pushed).Loosened
+		for _, name := range landed.AllowLooser {
+			if !slices.ContainsFunc(since, func(loosened plan.Loosening) bool { return loosened.Name == name }) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names, nil
 }
 
 // carryOver makes the latest report tell of the earlier commits too.
@@ -147,7 +174,11 @@ func (push Push) tips(ctx context.Context, p *project.Project) (tips []tip, skip
 	}
 	for _, update := range push.Updates {
 		var pushed tip
-		if pushed.commit, err = update.freshCommit(ctx, p.Repo, remote); err != nil {
+		vouching := remote
+		if isTrunk(found, update.Ref) {
+			vouching = "" // The remote's other branches may have been pushed with no gate.
+		}
+		if pushed.commit, err = update.freshCommit(ctx, p.Repo, vouching); err != nil {
 			return nil, nil, err
 		}
 		if pushed.commit == "" {
@@ -187,7 +218,7 @@ func (u Update) base(ctx context.Context, repo *git.Repo, commit git.ID, found t
 }
 
 // freshCommit returns what a branch or tag is moved to, or "" if that is no
-// commit, or one that the remote has.
+// commit, or one that the ref has already, or a branch of remote if that is given.
 func (u Update) freshCommit(ctx context.Context, repo *git.Repo, remote string) (git.ID, error) {
 	isBranchOrTag := strings.HasPrefix(u.Ref, git.BranchRefs) || strings.HasPrefix(u.Ref, "refs/tags/")
 	if u.New.IsZero() || !isBranchOrTag {

@@ -14,7 +14,7 @@ import (
 
 // whySkipped says why a ref is pushed with no gate, or "". The trunk never is.
 func whySkipped(ctx context.Context, p *project.Project, found trunk.Trunk, ref string, commit git.ID) (string, error) {
-	if found.Tip == "" || ref == found.Ref() || found.Upstream.Name == git.RemoteRefs+found.Remote+"/"+strings.TrimPrefix(ref, git.BranchRefs) {
+	if found.Tip == "" || isTrunk(found, ref) {
 		return "", nil
 	}
 	rules, err := p.WrittenConfigAt(ctx, found.Tip)
@@ -35,6 +35,11 @@ func whySkipped(ctx context.Context, p *project.Project, found trunk.Trunk, ref 
 		return "", err
 	}
 	return "it shares no history with " + found.Name + ", and has no " + config.FileName, nil
+}
+
+// isTrunk knows a remote's ref by the trunk's name here, and by its upstream's.
+func isTrunk(found trunk.Trunk, ref string) bool {
+	return ref == found.Ref() || found.Upstream.Name == git.RemoteRefs+found.Remote+"/"+strings.TrimPrefix(ref, git.BranchRefs)
 }
 
 // namesRef matches a ref's whole name or its short one.
