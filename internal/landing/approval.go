@@ -105,6 +105,9 @@ func (l *lander) admit(ctx context.Context, branches []*branch) (admitted []*bra
 			continue
 		}
 		failure := result.Fail(result.ApprovalNeeded, "%s needs the owner's approval", b.Name).Next("%s", l.reviewAdvice(b))
+		if l.rules.Unreadable {
+			failure.Message += " while the " + config.FileName + " of " + l.data.Trunk + " cannot be read"
+		}
 		if carried := b.work.CarriedBranches(); len(carried) > 0 {
 			failure.Message += ", and carries " + text.Names(carried)
 		}
@@ -128,10 +131,25 @@ func (l *lander) hintUndone(ctx context.Context, b *branch) {
 		}
 		hint := "The earlier commits of " + b.Name + " stay undone. To bring them back, update a task and there run: git revert " + step.UndoneBy.Short()
 		holds, _ := l.project.Repo.Contains(ctx, b.Commit, step.Head)
-		if knows, _ := l.project.Repo.Contains(ctx, b.Commit, step.UndoneBy); holds && !knows && !slices.Contains(l.Hints, hint) {
+		if holds && l.goesOnFrom(ctx, b, step) && !slices.Contains(l.Hints, hint) {
 			l.Hints = append(l.Hints, hint)
 		}
 	}
+}
+
+// goesOnFrom reports whether a branch that holds an undone landing is the one
+// that landed, and not a new one of its name, and has not reverted the undo.
+func (l *lander) goesOnFrom(ctx context.Context, b *branch, undone journal.Entry) bool {
+	repo := l.project.Repo
+	if knows, _ := repo.Contains(ctx, b.Commit, undone.UndoneBy); !knows {
+		return true
+	}
+	since, _ := repo.Log(ctx, b.Commit, undone.UndoneBy)
+	reverts := func(commit git.LogEntry) bool {
+		return strings.Contains(commit.Message, "This reverts commit "+undone.UndoneBy.Short())
+	}
+	return !slices.ContainsFunc(since, reverts) &&
+		slices.ContainsFunc(repo.Reflog(ctx, b.Name), func(move git.Move) bool { return move.To == undone.Head })
 }
 
 // inspect gives each branch its work, at the commit that was chosen, and finds the flags.
@@ -148,7 +166,7 @@ func (l *lander) inspect(ctx context.Context, branches []*branch) (map[*worktree
 	for i, b := range branches {
 		b.work = works[i]
 	}
-	return l.rules.Inspect(ctx, works)
+	return l.rules.InspectMerged(ctx, works)
 }
 
 // reviewHints tell what the owner may not have expected.

@@ -58,16 +58,17 @@ func Review(ctx context.Context, p *project.Project, name string, withDiff bool)
 		ApprovalNeeded: v.rules.NeedApproval(row.Flags) && !v.byPullRequest(),
 	}
 	r := result.Result{Data: data}
-	if err := data.readChanges(ctx, fleet); err != nil {
-		return r, nil, err
+	read := func(view *git.Repo) (err error) {
+		r.Hints, err = data.readChanges(ctx, view, fleet.Trunk.Tip, withDiff)
+		return err
 	}
-	if withDiff {
-		var whole bool
-		if data.Diff, whole, err = p.Repo.Patch(ctx, row.Task.Span(), mostPatchBytes); err != nil {
-			return r, nil, err
-		} else if !whole {
-			r.Hints = append(r.Hints, fmt.Sprintf("The patch is cut off at 16 MiB. To see it all: git diff %s %s", data.Base.Short(), data.Commit.Short()))
-		}
+	if row.Task.NeedsMerge() {
+		err = worktree.WithoutWriting(p.Repo, read)
+	} else {
+		err = read(p.Repo)
+	}
+	if err != nil {
+		return r, nil, err
 	}
 	r.Message = fmt.Sprintf("%s at %s: %s; %s, %s, %s.", row.Name, row.Head.Short(), row.Label,
 		text.Count(len(data.Commits), "commit"), text.Count(len(data.Files), "file"), text.Count(len(row.Flags), "flag"))
@@ -83,15 +84,18 @@ func needTask(fleet *worktree.Fleet, w git.Worktree, verb string) error {
 	return nil
 }
 
-func (d *Reviewed) readChanges(ctx context.Context, fleet *worktree.Fleet) error {
-	repo, work := fleet.Project.Repo, d.Task.Work
-	commits, err := repo.Log(ctx, d.Commit, append(slices.Clone(work.Absorbed), fleet.Trunk.Tip)...)
+func (d *Reviewed) readChanges(ctx context.Context, view *git.Repo, trunk git.ID, withDiff bool) (hints []string, err error) {
+	commits, err := view.Log(ctx, d.Commit, append(slices.Clone(d.Task.Absorbed), trunk)...)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	files, err := repo.FileChanges(ctx, []git.Span{work.Span()})
+	span, _, err := d.Task.MergedSpans(ctx, view, trunk)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	files, err := view.FileChanges(ctx, []git.Span{span})
+	if err != nil {
+		return nil, err
 	}
 	d.Commits, d.Files, d.LinesAdded, d.LinesRemoved = result.List(commits), result.List(files[0]), 0, 0
 	for _, file := range d.Files {
@@ -100,7 +104,14 @@ func (d *Reviewed) readChanges(ctx context.Context, fleet *worktree.Fleet) error
 			d.Deleted = append(d.Deleted, file.Path)
 		}
 	}
-	return nil
+	if !withDiff {
+		return nil, nil
+	}
+	var whole bool
+	if d.Diff, whole, err = view.Patch(ctx, span, mostPatchBytes); err == nil && !whole {
+		hints = append(hints, fmt.Sprintf("The patch is cut off at 16 MiB. To see it all: git diff %s %s", d.Base.Short(), d.Commit.Short()))
+	}
+	return hints, err
 }
 
 // closeReview ends with the line that lands the commit, unless that is known to fail.

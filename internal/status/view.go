@@ -37,7 +37,7 @@ func newView(ctx context.Context, fleet *worktree.Fleet, worktrees []git.Worktre
 	if fleet.Trunk.Tip != "" && !v.byPullRequest() {
 		v.trunkProblem = landing.CheckTrunk(ctx, fleet)
 	}
-	var read commitFacts
+	read := commitFacts{ofOneTask: len(worktrees) == 1}
 	tasks, err := fleet.TasksAnd(ctx, worktrees, func(works []*worktree.Work) error { return read.fill(ctx, v, works) })
 	if err != nil {
 		return nil, err
@@ -57,6 +57,9 @@ func newView(ctx context.Context, fleet *worktree.Fleet, worktrees []git.Worktre
 
 // commitFacts are what is read from the tasks' commits, for all of them at once.
 type commitFacts struct {
+	// ofOneTask says that there is time to find the flags as accept does.
+	ofOneTask bool
+
 	tips     map[git.ID]git.LogEntry
 	files    map[*worktree.Work][]git.FileChange
 	findings map[*worktree.Work]review.Findings
@@ -76,7 +79,11 @@ func (f *commitFacts) fill(ctx context.Context, v *view, works []*worktree.Work)
 		},
 		// A partial clone that is offline may lack the files that these two read.
 		func() error {
-			f.findings, v.flagsProblem = v.rules.Inspect(ctx, unlanded)
+			inspect := v.rules.Inspect
+			if f.ofOneTask {
+				inspect = v.rules.InspectMerged
+			}
+			f.findings, v.flagsProblem = inspect(ctx, unlanded)
 			return ctx.Err()
 		},
 		func() error {

@@ -47,6 +47,8 @@ type Flag struct {
 // Rules are the trunk's.
 type Rules struct {
 	config.Landing
+	// Unreadable says that the trunk's config is not TOML, so that its rules are not known.
+	Unreadable  bool
 	project     *project.Project
 	checkpoints []*config.Checkpoint
 	signers     string
@@ -69,14 +71,14 @@ func RulesAt(ctx context.Context, p *project.Project, trunk git.ID) (*Rules, err
 	}
 	return &Rules{
 		Landing: written.Landing, project: p, checkpoints: written.Checkpoints, signers: signers, hasPackages: written.HasEach(),
-		source: written.Source, trunk: trunk,
+		source: written.Source, trunk: trunk, Unreadable: written.Unreadable,
 	}, nil
 }
 
 // NeedApproval reports whether work with these flags lands only as NAME@COMMIT.
-// A value that this release does not know asks always.
+// A value that this release does not know asks always, as do rules that cannot be read.
 func (r *Rules) NeedApproval(flags []Flag) bool {
-	return r.Approval != config.ApproveNever && (r.Approval != config.ApproveFlagged || len(flags) > 0)
+	return r.Unreadable || r.Approval != config.ApproveNever && (r.Approval != config.ApproveFlagged || len(flags) > 0)
 }
 
 // Loosened names the standards that the flags say are loosened.

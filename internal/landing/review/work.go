@@ -10,6 +10,8 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/git/gitobj"
+	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
@@ -53,6 +55,42 @@ func (r *Rules) Inspect(ctx context.Context, works []*worktree.Work) (map[*workt
 		found[w] = findings
 	}
 	return found, nil
+}
+
+// InspectMerged is Inspect, and adds the flags that only the merge with the trunk shows.
+// That takes processes for each task, which a look at the whole fleet cannot afford.
+func (r *Rules) InspectMerged(ctx context.Context, works []*worktree.Work) (map[*worktree.Work]Findings, error) {
+	found, err := r.Inspect(ctx, works)
+	works = slices.DeleteFunc(slices.Clone(works), func(w *worktree.Work) bool { return !w.NeedsMerge() })
+	if err != nil || len(works) == 0 {
+		return found, err
+	}
+	return found, worktree.WithoutWriting(r.project.Repo, func(view *git.Repo) error {
+		var changes []Change
+		for _, w := range works {
+			all, own, err := w.MergedSpans(ctx, view, r.trunk)
+			if err != nil {
+				return err
+			}
+			if changes = append(changes, Change{Span: all}); len(w.Carried) > 0 {
+				changes = append(changes, Change{Span: own})
+			}
+		}
+		inView := *r
+		inView.project = &project.Project{Repo: view, Objects: gitobj.New(view), Config: r.project.Config}
+		flags, err := inView.Flags(ctx, changes)
+		if err != nil {
+			return err
+		}
+		for _, w := range works {
+			all := addNew(slices.Clone(found[w].All), flags[0]...)
+			if len(w.Carried) > 0 {
+				flags = flags[1:]
+			}
+			found[w], flags = Findings{All: all, Own: addNew(slices.Clone(found[w].Own), flags[0]...)}, flags[1:]
+		}
+		return nil
+	})
 }
 
 func spansOf(w *worktree.Work) []git.Span {

@@ -28,6 +28,8 @@ type Config struct {
 	Source []byte
 	// Detected says that there is no discern.toml, and Source was made up.
 	Detected bool
+	// Unreadable says that Source is not TOML, so that all has its default.
+	Unreadable bool
 	// Proposed has the jobs that were detected.
 	Proposed []detect.Job
 	// Hints tell of what was ignored.

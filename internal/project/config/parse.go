@@ -31,7 +31,7 @@ func ParseFile(file string, source []byte) (*Config, error) {
 	d := &decoder{config: defaults(), nodeOf: map[*Job]*node{}}
 	d.config.Source = source
 	d.root = parseDocument(source, &d.problems)
-	if d.root != nil {
+	if d.config.Unreadable = d.root == nil; !d.config.Unreadable {
 		d.config.keys().decode(d, d.root)
 		d.linkJobs()
 		d.checkOutputs()

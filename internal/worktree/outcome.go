@@ -1,0 +1,46 @@
+package worktree
+
+import (
+	"context"
+	"slices"
+
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/worktree/merging"
+)
+
+// NeedsMerge reports whether a landing may change other things than Span says,
+// as when the trunk has renamed a file, or there are two merge bases.
+func (w *Work) NeedsMerge() bool {
+	return w.Base != "" && w.Base != w.Commit && !w.Landed && (w.Standing.Behind > 0 || len(w.Borrowed()) > 0)
+}
+
+// MergedSpans are Span and OwnSpan as a merge into trunk makes them, in commits
+// that are written to view. Where that conflicts, they are as they were.
+func (w *Work) MergedSpans(ctx context.Context, view *git.Repo, trunk git.ID) (all, own git.Span, err error) {
+	all, own = w.Span(), w.OwnSpan()
+	if !w.NeedsMerge() {
+		return all, own, nil
+	}
+	merged, err := mergeCommit(ctx, view, trunk, w.Commit, w.Absorbed)
+	if err != nil || merged == "" {
+		return all, own, err
+	}
+	all = git.Span{From: trunk, To: merged}
+	onto, absorbed := trunk, slices.Clone(w.Absorbed)
+	for _, part := range w.Carried {
+		if onto, err = mergeCommit(ctx, view, onto, part.Span.To, absorbed); err != nil || onto == "" {
+			return all, own, err
+		}
+		absorbed = append(absorbed, part.Tips...)
+	}
+	return all, git.Span{From: onto, To: merged}, nil
+}
+
+// mergeCommit returns "" for a merge that conflicts.
+func mergeCommit(ctx context.Context, view *git.Repo, ours, theirs git.ID, absorbed []git.ID) (git.ID, error) {
+	merged, err := merging.Merge(ctx, view, ours, theirs, absorbed)
+	if err != nil || len(merged.Conflicts) > 0 {
+		return "", err
+	}
+	return view.Graft(ctx, merged.Tree, ours, theirs)
+}
