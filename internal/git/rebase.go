@@ -13,11 +13,16 @@ import (
 
 // Rebase replays onto a commit what the checked-out branch has and upstream
 // lacks, with the user's hooks. It moves no other branch and never uses the
-// stash. A conflict is left as Git leaves it.
-func (r *Repo) Rebase(ctx context.Context, onto, upstream ID) error {
+// stash. A conflict is left as Git leaves it. Unless reapply is set, a commit of
+// which upstream has a copy is left out, even if that copy was reverted.
+func (r *Repo) Rebase(ctx context.Context, onto, upstream ID, reapply bool) error {
+	copies := "--no-reapply-cherry-picks"
+	if reapply {
+		copies = "--reapply-cherry-picks"
+	}
 	_, err := r.runChange(context.WithoutCancel(ctx), call{mayPrompt: r.signsCommits(ctx), args: []string{
 		"-c", "rebase.rebaseMerges=false", "rebase", "--quiet", "--merge", "--no-autostash", "--no-autosquash",
-		"--no-update-refs", "--no-fork-point", "--onto", string(onto), string(upstream),
+		"--no-update-refs", "--no-fork-point", copies, "--onto", string(onto), string(upstream),
 	}})
 	return err
 }

@@ -1,20 +1,18 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
+	"github.com/git-discern/git-discern/internal/worktree/merging"
 )
 
-// How far the trunk's history is searched for a branch's changes.
-const (
-	// mostTouches counts the newest commits that change a file of any task.
-	mostTouches = 5000
-	// mostTrials counts the oldest commits that change a file of one task.
-	mostTrials = 200
-)
+// mostTouches counts the newest commits, of those that change a file of any
+// task, that are searched for the tasks' changes.
+const mostTouches = 5000
 
 // IsLanded reports whether the trunk has taken a commit's changes: by a merge,
 // a squash or a rebase, and whatever it has done to those lines since.
@@ -72,7 +70,15 @@ func (s *comparison) findLanded(ctx context.Context, view *git.Repo, tip git.ID,
 	for i, w := range open {
 		w.trial, w.Landed = &trials[i], changesNothing(trials[i], described.Tree)
 	}
-	return findLandedEarlier(ctx, view, tip, slices.DeleteFunc(open, func(w *Work) bool { return w.Landed }))
+	err = findLandedEarlier(ctx, view, tip, slices.DeleteFunc(slices.Clone(open), func(w *Work) bool { return w.Landed }))
+	for _, w := range open {
+		if w.Landed && w.Standing.Ahead > 1 {
+			var unknown error
+			w.followsUp, unknown = findFollowUp(ctx, view, tip, w)
+			w.Landed, err = w.followsUp == "" && unknown == nil, cmp.Or(err, unknown)
+		}
+	}
+	return err
 }
 
 func changesNothing(trial git.Trial, tree git.ID) bool {
@@ -105,7 +111,7 @@ func findLandedEarlier(ctx context.Context, view *git.Repo, tip git.ID, works []
 		if err != nil {
 			return err
 		}
-		for _, commit := range commits[:min(len(commits), mostTrials)] {
+		for _, commit := range commits[:min(len(commits), merging.MostTrials)] {
 			pairs = append(pairs, git.Pair{Ours: commit.Commit, Theirs: w.Commit})
 			owners, trees = append(owners, w), append(trees, commit.Tree)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/worktree/journal"
 )
 
 // planRebase replays the task's own commits on the source, and no others.
@@ -42,18 +43,31 @@ func (u *updater) planRebase(ctx context.Context) (effect.Plan, error) {
 		if err != nil {
 			return err
 		}
-		if err := u.settle(ctx, "rebase", u.repo.Rebase(ctx, u.source, upstream)); err != nil {
+		if err := u.settle(ctx, "rebase", u.repo.Rebase(ctx, u.source, upstream, u.hasUndone(own))); err != nil {
 			if !result.Is(err, result.Conflict) && u.repo.Operation() == "rebase" {
 				_ = u.repo.AbandonRebase(context.WithoutCancel(ctx)) // If it stays, the next command says how to end it.
 			}
 			return err
 		}
 		head, err := u.repo.ReadHead(ctx)
-		if err == nil && hasMerges && len(u.merged.Conflicts) == 0 && head.Tree != u.merged.Tree {
-			u.manager.hint("A rebase leaves out what only a merge commit changed. The branch was at %[1]s; compare with: git diff %[1]s", w.Commit.Short())
+		if err == nil && len(u.merged.Conflicts) == 0 && head.Tree != u.merged.Tree {
+			lost := "a commit that " + u.From + " has had a copy of"
+			if hasMerges {
+				lost = "what only a merge commit changed"
+			}
+			u.manager.hint("A rebase leaves out %s. The branch was at %[2]s; compare with: git diff %[2]s", lost, w.Commit.Short())
 		}
 		return err
 	}), nil
+}
+
+// hasUndone reports whether some of the commits have landed and were undone.
+// Only then are copies replayed: one that the trunk has built on would conflict.
+func (u *updater) hasUndone(own []git.LogEntry) bool {
+	return slices.ContainsFunc(journal.Read(u.repo.Admin), func(landing journal.Entry) bool {
+		isItsHead := func(commit git.LogEntry) bool { return commit.Commit == landing.Head }
+		return landing.UndoneBy != "" && (landing.Branch == u.work.Branch || slices.ContainsFunc(own, isItsHead))
+	})
 }
 
 // checkRebase returns the files that are written on the way, and refuses if

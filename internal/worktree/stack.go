@@ -20,6 +20,9 @@ func (s *comparison) findRelatives(ctx context.Context, w *Work) (err error) {
 			w.Absorbed = append(w.Absorbed, landing.Head)
 		}
 	}
+	for _, other := range s.all {
+		w.addCarried(nil, true, other.followsUp)
+	}
 	if err := s.followParents(ctx, w, w); err != nil {
 		return err
 	}

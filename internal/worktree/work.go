@@ -32,6 +32,8 @@ type Work struct {
 	Base, OwnBase git.ID
 
 	link *parentLink
+	// followsUp is an earlier commit of it that has landed, if the later ones take part of that back.
+	followsUp git.ID
 	// trial is the plain merge with the trunk, if one was needed.
 	trial *git.Trial
 }

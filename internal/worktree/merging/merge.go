@@ -32,10 +32,16 @@ func Merge(ctx context.Context, repo *git.Repo, ours, theirs git.ID, absorbed []
 	if err != nil {
 		return Result{}, err
 	}
-	// Where theirs has merged ours since, that merge usually accounts for them.
+	// Where theirs has merged ours, that merge accounts for those that had arrived by then.
 	if start == base {
-		if plain, err := merge(ctx, repo, ours, theirs); err != nil || len(plain.Conflicts) == 0 {
-			return plain, err
+		late, err := anyArrivedIn(ctx, repo, git.Span{From: base, To: ours}, absorbed)
+		if err != nil {
+			return Result{}, err
+		}
+		if !late {
+			if plain, err := merge(ctx, repo, ours, theirs); err != nil || len(plain.Conflicts) == 0 {
+				return plain, err
+			}
 		}
 	}
 	graft, err := repo.Graft(ctx, ours, slices.Concat([]git.ID{ours}, absorbed)...)
