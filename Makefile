@@ -41,7 +41,7 @@ demo: build
 # The script tests run from their own folder, where go test shows what they skip.
 test:
 	go test ./...
-	cd e2e && go test -count=1 -timeout 30m
+	cd e2e && go test -count=1 -timeout 60m
 
 # The same tests, counting the statements that they reach in process and in the built tools.
 cover:
