@@ -4,11 +4,12 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 MODULE  := github.com/git-discern/git-discern
 TOOLS   := $(notdir $(wildcard cmd/git-discern*))
-# Inlining pays only in the loops over a tree's files. Elsewhere it just makes each tool larger.
+# Inlining pays only in the loops over a tree's files. Elsewhere it just makes each tool larger,
+# as does the padding between functions.
 HOT     := base/pattern git git/snapshot gate/key
 INLINE  := -gcflags=all=-l -gcflags=std= $(HOT:%=-gcflags=$(MODULE)/internal/%=)
 GOBUILD  = CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags urfave_cli_no_docs $(INLINE) \
-           -ldflags '-s -w -X $(MODULE)/internal/base/suite.version=$(VERSION)'
+           -ldflags '-s -w -funcalign=4 -X $(MODULE)/internal/base/suite.version=$(VERSION)'
 
 .PHONY: build install uninstall packages docs demo test fuzz cover bench lint clean
 
