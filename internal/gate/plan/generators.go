@@ -13,7 +13,7 @@ import (
 // A generator writes ignored files. Those are in no job's inputs, so its key stands for them.
 type generator struct {
 	job *config.Job
-	// ignored has its patterns that match no file of the tree.
+	// ignored has its patterns that match no file of the tree, and that Git ignores.
 	ignored []string
 }
 
@@ -23,7 +23,7 @@ func generatorsOfIgnoredFiles(s *Snapshot) (all []generator) {
 			continue
 		}
 		ignored := slices.DeleteFunc(slices.Clone(job.Paths), func(line string) bool {
-			return strings.HasPrefix(line, "!") || !s.Keys.Inputs.MatchNothing([]string{line})
+			return strings.HasPrefix(line, "!") || !s.Keys.Inputs.MatchNothing([]string{line}) || !s.ignoresSample(line)
 		})
 		if len(ignored) > 0 {
 			all = append(all, generator{job, ignored})
@@ -66,7 +66,7 @@ func (each generator) writesWithin(packages *config.Packages, dirs []string) boo
 // goes by a made-up file of each side, since the real ones may not be there yet.
 func overlaps(inputs []string, line string) bool {
 	selects := func(list []string, other string) bool {
-		sample := strings.NewReplacer("**", "x", "*", "x", "?", "x").Replace(strings.Trim(other, "/"))
+		sample := sampleOf(other)
 		return pattern.Compile(list).Matches(sample) || pattern.Compile(list).Matches(sample+"/x")
 	}
 	isFolder := strings.HasSuffix(line, "/") || strings.HasSuffix(line, "/**")
@@ -74,4 +74,24 @@ func overlaps(inputs []string, line string) bool {
 		// A pattern such as *.go selects files in any folder.
 		return selects([]string{line}, input) || isFolder && strings.HasPrefix(input, "*")
 	})
+}
+
+// sampleOf makes up a path that a pattern matches.
+func sampleOf(line string) string {
+	return strings.NewReplacer("**", "x", "*", "x", "?", "x").Replace(strings.Trim(line, "/"))
+}
+
+// ignoresSample goes by the tree's own .gitignore files, so that a commit gets the same answer as its checkout.
+func (s *Snapshot) ignoresSample(line string) bool {
+	for dir, rest := "", sampleOf(line); rest != ""; {
+		if _, found := s.Tree.Find(dir + ".gitignore"); found {
+			content, _ := s.Files(dir + ".gitignore")
+			if list := pattern.CompileGitignore(string(content)); list.Matches(rest) || list.Matches(rest+"/x") {
+				return true
+			}
+		}
+		name, below, _ := strings.Cut(rest, "/")
+		dir, rest = dir+name+"/", below
+	}
+	return false
 }

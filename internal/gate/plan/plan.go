@@ -117,6 +117,12 @@ func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
 	g := newGraph(s.Config, options.Goal)
 	g.generators = generatorsOfIgnoredFiles(s)
 	p := &Plan{Snapshot: s, Options: options, byID: g.byID}
+	// Fixers keep the config's order, whichever of them a later job depends on.
+	for _, job := range targets {
+		if job.Stage == config.Fix && !untouched[job.ID] {
+			g.add(job)
+		}
+	}
 	for _, job := range targets {
 		if !untouched[job.ID] {
 			g.add(job)
