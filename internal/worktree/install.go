@@ -65,12 +65,17 @@ func (t *tracker) begin(ctx context.Context) error {
 		installed, _ := t.before.Keys.Toolchain().Installed()
 		t.ignored, t.wasEmpty, t.hadSteps = t.before.Local.Listing(), installed == "", len(readReadiness(t.project.Repo.Admin).Steps) > 0
 		t.ignored.Copied = readReadiness(t.project.Repo.Admin).Copied
-		// A command that fails or is killed leaves an install that was made for nothing.
-		if t.before.Keys.Wanted().Ensure != "" && t.before.Config.HasOwnEnsure() {
-			unfinished := t.before.Install
-			unfinished.For = install.Unfinished
-			unfinished.Write(t.project.Repo.Admin)
+		// This is written first, since after a kill the steps that ran are not run again.
+		wanted := t.before.Keys.Wanted()
+		if !t.hadSteps && t.project.Repo.IsLinked() {
+			t.before.Install.StepsRanOn = wanted.Steps
 		}
+		begun := t.before.Install
+		// A command that fails or is killed leaves an install that was made for nothing.
+		if wanted.Ensure != "" && t.before.Config.HasOwnEnsure() {
+			begun.For = install.Unfinished
+		}
+		begun.Write(t.project.Repo.Admin)
 	}
 	return ctx.Err()
 }
