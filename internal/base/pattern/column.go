@@ -3,6 +3,7 @@ package pattern
 import (
 	"iter"
 	"path"
+	"slices"
 	"sort"
 	"strings"
 )
@@ -14,6 +15,14 @@ type column struct {
 	// to search than each by itself. ends has where each name ends in it.
 	joined string
 	ends   []int
+	// byName has the paths in the order of their last names, once searches says that sorting them pays.
+	byName   []lastName
+	searches int
+}
+
+type lastName struct {
+	name string
+	at   int
 }
 
 // beginning yields each path that begins with prefix and holds literal.
@@ -27,8 +36,13 @@ func (c *column) beginning(prefix, literal string) iter.Seq[int] {
 	}
 }
 
-// named yields at least each path whose last name holds literal, which is not empty.
-func (c *column) named(literal string) iter.Seq[int] {
+// named yields at least each path whose last name begins with prefix and holds
+// literal, which is not empty.
+func (c *column) named(prefix, literal string) iter.Seq[int] {
+	const worthSorting = 32
+	if c.searches++; prefix != "" && c.searches > worthSorting {
+		return c.namesBeginning(prefix)
+	}
 	if c.ends == nil {
 		var joined strings.Builder
 		c.ends = make([]int, len(c.paths))
@@ -45,6 +59,24 @@ func (c *column) named(literal string) iter.Seq[int] {
 				return
 			}
 			if i += sort.SearchInts(c.ends[i:], from+at+1); !yield(i) {
+				return
+			}
+		}
+	}
+}
+
+func (c *column) namesBeginning(prefix string) iter.Seq[int] {
+	if c.byName == nil {
+		c.byName = make([]lastName, len(c.paths))
+		for i, each := range c.paths {
+			c.byName[i] = lastName{path.Base(each), i}
+		}
+		slices.SortFunc(c.byName, func(a, b lastName) int { return strings.Compare(a.name, b.name) })
+	}
+	return func(yield func(int) bool) {
+		first := sort.Search(len(c.byName), func(i int) bool { return c.byName[i].name >= prefix })
+		for _, each := range c.byName[first:] {
+			if !strings.HasPrefix(each.name, prefix) || !yield(each.at) {
 				return
 			}
 		}

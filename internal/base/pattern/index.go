@@ -133,7 +133,7 @@ func (p Pattern) search(paths *column, isDir bool) Set {
 	if p.anchored {
 		candidates = paths.beginning(p.literalPrefix(), literal)
 	} else if literal != "" {
-		candidates = paths.named(literal)
+		candidates = paths.named(p.literalPrefix(), literal)
 	}
 	for i := range candidates {
 		if p.matches(strings.TrimSuffix(paths.paths[i], "/"), isDir) {
