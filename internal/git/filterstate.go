@@ -14,10 +14,10 @@ import (
 
 // notFilterState matches what Git, Git LFS and these tools keep at the top of
 // an admin directory. See gitrepository-layout(5).
-var notFilterState = regexp.MustCompile(`^(` +
+const notFilterState = `^(` +
 	`[A-Z_]+|.*\.lock|(config|index|sharedindex|gc|packed-refs|shallow)(\..*)?|(rebase|next-index|fsmonitor|addp)-.*|` +
 	`branches|common|commondir|description|gitdir|hooks|info|locked|logs|lost-found|modules|objects|refs|reftable|` +
-	`remotes|rr-cache|sequencer|svn|worktrees|lfs|discern|\.discern-.*)$`)
+	`remotes|rr-cache|sequencer|svn|worktrees|lfs|discern|\.discern-.*)$`
 
 // shareFilterState links what filters may keep in r's admin directories into a
 // new worktree's. A filter such as git-crypt looks for its key in the admin
@@ -29,12 +29,13 @@ func (r *Repo) shareFilterState(ctx context.Context, added adminstate.Dirs) erro
 	if err != nil || !slices.ContainsFunc(filters, func(name string) bool { return name != "lfs" }) {
 		return err
 	}
+	notAFilters := regexp.MustCompile(notFilterState)
 	for _, dir := range []string{r.Admin.Common, r.Admin.Worktree} {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			source := filepath.Join(dir, entry.Name())
 			// A bare repository may have its worktrees inside it.
-			if _, err := os.Lstat(filepath.Join(source, ".git")); err == nil || notFilterState.MatchString(entry.Name()) {
+			if _, err := os.Lstat(filepath.Join(source, ".git")); err == nil || notAFilters.MatchString(entry.Name()) {
 				continue
 			}
 			// A relative link survives a move of the repository.

@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/text"
@@ -18,7 +19,9 @@ const (
 	savedLifetime = 30 * 24 * time.Hour
 )
 
-var expiringRef = regexp.MustCompile(`^` + savedRefs + `[^/]+-(\d{8}-\d{6}\.\d{3})` + expiringMark + `(-|$)`)
+var expiringRef = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^` + savedRefs + `[^/]+-(\d{8}-\d{6}\.\d{3})` + expiringMark + `(-|$)`)
+})
 
 // A Saved is a ref that holds what a removal would have lost.
 type Saved struct {
@@ -50,7 +53,7 @@ func savedRef(name string, now time.Time, expires bool) string {
 }
 
 func expiryOf(ref string) (at time.Time, expires bool) {
-	match := expiringRef.FindStringSubmatch(ref)
+	match := expiringRef().FindStringSubmatch(ref)
 	if match == nil {
 		return time.Time{}, false
 	}
