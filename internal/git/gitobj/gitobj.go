@@ -39,7 +39,7 @@ type Reader struct {
 func New(repo *git.Repo) *Reader {
 	r := &Reader{repo: repo, smallPacks: sync.OnceValue(func() bool { return hasSmallPacks(repo.Admin.Common) })}
 	if _, err := os.Stat(filepath.Join(repo.Admin.Common, "reftable")); repo.Format == git.SHA1 && errors.Is(err, os.ErrNotExist) {
-		r.storage = filesystem.NewStorageWithOptions(osfs.New(repo.Admin.Common), cache.NewObjectLRU(4*cache.MiByte),
+		r.storage = filesystem.NewStorageWithOptions(bufferedIndexes{osfs.New(repo.Admin.Common)}, cache.NewObjectLRU(4*cache.MiByte),
 			filesystem.Options{LargeObjectThreshold: smallfile.MaxBytes})
 	}
 	return r
