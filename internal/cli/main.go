@@ -26,7 +26,7 @@ func Main(name string, commands ...Command) {
 		return
 	}
 	// A run is short, so collecting its garbage early only costs time.
-	debug.SetGCPercent(300)
+	debug.SetGCPercent(400)
 	t, args := tool{name, commands}, os.Args[1:]
 	if t.answerShell(args) {
 		return

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unsafe"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/tempdir"
@@ -71,14 +72,15 @@ func (r *Repo) ReadIndex(ctx context.Context) (Index, error) {
 	if err != nil {
 		return Index{}, err
 	}
-	var data strings.Builder
-	data.Grow(int(info.Size()))
-	if _, err := io.Copy(&data, file); err != nil {
+	// Git replaces the index and never writes into it, so its size holds.
+	content := make([]byte, info.Size())
+	if _, err := io.ReadFull(file, content); err != nil {
 		return Index{}, err
 	}
-	index, err := parseIndex(data.String(), r.Format.Size())
+	data := unsafe.String(unsafe.SliceData(content), len(content)) //nolint:gosec // Nothing writes to content again, and a copy would cost megabytes.
+	index, err := parseIndex(data, r.Format.Size())
 	if err != nil {
-		index, err = r.plainIndex(ctx, data.String(), info.ModTime())
+		index, err = r.plainIndex(ctx, data, info.ModTime())
 	}
 	index.Written = info.ModTime()
 	return index, err

@@ -85,7 +85,7 @@ func New(source Source) *Toolchain {
 		file := source.Tree.Files[i].Path
 		dir, name := path.Split(file)
 		owners := byName[name]
-		if strings.HasSuffix(name, ".txt") && (strings.HasPrefix(name, "requirements") || path.Base(dir) == "requirements") {
+		if strings.HasSuffix(name, ".txt") && (strings.HasPrefix(name, "requirements") || dir == "requirements/" || strings.HasSuffix(dir, "/requirements/")) {
 			owners = byName["requirements*.txt"]
 		}
 		if len(owners) == 0 {

@@ -18,16 +18,14 @@ import (
 
 // identify gives each file its ID, by the cheapest way that is sure.
 func (s *scanner) identify(ctx context.Context) error {
-	emptyBlob := git.RawID(s.repo.Format.NewBlobHash(0).Sum(nil))
 	var unknown []int
 	for i := range s.files {
-		file, entry := &s.files[i], s.entryOf(i)
-		switch {
-		case file.Mode == 0, file.isTrusted():
+		switch file := &s.files[i]; {
+		case file.Mode == 0:
+			file.Path, file.Indexed = s.entryOf(i).Path, true
+		case file.ID != "":
 		case s.isUnread(file):
 			file.ID = s.unreadID(file)
-		case s.matchesIndex(entry, file, emptyBlob):
-			file.ID = entry.ID
 		case !s.reuseEarlierID(file):
 			unknown = append(unknown, i)
 		}
@@ -68,16 +66,27 @@ func (s *scanner) unreadID(file *File) git.RawID {
 	return git.RawID(fmt.Sprint("unread", file.stamp))
 }
 
-// matchesIndex reports whether the file is surely as Git saw it when it hashed it.
-func (s *scanner) matchesIndex(entry *git.IndexEntry, file *File, emptyBlob git.RawID) bool {
-	if entry == nil || entry.Unsettled || file.Mode == git.ModeSubmodule || entry.Stat != file.stamp.asCached() {
-		return false
+// indexFacts tell which files need no hashing.
+type indexFacts struct {
+	entries   []git.IndexEntry
+	written   int64
+	emptyBlob git.RawID
+}
+
+// seenAs is the file of an entry, with its ID if it is surely as Git saw it when it hashed it.
+func (x *indexFacts) seenAs(at int, mode git.Mode, seen stamp) File {
+	entry := &x.entries[at]
+	file := File{Path: entry.Path, Mode: mode, Indexed: true, stamp: seen}
+	if entry.Unsettled || mode == 0 || mode == git.ModeSubmodule || entry.Stat != seen.asCached() {
+		return file
 	}
 	// An edit in the tick in which Git wrote the index keeps its stamp. Git marks
 	// such entries later by zeroing their size.
-	predatesIndex := max(file.stamp.ctime, file.stamp.mtime) < s.index.Written.UnixNano()
-	isMarkedRacy := file.stamp.size == 0 && entry.ID != emptyBlob
-	return predatesIndex && !isMarkedRacy
+	predatesIndex := max(seen.ctime, seen.mtime) < x.written
+	if isMarkedRacy := seen.size == 0 && entry.ID != x.emptyBlob; predatesIndex && !isMarkedRacy {
+		file.ID = entry.ID
+	}
+	return file
 }
 
 // reuseEarlierID takes the ID from the earlier snapshot, if the file is untouched.
@@ -174,7 +183,7 @@ func (s *scanner) identifyDirectory(ctx context.Context, file *File, entry *git.
 	s.addingIgnored.Unlock()
 	content := sha256.New()
 	isAtRecordedCommit := entry != nil && entry.ID == inner.Head.Commit.Raw()
-	file.stamp = stamp{ctime: inner.newest, isPartial: isAtRecordedCommit && inner.IsClean()}
+	file.stamp, file.isPartial = stamp{ctime: inner.newest}, isAtRecordedCommit && inner.IsClean()
 	for i := range inner.Files {
 		each := &inner.Files[i]
 		file.stamp.inode = file.stamp.inode*31 + each.stamp.inode

@@ -17,6 +17,8 @@ type scanner struct {
 	*Tree
 	earlier  *Tree
 	settings git.Settings
+	// known are the listings of earlier scans.
+	known []uint64
 	// files has one slot for each index entry, then the untracked. The mode of
 	// one that is not on disk is zero.
 	files []File
@@ -40,6 +42,10 @@ func scan(ctx context.Context, repo *git.Repo, head func() (git.Head, error), ea
 			return err
 		},
 		func() error { return s.readIndex(ctx) },
+		func() error {
+			s.known = s.earlierListings()
+			return nil
+		},
 	)
 	if err != nil {
 		return nil, err
@@ -53,8 +59,9 @@ func scan(ctx context.Context, repo *git.Repo, head func() (git.Head, error), ea
 	if len(s.files) > len(s.index.Entries) {
 		slices.SortStableFunc(s.Files, byPath)
 	}
-	// A path in conflict has several index entries.
-	s.Files = slices.CompactFunc(s.Files, func(a, b File) bool { return a.Path == b.Path })
+	if len(s.Dirty) > 0 { // A path in conflict has several index entries.
+		s.Files = slices.CompactFunc(s.Files, func(a, b File) bool { return a.Path == b.Path })
+	}
 	for _, paths := range []*[]string{&s.Dirty, &s.Absent, &s.Filtered, &s.Ignored} {
 		slices.Sort(*paths)
 		*paths = slices.Compact(*paths)
@@ -75,12 +82,12 @@ func (s *scanner) readIndex(ctx context.Context) (err error) {
 
 func (s *scanner) walk(ctx context.Context) error {
 	w := &walker{focus: s.options.Focus, repo: s.repo, entries: s.index.Entries, tracked: make([]File, len(s.index.Entries)), precomposes: s.settings.IsTrue("core.precomposeunicode")}
-	for i := range w.tracked {
-		w.tracked[i].Path, w.tracked[i].Indexed = w.entries[i].Path, true
-	}
+	w.index = indexFacts{s.index.Entries, s.index.Written.UnixNano(), git.RawID(s.repo.Format.NewBlobHash(0).Sum(nil))}
 	s.outerRules = newIgnoreRules(ctx, s.repo, s.settings)
+	w.listings = newListings(s.repo.Root, s.takenAt, s.known)
 	err := w.walk(s.outerRules)
-	s.files, s.Ignored = w.tracked, w.ignored
+	s.keepListings(w.listings)
+	s.files, s.Ignored, s.folders = w.tracked, w.ignored, w.folders
 	s.files = append(s.files, w.untracked...)
 	return err
 }
@@ -116,7 +123,7 @@ func (s *scanner) compareWithIndex(ctx context.Context) error {
 			s.Absent = append(s.Absent, file.Path)
 		case file.Mode == 0 && entry.Mode == git.ModeSubmodule && isEmptyDir(filepath.Join(s.repo.Root, file.Path)):
 			emptySubmodules = append(emptySubmodules, file.Path)
-		case file.Mode == git.ModeSubmodule && file.stamp.isPartial:
+		case file.Mode == git.ModeSubmodule && file.isPartial:
 			s.Absent = append(s.Absent, file.Path)
 		case entry.SkipWorktree || entry.AssumeUnchanged || file.ID == entry.ID:
 			s.Hidden = append(s.Hidden, file.Path)

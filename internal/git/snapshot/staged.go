@@ -84,7 +84,7 @@ func (t *Tree) ScanDisk(ctx context.Context, options Options) (*Tree, error) {
 }
 
 // trust fills in the files of a folder that is out of focus.
-func (w *walker) trust(dir folder) {
+func (w *walker) trust(dir *folder) {
 	for i := dir.first; i < dir.end; i++ {
 		if !w.entries[i].SkipWorktree {
 			w.tracked[i] = fileOf(&w.entries[i])

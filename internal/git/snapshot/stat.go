@@ -14,8 +14,6 @@ type stamp struct {
 	inode        uint64
 	ctime, mtime int64
 	size         int64
-	// isPartial marks a submodule whose only fault is what it leaves out.
-	isPartial bool
 }
 
 func stampOf(stat *unix.Stat_t) stamp {

@@ -2,9 +2,10 @@
 // and index flags would hide.
 //
 // Git supplies the index, and the blob of any file that it converts. But no file
-// is taken on trust. Each folder is listed, and each file is looked at, and
-// hashed unless its inode, size and times are, to the nanosecond, those that
-// Git saw when it hashed it. Nothing is written and no lock is taken.
+// is taken on trust. Each file is looked at, and hashed unless its inode, size
+// and times are, to the nanosecond, those that Git saw when it hashed it. By the
+// same rule each folder is listed, unless it is as an earlier scan listed it.
+// Nothing is written and no lock is taken.
 package snapshot
 
 import (
@@ -28,9 +29,11 @@ type File struct {
 	Mode git.Mode
 	// Indexed says that the index has the path.
 	Indexed bool
-	stamp   stamp
 	// isPointer marks a file of Git LFS whose content is not there.
 	isPointer bool
+	// isPartial marks a submodule whose only fault is what it leaves out.
+	isPartial bool
+	stamp     stamp
 }
 
 // A Link is a symlink, and what it holds.
@@ -73,6 +76,9 @@ type Tree struct {
 	index      git.Index
 	indexStamp stamp
 	headLog    git.HeadLog
+	// folders has those that were entered, and listings what a later scan may know them by.
+	folders  []string
+	listings []uint64
 	// outerRules are the lists of ignored files that lie outside the worktree.
 	outerRules *ignoreRules
 	// staged has the paths at which index differs from Head, if Git was asked.

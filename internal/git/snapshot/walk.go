@@ -22,15 +22,18 @@ import (
 type walker struct {
 	repo    *git.Repo
 	entries []git.IndexEntry
-	// tracked has a slot for each index entry.
+	index   indexFacts
+	// tracked has a slot for each index entry. That of a file which is not there stays empty.
 	tracked     []File
 	precomposes bool
 	focus       Focus
+	listings    *listings
 	group       errgroup.Group
 
 	mu        sync.Mutex
 	untracked []File
 	ignored   []string
+	folders   []string
 }
 
 // A folder is one that is being listed.
@@ -38,6 +41,8 @@ type folder struct {
 	fd int
 	// prefix is its path with a slash, or "" for the root.
 	prefix string
+	// stat is from before it was opened. The root has none.
+	stat unix.Stat_t
 	// first and end bound the index entries that lie below it.
 	first, end int
 	rules      *ignoreRules
@@ -51,13 +56,16 @@ func (w *walker) walk(rules *ignoreRules) error {
 		return &os.PathError{Op: "open", Path: w.repo.Root, Err: err}
 	}
 	w.group.SetLimit(2 * runtime.GOMAXPROCS(0))
-	err = w.list(folder{fd: fd, end: len(w.entries), rules: rules, isIgnored: func() bool { return false }})
+	err = w.list(&folder{fd: fd, end: len(w.entries), rules: rules, isIgnored: func() bool { return false }})
 	return cmp.Or(err, w.group.Wait())
 }
 
-func (w *walker) list(dir folder) error {
+func (w *walker) list(dir *folder) error {
 	defer unix.Close(dir.fd)
-	names, err := readNames(dir.fd)
+	w.add(&w.folders, dir.prefix)
+	buffer, _ := nameBuffers.Get().(*nameBuffer)
+	defer nameBuffers.Put(buffer)
+	names, err := w.namesIn(dir, buffer)
 	if err != nil {
 		return w.failure("list", dir.prefix, err)
 	}
@@ -75,59 +83,43 @@ func (w *walker) list(dir folder) error {
 	return nil
 }
 
-var direntBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
-
-func readNames(fd int) (names []string, err error) {
-	buffer, _ := direntBuffers.Get().(*[32 << 10]byte)
-	defer direntBuffers.Put(buffer)
-	for {
-		filled, err := unix.ReadDirent(fd, buffer[:])
-		switch {
-		case errors.Is(err, unix.EINTR):
-		case isGone(err):
-			return nil, nil
-		case err != nil || filled == 0:
-			return names, err
-		default:
-			_, _, names = unix.ParseDirent(buffer[:filled], -1, names)
-		}
-	}
-}
+// afterSlash is the character after "/", and so sorts after all that is in a folder.
+const afterSlash = "0"
 
 // find returns the first of dir's index entries that does not sort before name.
-func (w *walker) find(dir folder, name string) (at int, found bool) {
+func (w *walker) find(dir *folder, name string) (at int, found bool) {
 	rest := func(i int) string { return w.entries[i].Path[len(dir.prefix):] }
 	at = dir.first + sort.Search(dir.end-dir.first, func(i int) bool { return rest(dir.first+i) >= name })
 	return at, at < dir.end && rest(at) == name
 }
 
-func (w *walker) visit(dir folder, onDisk string) error {
+func (w *walker) visit(dir *folder, onDisk string) error {
 	name := onDisk
 	if w.precomposes {
 		name = precompose(name)
 	}
 	var stat unix.Stat_t
-	err := unix.Fstatat(dir.fd, onDisk, &stat, unix.AT_SYMLINK_NOFOLLOW)
-	for errors.Is(err, unix.EINTR) {
-		err = unix.Fstatat(dir.fd, onDisk, &stat, unix.AT_SYMLINK_NOFOLLOW)
-	}
-	if isGone(err) {
+	switch err := unix.Fstatat(dir.fd, onDisk, &stat, unix.AT_SYMLINK_NOFOLLOW); {
+	case err == nil:
+	case errors.Is(err, unix.EINTR):
+		return w.visit(dir, onDisk)
+	case isGone(err):
 		return nil
-	} else if err != nil {
+	default:
 		return w.failure("look at", dir.prefix+name, err)
 	}
 	mode := modeOf(&stat)
 	at, isTracked := w.find(dir, name)
 	// A path in conflict has several entries.
 	for i := at; isTracked && i < dir.end && w.entries[i].Path == w.entries[at].Path; i++ {
-		w.tracked[i].Mode, w.tracked[i].stamp = mode, stampOf(&stat)
+		w.tracked[i] = w.index.seenAs(i, mode, stampOf(&stat))
 	}
 	switch {
 	case mode == git.ModeSubmodule && (!isTracked || w.entries[at].Mode != git.ModeSubmodule):
-		return w.enter(dir, onDisk, name, isTracked)
+		return w.enter(dir, onDisk, name, &stat, isTracked)
 	case isTracked || mode == 0:
 	case dir.ignores(dir.prefix+name, false):
-		w.addIgnored(dir.prefix + name)
+		w.add(&w.ignored, dir.prefix+name)
 	case !isStub(dir.prefix+name, &stat):
 		w.addUntracked(File{Path: dir.prefix + name, Mode: mode, stamp: stampOf(&stat)})
 	}
@@ -135,12 +127,11 @@ func (w *walker) visit(dir folder, onDisk string) error {
 }
 
 // enter goes into a folder, unless it is ignored or a repository of its own.
-func (w *walker) enter(parent folder, onDisk, name string, replacesFile bool) (err error) {
+func (w *walker) enter(parent *folder, onDisk, name string, stat *unix.Stat_t, replacesFile bool) (err error) {
 	path := parent.prefix + name
-	dir := folder{prefix: path + "/", rules: parent.rules, isIgnored: sync.OnceValue(func() bool { return parent.ignores(path, true) })}
-	// "0" is the character after "/".
+	dir := &folder{prefix: path + "/", stat: *stat, rules: parent.rules, isIgnored: sync.OnceValue(func() bool { return parent.ignores(path, true) })}
 	dir.first, _ = w.find(parent, name+"/")
-	dir.end, _ = w.find(parent, name+"0")
+	dir.end, _ = w.find(parent, name+afterSlash)
 	if dir.first < dir.end && w.focus != nil && !w.focus[dir.prefix] {
 		w.trust(dir)
 		return nil
@@ -148,7 +139,7 @@ func (w *walker) enter(parent folder, onDisk, name string, replacesFile bool) (e
 	if dir.first == dir.end {
 		switch top := filepath.Join(w.repo.Root, path); {
 		case dir.isIgnored():
-			w.addIgnored(dir.prefix)
+			w.add(&w.ignored, dir.prefix)
 			return nil
 		case git.AdminDirAt(top) == "":
 		case replacesFile || w.repo.IsOwnCheckout(top):
@@ -172,14 +163,14 @@ func (w *walker) enter(parent folder, onDisk, name string, replacesFile bool) (e
 	return w.list(dir)
 }
 
-func (f folder) ignores(path string, isDir bool) bool {
+func (f *folder) ignores(path string, isDir bool) bool {
 	return f.isIgnored() || f.rules.ignore(path, isDir)
 }
 
-func (w *walker) addIgnored(path string) {
+func (w *walker) add(list *[]string, path string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.ignored = append(w.ignored, path)
+	*list = append(*list, path)
 }
 
 func (w *walker) addUntracked(file File) {

@@ -84,12 +84,33 @@ func recall[T any](m *Memo, subject string, stampNow func(paths []string) string
 	value, made := compute()
 	// JSON would change a path that is not UTF-8.
 	if encoded, err := json.Marshal(value); err == nil && made != nil && !bytes.Contains(encoded, []byte(`\ufffd`)) {
-		made.Value, made.isUnsaved = encoded, true
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.known[name] = made
+		m.put(name, made, encoded)
 	}
 	return value
+}
+
+// Note returns what SetNote was last given. It is for what holds its own stamps.
+func (m *Memo) Note(subject string) (note []byte) {
+	if found := m.find(Of([]byte(subject))); found != nil {
+		_ = json.Unmarshal(found.Value, &note)
+	}
+	return note
+}
+
+// SetNote replaces the subject's note.
+func (m *Memo) SetNote(subject string, note []byte) {
+	encoded, _ := json.Marshal(note)
+	m.put(Of([]byte(subject)), &entry{}, encoded)
+}
+
+func (m *Memo) put(name string, made *entry, value json.RawMessage) {
+	made.Value, made.isUnsaved = value, true
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.known == nil {
+		m.known = map[string]*entry{}
+	}
+	m.known[name] = made
 }
 
 func (m *Memo) find(name string) *entry {
