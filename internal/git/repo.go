@@ -5,11 +5,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -21,6 +23,9 @@ type Repo struct {
 	Format ObjectFormat
 	// Head is as it was when the repository was opened.
 	Head Head
+	// Memo has what was learned in opening it, for a command that may write to save.
+	// Only a repository that was opened has one.
+	Memo *digests.Memo
 
 	env      proc.Env
 	settings *settingsCache
@@ -42,12 +47,17 @@ type Head struct {
 func Discover(ctx context.Context) (*Repo, error) { return open(ctx, ".", discoveryEnv()) }
 
 // DiscoverWithSettings is Discover for a caller that will need Settings. It
-// asks Git for both at once.
+// asks Git for both at once, and spares the first question where it can.
 func DiscoverWithSettings(ctx context.Context) (*Repo, error) {
 	here := &Repo{Root: ".", env: discoveryEnv()}
 	listed := parallel.Start(func() (Settings, error) { return here.listSettings(ctx) })
-	repo, err := open(ctx, here.Root, here.env)
-	if settings, listErr := listed(); err == nil && listErr == nil {
+	repo, err := recall(ctx, here.env)
+	settings, listErr := listed()
+	// Git lists no setting of a repository that it refuses, as it does another user's.
+	if err == nil && !slices.ContainsFunc(settings, func(s Setting) bool { return s.Scope == "local" }) {
+		repo, err = open(ctx, here.Root, here.env)
+	}
+	if err == nil && listErr == nil {
 		repo.settings.once.Do(func() { repo.settings.settings = settings })
 	}
 	return repo, err
@@ -87,16 +97,16 @@ func open(ctx context.Context, dir string, env proc.Env) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	repo := &Repo{
-		Format: ObjectFormat(answers[0]), Root: answers[3], settings: new(settingsCache),
-		Admin: adminstate.Dirs{Worktree: answers[1], Common: answers[2]},
-		env:   env.Without("GIT_WORK_TREE").With("GIT_DIR=" + answers[1]),
-	}
-	if repo.Root != "" {
-		repo.env = repo.env.With("GIT_WORK_TREE=" + repo.Root)
-	}
+	repo := newRepo(ObjectFormat(answers[0]), answers[3], adminstate.Dirs{Worktree: answers[1], Common: answers[2]}, env)
 	repo.Head, err = repo.parseHead(ctx, head)
 	return repo, err
+}
+
+func newRepo(format ObjectFormat, root string, admin adminstate.Dirs, env proc.Env) *Repo {
+	if env = env.Without("GIT_WORK_TREE").With("GIT_DIR=" + admin.Worktree); root != "" {
+		env = env.With("GIT_WORK_TREE=" + root)
+	}
+	return &Repo{Format: format, Root: root, Admin: admin, env: env, settings: new(settingsCache), Memo: digests.Open(admin)}
 }
 
 // locate asks for the layout and HEAD in one process. Git ends each answer with

@@ -4,17 +4,18 @@ import (
 	"context"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
-	"github.com/git-discern/git-discern/internal/gate/receipt"
-	"github.com/git-discern/git-discern/pkg/adminstate"
-
 	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/suite"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/landing/review"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/internal/worktree/setback"
+	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // noteOutcome lets status tell a commit that failed from one that has not been tried.
@@ -41,18 +42,28 @@ type flagged struct {
 	Flags []review.Flag `json:"flags"`
 }
 
-// flagsOfHead are what the owner will be shown of the commit.
-func flagsOfHead(ctx context.Context, p *project.Project) ([]review.Flag, error) {
+// flagsOfHead are what the owner will be shown of the commit. They follow from
+// two commits alone, so a current receipt need not ask Git for them again.
+func flagsOfHead(ctx context.Context, p *project.Project) (flags []review.Flag, err error) {
 	head := p.Repo.Head.Commit
 	trunk, err := p.Trunk(ctx)
 	if err != nil || head == "" || trunk.Tip == "" || trunk.Tip == head {
 		return nil, err
 	}
-	rules, err := review.RulesAt(ctx, p, trunk.Tip)
+	commits := digests.StampOf([]byte(suite.Version() + string(trunk.Tip+head)))
+	flags = digests.Remember(p.Repo.Memo, "flags of "+p.Repo.Admin.Worktree, []digests.Stamp{commits}, func() []review.Flag {
+		flags, err = findFlags(ctx, p, trunk.Tip, head)
+		return flags
+	})
+	return flags, err
+}
+
+func findFlags(ctx context.Context, p *project.Project, trunk, head git.ID) ([]review.Flag, error) {
+	rules, err := review.RulesAt(ctx, p, trunk)
 	if err != nil || rules.CannotHaveFlags(ctx, head, p.Config) {
 		return nil, err
 	}
-	base, err := p.Repo.MergeBase(ctx, trunk.Tip, head)
+	base, err := p.Repo.MergeBase(ctx, trunk, head)
 	if err != nil || base == "" || base == head {
 		return nil, err
 	}
@@ -68,9 +79,13 @@ func flagsOfHead(ctx context.Context, p *project.Project) ([]review.Flag, error)
 func runAndFlag(ctx context.Context, g *gate.Gate, p *project.Project, request gate.Request) (*gate.Report, error) {
 	wait := parallel.Start(func() ([]review.Flag, error) { return flagsOfHead(ctx, p) })
 	report, err := g.Run(ctx, p, request)
-	flags, _ := wait()
+	flags, notFound := wait()
 	if err == nil && report.Data.Commit == p.Repo.Head.Commit {
 		addFlags(report, flags)
+	}
+	// Only a receipt says that the config which was read is the commit's.
+	if notFound == nil && report.Receipt != nil && report.Receipt.Commit == p.Repo.Head.Commit && !request.DryRun {
+		p.Repo.Memo.Save()
 	}
 	return report, err
 }
