@@ -1,5 +1,7 @@
 package main
 
+import "strings"
+
 // A row is one line of the table.
 type row struct {
 	name, work string
@@ -27,12 +29,13 @@ const (
 
 func rows() []row {
 	return []row{
-		{name: "receipt", work: "Current receipt, 200 files", against: turbo, must: 0.65, goal: 0.35, prepare: receiptAndTurbo(200)},
-		{name: "receipt-large", work: "Current receipt, 50,000 files", against: porcelain, must: 1.15, goal: 0.8, prepare: receiptAndStatus(50_000)},
+		{name: "receipt", work: "Current receipt, 200 files", against: turbo, must: 0.55, goal: 0.35, prepare: receiptAndTurbo(200)},
+		{name: "receipt-large", work: "Current receipt, 50,000 files", against: porcelain, must: 0.9, goal: 0.75, prepare: receiptAndStatus(50_000)},
 		{name: "receipt-packages", work: "Current receipt, 1,000 installed packages", against: "the same with none", must: 1.15, prepare: packagesAndNone(1000)},
-		{name: "jobs", work: "10 no-op jobs, 200 files", against: lefthook, must: 1.15, goal: 0.75, prepare: rerunAnd((*lab).lefthook, 200, 10)},
+		{name: "jobs", work: "10 no-op jobs, 200 files", against: lefthook, must: 1.05, goal: 0.75, prepare: rerunAnd((*lab).lefthook, 200, 10)},
 		{name: "jobs-prek", work: "10 no-op jobs, 200 files", against: "prek", prepare: rerunAnd((*lab).prek, 200, 10)},
-		{name: "jobs-large", work: "10 no-op jobs, 50,000 files", against: lefthook, must: 1.9, goal: 1, prepare: rerunAnd((*lab).lefthook, 50_000, 10)},
+		{name: "jobs-large", work: "10 no-op jobs, 50,000 files", against: lefthook, must: 1.4, goal: 1, prepare: rerunAnd((*lab).lefthook, 50_000, 10)},
+		{name: "fixers", work: "20 fixers that change nothing, 10,000 files", against: "20 such checks", must: 1.5, prepare: fixersAndChecks(10_000, 20)},
 		{name: "hook", work: "pre-commit, one staged file of 200", against: lefthook, must: 1, prepare: hookAndLefthook(200)},
 		{name: "hook-large", work: "pre-commit, one staged file of 50,000", against: porcelain, must: 1.25, prepare: hookAndStatus("hook", 50_000, perFileJob)},
 		{name: "hook-whole", work: "The same, with no `per_file`", against: porcelain, prepare: hookAndStatus("hook-whole", 50_000, wholeJob)},
@@ -129,5 +132,13 @@ func statusAndGit(count int) preparer {
 func manyInputsAndOne(jobs int) preparer {
 	return func(l *lab) (command, command) {
 		return l.ownInputs(jobs), l.ownInputs(1)
+	}
+}
+
+func fixersAndChecks(files, jobs int) preparer {
+	return func(l *lab) (command, command) {
+		checks := idleJobs(jobs, false)
+		fixers := strings.ReplaceAll(checks, "'check'", "'fix'")
+		return l.rerun(l.gatedRepo("fixers", files, fixers), jobs), l.rerun(l.gatedRepo("checks", files, checks), jobs)
 	}
 }

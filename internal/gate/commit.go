@@ -19,14 +19,14 @@ import (
 // passes alone; p supplies the environment and toolchain. It is not answered
 // if a job would have to run, or if a fresh checkout might get another install.
 func (g *Gate) Replay(ctx context.Context, p *project.Project, commit git.ID, request Request) (report *Report, answered bool, err error) {
-	started, store := time.Now(), cache.Open(p.Repo.Admin)
+	started := time.Now()
 	report, request.Asked = NewReport(), cmp.Or(request.Asked, started)
-	planned, err := g.planCommit(ctx, p, commit, request, store, report)
+	planned, err := g.planCommit(ctx, p, commit, request, report)
 	switch {
 	case err != nil:
 		return report, true, err
 	case request.DryRun:
-		report.describePlan(planned.Explain(ctx, store.History()))
+		report.describePlan(planned.Explain(ctx, planned.Snapshot.Cache.History()))
 		return report, true, nil
 	case !isAnswered(planned):
 		return report, false, nil
@@ -37,7 +37,7 @@ func (g *Gate) Replay(ctx context.Context, p *project.Project, commit git.ID, re
 	for _, node := range planned.Nodes {
 		if node.Action == plan.Replay {
 			outcomes.add(replay(node))
-			_ = store.Touch(node.Key)
+			_ = planned.Snapshot.Cache.Touch(node.Key)
 		}
 	}
 	outcomes.skipTheRest()
@@ -59,7 +59,7 @@ func (g *Gate) Replay(ctx context.Context, p *project.Project, commit git.ID, re
 // HoldsWhenFresh reports whether what has just passed in p's worktree also
 // answers for a fresh checkout of the commit. It prints and logs nothing.
 func (g *Gate) HoldsWhenFresh(ctx context.Context, p *project.Project, commit git.ID, request Request) bool {
-	planned, err := g.planCommit(ctx, p, commit, request, cache.Open(p.Repo.Admin), NewReport())
+	planned, err := g.planCommit(ctx, p, commit, request, NewReport())
 	return err == nil && isAnswered(planned)
 }
 
@@ -67,7 +67,7 @@ func isAnswered(planned *plan.Plan) bool {
 	return !planned.HasToRun() && planned.Snapshot.InstallIsFresh()
 }
 
-func (g *Gate) planCommit(ctx context.Context, p *project.Project, commit git.ID, request Request, store cache.Cache, report *Report) (*plan.Plan, error) {
+func (g *Gate) planCommit(ctx context.Context, p *project.Project, commit git.ID, request Request, report *Report) (*plan.Plan, error) {
 	s, err := plan.ScanCommit(ctx, p, commit, request.Base)
 	if err != nil {
 		return nil, err
@@ -78,12 +78,12 @@ func (g *Gate) planCommit(ctx context.Context, p *project.Project, commit git.ID
 	if err := g.checkSnapshot(ctx, s, request, report); err != nil {
 		return nil, err
 	}
-	options := plan.Options{FilePasses: store, Cache: store}
+	var known *receipt.Receipt
 	// A receipt speaks for its commit wherever it lies, and outlasts the cache.
 	for _, stored := range receipt.For(p.Repo, adminstate.GateReceipt, commit) {
 		if stored.WhyNotCovering(s.Subject(s.Config.GateJobs())) == "" {
-			options.Receipt = stored.Receipt
+			known = stored.Receipt
 		}
 	}
-	return g.makePlan(ctx, s, request, options, report)
+	return g.makePlan(ctx, s, request, known, report)
 }

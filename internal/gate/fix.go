@@ -23,12 +23,17 @@ type fix struct {
 	unfixed []snapshot.File
 }
 
-// runFixStage runs fixers and generators one at a time. Each may change what
-// the later ones read, so each is followed by a scan and a new plan.
+// runFixStage runs fixers and generators one at a time, since each may change
+// what the later ones read.
 func (g *Gate) runFixStage(ctx context.Context, outcomes *Outcomes, isStopped func() bool) error {
+	ran := unscanned{outcomes: outcomes}
+	defer func() { ran.wire.Close() }()
 	for _, first := range outcomes.Plan.Nodes {
 		if first.Job.Stage != config.Fix {
 			break
+		}
+		if err := ran.updatePlanFor(ctx, first.Job); err != nil {
+			return err
 		}
 		switch node, earlier := outcomes.Plan.Node(first.Job.ID), outcomes.Of(first.Job); {
 		case earlier != nil && (earlier.Result != result.Replayed || node.Action != plan.Run): // An earlier plan saw to it.
@@ -38,32 +43,17 @@ func (g *Gate) runFixStage(ctx context.Context, outcomes *Outcomes, isStopped fu
 			outcomes.add(outcomes.replay(node))
 		default:
 			outcomes.startWatching()
-			if err := g.runFixer(ctx, node, outcomes); err != nil {
-				return err
-			}
+			ran.add(node)
+			outcomes.add(g.runJob(ctx, node, outcomes))
 		}
+	}
+	if err := ran.scan(ctx); err != nil {
+		return err
 	}
 	outcomes.Fixed = outcomes.Plan.Snapshot.Tree.Since(outcomes.Start.Tree).Changed
 	if outcomes.Start.Staging != nil {
 		outcomes.Fixed = stagedFixes(outcomes)
 	}
-	return nil
-}
-
-func (g *Gate) runFixer(ctx context.Context, node *plan.Node, outcomes *Outcomes) error {
-	outcomes.add(g.runJob(ctx, node, outcomes))
-	before := outcomes.Plan.Snapshot.Tree
-	after, err := before.Rescan(ctx)
-	if err != nil {
-		return err
-	}
-	replanned, err := outcomes.Plan.Remake(ctx, after)
-	if err != nil {
-		return err
-	}
-	outcomes.Plan = replanned
-	now, changed := replanned.Node(node.Job.ID), after.Since(before).Changed
-	outcomes.fixes = append(outcomes.fixes, fix{node.Job, changed, now.Key == node.Key, unfixedFiles(node, now, changed)})
 	return nil
 }
 

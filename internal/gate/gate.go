@@ -12,7 +12,6 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/gate/cache"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/shared"
 	"github.com/git-discern/git-discern/internal/project"
@@ -66,8 +65,8 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 		return nil
 	}
 
-	store := cache.Open(p.Repo.Admin)
-	planned, err := g.makePlan(ctx, start.snapshot, request, plan.Options{Cache: store, FilePasses: store}, report)
+	store := start.snapshot.Cache
+	planned, err := g.makePlan(ctx, start.snapshot, request, nil, report)
 	if err != nil {
 		return err
 	}

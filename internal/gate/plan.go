@@ -7,14 +7,18 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
 
-// makePlan does all that can still fail before a job starts.
-func (g *Gate) makePlan(ctx context.Context, s *plan.Snapshot, request Request, options plan.Options, report *Report) (planned *plan.Plan, err error) {
-	options.Goal, options.Asked, options.Review = request.Goal, request.Asked, &plan.Review{}
-	options.Team, options.DryRun = g.team(s, request, report), request.DryRun
+// makePlan does all that can still fail before a job starts. The passes of
+// known, a receipt of this very commit, count as stored. It may be nil.
+func (g *Gate) makePlan(ctx context.Context, s *plan.Snapshot, request Request, known *receipt.Receipt, report *Report) (planned *plan.Plan, err error) {
+	options := plan.Options{
+		Goal: request.Goal, Asked: request.Asked, DryRun: request.DryRun, Review: &plan.Review{},
+		Cache: s.Cache, FilePasses: s.Cache, Team: g.team(s, request, report), Receipt: known,
+	}
 	if request.guardsStandards() {
 		if options.Review, err = s.Review(ctx); err != nil {
 			return nil, err

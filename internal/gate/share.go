@@ -47,7 +47,7 @@ func (t *teamCache) Lookup(ctx context.Context, keys []key.Key) map[key.Key]cach
 	if policy != nil {
 		repo := t.snapshot.Project.Repo
 		query := shared.Query{Policy: policy, DryRun: t.dryRun, StoreLimit: t.snapshot.Config.Gate.StoreLimit}
-		query.Keys = slices.DeleteFunc(slices.Clone(keys), cache.Open(repo.Admin).HasFailed)
+		query.Keys = slices.DeleteFunc(slices.Clone(keys), t.snapshot.Cache.HasFailed)
 		t.report.hint(t.client.Lookup(ctx, repo, query)...)
 	}
 	return t.client.Known(keys)

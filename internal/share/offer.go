@@ -36,8 +36,7 @@ func planOf(ctx context.Context, p *project.Project, commit, base git.ID) (*plan
 	if err != nil {
 		return nil, err
 	}
-	store := cache.Open(p.Repo.Admin)
-	return plan.Make(ctx, s, plan.Options{Goal: plan.Goal{Command: plan.Done, AllScopes: true}, Cache: store, FilePasses: store, Review: &plan.Review{}})
+	return plan.Make(ctx, s, plan.Options{Goal: plan.Goal{Command: plan.Done, AllScopes: true}, Cache: s.Cache, FilePasses: s.Cache, Review: &plan.Review{}})
 }
 
 // offersOf sorts the passes behind a receipt into those that may be shared, and the others.

@@ -17,7 +17,7 @@ func (s *Snapshot) honours(k key.Key, voucher *trust.Voucher) bool {
 		return true
 	}
 	policy, _ := s.Sharing()
-	return policy.Honours(voucher) && !cache.Open(s.Project.Repo.Admin).HasFailed(k)
+	return policy.Honours(voucher) && !s.Cache.HasFailed(k)
 }
 
 // askTheTeam gives each job that would run the team's pass, if there is one.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/gate/cache"
 	"github.com/git-discern/git-discern/internal/gate/install"
 	"github.com/git-discern/git-discern/internal/gate/key"
 	"github.com/git-discern/git-discern/internal/gate/local"
@@ -37,6 +38,8 @@ type Snapshot struct {
 	Local *local.Files
 	// Digests remembers what was hashed. Whoever may write saves it.
 	Digests *digests.Memo
+	// Cache is the repository's own passes and failures.
+	Cache cache.Local
 	// Install is what the worktree's installs were made for. A commit has none.
 	Install install.Record
 	// Base is empty if there is none.
@@ -69,10 +72,18 @@ type ScanOptions struct {
 	NamesOnly bool
 }
 
+func newSnapshot(ctx context.Context, p *project.Project, files detect.Files) *Snapshot {
+	return &Snapshot{
+		Project: p, Config: p.Config, Files: files, Digests: digests.Open(p.Repo.Admin), Cache: cache.Open(p.Repo.Admin),
+		Sharing: sync.OnceValues(func() (*trust.Policy, error) { return trust.Read(ctx, p) }),
+	}
+}
+
 // Scan takes the snapshot of a worktree. If its packages cannot be read, the
 // snapshot comes with the error, and has no step for any.
 func Scan(ctx context.Context, p *project.Project, options ScanOptions) (*Snapshot, error) {
-	s := &Snapshot{Project: p, Config: p.Config, Files: detect.OnDisk(p.Repo.Root), Digests: digests.Open(p.Repo.Admin), Install: install.Read(p.Repo.Admin)}
+	s := newSnapshot(ctx, p, detect.OnDisk(p.Repo.Root))
+	s.Install = install.Read(p.Repo.Admin)
 	var tree *snapshot.Tree
 	err := parallel.All(
 		func() (err error) {
@@ -93,7 +104,8 @@ func Scan(ctx context.Context, p *project.Project, options ScanOptions) (*Snapsh
 
 // ScanCommit takes the snapshot of a commit, by its own config, as if p had it checked out.
 func ScanCommit(ctx context.Context, p *project.Project, commit, base git.ID) (*Snapshot, error) {
-	s := &Snapshot{Project: p, Files: p.FilesAt(ctx, commit), Digests: digests.Open(p.Repo.Admin), isCommit: true}
+	s := newSnapshot(ctx, p, p.FilesAt(ctx, commit))
+	s.isCommit = true
 	var tree *snapshot.Tree
 	err := parallel.All(
 		func() error {
@@ -128,7 +140,6 @@ func (s *Snapshot) findBase(ctx context.Context, commit git.ID, options ScanOpti
 			return err
 		}
 	}
-	s.Sharing = sync.OnceValues(func() (*trust.Policy, error) { return trust.Read(ctx, s.Project) })
 	s.baseConfig = sync.OnceValues(func() (baseConfig, error) {
 		source, found, err := s.Project.Objects.File(ctx, s.Base, config.FileName)
 		return baseConfig{source, found}, err
@@ -165,6 +176,9 @@ func (s *Snapshot) WithTree(tree *snapshot.Tree) *Snapshot {
 		Config: s.Config, Linked: repo.IsLinked(), Env: git.ProjectEnv(), Platform: runtime.GOOS + "/" + runtime.GOARCH, Install: s.Install,
 		Among: s.Among,
 	})
+	if tree == s.Tree {
+		later.Keys.Inputs = s.Keys.Inputs // What it has hashed still holds.
+	}
 	if !s.isCommit {
 		later.Local = here
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/gate/install"
@@ -13,9 +12,7 @@ import (
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
-	"github.com/git-discern/git-discern/internal/project/trust"
 	"github.com/git-discern/git-discern/internal/project/workspace"
-	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -33,10 +30,8 @@ type Staging struct {
 // ScanStaged takes the snapshot of what p is about to commit. If the goal has
 // only per_file jobs to run, it looks at no more of the disk than they read.
 func ScanStaged(ctx context.Context, p *project.Project, goal Goal) (s *Snapshot, err error) {
-	s = &Snapshot{
-		Project: p, Config: p.Config, Files: p.StagedFiles(ctx), Digests: digests.Open(p.Repo.Admin), Install: install.Read(p.Repo.Admin),
-		Among: append([]string{}, p.Staged.Dirty...), Sharing: sync.OnceValues(func() (*trust.Policy, error) { return trust.Read(ctx, p) }),
-	}
+	s = newSnapshot(ctx, p, p.StagedFiles(ctx))
+	s.Install, s.Among = install.Read(p.Repo.Admin), append([]string{}, p.Staged.Dirty...)
 	if p.Config.HasEach() {
 		if s.Config, err = p.Config.Expand(workspace.NewFiles(p.Staged.Paths(), s.Files)); err != nil {
 			return nil, err
