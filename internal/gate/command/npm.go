@@ -1,13 +1,13 @@
 package command
 
 import (
-	"bytes"
-	"encoding/json"
 	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/git-discern/git-discern/internal/project/workspace"
 )
 
 var (
@@ -98,12 +98,10 @@ func (s *shell) runScriptsOf(dir string, names []string) (found bool) {
 func (r *Reader) scriptsIn(manifest string) map[string]string {
 	scripts, known := r.manifests[manifest]
 	if _, inTree := r.Tree.Find(manifest); inTree && !known {
-		var parsed struct {
-			Scripts map[string]string `json:"scripts"`
-		}
+		var parsed workspace.PackageJSON
 		content, _ := r.Files(manifest)
 		// The package manager will say what is wrong with it.
-		_ = json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &parsed)
+		_ = workspace.DecodePackageJSON(content, &parsed)
 		scripts = parsed.Scripts
 		r.manifests[manifest] = scripts
 	}

@@ -3,7 +3,7 @@ package detect
 // Install lists the commands that give a fresh checkout its packages. None of
 // them changes a lockfile or makes one. Go and Cargo fetch their own.
 func Install(files Files) (commands []string) {
-	if root, err := readPackage(files, "."); err == nil && (len(root.Dependencies)+len(root.DevDependencies) > 0 || root.isWorkspace(files)) {
+	if root, err := readPackage(files, "."); err == nil && (len(root.manifest.Dependencies)+len(root.manifest.DevDependencies) > 0 || root.isWorkspace(files)) {
 		commands = append(commands, nodeInstall(files, root.manager(files)))
 	}
 	if files.has("uv.lock") {

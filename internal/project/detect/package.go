@@ -15,21 +15,19 @@ const packageJSON = "package.json"
 
 // A Package is a package.json.
 type Package struct {
-	Dir             string                     `json:"-"`
-	Scripts         Scripts                    `json:"scripts"`
-	PackageManager  string                     `json:"packageManager"`
-	Workspaces      json.RawMessage            `json:"workspaces"`
-	Dependencies    map[string]json.RawMessage `json:"dependencies"`
-	DevDependencies map[string]json.RawMessage `json:"devDependencies"`
+	Dir     string
+	Scripts Scripts
+
+	manifest workspace.PackageJSON
 }
 
 func readPackage(files Files, dir string) (p Package, err error) {
-	err = json.Unmarshal([]byte(files.text(path.Join(dir, packageJSON))), &p)
-	// A value of another type, such as a list of comments among the scripts, spoils nothing else.
+	err = workspace.DecodePackageJSON([]byte(files.text(path.Join(dir, packageJSON))), &p.manifest)
+	// A value of another type spoils nothing else.
 	if _, isOfType := errors.AsType[*json.UnmarshalTypeError](err); isOfType {
 		err = nil
 	}
-	p.Dir = dir
+	p.Dir, p.Scripts = dir, Scripts(p.manifest.Scripts)
 	return p, err
 }
 
@@ -70,7 +68,7 @@ var nodeLockfiles = map[string][]string{
 
 // manager is the one that the manifest names, or else the one whose lockfile is there.
 func (p Package) manager(files Files) string {
-	if name, _, _ := strings.Cut(p.PackageManager, "@"); nodeLockfiles[name] != nil {
+	if name, _, _ := strings.Cut(p.manifest.PackageManager, "@"); nodeLockfiles[name] != nil {
 		return name
 	}
 	for _, name := range []string{"pnpm", "yarn", "bun", "npm"} {
@@ -85,7 +83,7 @@ func (p Package) manager(files Files) string {
 }
 
 func (p Package) isWorkspace(files Files) bool {
-	return p.Workspaces != nil || files.mention("packages", "pnpm-workspace.yaml")
+	return p.manifest.Workspaces != nil || files.mention("packages", "pnpm-workspace.yaml")
 }
 
 // Scripts are those of a package.json, by name.

@@ -1,46 +1,12 @@
 package workspace
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
 )
-
-type packageJSON struct {
-	Name                 string
-	Version              string
-	Workspaces           nodeGlobs
-	Dependencies         map[string]string
-	DevDependencies      map[string]string
-	OptionalDependencies map[string]string
-	PeerDependencies     map[string]string
-}
-
-// nodeGlobs is a list, or for yarn and bun an object that holds one.
-type nodeGlobs []string
-
-func (g *nodeGlobs) UnmarshalJSON(data []byte) error {
-	if data[0] != '{' {
-		return json.Unmarshal(data, (*[]string)(g))
-	}
-	var object struct{ Packages []string }
-	err := json.Unmarshal(data, &object)
-	*g = object.Packages
-	return err
-}
-
-// decodePackageJSON takes comments and trailing commas, as bun does.
-func decodePackageJSON(content []byte, into *packageJSON) error {
-	standard, err := hujson.Standardize(content)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(standard, into)
-}
 
 type pnpmWorkspace struct{ Packages []string }
 
@@ -76,12 +42,12 @@ func readNodeGlobs(files Files) (globs []string, source string, err error) {
 		globs = slices.DeleteFunc(slices.Clone(pnpm.Packages), isExclusion)
 		return append(globs, slices.DeleteFunc(pnpm.Packages, func(glob string) bool { return !isExclusion(glob) })...), pnpmFile, err
 	}
-	root, err := decodeRoot(files, "package.json", decodePackageJSON)
+	root, err := decodeRoot(files, "package.json", DecodePackageJSON)
 	return root.Workspaces, "package.json", err
 }
 
 func linkNode(files Files, dirs []string, to *links) error {
-	manifests, err := decodeAll(files, append([]string{Root}, dirs...), "package.json", decodePackageJSON)
+	manifests, err := decodeAll(files, append([]string{Root}, dirs...), "package.json", DecodePackageJSON)
 	if err != nil {
 		return err
 	}
@@ -104,7 +70,7 @@ func linkNode(files Files, dirs []string, to *links) error {
 }
 
 type nodePackages struct {
-	manifests map[string]*packageJSON
+	manifests map[string]*PackageJSON
 	named     map[string][]string
 }
 

@@ -1,0 +1,53 @@
+package workspace
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+
+	"github.com/tailscale/hujson"
+)
+
+// A PackageJSON is what is read of a package.json.
+type PackageJSON struct {
+	Name, Version, PackageManager string
+	Scripts                       nodeScripts
+	Workspaces                    nodeGlobs
+
+	Dependencies, DevDependencies, OptionalDependencies, PeerDependencies map[string]string
+}
+
+// DecodePackageJSON takes comments and trailing commas, as bun does. After a
+// *json.UnmarshalTypeError the other fields are filled all the same.
+func DecodePackageJSON(content []byte, into *PackageJSON) error {
+	// Standardize writes over what it is given.
+	standard, err := hujson.Standardize(bytes.Clone(bytes.TrimPrefix(content, []byte("\ufeff"))))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(standard, into)
+}
+
+// nodeScripts takes a value that is no text, such as a list of comments, for an empty script.
+type nodeScripts map[string]string
+
+func (s *nodeScripts) UnmarshalJSON(data []byte) error {
+	err := json.Unmarshal(data, (*map[string]string)(s))
+	if _, isOfType := errors.AsType[*json.UnmarshalTypeError](err); isOfType {
+		return nil
+	}
+	return err
+}
+
+// nodeGlobs is a list, or for yarn and bun an object that holds one.
+type nodeGlobs []string
+
+func (g *nodeGlobs) UnmarshalJSON(data []byte) error {
+	if data[0] != '{' {
+		return json.Unmarshal(data, (*[]string)(g))
+	}
+	var object struct{ Packages []string }
+	err := json.Unmarshal(data, &object)
+	*g = object.Packages
+	return err
+}
