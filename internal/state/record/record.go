@@ -11,6 +11,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/git-discern/git-discern/pkg/adminstate"
@@ -65,9 +66,8 @@ func checksum(data []byte, flagged bool) uint32 {
 
 // Decode reads a record, or returns ErrDamaged or ErrNewer.
 func Decode[T any](encoded []byte) (T, error) {
-	var wrapped envelope
 	var value, none T
-	err := json.Unmarshal(bytes.TrimSpace(encoded), &wrapped)
+	wrapped, err := unwrap(bytes.TrimSpace(encoded))
 	switch {
 	case wrapped.Format > Format:
 		return none, ErrNewer
@@ -79,6 +79,19 @@ func Decode[T any](encoded []byte) (T, error) {
 		return mapStrings(value, narrow), nil
 	}
 	return value, nil
+}
+
+// unwrap spares the data two passes of the parser, if it stands last as Encode puts it.
+func unwrap(line []byte) (wrapped envelope, err error) {
+	head, rest, _ := bytes.Cut(line, []byte(`,"data":`))
+	data, isClosed := bytes.CutSuffix(rest, []byte("}"))
+	if isClosed && json.Unmarshal(append(slices.Clip(head), '}'), &wrapped) == nil && wrapped.CRC == checksum(data, wrapped.Bytes) {
+		wrapped.Data = data
+		return wrapped, nil
+	}
+	wrapped = envelope{}
+	err = json.Unmarshal(line, &wrapped)
+	return wrapped, err
 }
 
 // Read decodes the record in a file.
