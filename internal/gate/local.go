@@ -17,9 +17,15 @@ import (
 )
 
 func (all *Outcomes) startWatching() {
-	if all.watch == nil {
-		all.watch = all.Plan.Snapshot.Local.Watch()
+	if all.watch != nil {
+		return
 	}
+	for _, node := range all.Plan.Nodes {
+		if set := all.Plan.Snapshot.Outputs(node.Job); set != nil && node.Action == plan.Run {
+			set.NoteTails()
+		}
+	}
+	all.watch = all.Plan.Snapshot.Local.Watch()
 }
 
 func (all *Outcomes) stopWatching() {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/local"
@@ -260,7 +261,7 @@ func (a *auditor) standsFor(s, maker *step) bool {
 func (a *auditor) findCheckouts(s *step) (found []Finding) {
 	for _, name := range sorted(s.elsewhere) {
 		checkout := a.checkoutOf(name)
-		isAbove := isWithin(a.root, checkout) && name != checkout && isWellKnown(checkout, strings.TrimPrefix(name, checkout+"/"))
+		isAbove := paths.Within(a.root, checkout) && name != checkout && isWellKnown(checkout, strings.TrimPrefix(name, checkout+"/"))
 		if digests.Lstat(name).IsFile() && !isAbove && !a.isInToolchain(s, name) {
 			found = append(found, Finding{Kind: Checkout, Path: name})
 		}

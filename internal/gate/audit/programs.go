@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/gate/command"
 	"github.com/git-discern/git-discern/internal/project/detect"
 	"github.com/git-discern/git-discern/internal/run/trace"
@@ -33,7 +34,7 @@ func (a *auditor) findPrograms(s *step) (found []Finding) {
 
 func isPartOfCompiler(p *trace.Process) bool {
 	prefix := filepath.Dir(filepath.Dir(p.StartedBy))
-	isInternal := strings.Contains(p.Program, "/lib") || strings.Contains(p.Program, "/go-build") || !strings.HasPrefix(p.Program, prefix+"/bin/") && isWithin(p.Program, prefix)
+	isInternal := strings.Contains(p.Program, "/lib") || strings.Contains(p.Program, "/go-build") || !strings.HasPrefix(p.Program, prefix+"/bin/") && paths.Within(p.Program, prefix)
 	return compilers().MatchString(filepath.Base(p.StartedBy)) && (isInternal || compilers().MatchString(filepath.Base(p.Program)))
 }
 
@@ -44,7 +45,7 @@ func (a *auditor) isAccountedFor(p *trace.Process) bool {
 	wasBuilt := !stamp.Exists() || digests.Settled(stamp.Ctime).After(a.began)
 	name := filepath.Base(p.Named)
 	return wasBuilt || command.IsStandard(name) || strings.HasPrefix(name, "git-discern") || a.checkoutOf(p.Program) != "" ||
-		isWithin(p.Named, a.root) || strings.Contains(p.Program, "/node_modules/") || strings.Contains(p.Program, "/site-packages/")
+		paths.Within(p.Named, a.root) || strings.Contains(p.Program, "/node_modules/") || strings.Contains(p.Program, "/site-packages/")
 }
 
 // isKeyed goes by the name, since a version manager's shim leads to another path.
@@ -70,7 +71,7 @@ func (a *auditor) isKeyed(s *step, p *trace.Process) bool {
 func (a *auditor) isInToolchain(s *step, name string) bool {
 	for _, node := range s.keyed {
 		for _, named := range a.snapshot.Keys.Toolchain().OutsidePaths(node.Job.Toolchain, node.Invocation.Inherited.Get("HOME")) {
-			if isWithin(name, named) || isWithin(name, resolved(named)) {
+			if paths.Within(name, named) || paths.Within(name, resolved(named)) {
 				return true
 			}
 		}

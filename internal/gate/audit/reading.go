@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/project/detect"
 	"github.com/git-discern/git-discern/internal/run/trace"
 )
 
@@ -37,7 +39,7 @@ func (a *auditor) read(seen trace.Trace) *reading {
 		uses := map[string]trace.Use{}
 		for name, use := range p.Uses {
 			switch checkout := a.checkoutOf(name); {
-			case isWithin(name, a.admin):
+			case paths.Within(name, a.admin):
 				if filepath.Base(p.Program) == "git" && use&trace.Opened != 0 && (path.Base(name) == "index" || strings.Contains(name, "/objects/")) {
 					r.unseen = append(r.unseen, "it ran git, which can read any file from the index or the history")
 				}
@@ -78,10 +80,8 @@ func (r *reading) add(uses map[string]trace.Use, tree *snapshot.Tree, isGo bool)
 		if use&trace.Opened != 0 || use&trace.Probed != 0 && (!sweeps || !swept[path.Dir(name)]) {
 			r.files[name] = true
 		}
-		// Python opens only the compiled form of a source that it has seen before.
-		if dir, compiled := path.Split(name); path.Base(dir) == "__pycache__" && use&trace.Opened != 0 {
-			module, _, _ := strings.Cut(compiled, ".")
-			r.files[path.Join(dir, "..", module+".py")] = true
+		if source := detect.PythonSourceOf(name); source != "" && use&trace.Opened != 0 {
+			r.files[source] = true
 		}
 	}
 }
@@ -100,14 +100,12 @@ func filesIn(tree *snapshot.Tree, dir string) (paths []string) {
 // checkoutOf returns the innermost worktree that holds a path.
 func (a *auditor) checkoutOf(name string) (innermost string) {
 	for _, checkout := range a.checkouts {
-		if isWithin(name, checkout) && len(checkout) > len(innermost) {
+		if paths.Within(name, checkout) && len(checkout) > len(innermost) {
 			innermost = checkout
 		}
 	}
 	return innermost
 }
-
-func isWithin(name, dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
 
 // sorted lists the members of a set.
 func sorted(set map[string]bool) []string {

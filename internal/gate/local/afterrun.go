@@ -74,11 +74,14 @@ func (e *AfterRun) Seen(w *Window, usedTestCache func() bool) (seen Seen) {
 	usage := w.usage
 	usedTestCache = sync.OnceValue(usedTestCache)
 	read := e.files.named(usage)
+	var overwritten []string
 	for _, file := range e.run.local {
 		if w.opened.paths[file.Path] || w.OpensUnknown() || e.isUsedUnopened(file, usage) || !isLitter(file) && usedTestCache() {
 			switch now := e.after.find(file.Path); {
 			case e.files.isMadeBySetup(now) && len(seen.FromSetup) < mostNamed:
 				seen.FromSetup = append(seen.FromSetup, file.Path)
+			case e.mayHaveReadEdit(w, file, now):
+				overwritten = append(overwritten, file.Path)
 			case !e.files.isMade(now) && (now.Path != "" || !e.run.files.isMade(file)):
 				read = append(read, file.Path)
 			}
@@ -91,6 +94,9 @@ func (e *AfterRun) Seen(w *Window, usedTestCache func() bool) (seen Seen) {
 		}
 	}
 	seen.Read = e.digests(read)
+	for _, name := range overwritten[:min(len(overwritten), mostNamed)] {
+		seen = Seen{Read: map[string]string{name: digests.Unknown()}, FromSetup: seen.FromSetup}.With(seen)
+	}
 	unread := e.files.entriesAt(usage.Paths)
 	unread = slices.DeleteFunc(unread, e.files.isSettings)
 	for _, file := range e.files.settings() {
@@ -102,6 +108,19 @@ func (e *AfterRun) Seen(w *Window, usedTestCache func() bool) (seen Seen) {
 		seen.Unused = []string{everything}
 	}
 	return seen
+}
+
+// mayHaveReadEdit reports whether the job of a window could have read somebody's
+// own bytes in a file, before another job put its output there.
+func (e *AfterRun) mayHaveReadEdit(w *Window, before, now File) bool {
+	if now == before || e.run.files.isMade(before) || e.run.watcher.wasNeverRead(before.Path) {
+		return false
+	}
+	maker, isIntact := e.files.outputOf(now)
+	return slices.ContainsFunc(e.run.windows, func(other *Window) bool {
+		wroteIt := isIntact && other.job.ID == *maker || slices.Contains(other.updated, now.Path)
+		return wroteIt && other != w && other.ended.After(w.began)
+	})
 }
 
 func (e *AfterRun) digests(paths []string) map[string]string {

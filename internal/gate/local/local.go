@@ -58,8 +58,8 @@ func In(repo *git.Repo, c *config.Config, ignored []string, memo *digests.Memo) 
 	f.outputs = sync.OnceValue(func() (all []jobOutputs) {
 		for _, job := range c.Jobs {
 			if patterns := job.OutputPatterns(); len(patterns) > 0 {
-				listed := sync.OnceValue(func() outputs.Listed { return outputs.ListedFor(repo.Admin, job.Name()) })
-				all = append(all, jobOutputs{pattern.Compile(patterns), listed})
+				listed := sync.OnceValue(func() outputs.Listed { return outputs.ListedFor(repo.Root, repo.Admin, job.Name()) })
+				all = append(all, jobOutputs{job.ID, pattern.Compile(patterns), listed})
 			}
 		}
 		return all
@@ -85,23 +85,27 @@ func (f *Files) isMade(file File) bool {
 	if f.made().has(file) {
 		return true
 	}
-	isOutput, _ := f.isOutput(file)
-	return isOutput
+	_, isIntact := f.outputOf(file)
+	return isIntact
 }
 
 type jobOutputs struct {
+	job      config.JobID
 	patterns pattern.List
 	listed   func() outputs.Listed
 }
 
-// isOutput goes by what a job left there. Somebody's own file may match its patterns too.
-func (f *Files) isOutput(file File) (isListed, isUntouched bool) {
+// outputOf goes by what a job left there, since somebody's own file may match its
+// patterns too. It returns nil for a file that no job has listed.
+func (f *Files) outputOf(file File) (job *config.JobID, isIntact bool) {
 	for _, each := range f.outputs() {
-		if !isListed && each.patterns.Matches(file.Path) {
-			isListed, isUntouched = each.listed().Has(file.Path, file.Stamp)
+		if each.patterns.Matches(file.Path) {
+			if isListed, isIntact := each.listed().Has(file.Path, file.Stamp); isListed {
+				return &each.job, isIntact
+			}
 		}
 	}
-	return isListed, isUntouched
+	return nil, false
 }
 
 // walk lists, sorted, the files and the folders at or below some entries that may

@@ -1,14 +1,15 @@
 package local
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/detect"
 )
 
 // A Run follows the local files while jobs run.
@@ -72,13 +73,8 @@ func (f *Files) Watch() *Run {
 }
 
 // localAt returns the local file that an open of a path shows to be in use, or "".
-// Python opens only the compiled form of a source that it has seen before.
 func (r *Run) localAt(opened string) string {
-	if dir, name := path.Split(opened); path.Base(dir) == "__pycache__" {
-		module, _, _ := strings.Cut(name, ".")
-		opened = path.Join(dir, "..", module+".py")
-	}
-	file := Listing{files: r.local}.find(opened)
+	file := Listing{files: r.local}.find(cmp.Or(detect.PythonSourceOf(opened), opened))
 	return file.Path
 }
 

@@ -12,3 +12,5 @@ func (*watcher) add(window *opened) { window.isPartial = true }
 func (*watcher) remove(*opened) {}
 
 func (*watcher) wasReadFirst(string) bool { return false }
+
+func (*watcher) wasNeverRead(string) bool { return false }

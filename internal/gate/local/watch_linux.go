@@ -12,6 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// readEvents are those of a read. A file that is mapped into memory is only seen to be closed.
+const readEvents = unix.IN_ACCESS | unix.IN_CLOSE_NOWRITE
+
 // A watcher learns from inotify which files are opened, by anyone.
 type watcher struct {
 	file *os.File
@@ -27,13 +30,15 @@ type watcher struct {
 	windows map[*opened]bool
 	// readFirst joins those of all windows, past and present.
 	readFirst map[string]bool
-	buffer    []byte
+	// unread has the singles that were written or removed before anything read them.
+	unread map[string]bool
+	buffer []byte
 }
 
 func newWatcher(root string, paths, singles []string, localAt func(opened string) string) *watcher {
 	w := &watcher{
 		watched: map[int][]string{}, singles: map[int]string{}, localAt: localAt,
-		windows: map[*opened]bool{}, readFirst: map[string]bool{}, buffer: make([]byte, 64<<10),
+		windows: map[*opened]bool{}, readFirst: map[string]bool{}, unread: map[string]bool{}, buffer: make([]byte, 64<<10),
 	}
 	var err error
 	if w.fd, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err != nil {
@@ -51,7 +56,7 @@ func newWatcher(root string, paths, singles []string, localAt func(opened string
 	}
 	for _, name := range singles {
 		// A file that is also a link's target keeps that watch.
-		const firstUse = unix.IN_ACCESS | unix.IN_MODIFY | unix.IN_ONESHOT | unix.IN_MASK_CREATE
+		const firstUse = readEvents | unix.IN_MODIFY | unix.IN_ONESHOT | unix.IN_MASK_CREATE
 		if id, err := unix.InotifyAddWatch(w.fd, filepath.Join(root, name), firstUse); err == nil {
 			w.singles[id] = name
 		}
@@ -100,6 +105,12 @@ func (w *watcher) wasReadFirst(name string) bool {
 	return w.readFirst[name]
 }
 
+func (w *watcher) wasNeverRead(name string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.unread[name]
+}
+
 // drain gives all queued events to the windows that are open.
 func (w *watcher) drain() {
 	for w.fd >= 0 {
@@ -121,9 +132,14 @@ func (w *watcher) drain() {
 func (w *watcher) note(id int, mask uint32, name string) {
 	for window := range w.windows {
 		window.isPartial = window.isPartial || mask&unix.IN_Q_OVERFLOW != 0
-		if file := w.singles[id]; file != "" && mask&unix.IN_ACCESS != 0 {
+		if file := w.singles[id]; file != "" && mask&readEvents != 0 {
 			window.readFirst[file], w.readFirst[file] = true, true
 		}
+	}
+	// A watch ends with its first event, or with its file.
+	if file := w.singles[id]; file != "" {
+		w.unread[file] = mask&readEvents == 0
+		delete(w.singles, id)
 	}
 	for _, watched := range w.watched[id] {
 		if file := w.localAt(path.Join(watched, name)); file != "" {

@@ -28,8 +28,9 @@ func (f *Files) Work() (local, doubtful []File) {
 	files, _ := all.walk(f.ignored)
 	for _, file := range files {
 		isTakenOver := strings.HasSuffix(f.made()[fingerprintOf(file)], takenOver)
-		switch isOutput, isUntouched := f.isOutput(file); {
-		case isOutput && isUntouched:
+		maker, isIntact := f.outputOf(file)
+		switch isOutput := maker != nil; {
+		case isIntact:
 		case isTakenOver && !isOutput && !isLitter(file) && !f.unread.Matches(file.Path):
 			local = append(local, file)
 		case isTakenOver || isOutput && !f.made().has(file):

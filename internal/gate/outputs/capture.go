@@ -45,8 +45,9 @@ func (s *Set) Begin() *Run {
 	for _, e := range onDisk.ignored {
 		if _, isKnown, _ := s.identify(e, listed[e.path]...); isKnown || e.stamp.IsDir() {
 			own, r.own[e.path] = append(own, e), true
-		} else if listed[e.path] != nil && !litter().Matches(e.path) {
-			isIntact = false
+		} else {
+			s.noteTail(e)
+			isIntact = isIntact && (listed[e.path] == nil || litter().Matches(e.path))
 		}
 	}
 	dirs := folders{root: s.Root}
@@ -76,7 +77,7 @@ type Capture struct {
 	Root string
 
 	// Leftovers were there before, and the job did not make them anew. Foreign has those
-	// that no run made, and Updated those of them that it read and then changed.
+	// that no run made, and Updated those of them that it changed but did not write anew.
 	Leftovers, Foreign, Updated []string
 	// Visible has what Git does not ignore, and Detours the symlinks in place of folders.
 	Visible, Detours []string
@@ -162,8 +163,11 @@ func (r *Run) sort(onDisk found, others []*Set, c *Capture) (own []entry, isWhol
 
 // buildsOnUsersFile reports whether a file that the job wrote may still hold what its owner put there.
 func (r *Run) buildsOnUsersFile(e entry) bool {
-	_, wasThere := r.before[e.path]
-	return wasThere && !r.own[e.path] && r.set.isProduct(e) && !r.set.isLitter(e.path) && r.WasReadFirst != nil && r.WasReadFirst(e.path)
+	before, wasThere := r.before[e.path]
+	if !wasThere || r.own[e.path] || !r.set.isProduct(e) || r.set.isLitter(e.path) {
+		return false
+	}
+	return r.WasReadFirst != nil && r.WasReadFirst(e.path) || r.set.wasAddedTo(entry{e.path, before}, e)
 }
 
 func (s *Set) isProduct(e entry) bool { return !e.stamp.IsDir() && !s.isNote(e.path) }

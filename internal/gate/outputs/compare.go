@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 )
@@ -25,8 +26,9 @@ func (c changes) isEmpty() bool { return c.isListed && len(c.remove)+len(c.write
 
 // Check says whether Restore has anything to do, or why it could not do it.
 // It goes by the ignored entries of a snapshot, and writes nothing. An empty
-// digest stands for no files.
-func (s *Set) Check(want blobs.Digest, ignored []string) (isInPlace bool, err error) {
+// digest stands for no files. Only with looksForBlobs does it tell of a missing
+// blob, which a restore finds out by itself.
+func (s *Set) Check(want blobs.Digest, ignored []string, looksForBlobs bool) (isInPlace bool, err error) {
 	last := s.readMade()
 	if want == "" && s.MayBeTracked && len(last.Files) == 0 {
 		return true, nil // All that it makes is tracked.
@@ -36,7 +38,7 @@ func (s *Set) Check(want blobs.Digest, ignored []string) (isInPlace bool, err er
 		return false, err
 	}
 	c, err := s.compare(onDisk, last, want)
-	if err == nil && len(s.store.Missing(c.write)) > 0 {
+	if err == nil && looksForBlobs && len(s.store.Missing(c.write)) > 0 {
 		err = ErrNotStored
 	}
 	return err == nil && c.isEmpty(), err
@@ -50,7 +52,11 @@ func (s *Set) compare(onDisk found, last made, want blobs.Digest) (c changes, er
 	if len(onDisk.detours) > 0 {
 		return c, fmt.Errorf("%s is a symlink, and nothing is restored through one", text.Line(onDisk.detours[0]))
 	}
-	wanted, listed := make(map[string]blobs.File, len(files)), indexOf(last.Files)
+	var listed index
+	if len(onDisk.ignored) > 0 {
+		listed = indexOf(last.Files)
+	}
+	wanted := make(map[string]blobs.File, len(files))
 	for _, file := range files {
 		wanted[string(file.Path)] = file
 	}
@@ -77,6 +83,7 @@ func (s *Set) compare(onDisk found, last made, want blobs.Digest) (c changes, er
 		return c, fmt.Errorf("no run made %s", text.Names(foreign))
 	}
 	rules := s.newView()
+	c.write = make([]blobs.File, 0, len(wanted))
 	for _, file := range files {
 		if _, isMissing := wanted[string(file.Path)]; !isMissing || file.IsFolder() && holdsAny(onDisk.ignored, string(file.Path), s.isLitter) {
 			continue
@@ -97,13 +104,17 @@ func (s *Set) filesOf(want blobs.Digest, last made) ([]blobs.File, error) {
 	case last.Manifest:
 		return last.manifest().Files, nil
 	}
-	manifest, err := s.store.Manifest(want)
-	if err != nil {
-		return nil, ErrNotStored
+	manifest, wasRead := s.manifests[want]
+	if !wasRead {
+		var err error
+		if manifest, err = s.store.Manifest(want); err != nil {
+			return nil, ErrNotStored
+		}
+		s.manifests[want] = manifest
 	}
 	return manifest.Files, nil
 }
 
 func holdsAny(entries []entry, dir string, isOfKind func(path string) bool) bool {
-	return slices.ContainsFunc(entries, func(e entry) bool { return isWithin(e.path, dir) && isOfKind(e.path) })
+	return slices.ContainsFunc(entries, func(e entry) bool { return paths.Within(e.path, dir) && isOfKind(e.path) })
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 	"github.com/git-discern/git-discern/internal/state/digests"
@@ -30,7 +31,7 @@ type found struct {
 	detours []string
 	// hasTracked takes the place of visible where such files are expected.
 	hasTracked bool
-	// aside has the files that a killed restore left unfinished.
+	// aside has what a killed restore left unfinished.
 	aside []entry
 }
 
@@ -94,12 +95,12 @@ func (f *finder) list(dir string, here place) error {
 
 // readDir goes straight to the roots from a folder above them, which may hold every package.
 func (f *finder) readDir(dir string, here place) (entries []fs.DirEntry, err error) {
-	if here.matched || slices.ContainsFunc(f.roots, func(root string) bool { return isWithin(dir, root) }) {
+	if here.matched || slices.ContainsFunc(f.roots, func(root string) bool { return paths.Within(dir, root) }) {
 		return os.ReadDir(f.absolute(dir))
 	}
-	names := []string{".git", f.asideName()}
+	names := []string{".git", f.asideName}
 	for _, root := range f.roots {
-		if isWithin(root, dir) {
+		if paths.Within(root, dir) {
 			name, _, _ := strings.Cut(strings.TrimPrefix(root[len(dir):], "/"), "/")
 			names = append(names, name)
 		}
@@ -115,7 +116,7 @@ func (f *finder) readDir(dir string, here place) (entries []fs.DirEntry, err err
 
 func (f *finder) visit(name string, kind fs.FileMode, here place) {
 	if base := path.Base(name); strings.HasPrefix(base, adminstate.ProbePrefix) {
-		if base == f.asideName() {
+		if base == f.asideName {
 			f.aside = append(f.aside, entry{name, digests.Lstat(f.absolute(name))})
 		}
 		return
@@ -135,9 +136,12 @@ func (f *finder) visit(name string, kind fs.FileMode, here place) {
 }
 
 func (f *finder) add(e entry, isIgnored bool) {
-	if isIgnored {
+	switch {
+	case strings.Contains(e.path, f.asideName):
+		f.aside = append(f.aside, e)
+	case isIgnored:
 		f.ignored = append(f.ignored, e)
-	} else {
+	default:
 		f.visible = append(f.visible, e)
 	}
 }

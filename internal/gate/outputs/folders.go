@@ -7,6 +7,8 @@ import (
 	"path"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/git-discern/git-discern/internal/base/paths"
 )
 
 // folders opens those of a worktree one name at a time, so that no symlink is
@@ -19,7 +21,7 @@ type folders struct {
 
 // open takes a path from the root. The folder stays open until the next call.
 func (f *folders) open(dir string, create bool) (*os.File, error) {
-	for len(f.trail) > 1 && !isWithin(dir, f.last().Name()) {
+	for len(f.trail) > 1 && !paths.Within(dir, f.last().Name()) {
 		f.pop()
 	}
 	if len(f.trail) > 0 && f.last().Name() == dir {

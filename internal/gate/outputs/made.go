@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/internal/state/record"
@@ -34,7 +35,7 @@ func (s *Set) given(m made, onDisk found) []blobs.Name {
 		if !e.stamp.IsDir() || slices.Contains(given, blobs.Name(e.path)) || s.newView().isDeclared(path.Dir(e.path), true) {
 			continue
 		}
-		if !slices.ContainsFunc(m.Files, func(file madeFile) bool { return isWithin(string(file.Path), e.path) }) {
+		if !slices.ContainsFunc(m.Files, func(file madeFile) bool { return paths.Within(string(file.Path), e.path) }) {
 			given = append(given, blobs.Name(e.path))
 		}
 	}
@@ -60,6 +61,9 @@ func (e entry) stampText() string { return digests.Of(e.stamp.AppendTo(nil))[:16
 func (s *Set) records() (shards record.Shards, name string) {
 	return record.Shards{Dir: s.admin.Path(adminstate.MadeOutputs), PerShard: 256, Lifetime: 365 * 24 * time.Hour}, digests.Of([]byte(s.Job))
 }
+
+// Load reads the worktree's list ahead of its use.
+func (s *Set) Load() { s.readMade() }
 
 func (s *Set) readMade() made {
 	shards, name := s.records()
@@ -171,16 +175,19 @@ func (s *search) Write(data []byte) (int, error) {
 }
 
 // Listed has the files that a job's last run or restore left in a worktree.
-type Listed index
-
-// ListedFor reads a job's list.
-func ListedFor(admin adminstate.Dirs, job string) Listed {
-	set := &Set{Declaration: Declaration{Job: job}, admin: admin}
-	return Listed(indexOf(set.readMade().Files))
+type Listed struct {
+	set   *Set
+	files index
 }
 
-// Has reports whether a path is listed, and whether its file has been left alone since.
-func (l Listed) Has(path string, stamp digests.Stamp) (isListed, isUntouched bool) {
-	now := entry{stamp: stamp}.stampText()
-	return len(l[path]) > 0, slices.ContainsFunc(l[path], func(file madeFile) bool { return file.Stamp == now || file.Stamp == "" })
+// ListedFor reads a job's list.
+func ListedFor(root string, admin adminstate.Dirs, job string) Listed {
+	set := New(Declaration{Root: root, Job: job}, blobs.Store{}, admin)
+	return Listed{set, indexOf(set.readMade().Files)}
+}
+
+// Has reports whether a path is listed, and whether its file is still as listed.
+func (l Listed) Has(path string, stamp digests.Stamp) (isListed, isIntact bool) {
+	_, isIntact, _ = l.set.identify(entry{path, stamp}, l.files[path]...)
+	return len(l.files[path]) > 0, isIntact
 }

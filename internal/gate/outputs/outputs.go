@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 	"github.com/git-discern/git-discern/internal/state/digests"
@@ -48,8 +49,14 @@ type Set struct {
 	// gateways select the folders that a pattern names on its way down.
 	gateways pattern.List
 	roots    []string
+	// asideName is what a file or folder is called until it is whole. A scan passes over it.
+	asideName string
 	// read spares a second look the hashing.
 	read map[entry]blobs.File
+	// tails has the ends of files that no run made.
+	tails map[entry]tail
+	// manifests spares a restore the decoding of what its check has read.
+	manifests map[blobs.Digest]blobs.Manifest
 	// listed is the worktree's list, as it was read when its file had the stamp listedAt.
 	listed   made
 	listedAt digests.Stamp
@@ -57,8 +64,10 @@ type Set struct {
 
 // New reads nothing yet.
 func New(declared Declaration, store blobs.Store, admin adminstate.Dirs) *Set {
-	s := &Set{Declaration: declared, store: store, admin: admin, read: map[entry]blobs.File{}}
+	s := &Set{Declaration: declared, store: store, admin: admin}
+	s.read, s.tails, s.manifests = map[entry]blobs.File{}, map[entry]tail{}, map[blobs.Digest]blobs.Manifest{}
 	s.patterns, s.notes, s.gateways = pattern.Compile(s.Patterns), pattern.Compile(s.Notes), gatewaysOf(s.Patterns)
+	s.asideName = adminstate.ProbePrefix + "restore-" + digests.Of([]byte(s.Job))[:8]
 	s.roots = slices.Concat(s.patterns.Roots(), s.notes.Roots())
 	return s
 }
@@ -86,17 +95,8 @@ func (s *Set) Holds(path string) bool {
 // MayMeet reports whether two sets could hold the same file.
 func (s *Set) MayMeet(other *Set) bool {
 	return slices.ContainsFunc(s.roots, func(root string) bool {
-		return slices.ContainsFunc(other.roots, func(second string) bool { return isWithin(root, second) || isWithin(second, root) })
+		return slices.ContainsFunc(other.roots, func(second string) bool { return paths.Within(root, second) || paths.Within(second, root) })
 	})
 }
 
-func isWithin(path, dir string) bool {
-	return dir == "" || strings.HasPrefix(path, dir) && (len(path) == len(dir) || path[len(dir)] == '/')
-}
-
 func (s *Set) absolute(path string) string { return filepath.Join(s.Root, path) }
-
-// asideName is what a file is called until it is whole. A scan passes over it.
-func (s *Set) asideName() string {
-	return adminstate.ProbePrefix + "restore-" + digests.Of([]byte(s.Job))[:8]
-}

@@ -121,7 +121,7 @@ func TestAnyBuildGivesWayToAnyOther(t *testing.T) {
 			was, existed := before[name]
 			return content == "/" || existed && was == content
 		})
-		if isInPlace, err := s.Check(manifests[i], []string{"dist/"}); done.Files != len(differing) || !isInPlace {
+		if isInPlace, err := s.Check(manifests[i], []string{"dist/"}, true); done.Files != len(differing) || !isInPlace {
 			t.Fatalf("it wrote %d files for %v, and they are in place: %t, %v", done.Files, differing, isInPlace, err)
 		}
 	}
@@ -179,6 +179,40 @@ func TestTheWorktreesPathIsFoundAcrossWrites(t *testing.T) {
 		if !found.isFound || absent.isFound {
 			t.Errorf("in pieces of %d: %t and %t", size, found.isFound, absent.isFound)
 		}
+	}
+}
+
+func TestAFileMadeDuringARestoreStays(t *testing.T) {
+	for _, name := range []string{"dist/a", "dist/sub/a"} {
+		s := newSet(t, "dist/", "dist/")
+		run := s.Begin()
+		files{name: "built"}.write(t, s.Root)
+		manifest, _ := s.store.Manifest(run.End(t.Context(), true, nil).Manifest)
+		s.Begin()
+		dirs := folders{root: s.Root}
+		defer dirs.close()
+		w := writer{view: s.newView(), dirs: &dirs}
+		// The writer has chosen its way by the time that the user's file appears.
+		w.filling, w.dir = w.outermostMissing(filepath.Dir(name)), filepath.Dir(name)
+		w.aside = "dist/" + s.asideName
+		mine := files{name: "mine"}
+		mine.write(t, s.Root)
+		if err := w.writeAll(t.Context(), manifest.Files); err == nil || !maps.Equal(filesAt(s.Root), mine) {
+			t.Errorf("restoring %s gave %v, and left %v", name, err, filesAt(s.Root))
+		}
+	}
+}
+
+func TestWhatAKilledRestoreLeftIsRemoved(t *testing.T) {
+	s, build := newSet(t, "dist/", "dist/"), files{"dist/sub/a": "built"}
+	run := s.Begin()
+	build.write(t, s.Root)
+	manifest := run.End(t.Context(), true, nil).Manifest
+	s.Begin()
+	aside := "dist/" + s.asideName
+	files{aside + "/a": "bu", aside + "/empty": "/"}.write(t, s.Root)
+	if _, err := s.Restore(t.Context(), manifest); err != nil || !maps.Equal(filesAt(s.Root), build) {
+		t.Errorf("the next restore gave %v, and left %v", err, filesAt(s.Root))
 	}
 }
 

@@ -50,20 +50,14 @@ func (s *Set) Restore(ctx context.Context, want blobs.Digest) (done Restored, er
 	if err := s.remove(&dirs, c.remove, c.write, given); err != nil {
 		return done, err
 	}
-	now := made{Manifest: want, Files: c.keep, Given: given}
-	for _, file := range c.write {
-		if err := errors.Join(ctx.Err(), s.write(&dirs, file)); err != nil {
-			return done, fmt.Errorf("%s could not be restored: %w", file.Path, err)
-		}
-		e := entry{string(file.Path), digests.Lstat(s.absolute(string(file.Path)))}
-		now.Files, done.Newest = append(now.Files, madeFile{file, e.stampText()}), max(done.Newest, e.stamp.Ctime)
-		if !file.IsFolder() {
-			done.Files++
-		}
+	w := writer{view: s.newView(), dirs: &dirs}
+	if err := w.writeAll(ctx, c.write); err != nil {
+		return done, err
 	}
+	now := made{Manifest: want, Files: append(c.keep, w.written...), Given: given}
 	slices.SortFunc(now.Files, func(a, b madeFile) int { return strings.Compare(string(a.Path), string(b.Path)) })
 	s.writeMade(now)
-	return done, nil
+	return w.done, nil
 }
 
 // remove deletes entries that are still as they were seen, and the folders of
@@ -111,31 +105,4 @@ func (s *Set) unlink(dirs *folders, e entry) error {
 		return &fs.PathError{Op: "remove", Path: e.path, Err: err}
 	}
 	return nil
-}
-
-// write makes a file where there is none. It gets its name only when it is whole.
-func (s *Set) write(dirs *folders, file blobs.File) error {
-	if file.IsFolder() {
-		_, err := dirs.open(string(file.Path), true)
-		return err
-	}
-	parent, err := dirs.open(path.Dir(string(file.Path)), true)
-	if err != nil {
-		return err
-	}
-	dir, name, aside := descriptor(parent), path.Base(string(file.Path)), s.asideName()
-	if file.Link != "" {
-		return unix.Symlinkat(string(file.Link), dir, name)
-	}
-	if err := s.store.CopyTo(parent, aside, file); err != nil {
-		return err
-	}
-	err = fs.ErrExist
-	if errors.Is(unix.Fstatat(dir, name, new(unix.Stat_t), unix.AT_SYMLINK_NOFOLLOW), unix.ENOENT) {
-		err = unix.Renameat(dir, aside, dir, name)
-	}
-	if err != nil {
-		_ = unix.Unlinkat(dir, aside, 0)
-	}
-	return err
 }

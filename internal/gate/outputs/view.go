@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/project/detect"
 )
@@ -27,7 +28,7 @@ type place struct {
 // enter judges a folder. A pattern reaches into an ignored folder only if it
 // names it, or `dist/` would take in every dist of node_modules.
 func (v view) enter(parent place, dir string) place {
-	isNear := func(root string) bool { return isWithin(dir, root) || isWithin(root, dir) }
+	isNear := func(root string) bool { return paths.Within(dir, root) || paths.Within(root, dir) }
 	if parent.closed || !parent.matched && (!slices.ContainsFunc(v.roots, isNear) || v.IsApart(dir)) {
 		return place{closed: true}
 	}

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/gate/cache"
 	"github.com/git-discern/git-discern/internal/gate/outputs"
@@ -50,8 +52,17 @@ func (s *Snapshot) declareOutputs() func() map[config.JobID]*outputs.Set {
 	})
 }
 
+// loadOutputs reads side by side the lists that checkOutputs would read one after another.
+func (s *Snapshot) loadOutputs(jobs []*config.Job) {
+	jobs = slices.DeleteFunc(slices.Clone(jobs), func(job *config.Job) bool { return s.Outputs(job) == nil })
+	_ = parallel.Each(len(jobs), runtime.GOMAXPROCS(0), func(i int) error {
+		s.Outputs(jobs[i]).Load()
+		return nil
+	})
+}
+
 // checkOutputs says whether a replay would have files to put back, or why it could not.
-func (s *Snapshot) checkOutputs(job *config.Job, manifest blobs.Digest, root string) (isInPlace bool, err error) {
+func (s *Snapshot) checkOutputs(job *config.Job, manifest blobs.Digest, root string, looksForBlobs bool) (isInPlace bool, err error) {
 	set := s.Outputs(job)
 	switch {
 	case set == nil:
@@ -59,18 +70,19 @@ func (s *Snapshot) checkOutputs(job *config.Job, manifest blobs.Digest, root str
 	case root != "" && root != set.Root:
 		return false, errors.New("its stored outputs hold the path of another worktree")
 	}
-	return set.Check(manifest, s.Tree.Ignored)
+	return set.Check(manifest, s.Tree.Ignored, looksForBlobs)
 }
 
 // HasOutputsOf reports whether the worktree holds the outputs that a receipt's jobs made.
 func (s *Snapshot) HasOutputsOf(r *receipt.Receipt) bool {
 	recorded := r.ByName()
+	s.loadOutputs(s.Config.GateJobs())
 	return !slices.ContainsFunc(s.Config.Jobs, func(job *config.Job) bool {
 		step := recorded[job.Name()]
 		if !step.Outcome.Passed() {
 			return false
 		}
-		isInPlace, _ := s.checkOutputs(job, step.Outputs, step.OutputsRoot)
+		isInPlace, _ := s.checkOutputs(job, step.Outputs, step.OutputsRoot, false)
 		return !isInPlace
 	})
 }
@@ -80,7 +92,7 @@ func (p *Plan) takeOutputs(n *Node, pass cache.Pass) error {
 	if err := p.Unrestored[n.Job.ID]; err != nil {
 		return err
 	}
-	isInPlace, err := p.Snapshot.checkOutputs(n.Job, pass.Outputs, pass.OutputsRoot)
+	isInPlace, err := p.Snapshot.checkOutputs(n.Job, pass.Outputs, pass.OutputsRoot, p.DryRun)
 	if p.DryRun && n.isOffered && errors.Is(err, outputs.ErrNotStored) {
 		err = nil // A real run would have downloaded them.
 	}

@@ -141,6 +141,7 @@ func Make(ctx context.Context, s *Snapshot, options Options) (*Plan, error) {
 	}
 	// No need lies in a later stage, so each node still follows its dependencies.
 	p.Nodes = slices.SortedStableFunc(slices.Values(g.nodes), func(a, b *Node) int { return a.Job.Stage.Compare(b.Job.Stage) })
+	s.loadOutputs(targets)
 	for _, node := range p.Nodes {
 		node.setKey(s.Keys)
 		node.Usage = s.Usage(node.Job)

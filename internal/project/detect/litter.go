@@ -33,3 +33,14 @@ func IsWellKnown(root, path string, isDir bool) bool {
 	}
 	return false
 }
+
+// PythonSourceOf returns the source of a file in __pycache__, and "" for any other.
+// Python opens only the compiled form of a source that it has seen before.
+func PythonSourceOf(compiled string) string {
+	dir, name := filepath.Split(compiled)
+	if filepath.Base(dir) != "__pycache__" {
+		return ""
+	}
+	module, _, _ := strings.Cut(name, ".")
+	return filepath.Join(dir, "..", module+".py")
+}

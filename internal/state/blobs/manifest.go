@@ -1,6 +1,7 @@
 package blobs
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -44,6 +45,10 @@ func (n Name) MarshalText() ([]byte, error) {
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (n *Name) UnmarshalText(escaped []byte) error {
+	if !bytes.ContainsRune(escaped, '\\') {
+		*n = Name(escaped)
+		return nil
+	}
 	name, err := strconv.Unquote(`"` + string(escaped) + `"`)
 	*n = Name(name)
 	return err

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -28,6 +29,9 @@ const (
 
 // ErrTooLarge says that one manifest's files would not fit in an empty store.
 var ErrTooLarge = errors.New("they are larger than gate.store_limit")
+
+// ErrMissing says that the store lacks a blob.
+var ErrMissing = errors.New("it is not in the store")
 
 // A Store is the folder of blobs and manifests in the common directory.
 type Store struct {
@@ -49,7 +53,7 @@ func (s Store) WithWorkers(count int) Store {
 	return s
 }
 
-func (s Store) path(folder string, d Digest) string { return filepath.Join(s.dir, folder, string(d)) }
+func (s Store) path(folder string, d Digest) string { return s.dir + "/" + folder + "/" + string(d) }
 
 // Manifest reads a manifest. Its blobs may be gone: see Missing.
 func (s Store) Manifest(d Digest) (Manifest, error) {
@@ -86,13 +90,15 @@ func (s Store) open(folder string, d Digest) (*os.File, error) {
 
 // Missing returns one of the files for each blob that the store lacks.
 func (s Store) Missing(files []File) (missing []File) {
+	dir, _ := os.Open(filepath.Join(s.dir, blobsDir)) // Fd and Close take nil, which holds no blob.
+	defer dir.Close()
 	seen := map[Digest]bool{"": true}
 	for _, file := range files {
 		if seen[file.Digest] {
 			continue
 		}
 		seen[file.Digest] = true
-		if info, err := os.Lstat(s.path(blobsDir, file.Digest)); err != nil || !info.Mode().IsRegular() || info.Size() != file.Size {
+		if blob := digests.LstatAt(int(dir.Fd()), string(file.Digest)); !blob.IsFile() || blob.Size != file.Size {
 			missing = append(missing, file)
 		}
 	}
@@ -188,11 +194,13 @@ func (s Store) write(incoming *os.File, folder string, file File, from io.Reader
 // nothing if it fails, and removes a blob that proves damaged.
 func (s Store) CopyTo(dir *os.File, name string, file File) error {
 	if !file.Digest.IsValid() {
-		return fs.ErrNotExist
+		return ErrMissing
 	}
 	path := s.path(blobsDir, file.Digest)
 	blob, err := openToRead(path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return ErrMissing
+	} else if err != nil {
 		return err
 	}
 	defer blob.Close()

@@ -173,7 +173,7 @@ func TestParallelRunsReadNoWrongByte(t *testing.T) {
 		_, manifest, err := add(t, s, contents...)
 		for j, file := range manifest.Files {
 			name := fmt.Sprint(i, "-", j)
-			if copyErr := s.CopyTo(dir, name, file); errors.Is(copyErr, fs.ErrNotExist) {
+			if copyErr := s.CopyTo(dir, name, file); errors.Is(copyErr, ErrMissing) {
 				continue // It has been trimmed.
 			}
 			if copied, _ := os.ReadFile(filepath.Join(dir.Name(), name)); string(copied) != contents[j] {

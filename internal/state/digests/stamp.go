@@ -28,6 +28,13 @@ func StampOf(data []byte) Stamp {
 // Lstat does not follow one.
 func Lstat(path string) Stamp { return stampBy(unix.Lstat, path) }
 
+// LstatAt is Lstat for a name in an open folder.
+func LstatAt(dir int, name string) Stamp {
+	return stampBy(func(name string, stat *unix.Stat_t) error {
+		return unix.Fstatat(dir, name, stat, unix.AT_SYMLINK_NOFOLLOW)
+	}, name)
+}
+
 func stampBy(look func(string, *unix.Stat_t) error, path string) Stamp {
 	var stat unix.Stat_t
 	if look(path, &stat) != nil {
