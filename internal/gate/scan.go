@@ -68,11 +68,11 @@ func (g *Gate) scan(ctx context.Context, p *project.Project, request Request, re
 		return s, err
 	}
 	var stored *receipt.Receipt
-	if request.IsWholeGate() && !request.Rerun && !request.AllScopes {
+	if request.IsWholeGate() {
 		stored = receipt.Read(p.Repo.Admin, adminstate.GateReceipt)
 	}
 	// Where no receipt can be current, a denied write is found before the scan.
-	mayBeCurrent := stored != nil && stored.Commit == p.Repo.Head.Commit
+	mayBeCurrent := stored != nil && stored.Commit == p.Repo.Head.Commit && !request.Rerun && !request.AllScopes
 	if !mayBeCurrent {
 		if s.authority, err = probe(p, request); err != nil {
 			return s, err
