@@ -82,12 +82,12 @@ func help(args []string) (result.Result, error) {
 
 func overview() result.Result {
 	var out strings.Builder
-	out.WriteString("Usage: git discern COMMAND [FLAGS]\n\n" + suite.Motto + "\n")
+	out.WriteString("Usage: git discern COMMAND [FLAGS]\n" + suite.Motto + "\n\n")
 	all, group := entries(), ""
 	for _, e := range all {
 		if e.Group != group {
 			group = e.Group
-			fmt.Fprintf(&out, "\n%s:\n", group)
+			fmt.Fprintf(&out, "%s:\n", group)
 		}
 		fmt.Fprintf(&out, "  %-11s %s", e.Name, e.Summary)
 		if !e.Installed {
