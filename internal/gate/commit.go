@@ -43,6 +43,7 @@ func (g *Gate) Replay(ctx context.Context, p *project.Project, commit git.ID, re
 	outcomes.skipTheRest()
 	verdict := Verdict{Local: map[config.JobID]local.Seen{}}
 	verdict.findLocalFiles(outcomes, planned.Snapshot)
+	outcomes.traceSharedOutputs()
 	report.addOutcomes(outcomes)
 	report.addLogEntry(outcomes, verdict)
 	if failure, stage := failureOf(outcomes, request); failure != nil {

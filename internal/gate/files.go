@@ -36,7 +36,9 @@ func storeFilePasses(outcomes *Outcomes, verdict Verdict, o *Outcome, store cach
 		return
 	}
 	for groupKey, group := range node.Parts.GroupFiles(passed) {
-		_ = store.Put(cache.Pass{Key: groupKey, Job: node.Job.Name(), Local: verdict.Local[node.Job.ID], Files: group.AddTo(node.FilePasses[groupKey].Files)})
+		_ = store.Put(cache.Pass{
+			Key: groupKey, Job: node.Job.Name(), Local: verdict.Local[node.Job.ID], BuiltOn: o.builtOn, Files: group.AddTo(node.FilePasses[groupKey].Files),
+		})
 	}
 }
 

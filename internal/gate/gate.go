@@ -92,7 +92,7 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 	defer outcomes.settleRestored()
 	// A failure stands even if the run is interrupted after it, unless being watched may have caused it.
 	if g.Observer == nil {
-		report.hint(revoke(outcomes, request, store)...)
+		report.hint(revoke(context.WithoutCancel(ctx), outcomes, request)...)
 	}
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return err

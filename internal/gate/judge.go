@@ -65,6 +65,7 @@ func judge(ctx context.Context, outcomes *Outcomes, request Request) (v Verdict,
 	}
 	v.end, v.written = run.End, slices.Concat(run.Changed, run.Touched)
 	v.findLocalFiles(outcomes, end)
+	outcomes.traceSharedOutputs()
 	if len(run.Foreign) > 0 && (v.Failure != nil || !request.guardsStandards()) {
 		v.Hints = append(v.Hints, text.Line(run.Foreign[0].Describe())+". "+toolchain.ForeignRemedy)
 	}

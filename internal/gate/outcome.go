@@ -15,6 +15,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/trust"
 )
 
 // An Outcome is how one job came out.
@@ -34,6 +35,8 @@ type Outcome struct {
 	// Detail is a few words for the step's line.
 	Detail string
 
+	// builtOn has the team's passes whose outputs its pass rests on.
+	builtOn trust.Vouchers
 	// wasCutShort says that its last command did not reach its own exit.
 	wasCutShort bool
 	// window has the local files that were opened while it ran.

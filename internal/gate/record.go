@@ -63,7 +63,7 @@ func newReceipt(outcomes *Outcomes, verdict Verdict) *receipt.Receipt {
 		earned.Jobs = append(earned.Jobs, receipt.Job{
 			Name: step.Name, Key: o.Node.Key, Outcome: o.Result, Duration: step.Duration + step.Saved, Context: context,
 			At: o.passedAt(), Local: verdict.Local[job.ID], Outputs: manifest, OutputsRoot: root,
-			SharedBy: step.SharedBy, Voucher: o.voucher(), Tries: step.Tries,
+			SharedBy: step.SharedBy, Voucher: o.voucher(), BuiltOn: o.builtOn, Tries: step.Tries,
 		})
 		if step.SharedBy != "" && !slices.Contains(earned.SharedBy, step.SharedBy) {
 			earned.SharedBy = append(earned.SharedBy, step.SharedBy)
@@ -141,7 +141,7 @@ func storePasses(outcomes *Outcomes, verdict Verdict, store cache.Local, history
 			if manifest, root := o.outputs(); verdict.KeyHeld[job.ID] && o.Node.Storable && manifest != outputs.Unknown {
 				_ = store.Put(cache.Pass{
 					Key: o.Node.Key, Job: job.Name(), Duration: last.Duration, Value: o.Value, At: o.passedAt(), Local: verdict.Local[job.ID],
-					Outputs: manifest, OutputsRoot: root, Tests: o.tests(), Tries: o.tries(),
+					Outputs: manifest, OutputsRoot: root, Tests: o.tests(), Tries: o.tries(), BuiltOn: o.builtOn,
 				})
 				last.Parts, last.Tree = o.Node.Parts, treeName
 			}

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"context"
+
 	"github.com/git-discern/git-discern/internal/gate/cache"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/state/effect"
@@ -9,13 +11,13 @@ import (
 
 // revoke takes back what a red run has shown to be wrong: the stored pass of each
 // job that failed, and the commit's receipts. It returns hints of what it could not.
-func revoke(outcomes *Outcomes, request Request, store cache.Local) (hints []string) {
+func revoke(ctx context.Context, outcomes *Outcomes, request Request) (hints []string) {
 	start := outcomes.Start
-	hints = outrankSharedPasses(outcomes, store)
+	hints = outrankSharedPasses(ctx, outcomes, request)
 	for _, job := range start.Config.Jobs {
 		// A pass with other local files may still be true.
 		holdsHere := func(pass cache.Pass) bool { return len(start.Differing(job, pass.Local)) == 0 }
-		if o := outcomes.Of(job); o != nil && o.Ran() && o.Result.Red() && forget(o.Node, request, store, holdsHere) != nil {
+		if o := outcomes.Of(job); o != nil && o.Ran() && o.Result.Red() && forget(o.Node, request, start.Cache, holdsHere) != nil {
 			hints = append(hints, "An earlier pass of "+job.Name()+" could not be removed from the store. Use --rerun until it can be.")
 		}
 	}

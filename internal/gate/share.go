@@ -79,17 +79,56 @@ func (o *Outcome) voucher() *trust.Voucher {
 	return o.Node.Pass.Shared
 }
 
-// outrankSharedPasses notes the keys that failed, in a project that shares.
-func outrankSharedPasses(outcomes *Outcomes, store cache.Local) (hints []string) {
-	for _, o := range outcomes.red {
-		if !o.Ran() {
+// traceSharedOutputs notes whose outputs each pass rests on, so that taking a
+// signer out also takes back what was checked on their builds.
+func (all *Outcomes) traceSharedOutputs() {
+	for _, node := range all.Plan.Nodes {
+		o := all.Of(node.Job)
+		if o == nil {
 			continue
 		}
-		if policy, _ := outcomes.Start.Sharing(); policy == nil && !outcomes.Start.Config.Share.IsSet {
-			return nil
+		if o.builtOn = o.Node.Pass.BuiltOn; !o.Ran() {
+			continue
 		}
-		if store.PutFailure(o.Node.Key, o.Node.Job.Name()) != nil {
-			return []string{"This failure could not be stored, so a shared pass could hide it. Use --offline until it can be."}
+		if o.Node.PassedFiles == 0 {
+			o.builtOn = nil // The pass that was found was not used.
+		}
+		for _, dep := range node.Deps {
+			if made := all.Of(dep.Job); made != nil {
+				o.builtOn = o.builtOn.With(made.builtOn...)
+				if voucher := made.voucher(); voucher != nil {
+					o.builtOn = o.builtOn.With(*voucher)
+				}
+			}
+		}
+	}
+}
+
+// outrankSharedPasses notes the keys that failed, in a project that shares.
+func outrankSharedPasses(ctx context.Context, outcomes *Outcomes, request Request) (hints []string) {
+	failed := slices.DeleteFunc(slices.Clone(outcomes.red), func(o *Outcome) bool { return !o.Ran() })
+	if len(failed) == 0 {
+		return nil
+	}
+	if policy, _ := outcomes.Start.Sharing(); policy == nil && !outcomes.Start.Config.Share.IsSet {
+		return nil
+	}
+	// The team shares the keys of the whole gate. A failure on some of its files, or in a part of it, speaks against those too.
+	var whole *plan.Plan
+	if !request.IsWholeGate() && len(request.Args) == 0 {
+		s := *outcomes.Plan.Snapshot
+		s.Among = nil
+		whole, _ = plan.Make(ctx, s.WithTree(s.Tree), plan.Options{Goal: plan.Goal{Command: plan.Done, AllScopes: true, Rerun: true}, Review: &plan.Review{}})
+	}
+	for _, o := range failed {
+		keys := []key.Key{o.Node.Key}
+		if whole != nil && whole.Node(o.Node.Job.ID) != nil {
+			keys = append(keys, whole.Node(o.Node.Job.ID).Key)
+		}
+		for _, k := range keys {
+			if outcomes.Start.Cache.PutFailure(k, o.Node.Job.Name()) != nil {
+				return []string{"This failure could not be stored, so a shared pass could hide it. Use --offline until it can be."}
+			}
 		}
 	}
 	return nil

@@ -49,6 +49,8 @@ type Pass struct {
 	OutputsRoot string `json:"outputs_root,omitempty"`
 	// Shared is set for a pass from the team.
 	Shared *trust.Voucher `json:"shared,omitempty"`
+	// BuiltOn has the team's passes whose outputs the job ran on, directly or not.
+	BuiltOn trust.Vouchers `json:"built_on,omitempty"`
 	// Tests and Tries are as in the step that passed.
 	Tests *result.Tests `json:"tests,omitempty"`
 	result.Tries
@@ -109,7 +111,7 @@ func (s Local) Put(pass Pass) error {
 	const mostEarlier = 7
 	if old, found := s.get(pass.Key); found {
 		// Replacing a file is slow on ext4, and a new duration alone is not worth it.
-		isOwn := old.Shared == nil && pass.Shared == nil
+		isOwn := old.Shared == nil && pass.Shared == nil && len(old.BuiltOn)+len(pass.BuiltOn) == 0
 		if isOwn && old.Value == nil && old.Files == nil && old.Tries == pass.Tries && old.At.Equal(pass.At) && old.Outputs == pass.Outputs && old.holdsWhere(pass) {
 			return s.Touch(pass.Key)
 		}

@@ -35,7 +35,7 @@ func (p *Plan) knownPasses(ctx context.Context) map[key.Key]cache.Pass {
 func passFromReceipt(node *Node, job receipt.Job, standards []standard.Measurement) cache.Pass {
 	pass := cache.Pass{
 		Key: node.Key, Job: job.Name, Duration: job.Duration, At: job.At, Local: job.Local, Tries: job.Tries, Shared: job.Voucher,
-		Outputs: job.Outputs, OutputsRoot: job.OutputsRoot,
+		Outputs: job.Outputs, OutputsRoot: job.OutputsRoot, BuiltOn: job.BuiltOn,
 	}
 	for _, measured := range standards {
 		if node.Job.Standard != nil && measured.Name == node.Job.ShortName() {
@@ -74,6 +74,8 @@ func (p *Plan) choosePass(n *Node, passes []cache.Pass) {
 		case n.Job.Standard != nil && pass.Value == nil:
 		case !p.Snapshot.honours(n.Key, pass.Shared):
 			n.Why = cmp.Or(n.Why, "the pass of "+pass.Shared.Signer+" no longer counts")
+		case p.Snapshot.distrusted(pass.BuiltOn) != "":
+			n.Why = cmp.Or(n.Why, "it ran on outputs from "+p.Snapshot.distrusted(pass.BuiltOn)+", which no longer count")
 		case len(differing) > 0:
 			n.Why = cmp.Or(n.Why, "changed: "+local.Describe(differing))
 		case !n.Job.Cache.Allows(pass.At, p.Asked):

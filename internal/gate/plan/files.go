@@ -41,11 +41,14 @@ func (p *Plan) leaveOutPassed(ctx context.Context, n *Node) {
 	hasPassed := make([]bool, len(n.Invocation.Handed))
 	for groupKey, group := range groups {
 		variants := known[groupKey].Variants()
-		at := slices.IndexFunc(variants, func(pass cache.Pass) bool { return len(p.Snapshot.Differing(n.Job, pass.Local)) == 0 })
+		at := slices.IndexFunc(variants, func(pass cache.Pass) bool {
+			return len(p.Snapshot.Differing(n.Job, pass.Local)) == 0 && p.Snapshot.distrusted(pass.BuiltOn) == ""
+		})
 		if at < 0 || len(variants[at].Files) == 0 {
 			continue
 		}
 		n.Pass.Local = together(variants[at].Local, n.Pass.Local, len(n.FilePasses) == 0)
+		n.Pass.BuiltOn = n.Pass.BuiltOn.With(variants[at].BuiltOn...)
 		n.FilePasses[groupKey] = variants[at]
 		for place := range group.Among(variants[at].Files) {
 			hasPassed[place] = true

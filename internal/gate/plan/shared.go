@@ -20,6 +20,16 @@ func (s *Snapshot) honours(k key.Key, voucher *trust.Voucher) bool {
 	return policy.Honours(voucher) && !s.Cache.HasFailed(k)
 }
 
+// distrusted names a signer among the vouchers who no longer counts, or is "".
+func (s *Snapshot) distrusted(vouchers trust.Vouchers) (signer string) {
+	for _, voucher := range vouchers {
+		if policy, _ := s.Sharing(); !policy.Honours(&voucher) {
+			return voucher.Signer
+		}
+	}
+	return ""
+}
+
 // askTheTeam gives each job that would run the team's pass, if there is one.
 func (p *Plan) askTheTeam(ctx context.Context) {
 	if p.Team == nil || p.Goal.Rerun {

@@ -187,7 +187,9 @@ func (s *Snapshot) WithTree(tree *snapshot.Tree) *Snapshot {
 
 // Subject is some jobs on this snapshot, for a receipt to be held to.
 func (s *Snapshot) Subject(jobs []*config.Job) receipt.Subject {
-	return receipt.Subject{Tree: s.Tree, Base: s.Base, Jobs: jobs, Context: s.Keys.Context, Differing: s.Differing, Honours: s.honours}
+	return receipt.Subject{
+		Tree: s.Tree, Base: s.Base, Jobs: jobs, Context: s.Keys.Context, Differing: s.Differing, Honours: s.honours, Distrusted: s.distrusted,
+	}
 }
 
 // WhyStale says why a gate receipt is not current, or "" if it is. No pass in it expires.

@@ -27,6 +27,8 @@ type Subject struct {
 	Differing func(*config.Job, local.Seen) []string
 	// Honours reports whether a pass from the team still counts.
 	Honours func(key.Key, *trust.Voucher) bool
+	// Distrusted names a signer among the vouchers who no longer counts, or is "".
+	Distrusted func(trust.Vouchers) string
 	// Asked is when a verdict was asked for. It is zero if none was, and then no pass has expired.
 	Asked time.Time
 }
@@ -78,6 +80,9 @@ func (r *Receipt) WhyNotCovering(s Subject) string {
 		}
 		if recorded.Voucher != nil && !s.Honours(recorded.Key, recorded.Voucher) {
 			return fmt.Sprintf("the pass of %s for %s no longer counts", recorded.SharedBy, job.Name())
+		}
+		if len(recorded.BuiltOn) > 0 && s.Distrusted(recorded.BuiltOn) != "" {
+			return fmt.Sprintf("%s ran on outputs from %s, which no longer count", job.Name(), s.Distrusted(recorded.BuiltOn))
 		}
 		isJudgedAsNow := func(m standard.Measurement) bool { return m == standard.Judge(job, m.Value) }
 		if job.Standard != nil && !slices.ContainsFunc(r.Standards, isJudgedAsNow) {

@@ -56,6 +56,8 @@ type Job struct {
 	// SharedBy and Voucher are set for a pass from the team.
 	SharedBy string         `json:"shared_by,omitempty"`
 	Voucher  *trust.Voucher `json:"voucher,omitempty"`
+	// BuiltOn is as in a stored pass.
+	BuiltOn trust.Vouchers `json:"built_on,omitempty"`
 	result.Tries
 }
 
