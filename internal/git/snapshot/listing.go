@@ -35,7 +35,7 @@ func newListings(root string, takenAt time.Time, earlier []uint64) *listings {
 	return &listings{device: deviceOf(&stat), takenAt: takenAt, earlier: earlier}
 }
 
-//nolint:gosec,unconvert // It is narrower and signed on macOS.
+//nolint:unconvert // It is narrower on macOS.
 func deviceOf(stat *unix.Stat_t) uint64 { return uint64(stat.Dev) }
 
 func (l *listings) add(digest uint64) {
