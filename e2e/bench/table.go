@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-const tableHead = "| Work | Ours | Against | Ratio | Through `git discern` | Must reach | Goal |\n|---|--:|---|--:|--:|---|---|\n"
+const tableHead = "| Work | `git discern` | Against | Ratio | The tool alone | Must reach | Goal |\n|---|--:|---|--:|--:|---|---|\n"
 
 // A unit is what a row's figures are in.
 type unit int
@@ -24,7 +24,7 @@ func (u unit) format(value float64) string {
 	return fmt.Sprintf("%.1f%s", value, suffix)
 }
 
-// score is the figure that the row's bounds apply to.
+// score is the figure that the row's bounds apply to: that of the tool alone, as the peers are called.
 func (r row) score(f figures) float64 {
 	if r.against == "" {
 		return f.ours
@@ -49,11 +49,11 @@ func (r row) judge(f figures, bound float64) string {
 }
 
 func tableLine(r row, f figures) string {
-	against, ratio, viaGit := "", "", r.unit.format(f.viaGit)
+	against, ratio, alone := "", "", r.unit.format(f.ours)
 	if r.against != "" {
-		against, ratio = r.against+", "+r.unit.format(f.theirs), fmt.Sprintf("%.2f", r.score(f))
-		viaGit += fmt.Sprintf(" (%.2f)", f.viaGit/f.theirs)
+		against, ratio = r.against+", "+r.unit.format(f.theirs), fmt.Sprintf("%.2f", f.viaGit/f.theirs)
+		alone += fmt.Sprintf(" (%.2f)", r.score(f))
 	}
-	cells := []string{r.work, r.unit.format(f.ours), against, ratio, viaGit, r.judge(f, r.must), r.judge(f, r.goal)}
+	cells := []string{r.work, r.unit.format(f.viaGit), against, ratio, alone, r.judge(f, r.must), r.judge(f, r.goal)}
 	return "| " + strings.Join(cells, " | ") + " |"
 }

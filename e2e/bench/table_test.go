@@ -11,10 +11,10 @@ func TestTableLineJudgesTheRatioOrElseTheFigure(t *testing.T) {
 	}{
 		{
 			row{work: "a", against: "b", must: 1.15, goal: 0.75}, figures{8.5, 12, 10},
-			"| a | 8.5 ms | b, 10 ms | 0.85 | 12 ms (1.20) | 1.15: met | 0.75: missed |", true,
+			"| a | 12 ms | b, 10 ms | 1.20 | 8.5 ms (0.85) | 1.15: met | 0.75: missed |", true,
 		},
-		{row{work: "a", unit: megabytes, must: 20}, figures{20.4, 21, 0}, "| a | 20.4 MB |  |  | 21 MB | 20 MB: missed |  |", false},
-		{row{work: "a"}, figures{123.4, 125, 0}, "| a | 123 ms |  |  | 125 ms |  |  |", true},
+		{row{work: "a", unit: megabytes, must: 20}, figures{20.4, 21, 0}, "| a | 21 MB |  |  | 20.4 MB | 20 MB: missed |  |", false},
+		{row{work: "a"}, figures{123.4, 125, 0}, "| a | 125 ms |  |  | 123 ms |  |  |", true},
 	} {
 		if line, holds := tableLine(c.row, c.figures), c.row.holds(c.figures); line != c.line || holds != c.holds {
 			t.Errorf("got %s, %v; want %s, %v", line, holds, c.line, c.holds)
