@@ -12,13 +12,19 @@ func shellWords(command string) []string {
 	return strings.FieldsFunc(command, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`;&|()"'`, r) })
 }
 
-// simpleCommands splits a script at its operators and line ends.
-func simpleCommands(script string) (commands [][]string) {
+// commandTexts splits a script at its operators and line ends.
+func commandTexts(script string) []string {
 	script = strings.ReplaceAll(script, "\\\n", " ")
-	for part := range strings.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
-		if words := shellWords(part); len(words) > 0 && !strings.HasPrefix(words[0], "#") {
-			commands = append(commands, words)
-		}
+	return slices.DeleteFunc(strings.FieldsFunc(script, func(r rune) bool { return strings.ContainsRune(";&|\n", r) }), func(command string) bool {
+		words := shellWords(command)
+		return len(words) == 0 || strings.HasPrefix(words[0], "#")
+	})
+}
+
+// simpleCommands has the words of each of those.
+func simpleCommands(script string) (commands [][]string) {
+	for _, command := range commandTexts(script) {
+		commands = append(commands, shellWords(command))
 	}
 	return commands
 }

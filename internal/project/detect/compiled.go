@@ -22,6 +22,14 @@ func goJobs(t Tree, _ []Job) []Job {
 	inModules := func(name, stage, run string) Job {
 		return Job{Name: name, Stage: stage, Run: run, Each: each, IfExists: ifExists}
 	}
+	linter := func(name, run string) Job {
+		job := inModules(name, Check, run)
+		// Go's build leaves no file, and without it the pass of `prepare` holds for `done`. A Node build may make files to embed.
+		if !t.has(packageJSON) {
+			job.Needs = []string{}
+		}
+		return job
+	}
 	jobs := []Job{
 		inModules("build", Build, "go build -o /dev/null ./..."),
 		{
@@ -29,10 +37,10 @@ func goJobs(t Tree, _ []Job) []Job {
 			Name: "format", Stage: Check, Run: `unformatted=$(gofmt -l {files}) && ! echo "$unformatted" | sed 's/.$/&: needs gofmt -w/' | grep .`,
 			Files: []string{"*.go", "!**/vendor/**", "!**/testdata/**", "!**/node_modules/**"}, PerFile: true, Inputs: []string{},
 		},
-		inModules("lint", Check, "go vet ./..."),
+		linter("lint", "go vet ./..."),
 	}
 	if t.has(golangciConfigs...) {
-		jobs = append(jobs, inModules("golangci-lint", Check, "golangci-lint run --fix=false --allow-parallel-runners"))
+		jobs = append(jobs, linter("golangci-lint", "golangci-lint run --fix=false --allow-parallel-runners"))
 	}
 	return append(jobs, inModules("test", Test, "go test ./..."))
 }

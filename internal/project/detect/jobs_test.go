@@ -62,6 +62,9 @@ func TestJobs(t *testing.T) {
 		{monorepo(`"test": "turbo test --filter=a"`, `"test": "jest"`, `"test": "jest"`), "test test-packages", ""},
 		{monorepo(`"lint": "turbo run lint"`, `"lint": "eslint --fix"`, `"lint": "eslint"`), "lint", `each = "p/b"`},
 
+		{files{"go.mod": ""}, "build format lint test", "run = \"go vet ./...\"\nneeds = []"},
+		{files{"go.mod": "", packageJSON: "{}"}, "build format lint test", `lint = "go vet ./..."`},
+		{files{pyproject: "[tool.ruff]"}, "format lint", `inputs = ["*.py", `},
 		{files{"Cargo.toml": "", "Cargo.lock": ""}, "format test", "--locked"},
 		{files{pyproject: "[tool.ruff]", "tests": "", "uv.lock": ""}, "format lint test", "uv run --frozen ruff format --check"},
 		{files{pyproject: "[tool.ruff]\n[tool.black]"}, "lint", ""},
@@ -111,6 +114,28 @@ jobs:
 		tree := treeOf(contents)
 		if got := strings.Join(Lines(LeftOut(tree, Jobs(tree))), "; "); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestWhatAWorkflowAlsoRuns(t *testing.T) {
+	for job, want := range map[string]string{
+		`{strategy: {matrix: {task: [test, attw], node: [24], include: [{task: size}]}}, steps: [{run: "npm run ${{ matrix.task }}"}]}`: "npm run attw, npm run size",
+		`{strategy: {matrix: "${{ fromJSON(x) }}"}, steps: [{run: "npm run ${{ matrix.task }}"}]}`:                                      "npm run ${{ matrix.task }}",
+		`{steps: [{run: "pnpm ci; go get ./...; uv pip install x; sudo npm config set a b; git config a b; npm test 2>&1"}]}`:           "",
+		`{steps: [{run: 'dir="$HOME/bin"; if [ -n "$A" ]; then docker run -v $(pwd):/w x; fi'}]}`:                                       "docker run -v $(pwd):/w x",
+		`{steps: [{run: '[ -z "$(gofmt -l .)" ]'}]}`:                                                                                    `[ -z "$(gofmt -l .)" ]`,
+		`{steps: [{uses: actions/labeler@v5}]}`:                                                                                         "",
+		`{if: "startsWith(github.ref, 'refs/tags/')", steps: [{run: npm publish}]}`:                                                     "",
+		`{if: "!startsWith(github.ref, 'refs/tags/')", steps: [{run: npm publish}]}`:                                                    "npm publish",
+	} {
+		tree := treeOf(files{packageJSON: `{"scripts": {"test": "jest"}}`, workflowsDir + "ci.yml": "on: push\njobs: {a: " + job + "}"})
+		got := ""
+		for _, omission := range LeftOut(tree, Jobs(tree)) {
+			got += strings.TrimPrefix(omission.Reason, "CI also runs: ")
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", job, got, want)
 		}
 	}
 }

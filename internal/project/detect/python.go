@@ -28,13 +28,15 @@ func pythonJobs(t Tree, _ []Job) (jobs []Job) {
 	if slices.Contains(tools, "ruff") {
 		// Files that are named would be checked even if `include` leaves them out.
 		files, given := []string{"*.py", "*.pyi", "*.ipynb"}, "--force-exclude {files}"
+		// Ruff looks at the other modules to sort imports, and a config may extend any TOML file.
+		inputs := append(slices.Clone(files), "*.toml", ".gitignore", ".ignore", ".python-version")
 		if ruff := readPyproject(t.Files).Tool.Ruff; ruff.Include != nil || ruff.MoreIncluded != nil || t.mention("include", ruffConfigs...) {
-			files, given = nil, "."
+			files, inputs, given = nil, nil, "."
 		}
 		if formatsWithRuff(t) {
-			jobs = append(jobs, Job{Name: "format", Stage: Check, Run: run + "ruff format --check --no-cache " + given, Files: files})
+			jobs = append(jobs, Job{Name: "format", Stage: Check, Run: run + "ruff format --check --no-cache " + given, Files: files, Inputs: inputs})
 		}
-		jobs = append(jobs, Job{Name: "lint", Stage: Check, Run: run + "ruff check --no-fix --no-cache " + given, Files: files})
+		jobs = append(jobs, Job{Name: "lint", Stage: Check, Run: run + "ruff check --no-fix --no-cache " + given, Files: files, Inputs: inputs})
 	}
 	if slices.Contains(tools, "mypy") {
 		command := "mypy --cache-dir=/dev/null ."
