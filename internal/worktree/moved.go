@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/git"
 )
 
@@ -60,5 +61,5 @@ func isCheckoutOf(dir string, w git.Worktree) bool {
 func (f *Fleet) isOutOfSight(w git.Worktree) bool {
 	above := filepath.Dir(filepath.Dir(w.Path))
 	// A root such as .claude/worktrees may be deleted whole.
-	return !exists(above) && !isWithin(w.Path, f.All[0].Path)
+	return !exists(above) && !paths.Below(w.Path, f.All[0].Path)
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
@@ -180,7 +181,7 @@ func (f *Fleet) needRemovable(w git.Worktree) error {
 		return result.Fail(result.GitFailed, "%s has been moved to %s", w.Path, now).Next("Tell Git: git worktree repair %s", text.ShellQuote(now))
 	}
 	for _, other := range f.All {
-		if isWithin(other.Path, w.Path) && (other.Main || IsPresent(other)) {
+		if paths.Below(other.Path, w.Path) && (other.Main || IsPresent(other)) {
 			return result.Fail(result.Busy, "%s lies inside %s", other.Path, w.Path).Next("Remove or move that worktree first.")
 		}
 	}

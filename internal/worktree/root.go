@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/locks"
@@ -50,7 +51,7 @@ func (f *Fleet) makeRoot(ctx context.Context) error {
 		return err
 	}
 	f.Project.Repo.ShareFolder(ctx, root)
-	if !isWithin(root, f.Home()) {
+	if !paths.Below(root, f.Home()) {
 		return nil
 	}
 	return os.WriteFile(filepath.Join(root, ".gitignore"), []byte(ignoreAll), 0o666)
@@ -64,12 +65,7 @@ func (f *Fleet) removeEmptyRoot() {
 			_ = os.Remove(marker)
 		}
 	}
-	if f.Project.Config.Worktree.Root == "" || isWithin(f.Root(), f.Home()) {
+	if f.Project.Config.Worktree.Root == "" || paths.Below(f.Root(), f.Home()) {
 		_ = os.Remove(f.Root())
 	}
-}
-
-func isWithin(path, dir string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return dir != "" && err == nil && relative != "." && filepath.IsLocal(relative)
 }

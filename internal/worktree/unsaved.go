@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
@@ -174,7 +175,7 @@ func (u *unsavedWork) copiesOf(module *git.Repo) []*git.Repo {
 // checkoutOutside returns a linked worktree of repo that does not lie in dir, or "".
 func checkoutOutside(repo *git.Repo, dir string) string {
 	for _, admin := range repo.AllAdminDirs() {
-		if path := git.CheckoutOf(admin); admin.Worktree != admin.Common && exists(path) && !isWithin(path, dir) {
+		if path := git.CheckoutOf(admin); admin.Worktree != admin.Common && exists(path) && !paths.Below(path, dir) {
 			return path
 		}
 	}
@@ -184,7 +185,7 @@ func checkoutOutside(repo *git.Repo, dir string) string {
 // submoduleAdminDirs lists those that go with the worktree, checked out or not.
 func (u *unsavedWork) submoduleAdminDirs(repo *git.Repo) (dirs []string) {
 	for c := range u.files.all() {
-		if c != u.files && isWithin(c.repo.Admin.Common, repo.Root) {
+		if c != u.files && paths.Below(c.repo.Admin.Common, repo.Root) {
 			dirs = append(dirs, c.repo.Admin.Common)
 		}
 	}

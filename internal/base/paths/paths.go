@@ -1,12 +1,18 @@
-// Package paths compares clean paths as text.
+// Package paths compares paths as text.
 package paths
 
-import "strings"
+import (
+	"path/filepath"
+	"strings"
+)
 
-// Within reports whether path is dir, or lies below it. Every path lies below "".
+// Within reports whether a clean path is dir, or lies below it. Every path lies below "".
 func Within(path, dir string) bool {
 	return dir == "" || strings.HasPrefix(path, dir) && (len(path) == len(dir) || path[len(dir)] == '/' || dir == "/")
 }
 
-// Below reports whether path lies below dir, which must be named.
-func Below(path, dir string) bool { return dir != "" && path != dir && Within(path, dir) }
+// Below reports whether path lies below dir, which must be named. They need not be clean.
+func Below(path, dir string) bool {
+	path = filepath.Clean(path)
+	return dir != "" && path != filepath.Clean(dir) && Within(path, filepath.Clean(dir))
+}

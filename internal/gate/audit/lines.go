@@ -8,39 +8,18 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/detect"
 )
 
 func tableOf(job *config.Job) string {
 	name := strings.TrimPrefix(job.ID.Name, job.Kind.StepName(""))
 	if strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
-		name = quote(name)
+		name = detect.Value([]string{name})
 	}
 	return fmt.Sprintf("[%s.%s]", job.Kind, name)
 }
 
-// quote spells a TOML string.
-func quote(value string) string {
-	var quoted strings.Builder
-	for _, r := range value {
-		switch {
-		case r == '"' || r == '\\':
-			quoted.WriteString(`\` + string(r))
-		case r < ' ' || r == 0x7f:
-			fmt.Fprintf(&quoted, `\u%04x`, r)
-		default:
-			quoted.WriteRune(r)
-		}
-	}
-	return `"` + quoted.String() + `"`
-}
-
-func line(key string, values []string) string {
-	quoted := make([]string, len(values))
-	for i, value := range values {
-		quoted[i] = quote(value)
-	}
-	return key + " = [" + strings.Join(quoted, ", ") + "]"
-}
+func line(key string, values []string) string { return key + " = " + detect.List(values) }
 
 // patternFor selects a path, as the table of a step's job would spell it.
 func patternFor(job *config.Job, name string) string {
