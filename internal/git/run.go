@@ -24,13 +24,7 @@ var locationVariables = []string{
 	"GIT_OBJECT_DIRECTORY", "GIT_PREFIX", "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
 }
 
-// The variables that hold the secrets of sharing. No job, hook or filter gets them.
-const (
-	ShareKeyVariable   = "DISCERN_SHARE_KEY"
-	ShareTokenVariable = "DISCERN_SHARE_TOKEN" //nolint:gosec // This is only its name.
-)
-
-func inheritedEnv() proc.Env { return ShareEnv().Without(ShareKeyVariable, ShareTokenVariable) }
+func inheritedEnv() proc.Env { return EnvWithSecrets().WithoutSecrets() }
 
 // ProjectEnv is this process's environment as a project's command should get
 // it: without what Git sets for its hooks and subcommands. GIT_CONFIG_COUNT
@@ -39,8 +33,8 @@ func ProjectEnv() proc.Env {
 	return inheritedEnv().Without("GIT_CONFIG_PARAMETERS", "GIT_EDITOR", "GIT_AUTHOR_DATE")
 }
 
-// ShareEnv is the environment of git-discern-share, which alone gets those secrets.
-func ShareEnv() proc.Env { return proc.Env(os.Environ()).Without(locationVariables...) }
+// EnvWithSecrets is for git-discern-share, which alone gets them.
+func EnvWithSecrets() proc.Env { return proc.Env(os.Environ()).Without(locationVariables...) }
 
 func ownEnv() proc.Env {
 	return inheritedEnv().

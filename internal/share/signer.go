@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/share/signers"
@@ -20,7 +21,7 @@ type keySource string
 
 const (
 	fromFlag     keySource = "that --key names"
-	fromVariable keySource = "that " + git.ShareKeyVariable + " names"
+	fromVariable keySource = "that " + proc.ShareKeyVariable + " names"
 	remembered   keySource = "that `share init` was given"
 	gitsOwn      keySource = "in Git's user.signingKey"
 )
@@ -39,7 +40,7 @@ type chosenKey struct {
 
 // findSigner gives the source also with an error.
 func findSigner(ctx context.Context, repo *git.Repo) (signer, error) {
-	if path := os.Getenv(git.ShareKeyVariable); path != "" {
+	if path := os.Getenv(proc.ShareKeyVariable); path != "" {
 		return readSigner(path, fromVariable)
 	}
 	chosen, err := record.Read[chosenKey](repo.Admin.Path(adminstate.ShareKey))
@@ -62,7 +63,7 @@ func gitsSigner(ctx context.Context, repo *git.Repo) (found signer, err error) {
 	named := settings.Get("user.signingkey")
 	if named == "" || settings.Get("gpg.format") != "ssh" {
 		return found, result.Fail(result.NoKey, "there is no SSH key to sign with").
-			Next("To sign passes, run `git discern share init --key FILE`, or in CI set %s. `ssh-keygen` makes a key.", git.ShareKeyVariable)
+			Next("To sign passes, run `git discern share init --key FILE`, or in CI set %s. `ssh-keygen` makes a key.", proc.ShareKeyVariable)
 	}
 	if key, notAKey := signers.ParseKey(strings.TrimPrefix(named, "key::")); notAKey == nil {
 		found.Key = key
@@ -96,7 +97,7 @@ func readSigner(path string, source keySource) (found signer, err error) {
 	}
 	if err != nil {
 		return found, result.Fail(result.NoKey, "the key %s cannot be read: %v", source, err).
-			Next("Give the path of an SSH key's file, such as ~/.ssh/id_ed25519, to `git discern share init --key` or in %s.", git.ShareKeyVariable)
+			Next("Give the path of an SSH key's file, such as ~/.ssh/id_ed25519, to `git discern share init --key` or in %s.", proc.ShareKeyVariable)
 	}
 	return found, nil
 }

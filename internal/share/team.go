@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
@@ -93,7 +94,7 @@ func openTeam(ctx context.Context, repo *git.Repo, policy *trust.Policy, options
 		base, err := config.ParseCacheURL(address)
 		if s.problem = err; err == nil {
 			s.name = base.String()
-			t.cache, s.problem = bazel.Open(base, os.Getenv(git.ShareTokenVariable), policy.Project, options.patience)
+			t.cache, s.problem = bazel.Open(base, os.Getenv(proc.ShareTokenVariable), policy.Project, options.patience)
 		}
 		if s.backend = t.cache; !slices.Contains(options.without, s.name) {
 			t.cacheStore, t.stores = s, append(t.stores, s)

@@ -8,6 +8,12 @@ import (
 	"github.com/git-discern/git-discern/internal/base/suite"
 )
 
+// The variables that hold the secrets of sharing. No job, hook or filter gets them.
+const (
+	ShareKeyVariable   = "DISCERN_SHARE_KEY"
+	ShareTokenVariable = "DISCERN_SHARE_TOKEN" //nolint:gosec // This is only its name.
+)
+
 // An Env is a list of NAME=value. Its methods return copies.
 type Env []string
 
@@ -37,6 +43,9 @@ func (e Env) Without(names ...string) Env {
 	}
 	return kept
 }
+
+// WithoutSecrets drops the secrets of sharing.
+func (e Env) WithoutSecrets() Env { return e.Without(ShareKeyVariable, ShareTokenVariable) }
 
 // With sets variables, each given as NAME=value.
 func (e Env) With(variables ...string) Env {

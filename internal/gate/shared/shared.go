@@ -135,7 +135,7 @@ func serve(ctx context.Context, repo *git.Repo, query Query, reply *result.Resul
 	}
 	var output bytes.Buffer
 	err = proc.Run(ctx, proc.Command{
-		Path: path, Args: []string{"serve", "--json"}, Dir: repo.Dir(), Env: git.ShareEnv(),
+		Path: path, Args: []string{"serve", "--json"}, Dir: repo.Dir(), Env: git.EnvWithSecrets(),
 		Stdin: bytes.NewReader(input), Stdout: &output, Detach: true,
 	})
 	if json.Unmarshal(output.Bytes(), reply) != nil {

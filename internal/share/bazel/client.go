@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/share/claim"
 )
 
@@ -141,9 +142,9 @@ func (c *client) refusal(method string, status int) error {
 	case status == http.StatusNotFound && method != http.MethodPut:
 		return errAbsent
 	case isDenied && c.token == "":
-		advice = ", and DISCERN_SHARE_TOKEN is not set"
+		advice = ", and " + proc.ShareTokenVariable + " is not set"
 	case isDenied:
-		advice = " to the token in DISCERN_SHARE_TOKEN"
+		advice = " to the token in " + proc.ShareTokenVariable
 	}
 	return fmt.Errorf("it answered %s%s", strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status))), advice)
 }
