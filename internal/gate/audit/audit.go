@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate"
 	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/toolchain"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/run/runner"
@@ -172,12 +172,6 @@ func (o *observer) Ended(planned *plan.Plan) { o.plan = planned }
 // withoutTestCache makes `go test` run its tests. The variable outranks what
 // `go env -w` has set, so it takes that along.
 func withoutTestCache(env proc.Env) proc.Env {
-	flags := env.Get("GOFLAGS")
-	settings, _ := os.ReadFile(cmp.Or(env.Get("GOENV"), cmp.Or(env.Get("XDG_CONFIG_HOME"), env.Get("HOME")+"/.config")+"/go/env"))
-	for line := range strings.Lines(string(settings)) {
-		if stored, isFlags := strings.CutPrefix(line, "GOFLAGS="); isFlags && flags == "" {
-			flags = stored
-		}
-	}
+	flags := cmp.Or(env.Get("GOFLAGS"), toolchain.GoSettings(env)["GOFLAGS"])
 	return env.With("GOFLAGS=" + strings.TrimSpace("-count=1 "+flags))
 }

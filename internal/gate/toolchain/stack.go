@@ -74,6 +74,8 @@ func (t *Toolchain) Stack(stack detect.Stack, use *Use) Found {
 		installed.add(install{Digests: []string{t.Memo.File(path)}})
 	}
 	switch stack.Name {
+	case detect.Go:
+		installed.add(goBuildSettings(env))
 	case detect.Node:
 		installed.add(t.nodeModules(true))
 	case detect.Python:

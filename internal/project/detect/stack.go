@@ -55,7 +55,6 @@ var stacks = sync.OnceValue(func() []Stack {
 		VersionFiles: words(".go-version"),
 		SettingFiles: words("go.work"),
 		Pointers:     `(?m)(?:=>|^\s*(?:use)?)\s*(?:"([./][^"]*)"|(\.\.?(?:/\S*)?|/[^/\s]\S*)(?:\s|$))`,
-		UserFiles:    []string{".config/go/env", "Library/Application Support/go/env"},
 	}, {
 		Name: Node, Markers: words("package.json"),
 		Lockfiles: words("package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml yarn.lock bun.lock bun.lockb"),
