@@ -29,7 +29,7 @@ func (g *Gate) runAttempts(ctx context.Context, s *plan.Snapshot, o *Outcome) {
 func (g *Gate) attempt(ctx context.Context, s *plan.Snapshot, o *Outcome) {
 	job, task, attempt := o.Node.Job, g.task(ctx, s, o.Node), o.lastAttempt()
 	attempt.metrics = standard.NewScanner(metricsReadFrom(job, s.Config)...)
-	reports := findings.NewReader(job.Name(), job.Report, findings.Place{Root: task.Root, Dir: task.Dir})
+	reports := findings.NewReader(job, findings.Place{Root: task.Root, Dir: task.Dir})
 	// Each batch of files writes the report anew.
 	task.Tee, task.AfterFiles = attempt.metrics, reports.Read
 	if o.take(g.runTask(ctx, o.Node, task)); o.Result == result.Cancelled {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
@@ -23,9 +24,8 @@ const (
 // A Reader reads the reports that one run of a job writes.
 type Reader struct {
 	Report
-	job      string
-	patterns []string
-	place    Place
+	job   *config.Job
+	place Place
 	// seen has each report as it was before the run, or when it was read.
 	seen    map[string]digests.Stamp
 	written map[string]bool
@@ -33,8 +33,8 @@ type Reader struct {
 }
 
 // NewReader notes the reports that are there already. Call it before the job starts.
-func NewReader(job string, patterns []string, place Place) *Reader {
-	r := &Reader{job: job, patterns: patterns, place: place, written: map[string]bool{}}
+func NewReader(job *config.Job, place Place) *Reader {
+	r := &Reader{job: job, place: place, written: map[string]bool{}}
 	r.seen = r.find()
 	return r
 }
@@ -48,7 +48,7 @@ func (r *Reader) Read() {
 		}
 		r.written[path] = true
 		if err := r.readFile(path, now[path]); err != nil {
-			r.hints = append(r.hints, fmt.Sprintf("The report %s of %s could not be read: %s.", text.Line(path), r.job, text.Line(err.Error())))
+			r.hints = append(r.hints, fmt.Sprintf("The report %s of %s could not be read: %s.", text.Line(path), r.job.Name(), text.Line(err.Error())))
 		}
 	}
 	r.seen = now
@@ -71,12 +71,13 @@ func (r *Reader) Hints() []string {
 	stale := slices.DeleteFunc(slices.Sorted(maps.Keys(r.seen)), func(path string) bool { return r.written[path] })
 	switch {
 	case len(stale) > 0:
-		hints = append(hints, fmt.Sprintf("A stale report was not read: %s did not write %s in this run.", r.job, text.Names(stale)))
-	case len(r.written) == 0 && r.patterns != nil:
-		hints = append(hints, fmt.Sprintf("%s wrote no report that matches %s. Patterns are from the worktree's root.", r.job, text.Names(r.patterns)))
+		hints = append(hints, fmt.Sprintf("A stale report was not read: %s did not write %s in this run.", r.job.Name(), text.Names(stale)))
+	case len(r.written) == 0 && r.job.Report != nil:
+		hints = append(hints, fmt.Sprintf("%s wrote no report that matches %s. Patterns are from %s.",
+			r.job.Name(), text.Names(r.job.Report), r.job.PatternStart()))
 	}
 	if len(r.Findings) == MaxFindings {
-		hints = append(hints, fmt.Sprintf("Only the first 1,000 findings in the reports of %s were read.", r.job))
+		hints = append(hints, fmt.Sprintf("Only the first 1,000 findings in the reports of %s were read.", r.job.Name()))
 	}
 	return hints
 }
@@ -84,7 +85,7 @@ func (r *Reader) Hints() []string {
 // find looks on the disk, since reports are mostly ignored files. It returns
 // once any further write is sure to change a stamp.
 func (r *Reader) find() map[string]digests.Stamp {
-	list, found := pattern.Compile(r.patterns), map[string]digests.Stamp{}
+	list, found := pattern.Compile(r.job.Report), map[string]digests.Stamp{}
 	for _, start := range list.Roots() {
 		start = filepath.Join(r.place.Root, start)
 		_ = filepath.WalkDir(start, func(path string, entry fs.DirEntry, _ error) error {

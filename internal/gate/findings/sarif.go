@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/owenrumney/go-sarif/v2/sarif"
 
@@ -52,7 +53,7 @@ func describeResult(run *sarif.Run, found *sarif.Result, place Place) result.Dia
 	d := result.Diagnostic{Level: result.Warning, Message: firstLine(plain(cmp.Or(valueOf(found.Message.Text), valueOf(found.Message.ID))))}
 	rule := valueOf(found.RuleID)
 	if rule != "" {
-		d.Message += " (" + rule + ")"
+		d.Message = strings.TrimSpace(d.Message + " (" + rule + ")")
 	}
 	if cmp.Or(valueOf(found.Level), defaultLevel(run, rule)) == "error" {
 		d.Level = result.Error

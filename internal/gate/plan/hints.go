@@ -75,7 +75,8 @@ func (c *patternCheck) list(job *config.Job, key string, lines []string, consequ
 		if len(idle) > 0 {
 			cause = c.likelyCause(job, idle[0])
 		}
-		c.hints = append(c.hints, fmt.Sprintf("The %s of %s match no file%s: %s. %s", key, job.Name(), consequence, quoted(lines), cmp.Or(cause, patternSyntax)))
+		cause = cmp.Or(cause, "Patterns are in .gitignore syntax, from "+job.PatternStart()+".")
+		c.hints = append(c.hints, fmt.Sprintf("The %s of %s match no file%s: %s. %s", key, job.Name(), consequence, quoted(lines), cause))
 		return
 	}
 	// One entry of a list for each package need not fit every package.

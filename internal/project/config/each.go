@@ -86,6 +86,14 @@ func (j *Job) WithInputs(patterns []string) *Job {
 	return &step
 }
 
+// PatternStart words where the job's patterns are written from.
+func (j *Job) PatternStart() string {
+	if j.Packages != nil {
+		return "the package's folder, or after " + fromRoot + " from the worktree's root"
+	}
+	return "the worktree's root"
+}
+
 // patternLists are the keys that a step takes from its package's folder.
 func (j *Job) patternLists() []*[]string {
 	return []*[]string{&j.Inputs, &j.Toolchain, &j.Artifacts, &j.Outputs, &j.Paths, &j.Files, &j.Report}
