@@ -66,7 +66,7 @@ func TestStatusWatchFollowsEachState(t *testing.T) {
 	if err := cmd.Process.Signal(os.Interrupt); err != nil {
 		t.Fatal(err)
 	}
-	awaitExit(t, cmd, output, 0)
+	awaitExit(t, cmd, output, 130)
 	r.sh(`git discern status --watch --json | head -n 1 | grep '"state":"landed"'`)
 }
 

@@ -10,7 +10,7 @@ func TestWatchInATerminal(t *testing.T) {
 	t.Parallel()
 	r := newLiveRepo(t, `[jobs]
 format = 'sed -i s/ugly/nice/ word'
-lint = 'date +%N >>own.log; date +%N >ignored/log; if grep -q slow word; then sleep 600; fi; echo "saw" $(cat word new/deep/word)'
+lint = 'date +%N >>own.log; date +%N >ignored/log; if grep -q bad word; then exit 1; fi; if grep -q slow word; then sleep 600; fi; echo "saw" $(cat word new/deep/word)'
 [gate]
 stream = true
 `)
@@ -32,6 +32,8 @@ stream = true
 	after(`echo newer >new/deep/word`, `saw branch newer`)
 	after(`mv new old; mkdir new; mv old/deep new; echo moved >new/deep/word`, `saw branch moved`)
 	after(`echo edited >new/deep/word`, `saw branch edited`)
+	after(`echo bad >word`, `Fix it, and the jobs run again`)
+	after(`echo again >word`, `saw again`)
 	after(`cp discern.toml ../good; echo "[oops" >>discern.toml`, `discern.toml`)
 	after(`cp ../good discern.toml`, `Prepared`)
 
@@ -45,5 +47,7 @@ stream = true
 		t.Errorf("an ignored folder is watched: %s", watches)
 	}
 	fmt.Fprint(terminal, "\x03")
-	awaitExit(t, cmd, screen, 130, "interrupted")
+	if all := awaitExit(t, cmd, screen, 130); strings.Contains(all, "interrupted") {
+		t.Errorf("Ctrl-C is how a watch ends, and no error: %s", all)
+	}
 }

@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
+	"strings"
 
 	"github.com/git-discern/git-discern/cmd/internal/gatecmd"
 	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/cli"
 	"github.com/git-discern/git-discern/internal/gate/watch"
 	"github.com/git-discern/git-discern/internal/git"
@@ -31,13 +34,16 @@ func serve(ctx context.Context, call cli.Call, request gatecmd.Request, isWatchi
 	if err != nil {
 		return cli.Reply{}, err
 	}
-	return cli.Reply{}, watch.Loop(ctx, repo, call.Progress, func(ctx context.Context, fixed func(*config.Config)) {
+	return cli.Reply{IsEndless: true}, watch.Loop(ctx, repo, call.Progress, func(ctx context.Context, fixed func(*config.Config)) {
 		var reply cli.Reply
 		request.AfterFixers = fixed
 		err := parallel.Guard(func() (err error) {
 			reply, err = request.Serve(ctx, call, project.Discover, gatecmd.InWorktree)
 			return err
 		})
+		if failure, ok := errors.AsType[*result.Failure](err); ok && strings.HasPrefix(failure.NextAction, "Fix it") {
+			failure.NextAction = "Fix it, and the jobs run again."
+		}
 		if ctx.Err() == nil {
 			call.Show(reply, err)
 		}

@@ -29,7 +29,7 @@ func statusCommand() cli.Command {
 			"It writes nothing, takes no lock and runs no project command.",
 		Flags: []cli.Flag{
 			cli.Bool(&request.All, "all", "Show every worktree"),
-			cli.Bool(&watch, "watch", "Show it anew at each change, until interrupted"),
+			cli.Bool(&watch, "watch", "Show it anew at each change, until Ctrl-C"),
 		},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
 			if len(call.Args) > 0 {
@@ -58,7 +58,7 @@ func statusReply(ctx context.Context, p *project.Project, request status.Request
 	return cli.Reply{Result: r, Bare: true, Advises: true, Body: func(page *render.Page) { showStatus(page, data) }}, nil
 }
 
-// watchStatus ends well when it is interrupted, or when its reader goes.
+// watchStatus goes on until it is interrupted, or ends well when its reader goes.
 func watchStatus(ctx context.Context, p *project.Project, request status.Request, call cli.Call) (cli.Reply, error) {
 	last := cli.Reply{Bare: true}
 	err := status.Follow(ctx, p, 0, func() (bool, error) {
@@ -74,8 +74,8 @@ func watchStatus(ctx context.Context, p *project.Project, request status.Request
 		last.Result = reply.Result
 		return !call.Redraw(reply), nil
 	})
-	if err != nil && ctx.Err() == nil {
-		return cli.Reply{}, err
+	if err != nil {
+		return cli.Reply{IsEndless: true}, err
 	}
 	return last, nil
 }

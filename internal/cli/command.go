@@ -59,6 +59,8 @@ type Reply struct {
 	Bare bool
 	// Advises keeps the hints and the next action of a reply that is Bare.
 	Advises bool
+	// IsEndless says that an interrupt is how the command ends, so the text tells of no error.
+	IsEndless bool
 	// Value is all of stdout, for a command that PrintsValue.
 	Value string
 	// Then takes the place of this process, once a success has been shown.

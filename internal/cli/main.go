@@ -146,7 +146,10 @@ func (r *run) exit(reply Reply, err error) {
 	if interrupt != 0 && err != nil {
 		err = context.Canceled
 	}
-	status := r.print(reply, err)
+	status := 0
+	if interrupt == 0 || !reply.IsEndless || r.options.json {
+		status = r.print(reply, err)
+	}
 	if interrupt != 0 && err != nil {
 		status = 128 + interrupt
 	}
