@@ -80,7 +80,7 @@ func Init(ctx context.Context, p *project.Project, options InitOptions) (r resul
 	r.Message = fmt.Sprintf("This clone signs as %s, with the key %s.", name, report.Fingerprint)
 	r.NextAction = "To share with each `git push`, run: git discern setup hooks"
 	if len(e.edited) > 0 {
-		r.NextAction = fmt.Sprintf("Commit %s, which count once they are on the trunk. %s", text.Names(e.edited), r.NextAction)
+		r.NextAction = fmt.Sprintf("Commit the changes to %s; they count once they are on the trunk. %s", text.Names(e.edited), r.NextAction)
 	}
 	if ignored, _ := p.Repo.Ignored(ctx, p.Config.Share.Signers); len(ignored) > 0 {
 		r.Hints = append(r.Hints, "Git ignores the signers file. Add it with: git add --force "+text.ShellQuote(ignored[0]))

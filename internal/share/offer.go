@@ -105,10 +105,18 @@ func whyKept(node *plan.Node, pass cache.Pass, isStored bool) string {
 
 // publicParts is nil for a key with a variable, since the other parts would let anybody test guesses of its value.
 func publicParts(parts key.Parts) key.Parts {
-	for label := range parts {
-		if strings.HasPrefix(label, key.PartVariable) {
-			return nil
-		}
+	if variablesIn(parts) != nil {
+		return nil
 	}
 	return parts
+}
+
+// variablesIn names those that a key has, in order.
+func variablesIn(parts key.Parts) (names []string) {
+	for _, label := range slices.Sorted(maps.Keys(parts)) {
+		if name, isVariable := strings.CutPrefix(label, key.PartVariable); isVariable {
+			names = append(names, name)
+		}
+	}
+	return names
 }

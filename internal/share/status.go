@@ -71,8 +71,10 @@ func Status(ctx context.Context, p *project.Project) (r result.Result, report St
 		return r, report, err
 	}
 	report.Trunk = t.policy.Trunk
-	report.Key, r.NextAction = t.keyStatus(ctx)
+	var toSign string
+	report.Key, toSign = t.keyStatus(ctx)
 	report.Jobs = t.jobStatuses(ctx, planned.Nodes)
+	unread := t.failed()
 	report.Stores = t.storeStatuses(ctx, report.Key.Signer != "")
 	for _, problem := range t.signers.Problems {
 		r.Hints = append(r.Hints, fmt.Sprintf("In %s on %s, %s.", t.policy.Signers, t.policy.Trunk, problem))
@@ -80,6 +82,15 @@ func Status(ctx context.Context, p *project.Project) (r result.Result, report St
 	missing := slices.DeleteFunc(slices.Clone(report.Jobs), func(job JobStatus) bool { return job.Shared })
 	r.Data = report
 	r.Message = fmt.Sprintf("The team has a pass for %d of the %s of %s.", len(report.Jobs)-len(missing), text.Count(len(report.Jobs), "job"), head.Short())
+	// Reading needs no key, so a clone that has none needs one only to share what is missing.
+	if len(missing) > 0 || report.Key.Fingerprint != "" {
+		r.NextAction = toSign
+	}
+	if unread != nil && len(missing) > 0 {
+		r.Message = fmt.Sprintf("%s could not be read, so it is not known what the team has for %d of the %s of %s.",
+			text.Names(unread), len(missing), text.Count(len(report.Jobs), "job"), head.Short())
+		r.NextAction = "Check the store's address and your access to it, then run: git discern share status"
+	}
 	return r, report, ctx.Err()
 }
 
@@ -158,7 +169,9 @@ func (t *team) jobStatuses(ctx context.Context, nodes []*plan.Node) []JobStatus 
 
 // explain compares a job's key with that of its shared pass which differs least.
 func (t *team) explain(node *plan.Node) (changed []string, reason string) {
-	reason = "no pass is shared"
+	if reason = "no pass is shared"; t.failed() != nil {
+		reason = "unknown, as a store could not be read"
+	}
 	for _, s := range t.stores {
 		for _, record := range s.records {
 			for _, pass := range record.Passes {
@@ -175,7 +188,7 @@ func (t *team) explain(node *plan.Node) (changed []string, reason string) {
 				switch voucher, err := record.Verify(t.signers, t.policy.Project, time.Now()); {
 				case err != nil:
 				case differing == nil:
-					reason = fmt.Sprintf("differs from the pass of %s, which lists no parts; one keyed by a variable never does", voucher.Signer)
+					reason = describeVariables(voucher.Signer, node.Parts)
 				default:
 					changed, reason = differing, fmt.Sprintf("differs from the pass of %s in: %s", voucher.Signer, strings.Join(differing, ", "))
 				}
@@ -183,4 +196,13 @@ func (t *team) explain(node *plan.Node) (changed []string, reason string) {
 		}
 	}
 	return changed, reason
+}
+
+// describeVariables explains a miss against a pass whose parts were kept back, since its key has a variable.
+func describeVariables(signer string, own key.Parts) string {
+	reason := "differs from the pass of " + signer + ", whose key has a variable and so cannot be compared; "
+	if names := variablesIn(own); names != nil {
+		return reason + "check that they have the same " + strings.Join(names, ", ")
+	}
+	return reason + "here the job is keyed by none"
 }
