@@ -100,8 +100,13 @@ func stagedFixFailure(outcomes *Outcomes, request Request) *result.Failure {
 	if len(outcomes.Fixed) == 0 || request.stagesFixes(outcomes.Start.Config) {
 		return nil
 	}
-	return result.Fail(result.GateFailed, "the fixers changed %s", text.Names(outcomes.Fixed)).
-		Next("Look the changes over, stage them with `git add`, and commit again. To stage the fixes and nothing else, run: git discern prepare --staged --stage-fixes")
+	const stageOnlyFixes = "To stage the fixes and nothing else, run: git discern prepare --staged --stage-fixes"
+	failure := result.Fail(result.GateFailed, "the fixers changed %s", text.Names(outcomes.Fixed))
+	hasOtherEdits := func(path string) bool { return slices.Contains(outcomes.Start.Staging.Unstaged, path) }
+	if slices.ContainsFunc(outcomes.Fixed, hasOtherEdits) {
+		return failure.Next("`git add` would also stage whatever else is not staged there. " + stageOnlyFixes)
+	}
+	return failure.Next("Look the changes over, stage them with `git add`, and commit again. " + stageOnlyFixes)
 }
 
 // settle ends a staged run. It makes sure that the verdict is about the index as
