@@ -80,7 +80,10 @@ func installHooks(ctx context.Context, names []string, dryRun bool) (reply cli.R
 	reply.Result = result.Result{Message: strings.Join(lines, "\n"), Data: data}
 	if dryRun {
 		reply.Message, reply.Body = "Dry run: nothing was written.", func(page *render.Page) { page.DryRun(data.Plan) }
-	} else if inventory.IsPerWorktree && len(plan) > 0 {
+		return reply, nil
+	}
+	reply.Bare, reply.Advises, reply.Body = true, true, func(page *render.Page) { page.Printf("%s", reply.Message) }
+	if inventory.IsPerWorktree && len(plan) > 0 {
 		reply.Hints = []string{"core.hooksPath is relative, so each worktree has its own hooks. Commit these to have them in the others."}
 	}
 	return reply, nil

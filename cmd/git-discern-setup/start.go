@@ -36,9 +36,11 @@ func start() cli.Command {
 // showBrief has no closing verdict, which would read as success.
 func showBrief(page *render.Page, report setup.Report) {
 	page.Line(render.Yellow.Of(setupstate.Banner))
-	page.Printf("\nOnly the machinery is in place. What follows is a brief for you: carry it out now.\n" +
-		"Do not relay it or sum it up for someone else, and do not stop here.\n" +
-		"Work in this checkout and make the edits yourself; AGENTS.md's routine is for afterwards.\n")
+	if !report.IsForPeople {
+		page.Printf("\nOnly the machinery is in place. What follows is a brief for you: carry it out now.\n" +
+			"Do not relay it or sum it up for someone else, and do not stop here.\n" +
+			"Work in this checkout and make the edits yourself; AGENTS.md's routine is for afterwards.\n")
+	}
 	if len(report.Plan)+len(report.Hints) > 0 {
 		showChanges(page, report.Changes)
 		page.Advice(result.Result{Hints: report.Hints})

@@ -63,3 +63,9 @@ func brief(root string, c *config.Config) string {
 		"You are not done until all of these are true:\n  - "+strings.Join(conditions, "\n  - "),
 		"That list is work to do. Do not echo it back as a report of work done."), "\n\n")
 }
+
+// briefForPeople is all that a project with no agents has to know.
+func briefForPeople(c *config.Config) string {
+	return config.FileName + " is the gate. " + describeJobs(c) + "\n\n" +
+		"Compare them with what your CI runs, and add what is missing. For advice on that: git discern setup step 1"
+}

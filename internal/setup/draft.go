@@ -21,6 +21,8 @@ type Draft struct {
 	Imported    []ImportedJob     `json:"imported,omitempty"`
 	NotImported []detect.Omission `json:"not_imported,omitempty"`
 	Undetected  []detect.Omission `json:"undetected,omitempty"`
+	// overlaps name the imported jobs that run a tool which another job runs too.
+	overlaps []string
 }
 
 // An ImportedJob is one that another tool's config gave.
@@ -57,8 +59,14 @@ func (d *Draft) newConfig(tree detect.Tree, request Request) ([]byte, error) {
 	if install := detect.Install(tree.Files); install != nil {
 		ensure = "ensure = " + detect.Value(install)
 	}
+	// The settings for agents are their defaults, so a project with none can do without them.
+	singleWriter, pages := "", ""
+	if len(request.Agents) > 0 || request.NoSingleWriter {
+		singleWriter = "# Give agents one profile that may write, and read-only others.\nsingle_writer = " + strconv.FormatBool(!request.NoSingleWriter) + "\n"
+		pages = embedded("agents.toml")
+	}
 	return []byte(strings.NewReplacer(
-		"{agents}", detect.List(request.Agents), "{single_writer}", strconv.FormatBool(!request.NoSingleWriter), "{jobs}\n", jobs, "{ensure}", ensure,
+		"{agents}", detect.List(request.Agents), "{single_writer}\n", singleWriter, "{pages}\n", pages, "{jobs}\n", jobs, "{ensure}", ensure,
 		"{checkpoints}\n", detect.Checkpoints(tree.Files),
 	).Replace(embedded("discern.toml"))), nil
 }
@@ -132,9 +140,10 @@ func (d *Draft) merge(present []detect.Job, imports []*importer.Import) (added [
 				job.Needs[i] = cmp.Or(standsFor[need], need)
 			}
 			d.Imported = append(d.Imported, ImportedJob{job.Name, im.Path, job.Run})
+			d.overlaps = append(d.overlaps, im.Overlaps(job, present)...)
 		}
 		if added = append(added, fresh...); len(fresh) > 0 {
-			tables += "\n# From " + im.Path + "." + detect.Tables(fresh)
+			tables += "\n# From " + im.Path + "." + im.Remark + detect.Tables(fresh)
 		}
 	}
 	return added, tables
@@ -155,6 +164,9 @@ func (d Draft) hints() (hints []string) {
 	}
 	if imported != nil {
 		hints = append(hints, "Jobs are imported from these files, which stay as they are:\n  "+strings.Join(detect.Lines(imported), "\n  "))
+	}
+	if d.overlaps != nil {
+		hints = append(hints, "These tools now run in more than one job. If they check the same, keep one:\n  "+strings.Join(d.overlaps, "\n  "))
 	}
 	if len(d.NotImported) > 0 {
 		hint := "Not imported:"

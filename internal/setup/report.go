@@ -17,6 +17,8 @@ type Report struct {
 	Changes
 	// Brief is set when setup was started and is not finished.
 	Brief string
+	// IsForPeople says that the project has chosen no agents, so the brief gives no orders.
+	IsForPeople bool
 
 	draft Draft
 }

@@ -82,6 +82,9 @@ func Start(ctx context.Context, repo *git.Repo, request Request) (r Report, err 
 		r.NextAction = "To go on, run: git discern setup"
 	default:
 		r.Brief, r.Message, r.NextAction = brief(repo.Root, c), Unfinished, carryOutAndEnd
+		if r.IsForPeople = c.Project.Agents != nil && !hosts.Any(c); r.IsForPeople {
+			r.Brief, r.Message, r.NextAction = briefForPeople(c), "Setup is NOT FINISHED until the gate has passed.", "Run: git discern setup done"
+		}
 		state.Brief, state.Unfinished = r.Brief, setupstate.Inspect(repo, c)
 	}
 	r.Data = state

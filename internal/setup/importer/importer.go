@@ -22,14 +22,21 @@ type Import struct {
 	Tool, Path string
 	Jobs       []detect.Job
 	Omitted    []detect.Omission
+	// Remark goes on from a comment above the jobs.
+	Remark string
 	// Flaw is set, and the lists are empty, if the file could not be read.
 	Flaw *Flaw
 
 	tree detect.Tree
+	// calledHooks are the ids of those that the job which calls pre-commit runs.
+	calledHooks []string
+	// turboTasks has, for each command that only has turbo run an imported task, that task.
+	turboTasks map[string]string
 }
 
 // Read imports from every file that the tree has.
 func Read(tree detect.Tree) (imports []*Import) {
+	turboTasks := map[string]string{}
 	for _, tool := range []struct {
 		name  string
 		files func(detect.Tree) []string
@@ -40,7 +47,7 @@ func Read(tree detect.Tree) (imports []*Import) {
 	} {
 		isRead := false
 		for _, name := range tool.files(tree) {
-			im := &Import{Tool: tool.name, Path: name, tree: tree}
+			im := &Import{Tool: tool.name, Path: name, tree: tree, turboTasks: turboTasks}
 			switch imports = append(imports, im); {
 			case strings.Contains(strings.TrimPrefix(name, ".config/"), "/"):
 				im.omit("the whole file", "only the config at the root is read")
@@ -104,6 +111,8 @@ func (im *Import) add(name string, job detect.Job) bool {
 		im.omit(name, "it changes the index, which a job may not")
 	case runs("--staged", "--cached", "lint-staged"):
 		im.omit(name, "it looks only at what is staged, so it would check nothing of a commit")
+	case im.Tool != "turbo" && job.Dir == "" && im.turboTasks[job.Run] != "":
+		im.omit(name, "it only has turbo run %s, which is imported", im.turboTasks[job.Run])
 	case err != nil:
 		im.omit(name, "%v", err)
 	default:

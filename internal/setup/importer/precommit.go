@@ -45,6 +45,8 @@ var extensions = map[string]string{
 	"css": "css", "scss": "scss", "html": "html htm", "sql": "sql", "proto": "proto", "terraform": "tf",
 }
 
+const callPreCommit = "pre-commit run --files {files}"
+
 // readPreCommit makes a job of each local command that it can, and leaves every
 // other hook to one job that calls pre-commit.
 func readPreCommit(im *Import, root *yaml.Node) error {
@@ -63,7 +65,6 @@ func readPreCommit(im *Import, root *yaml.Node) error {
 		}
 	}
 	var skipped []string
-	isCalled := false
 	for _, hook := range hooks {
 		onCommit := hook.Stages == nil || hook.runsOn("commit")
 		job, isPlain := hook.job(config)
@@ -84,16 +85,15 @@ func readPreCommit(im *Import, root *yaml.Node) error {
 				im.omitSettings(hook.ID, hook.Other)
 			}
 		default:
-			isCalled = true
+			im.calledHooks = append(im.calledHooks, hook.ID)
 		}
 	}
-	if !isCalled {
+	if im.calledHooks == nil {
 		im.omitSettings("", config.Other)
 		return nil
 	}
-	// pre-commit fails when it has fixed a file, so its second run gives the verdict.
-	const call = "pre-commit run --files {files}"
-	job := detect.Job{Name: "pre-commit", Stage: detect.Fix, Files: []string{"*"}, Run: call + " || " + call}
+	im.Remark = " pre-commit fails when it has fixed a file, so a second run gives its verdict."
+	job := detect.Job{Name: "pre-commit", Stage: detect.Fix, Files: []string{"*"}, Run: callPreCommit + " || " + callPreCommit}
 	if skipped != nil {
 		job.Env = map[string]string{"SKIP": strings.Join(skipped, ",")}
 	}

@@ -67,6 +67,7 @@ func readTurbo(im *Import, root *yaml.Node) error {
 			im.omit(task.name, "%s", cmp.Or(r.whyUnfit(task), "its name is not that of a build or a check, and none of those needs it"))
 		} else if im.add(task.name, r.job(task)) {
 			im.omitSettings(task.name, task.Other)
+			r.noteCallers(task)
 		}
 	}
 	im.omitSettings("", r.config.Other)
@@ -185,6 +186,16 @@ func (r turboReader) rootArguments(t *turboTask) string {
 	}
 	_, args, _ := strings.Cut(r.node.Root.Scripts[t.name], " -- ")
 	return args
+}
+
+// noteCallers keeps a hook that calls the task through a script of the root from running it a second time.
+func (r turboReader) noteCallers(t *turboTask) {
+	for name, script := range r.node.Root.Scripts {
+		// Another script may hand the task other arguments.
+		if isTurboCall(script, t.name) && (name == t.name || !strings.Contains(script, " -- ")) {
+			r.turboTasks[r.node.Manager+" "+name], r.turboTasks[r.node.Manager+" run "+name] = t.name, t.name
+		}
+	}
 }
 
 // isTurboCall reports whether a script does nothing but have turbo run one task.
