@@ -21,7 +21,6 @@ const (
 	faultLeaveWork = `echo mine >>notes; echo mine >untracked; echo mine >ignored.log; echo mine >staged; git add staged`
 	faultFindWork  = `for file in notes untracked ignored.log staged; do grep -q mine $file; done; git diff --cached --name-only | grep -qx staged`
 	faultChange    = `seq 3000 >edited; git rm -q removed; mkdir sub; echo one >sub/one`
-	faultHostFiles = `echo mine >AGENTS.md; mkdir .claude; echo '{"model": "mine", "hooks": {}}' >.claude/settings.json`
 )
 
 // faultHolds fails unless a branch still has a commit with each subject.

@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/git-discern/git-discern/pkg/adminstate"
@@ -39,23 +38,14 @@ func TestFormatsAreUnderstood(t *testing.T) {
 	s.sh("repo", `cp "$SAMPLES/discern.toml" .; git add -A; git commit -qm config
 		git switch -qc agent/one; echo one >one; git add one; git commit -qm one; git switch -q main
 		cp -R "$SAMPLES/state" .git/discern`)
-	wants := func(command, code string, texts ...string) {
-		t.Helper()
-		reply := s.expect("repo", command, code)
-		for _, text := range texts {
-			if !strings.Contains(reply.text, text) {
-				t.Errorf("wanted %s in %s", text, reply.text)
-			}
-		}
-	}
-	wants("logbook", "", `"verb":"done"`, `"values":[5`)
-	wants("accept --all", "", `"landed":["agent/one"]`, `"gate_ran":false`)
+	s.says("logbook", "", `"verb":"done"`, `"values":[5`)
+	s.says("accept --all", "", `"landed":["agent/one"]`, `"gate_ran":false`)
 	s.sh("repo", `test -f one; git notes --ref discern show main | cmp - "$SAMPLES/note"`)
-	wants("uninstall", "provisioned_resources", "db of /nonexistent/shop/repo.worktrees/one")
+	s.says("uninstall", "provisioned_resources", "db of /nonexistent/shop/repo.worktrees/one")
 	// The sample identity, which is the main checkout's here, owns that resource.
-	wants("worktree prune", "", `"effects":[]`)
+	s.says("worktree prune", "", `"effects":[]`)
 	s.sh("repo", "rm .git/discern/identity.json")
-	wants("worktree prune", "", `"name":"resources.db.destroy"`)
+	s.says("worktree prune", "", `"name":"resources.db.destroy"`)
 	// A key that is no longer known would get a hint.
-	wants("done --rerun", "", `"name":"scopes.web"`, `"name":"generated.list"`, `"name":"density","value":1000`, `"hints":[]`)
+	s.says("done --rerun", "", `"name":"scopes.web"`, `"name":"generated.list"`, `"name":"density","value":1000`, `"hints":[]`)
 }

@@ -93,7 +93,7 @@ func (c faultCase) survive(s *faultSite, n int, want []string) (killed bool) {
 // killAt returns the steps that were taken, once the tool is gone. settle waits
 // for the processes that it left, which have to end by themselves.
 func (s *faultSite) killAt(n int, command string) (steps []string, settle func()) {
-	cmd := s.command("repo", slices.Concat([]string{"kill-at", fmt.Sprint(n), filepath.Join(binDir, "git-discern")}, strings.Fields(command))...)
+	cmd := s.command("repo", slices.Concat([]string{"kill-at", fmt.Sprint(n), filepath.Join(s.bin, "git-discern")}, strings.Fields(command))...)
 	cmd.Stderr = os.Stderr
 	out, err := cmd.StdoutPipe()
 	s.must(err)

@@ -25,6 +25,8 @@ type faultSite struct {
 	t   *testing.T
 	dir string
 	env []string
+	// bin holds the tools that it runs.
+	bin string
 }
 
 // faultConfig has a job that is red if the tree holds a file named bad.
@@ -46,11 +48,14 @@ limit     = 1
 run       = "echo DISCERN_METRIC size 5"
 `
 
+// faultHostFiles are the user's own, which have to outlast all that the tools put in them.
+const faultHostFiles = `echo mine >AGENTS.md; mkdir .claude; echo '{"model": "mine", "hooks": {}}' >.claude/settings.json`
+
 // newFaultSite fixes the dates, so that the same steps make the same commits.
 func newFaultSite(t *testing.T, config string) *faultSite {
 	dir := t.TempDir()
 	env, err := isolatedEnv(dir)
-	s := &faultSite{t: t, dir: dir, env: append(env, "RESOURCES="+dir+"/resources", "CONFIG="+config, "E2E_CURRENT_GIT="+os.Getenv("E2E_CURRENT_GIT"),
+	s := &faultSite{t: t, dir: dir, bin: binDir, env: append(env, "RESOURCES="+dir+"/resources", "CONFIG="+config, "E2E_CURRENT_GIT="+os.Getenv("E2E_CURRENT_GIT"),
 		"GIT_AUTHOR_DATE=2026-01-01T00:00:00Z", "GIT_COMMITTER_DATE=2026-01-01T00:00:00Z")}
 	s.must(err)
 	s.sh(".", `mkdir resources; git init -q --template= repo; cd repo
@@ -131,7 +136,7 @@ func (s *faultSite) reply(cmd *exec.Cmd) (reply faultReply) {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	reply.text = fmt.Sprintf("%s\n%s%s", cmd.Args[len(cmd.Args)-1], out, &stderr)
-	if json.Unmarshal(out, &reply) != nil || reply.OK != (err == nil) || reply.Error == "internal" || !reply.OK && reply.Next == "" {
+	if json.Unmarshal(out, &reply) != nil || reply.OK != (err == nil) || reply.Error == "internal_error" || !reply.OK && reply.Next == "" {
 		s.t.Errorf("no proper result (%v): %s", err, reply.text)
 	}
 	return reply
@@ -145,6 +150,17 @@ func (s *faultSite) expect(dir, command string, codes ...string) faultReply {
 		s.t.Errorf("wanted the error %q from %s", codes, reply.text)
 	}
 	return reply
+}
+
+// says is expect for one code, in repo/, and wants each of the texts in the result.
+func (s *faultSite) says(command, code string, texts ...string) {
+	s.t.Helper()
+	reply := s.expect("repo", command, code)
+	for _, text := range texts {
+		if !strings.Contains(reply.text, text) {
+			s.t.Errorf("wanted %s in %s", text, reply.text)
+		}
+	}
 }
 
 // save returns a function that puts the whole site back as it is now.

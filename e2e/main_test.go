@@ -34,7 +34,7 @@ func (s suite) Run() int {
 	defer os.RemoveAll(suiteDir)
 	if err == nil {
 		binDir = filepath.Join(suiteDir, "bin")
-		err = buildTools(binDir, coverFlags()...)
+		err = today().build(coverFlags()...)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -64,10 +64,10 @@ func coverFlags() []string {
 	return []string{"-cover"}
 }
 
-func buildTools(dir string, flags ...string) error {
-	args := append([]string{"build", "-trimpath", "-buildvcs=false", "-tags=urfave_cli_no_docs", "-ldflags=-s -w", "-o", dir + "/"}, flags...)
+func (e edition) build(flags ...string) error {
+	args := append([]string{"build", "-trimpath", "-buildvcs=false", "-tags=urfave_cli_no_docs", "-ldflags=-s -w", "-o", e.bin + "/"}, flags...)
 	build := exec.Command("go", append(args, "./cmd/...")...)
-	build.Dir = sourceDir
+	build.Dir = e.source
 	if !strings.Contains(strings.Join(flags, " "), "-race") {
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	}

@@ -39,15 +39,22 @@ func scriptT(ts *testscript.TestScript) testscript.T {
 	return t
 }
 
-// lacking ends a test that cannot run here. Under CI nothing may be missing.
-func lacking(t interface {
+// An ender is a Go test or a script.
+type ender interface {
 	Skip(...any)
 	Fatal(...any)
-}, what string) {
+}
+
+// lacking ends a test that cannot run here. Under CI nothing may be missing.
+func lacking(t ender, what string) {
 	if os.Getenv("CI") == "true" {
 		t.Fatal(what + " is missing")
 	}
-	// A skip is silent without -v, so say it where `make test` shows it.
+	skipFor(t, what)
+}
+
+// skipFor also says what is missing where `make test` shows it, since a skip is silent without -v.
+func skipFor(t ender, what string) {
 	if _, said := saidMissing.LoadOrStore(what, true); !said {
 		fmt.Println("skipped some tests: " + what + " is missing")
 	}
