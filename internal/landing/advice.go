@@ -3,8 +3,12 @@ package landing
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/worktree"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
@@ -13,17 +17,17 @@ import (
 )
 
 // adviseUpdate has a branch take in the trunk, and then do what is left.
-func (l *lander) adviseUpdate(b *branch, then string) string {
-	w, source := l.fleet.FirstToUpdate(b.work, l.data.Landed...)
-	return l.fleet.StepIn(w.Worktree, "take in "+source+", and "+then, "git discern update")
+func (t *trunk) adviseUpdate(b *branch, then string) string {
+	w, source := t.fleet.FirstToUpdate(b.work, t.report.data.Landed...)
+	return t.fleet.StepIn(w.Worktree, "take in "+source+", and "+then, "git discern update")
 }
 
 // adviseRed names update only if there is something to merge.
-func (l *lander) adviseRed(ctx context.Context, b *branch) string {
-	if hasTrunk, _ := l.project.Repo.Contains(ctx, b.Commit, l.tip); hasTrunk {
-		return l.fleet.StepIn(b.work.Worktree, "mend what failed and commit, then run", "git discern done")
+func (t *trunk) adviseRed(ctx context.Context, b *branch) string {
+	if hasTrunk, _ := t.project.Repo.Contains(ctx, b.Commit, t.tip); hasTrunk {
+		return t.fleet.StepIn(b.work.Worktree, "mend what failed and commit, then run", "git discern done")
 	}
-	return l.adviseUpdate(b, "mend what then fails")
+	return t.adviseUpdate(b, "mend what then fails")
 }
 
 // adviseEach has a line for each branch, but for those that only wait for another.
@@ -77,7 +81,7 @@ func (u *undoer) sharingFiles(ctx context.Context, later []journal.Entry) (found
 	for _, entry := range slices.Concat(later, u.steps) {
 		spans = append(spans, git.Span{From: entry.Previous, To: entry.Commit})
 	}
-	files, err := u.project.Repo.FileChanges(ctx, spans)
+	files, err := u.trunk.project.Repo.FileChanges(ctx, spans)
 	if err != nil {
 		return nil
 	}
@@ -91,4 +95,20 @@ func (u *undoer) sharingFiles(ctx context.Context, later []journal.Entry) (found
 		}
 	}
 	return found
+}
+
+func reviewAdvice(fleet *worktree.Fleet, b *branch) string {
+	name := fleet.ShortestName(git.Worktree{Path: b.Path, Branch: b.Name})
+	return "The owner's review ends with the line that lands it: git discern review " + text.ShellQuote(name)
+}
+
+// takeUpAdvice starts a task, under a name that is free, with the changes that an undo took back.
+func takeUpAdvice(ctx context.Context, p *project.Project, branch string, undoneBy git.ID) string {
+	name := text.Label(path.Base(branch), "task")
+	if fleet, err := worktree.List(ctx, p); err == nil {
+		if _, err := fleet.FindBranch(ctx, name); !result.Is(err, result.UnknownName) {
+			name = fmt.Sprintf("%.40s-%.4s", name, undoneBy)
+		}
+	}
+	return fmt.Sprintf("To take the work up again: git discern start %s -- git revert --no-edit %s", name, undoneBy.Short())
 }

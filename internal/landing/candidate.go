@@ -25,14 +25,28 @@ type candidate struct {
 	carried []string
 }
 
+// A builder makes candidates. It writes objects to repo, and moves no ref.
+type builder struct {
+	trunk    *trunk
+	repo     *git.Repo
+	strategy config.Strategy
+	wording  string
+	report   *report
+}
+
 // build merges branches onto the trunk in order. It rejects those that cannot
 // land whatever becomes of the others.
-func (l *lander) build(ctx context.Context, repo *git.Repo, branches []*branch) (*candidate, error) {
-	described, err := l.project.Objects.Commit(ctx, l.tip)
+func (m builder) build(ctx context.Context, branches []*branch) (*candidate, error) {
+	described, err := m.trunk.project.Objects.Commit(ctx, m.trunk.tip)
 	if err != nil {
 		return nil, err
 	}
-	c := &candidate{commit: l.tip, tree: described.Tree}
+	return m.extend(ctx, candidate{commit: m.trunk.tip, tree: described.Tree}, branches)
+}
+
+// extend is build on top of an earlier candidate.
+func (m builder) extend(ctx context.Context, onto candidate, branches []*branch) (*candidate, error) {
+	c := &onto
 	for _, b := range branches {
 		if slices.ContainsFunc(c.postponed, b.carries) {
 			c.postponed = append(c.postponed, b)
@@ -40,23 +54,23 @@ func (l *lander) build(ctx context.Context, repo *git.Repo, branches []*branch) 
 		}
 		// A branch that does not merge leaves the candidate as it was.
 		grown := *c
-		err := l.refuseCarrier(ctx, b)
+		err := m.refuseCarrier(ctx, b)
 		if err == nil {
-			err = l.add(ctx, repo, &grown, b)
+			err = m.add(ctx, &grown, b)
 		}
 		switch {
 		case err == nil:
 			*c = grown
 			c.branches = append(c.branches, b)
-		case result.Is(err, result.Conflict) && c.commit != l.tip:
+		case result.Is(err, result.Conflict) && c.commit != m.trunk.tip:
 			c.postponed = append(c.postponed, b)
 		case result.Is(err, result.Conflict):
-			l.reject(b, result.AsFailure(err).Next("%s", l.adviseUpdate(b, "resolve the conflicts")))
+			m.report.reject(b, result.AsFailure(err).Next("%s", m.trunk.adviseUpdate(b, "resolve the conflicts")))
 		case result.Is(err, result.NoBase, result.ContainsRejected, result.BadSignature):
-			if w, found := l.fleet.At(b.Path); found && result.Is(err, result.BadSignature) && !l.DryRun {
-				setback.New(b.Commit, l.tip, setback.Landing, result.AsFailure(err), nil).Save(w.Admin)
+			if w, found := m.trunk.fleet.At(b.Path); found && result.Is(err, result.BadSignature) && !m.trunk.dryRun {
+				setback.New(b.Commit, m.trunk.tip, setback.Landing, result.AsFailure(err), nil).Save(w.Admin)
 			}
-			l.reject(b, result.AsFailure(err))
+			m.report.reject(b, result.AsFailure(err))
 		default:
 			return nil, err
 		}
@@ -65,17 +79,16 @@ func (l *lander) build(ctx context.Context, repo *git.Repo, branches []*branch) 
 }
 
 // refuseCarrier keeps a rejected branch's commits from landing through another.
-func (l *lander) refuseCarrier(ctx context.Context, b *branch) error {
-	repo := l.project.Repo
-	for _, rejected := range l.data.Rejected {
-		carries, err := repo.Contains(ctx, b.Commit, rejected.commit)
+func (m builder) refuseCarrier(ctx context.Context, b *branch) error {
+	for _, rejected := range m.report.data.Rejected {
+		carries, err := m.repo.Contains(ctx, b.Commit, rejected.commit)
 		if err != nil {
 			return err
 		}
 		if !carries && !slices.Contains(b.work.CarriedBranches(), rejected.Branch) {
 			continue
 		}
-		landed, err := repo.Contains(ctx, l.tip, rejected.commit)
+		landed, err := m.repo.Contains(ctx, m.trunk.tip, rejected.commit)
 		if err != nil {
 			return err
 		}
@@ -92,21 +105,21 @@ func (b *branch) carries(other *branch) bool {
 
 // add puts one branch on top of the candidate. Under squash, each task that it
 // carries first gets a commit of its own.
-func (l *lander) add(ctx context.Context, repo *git.Repo, c *candidate, b *branch) error {
+func (m builder) add(ctx context.Context, c *candidate, b *branch) error {
 	absorbed := slices.Clone(b.work.Absorbed)
 	for _, part := range b.work.Carried {
-		if l.hasPlaced(c, part) {
+		if m.hasPlaced(c, part) {
 			absorbed = append(absorbed, part.Tips...)
 			continue
 		}
 		c.carried = append(c.carried, part.Of.Branch)
-		if l.data.Strategy != config.Squash {
+		if m.strategy != config.Squash {
 			continue
 		}
 		step := journal.Entry{Branch: part.Of.Branch, Path: part.Of.Path, Parent: part.Of.BuiltOn(), Head: part.Span.To}
 		step.Partial = part.Span.To != part.Of.Commit
 		// If only the child has resolved a conflict, the child's commit holds both.
-		switch err := l.join(ctx, repo, c, piece{Entry: step, absorbed: absorbed}); {
+		switch err := m.join(ctx, c, piece{Entry: step, absorbed: absorbed}); {
 		case err == nil:
 			absorbed = append(absorbed, part.Tips...)
 		case !result.Is(err, result.Conflict):
@@ -114,16 +127,16 @@ func (l *lander) add(ctx context.Context, repo *git.Repo, c *candidate, b *branc
 		}
 	}
 	step := journal.Entry{Branch: b.Name, Path: b.Path, Parent: b.work.BuiltOn(), Head: b.Commit}
-	return l.join(ctx, repo, c, piece{Entry: step, absorbed: absorbed, message: l.Wording, landed: b.work.Landed})
+	return m.join(ctx, c, piece{Entry: step, absorbed: absorbed, message: m.wording, landed: b.work.Landed})
 }
 
 // hasPlaced reports whether this landing has already put a carried task on the
 // trunk, or in the candidate.
-func (l *lander) hasPlaced(c *candidate, part worktree.Part) bool {
+func (m builder) hasPlaced(c *candidate, part worktree.Part) bool {
 	isIt := func(b *branch) bool { return b.Name == part.Of.Branch }
-	return slices.ContainsFunc(c.branches, isIt) || slices.ContainsFunc(l.intent.Landed, isIt) ||
+	return slices.ContainsFunc(c.branches, isIt) || slices.ContainsFunc(m.trunk.intent.Landed, isIt) ||
 		slices.ContainsFunc(c.steps, func(step journal.Entry) bool { return step.Head == part.Span.To }) ||
-		slices.ContainsFunc(l.data.Branches, func(arrival Arrival) bool { return arrival.Head == part.Span.To })
+		slices.ContainsFunc(m.report.data.Branches, func(arrival Arrival) bool { return arrival.Head == part.Span.To })
 }
 
 func (c *candidate) names() string { return text.Names(namesOf(c.branches)) }

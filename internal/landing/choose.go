@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
@@ -30,19 +31,28 @@ type branch struct {
 	work *worktree.Work
 }
 
+// A chooser finds the branches that a request means.
+type chooser struct {
+	Request
+	fleet *worktree.Fleet
+	// landed are left out, since a killed landing has dealt with them.
+	landed []*branch
+	report *report
+}
+
 // choose turns the request into branches, and rejects those with uncommitted work.
-func (l *lander) choose(ctx context.Context) (chosen []*branch, err error) {
+func (c chooser) choose(ctx context.Context) (chosen []*branch, err error) {
 	var all []*branch
 	switch {
-	case l.All:
-		all, err = l.ready(ctx)
-	case len(l.Names) == 0:
+	case c.All:
+		all, err = c.ready(ctx)
+	case len(c.Names) == 0:
 		all = make([]*branch, 1)
-		if err = l.project.Repo.NeedWorktree(); err == nil {
-			all[0], err = l.inWorktree(l.fleet.Here())
+		if err = c.fleet.Project.Repo.NeedWorktree(); err == nil {
+			all[0], err = c.inWorktree(c.fleet.Here())
 		}
 	default:
-		all, err = l.named(ctx)
+		all, err = c.named(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -53,12 +63,12 @@ func (l *lander) choose(ctx context.Context) (chosen []*branch, err error) {
 			chosen[at].approved = chosen[at].approved || b.approved
 			continue
 		}
-		if slices.ContainsFunc(l.intent.Landed, isSame) {
+		if slices.ContainsFunc(c.landed, isSame) {
 			continue
 		}
-		switch err := l.check(ctx, b); {
+		switch err := c.check(ctx, b); {
 		case result.Is(err, result.DirtyTree, result.InProgress):
-			l.reject(b, result.AsFailure(err))
+			c.report.reject(b, result.AsFailure(err))
 		case err != nil:
 			return nil, err
 		default:
@@ -70,15 +80,15 @@ func (l *lander) choose(ctx context.Context) (chosen []*branch, err error) {
 
 // ready lists the worktrees with a current receipt and unlanded commits, by
 // the age of their last commit.
-func (l *lander) ready(ctx context.Context) (branches []*branch, err error) {
-	tasks, err := l.fleet.Tasks(ctx, l.fleet.All)
+func (c chooser) ready(ctx context.Context) (branches []*branch, err error) {
+	tasks, err := c.fleet.Tasks(ctx, c.fleet.All)
 	if err != nil {
 		return nil, err
 	}
 	tasks = slices.DeleteFunc(tasks, func(task *worktree.Task) bool { return !task.Ready })
 	committedAt := map[git.ID]int64{}
 	for _, task := range tasks {
-		commit, err := l.project.Objects.Commit(ctx, task.Commit)
+		commit, err := c.fleet.Project.Objects.Commit(ctx, task.Commit)
 		if err != nil {
 			return nil, err
 		}
@@ -93,19 +103,19 @@ func (l *lander) ready(ctx context.Context) (branches []*branch, err error) {
 	return branches, nil
 }
 
-func (l *lander) named(ctx context.Context) (branches []*branch, err error) {
-	for _, typed := range l.Names {
-		name, commit := l.splitApproval(ctx, typed)
-		if slices.ContainsFunc(l.intent.Landed, func(b *branch) bool { return l.fleet.Means(name, b.Name, b.Path) }) {
+func (c chooser) named(ctx context.Context) (branches []*branch, err error) {
+	for _, typed := range c.Names {
+		name, commit := c.splitApproval(ctx, typed)
+		if slices.ContainsFunc(c.landed, func(b *branch) bool { return c.fleet.Means(name, b.Name, b.Path) }) {
 			continue
 		}
-		w, err := l.fleet.FindBranch(ctx, name)
+		w, err := c.fleet.FindBranch(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		b, err := l.inWorktree(w)
+		b, err := c.inWorktree(w)
 		if err == nil && name != typed {
-			err = l.approve(b, commit)
+			err = c.approve(b, commit)
 		}
 		if err != nil {
 			return nil, err
@@ -115,7 +125,7 @@ func (l *lander) named(ctx context.Context) (branches []*branch, err error) {
 	return branches, nil
 }
 
-func (l *lander) inWorktree(w git.Worktree) (*branch, error) {
+func (c chooser) inWorktree(w git.Worktree) (*branch, error) {
 	if borrowed, operation := git.Borrowing(w.Admin); operation != "" && w.Path != "" {
 		return nil, result.Fail(result.InProgress, "a %s of %s is under way in %s", operation, borrowed, w.Path).
 			Next("Finish or abort it, then run the command again.")
@@ -123,23 +133,23 @@ func (l *lander) inWorktree(w git.Worktree) (*branch, error) {
 	if err := worktree.NeedBranch(w); err != nil {
 		return nil, err
 	}
-	return l.offTrunk(&branch{Name: w.Branch, Commit: w.Commit, Path: w.Path})
+	return c.offTrunk(&branch{Name: w.Branch, Commit: w.Commit, Path: w.Path})
 }
 
-func (l *lander) offTrunk(b *branch) (*branch, error) {
-	if b.Name == l.fleet.Trunk.Name {
+func (c chooser) offTrunk(b *branch) (*branch, error) {
+	if b.Name == c.fleet.Trunk.Name {
 		return nil, result.Fail(result.OnTrunk, "%s is the trunk itself", b.Name).
 			Next("Name a branch to land, or land every one that is ready: git discern accept --all")
 	}
 	if b.Commit == "" {
-		return nil, worktree.NoSharedHistory(l.fleet, b.Name)
+		return nil, worktree.NoSharedHistory(c.fleet, b.Name)
 	}
 	return b, nil
 }
 
-func (l *lander) check(ctx context.Context, b *branch) error {
-	b.from, b.Keep = l.project, l.Keep
-	w, found := l.fleet.At(b.Path)
+func (c chooser) check(ctx context.Context, b *branch) error {
+	b.from, b.Keep = c.fleet.Project, c.Keep
+	w, found := c.fleet.At(b.Path)
 	if !found || !worktree.IsPresent(w) {
 		return nil
 	}
@@ -156,5 +166,35 @@ func (l *lander) check(ctx context.Context, b *branch) error {
 		return err
 	}
 	return result.Fail(result.DirtyTree, "%s has uncommitted changes to %s", b.Path, text.Names(tree.Dirty)).
-		Next("%s", l.fleet.StepIn(w, "commit or remove them, then run", "git discern done"))
+		Next("%s", c.fleet.StepIn(w, "commit or remove them, then run", "git discern done"))
+}
+
+// splitApproval takes NAME@COMMIT apart, unless the whole is a task's name.
+func (c chooser) splitApproval(ctx context.Context, typed string) (name, commit string) {
+	at := strings.LastIndexByte(typed, '@')
+	if at <= 0 {
+		return typed, ""
+	}
+	// A name is matched loosely, so fix@1234 would also find a task called fix-1234, and fix@ the task fix.
+	if whole, err := c.fleet.FindBranch(ctx, typed); err == nil {
+		_, err := c.fleet.FindBranch(ctx, typed[:at])
+		if result.Is(err, result.UnknownName) || strings.HasSuffix(whole.Branch, typed) || strings.HasSuffix(whole.Path, typed) {
+			return typed, ""
+		}
+	}
+	return typed[:at], typed[at+1:]
+}
+
+// approve takes only a commit's id, since a name such as HEAD moves with the branch.
+func (c chooser) approve(b *branch, commit string) error {
+	const fewestDigits = 4
+	commit = strings.ToLower(commit)
+	if len(commit) < fewestDigits || strings.Trim(commit, "0123456789abcdef") != "" {
+		return result.Fail(result.Usage, "NAME@COMMIT takes a commit's id, and %q is none", commit).Next("%s", reviewAdvice(c.fleet, b))
+	}
+	if b.approved = strings.HasPrefix(string(b.Commit), commit); !b.approved {
+		return result.Fail(result.BranchMoved, "%s is at %s, not at %s", b.Name, b.Commit.Short(), git.ID(commit).Short()).
+			Next("%s", reviewAdvice(c.fleet, b))
+	}
+	return nil
 }

@@ -12,39 +12,39 @@ import (
 )
 
 // clearAwayLanded removes the worktrees and branches that have landed, and then the intent.
-func (l *lander) clearAwayLanded(ctx context.Context) error {
-	if l.intent.Move != nil || ctx.Err() != nil {
+func (t *trunk) clearAwayLanded(ctx context.Context) error {
+	if t.intent.Move != nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
 	// The worktree that this runs in may be among those that go.
-	outside := l.project.Outside()
-	manager := &worktree.Manager{Executor: l.gate.Executor}
+	outside := t.project.Outside()
+	manager := &worktree.Manager{Executor: t.executor}
 	defer func() {
-		l.Steps = append(l.Steps, manager.Result.Steps...)
-		l.Hints = append(l.Hints, manager.Result.Hints...)
-		l.data.Saved = append(l.data.Saved, manager.Saved...)
+		t.report.Steps = append(t.report.Steps, manager.Result.Steps...)
+		t.report.Hints = append(t.report.Hints, manager.Result.Hints...)
+		t.report.data.Saved = append(t.report.data.Saved, manager.Saved...)
 	}()
 	// A killed landing's passes are stored, so this one may have had no use for its scratch.
-	manager.ClearAbandonedScratch(ctx, l.project)
-	for _, b := range l.intent.Landed {
+	manager.ClearAbandonedScratch(ctx, t.project)
+	for _, b := range t.intent.Landed {
 		if b.Keep {
 			continue
 		}
-		err := l.clearAway(ctx, manager, outside, b)
+		err := t.clearAway(ctx, manager, outside, b)
 		if result.Is(err, result.UnlandedWork, result.LifecycleFailed) && result.AsFailure(err).NextAction != "" {
-			l.Hints = append(l.Hints, "The worktree of "+b.Name+" stays. "+result.AsFailure(err).NextAction)
+			t.report.Hints = append(t.report.Hints, "The worktree of "+b.Name+" stays. "+result.AsFailure(err).NextAction)
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if err != nil {
-			l.data.Kept = append(l.data.Kept, worktree.Kept{Branch: b.Name, Path: b.Path, Reason: result.AsFailure(err).Message})
+			t.report.data.Kept = append(t.report.data.Kept, worktree.Kept{Branch: b.Name, Path: b.Path, Reason: result.AsFailure(err).Message})
 		}
 	}
-	return record.Remove(l.intentPath())
+	return record.Remove(t.intentPath())
 }
 
-func (l *lander) clearAway(ctx context.Context, manager *worktree.Manager, outside *project.Project, b *branch) error {
+func (t *trunk) clearAway(ctx context.Context, manager *worktree.Manager, outside *project.Project, b *branch) error {
 	fleet, err := worktree.List(ctx, outside)
 	if err != nil {
 		return err
@@ -60,8 +60,8 @@ func (l *lander) clearAway(ctx context.Context, manager *worktree.Manager, outsi
 			continue
 		}
 		dropped, err := manager.Remove(ctx, fleet, w, worktree.Removal{Landed: func(commit git.ID) (bool, error) { return commit == b.Commit, nil }})
-		if err == nil && w.Path == l.project.Repo.Root {
-			l.NextAction = "This folder is gone: cd " + text.ShellQuote(dropped.Home)
+		if err == nil && w.Path == t.project.Repo.Root {
+			t.report.NextAction = "This folder is gone: cd " + text.ShellQuote(dropped.Home)
 		}
 		return err
 	}

@@ -15,18 +15,18 @@ import (
 // installEffect runs repository.ensure where the trunk is checked out, once that
 // has moved, since it may need other packages now. The move stands whatever comes
 // of it, so there is no write to probe.
-func (l *lander) installEffect() effect.Effect {
+func (t *trunk) installEffect() effect.Effect {
 	return effect.Effect{
 		Apply: func(ctx context.Context) error {
-			if l.intent.Previous != "" {
-				for _, p := range l.checkoutsWithEnsure(ctx) {
-					l.install(ctx, p)
+			if t.intent.Previous != "" {
+				for _, p := range t.checkoutsWithEnsure(ctx) {
+					t.install(ctx, p)
 				}
 			}
 			return nil
 		},
 		Preview: func(ctx context.Context) (summaries []string, err error) {
-			for _, p := range l.checkoutsWithEnsure(ctx) {
+			for _, p := range t.checkoutsWithEnsure(ctx) {
 				summaries = append(summaries, "run repository.ensure in "+p.Repo.Root+", unless its install is up to date")
 			}
 			return summaries, nil
@@ -34,8 +34,8 @@ func (l *lander) installEffect() effect.Effect {
 	}
 }
 
-func (l *lander) checkoutsWithEnsure(ctx context.Context) (found []*project.Project) {
-	for _, w := range l.fleet.On(l.fleet.Trunk.Name) {
+func (t *trunk) checkoutsWithEnsure(ctx context.Context) (found []*project.Project) {
+	for _, w := range t.fleet.On(t.fleet.Trunk.Name) {
 		if p, err := project.Open(ctx, w.Path); err == nil && p.Config.HasOwnEnsure() && p.Repo.Root == w.Path {
 			found = append(found, p)
 		}
@@ -43,18 +43,18 @@ func (l *lander) checkoutsWithEnsure(ctx context.Context) (found []*project.Proj
 	return found
 }
 
-func (l *lander) install(ctx context.Context, p *project.Project) {
+func (t *trunk) install(ctx context.Context, p *project.Project) {
 	// A plain install has nothing to do for the same lockfiles, and may be slow to find that out.
 	if s, err := plan.Scan(ctx, p, plan.ScanOptions{}); err == nil && s.Keys.Wanted().OnlyInstalls && s.Install.For == s.Keys.Wanted().Ensure {
 		if installed, _ := s.Keys.Toolchain().Installed(); installed == s.Install.Installed {
 			return
 		}
 	}
-	manager := worktree.Manager{Executor: l.gate.Executor}
+	manager := worktree.Manager{Executor: t.executor}
 	err := manager.Install(ctx, p)
-	l.Steps = append(l.Steps, manager.Result.Steps...)
+	t.report.Steps = append(t.report.Steps, manager.Result.Steps...)
 	if err != nil && ctx.Err() == nil {
-		l.Hints = append(l.Hints, fmt.Sprintf("The landing stands, but %s is not up to date: %s. Once that is mended, run: git discern -C %s worktree ensure",
+		t.report.Hints = append(t.report.Hints, fmt.Sprintf("The landing stands, but %s is not up to date: %s. Once that is mended, run: git discern -C %s worktree ensure",
 			p.Repo.Root, result.AsFailure(err).Message, text.ShellQuote(p.Repo.Root)))
 	}
 }

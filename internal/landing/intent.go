@@ -47,64 +47,64 @@ func Underway(admin adminstate.Dirs) (branches []string, cutShort bool) {
 	return namesOf(left.Move.Branches), true
 }
 
-func (l *lander) intentPath() string { return l.project.Repo.Admin.Path(adminstate.LandingIntent) }
+func (t *trunk) intentPath() string { return t.project.Repo.Admin.Path(adminstate.LandingIntent) }
 
-func (l *lander) saveIntent() error {
-	l.intent.Trunk = l.data.Trunk
-	return record.Write(l.intentPath(), l.intent)
+func (t *trunk) saveIntent() error {
+	t.intent.Trunk = t.name()
+	return record.Write(t.intentPath(), t.intent)
 }
 
-func (l *lander) noteLanded(ctx context.Context, branches []*branch) error {
+func (t *trunk) noteLanded(ctx context.Context, branches []*branch) error {
 	if len(branches) == 0 {
 		return nil
 	}
 	for _, b := range branches {
-		l.data.Landed = append(l.data.Landed, b.Name)
-		l.fleet.ChildrenOf(ctx, b.Name, b.Commit).RecordParentEnd(l.tip)
+		t.report.data.Landed = append(t.report.data.Landed, b.Name)
+		t.fleet.ChildrenOf(ctx, b.Name, b.Commit).RecordParentEnd(t.tip)
 	}
-	l.intent.Landed = append(l.intent.Landed, branches...)
-	return l.saveIntent()
+	t.intent.Landed = append(t.intent.Landed, branches...)
+	return t.saveIntent()
 }
 
 // resume takes up what a killed landing left, and reads the trunk afresh,
 // since it may have moved during the wait for the lock.
-func (l *lander) resume(ctx context.Context) error {
-	left, err := record.Read[intent](l.intentPath())
+func (t *trunk) resume(ctx context.Context) error {
+	left, err := record.Read[intent](t.intentPath())
 	if errors.Is(err, record.ErrNewer) {
 		return result.Fail(result.DamagedState, "a landing is unfinished, and %v", err).Next("Finish it with that release: git discern accept")
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
-		l.project.Repo.AwaitChanges(ctx)
+		t.project.Repo.AwaitChanges(ctx)
 	}
-	if err := l.readTrunk(ctx); err != nil {
+	if err := t.read(ctx); err != nil {
 		return err
 	}
-	if left.Trunk != "" && left.Trunk != l.data.Trunk {
+	if left.Trunk != "" && left.Trunk != t.name() {
 		return result.Fail(result.Busy, "a landing on %s is unfinished", left.Trunk).Next("Finish it first: DISCERN_TRUNK=%s git discern accept --all", left.Trunk)
 	}
 	for _, b := range left.Landed {
-		l.data.Landed = append(l.data.Landed, b.Name)
+		t.report.data.Landed = append(t.report.data.Landed, b.Name)
 	}
-	l.intent = left
-	for _, step := range journal.Read(l.project.Repo.Admin) {
+	t.intent = left
+	for _, step := range journal.Read(t.project.Repo.Admin) {
 		if slices.ContainsFunc(left.Landed, func(b *branch) bool { return b.Commit == step.Head && step.Batch == left.Previous }) {
-			l.data.Branches = append(l.data.Branches, Arrival{Branch: step.Branch, Head: step.Head, Commit: step.Commit})
+			t.report.data.Branches = append(t.report.data.Branches, Arrival{Branch: step.Branch, Head: step.Head, Commit: step.Commit})
 		}
 	}
 	if left.Move == nil {
 		return nil
 	}
-	l.gate.Executor.Progress.Note("Finishing a landing that was cut short")
-	if l.tip == left.Move.Old {
-		return l.moveTrunk(ctx, left.Move)
+	t.executor.Progress.Note("Finishing a landing that was cut short")
+	if t.tip == left.Move.Old {
+		return t.move(ctx, left.Move)
 	}
-	moved, err := l.project.Repo.Contains(ctx, l.tip, left.Move.New)
+	moved, err := t.project.Repo.Contains(ctx, t.tip, left.Move.New)
 	if err != nil {
 		return err
 	}
 	if moved {
-		return l.completeMove(ctx, left.Move)
+		return t.completeMove(ctx, left.Move)
 	}
-	l.intent.Move, l.intent.Previous = nil, "" // The trunk has gone another way since.
+	t.intent.Move, t.intent.Previous = nil, "" // The trunk has gone another way since.
 	return nil
 }

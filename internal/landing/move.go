@@ -55,8 +55,8 @@ type checkout struct {
 
 // inspectCheckouts refuses a move that would disturb anything, and probes that
 // its files can be written. objects is where the new commit is found.
-func (l *lander) inspectCheckouts(ctx context.Context, objects *git.Repo, m *move, resumed bool) (checkouts []checkout, err error) {
-	fleet, err := worktree.List(ctx, l.project)
+func (t *trunk) inspectCheckouts(ctx context.Context, objects *git.Repo, m *move, resumed bool) (checkouts []checkout, err error) {
+	fleet, err := worktree.List(ctx, t.project)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (l *lander) inspectCheckouts(ctx context.Context, objects *git.Repo, m *mov
 	}
 	for _, w := range fleet.On(name) {
 		each, err := inspectCheckout(ctx, w, changes, resumed)
-		if err == nil && !l.DryRun {
+		if err == nil && !t.dryRun {
 			err = effect.Probe(worktree.CheckoutTargets(w, git.Paths(changes))...)
 		}
 		if err != nil {
@@ -131,23 +131,23 @@ func midway(trunk, operation, path string) error {
 		Next("Finish or abort it there, then run the command again.")
 }
 
-// moveTrunk locks the ref at its old value, records the intent, updates the
+// move locks the ref at its old value, records the intent, updates the
 // checkout, and moves the ref last. From here on an interrupt has to wait.
-func (l *lander) moveTrunk(ctx context.Context, m *move) error {
+func (t *trunk) move(ctx context.Context, m *move) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if m.Receipt == nil || m.Receipt.Commit != m.New {
 		return errors.New("the trunk was about to move to a commit with no receipt")
 	}
-	ctx, resumed := context.WithoutCancel(ctx), l.intent.Move == m
-	err := l.project.Repo.Common().MoveRef(ctx, l.fleet.Trunk.Ref(), m.Old, m.New, m.reason(), func() error {
-		checkouts, err := l.inspectCheckouts(ctx, l.project.Repo, m, resumed)
+	ctx, resumed := context.WithoutCancel(ctx), t.intent.Move == m
+	err := t.project.Repo.Common().MoveRef(ctx, t.fleet.Trunk.Ref(), m.Old, m.New, m.reason(), func() error {
+		checkouts, err := t.inspectCheckouts(ctx, t.project.Repo, m, resumed)
 		if err != nil {
 			return err
 		}
-		l.intent.Move, l.intent.Previous = m, cmp.Or(l.intent.Previous, m.Old)
-		if err := l.saveIntent(); err != nil {
+		t.intent.Move, t.intent.Previous = m, cmp.Or(t.intent.Previous, m.Old)
+		if err := t.saveIntent(); err != nil {
 			return err
 		}
 		for _, each := range checkouts {
@@ -160,19 +160,19 @@ func (l *lander) moveTrunk(ctx context.Context, m *move) error {
 		}
 		return nil
 	})
-	if now, _ := l.project.Repo.Resolve(ctx, l.fleet.Trunk.Ref()); errors.Is(err, git.ErrRefMoved) && now != m.Old {
-		return result.Fail(result.TrunkMoved, "%s moved to %s while the gate ran, so the candidate is out of date", l.data.Trunk, now.Short()).
+	if now, _ := t.project.Repo.Resolve(ctx, t.fleet.Trunk.Ref()); errors.Is(err, git.ErrRefMoved) && now != m.Old {
+		return result.Fail(result.TrunkMoved, "%s moved to %s while the gate ran, so the candidate is out of date", t.name(), now.Short()).
 			Next("Run the command again.")
 	} else if err != nil {
 		return err
 	}
-	l.tip = m.New
-	return l.completeMove(ctx, m)
+	t.setTip(m.New)
+	return t.completeMove(ctx, m)
 }
 
 // handOver gives the trunk's checkout the receipt, which makes a push instant,
 // and says if its submodules are left behind, as they are by a plain merge.
-func (l *lander) handOver(ctx context.Context, w git.Worktree, m *move) {
+func (t *trunk) handOver(ctx context.Context, w git.Worktree, m *move) {
 	handed := *m.Receipt
 	// On the trunk a commit is its own base, and every scope gate counts.
 	if !slices.ContainsFunc(handed.Jobs, func(job receipt.Job) bool { return !job.Outcome.Passed() }) {
@@ -181,49 +181,49 @@ func (l *lander) handOver(ctx context.Context, w git.Worktree, m *move) {
 	if authority, err := effect.ProbeReceipts(w.Admin); err == nil {
 		_ = handed.Write(authority, adminstate.GateReceipt)
 	}
-	changes, _ := l.project.Repo.Diff(ctx, m.Old, m.New)
+	changes, _ := t.project.Repo.Diff(ctx, m.Old, m.New)
 	moved := git.Paths(slices.DeleteFunc(changes, func(change git.Change) bool { return change.NewMode != git.ModeSubmodule }))
 	if len(moved) > 0 {
-		l.Hints = append(l.Hints, "The landing moved the submodule "+strings.Join(moved, ", ")+". Push its commit if need be, then in "+
+		t.report.Hints = append(t.report.Hints, "The landing moved the submodule "+strings.Join(moved, ", ")+". Push its commit if need be, then in "+
 			w.Path+" run: git submodule update --init --recursive")
 	}
 }
 
 // completeMove is all that follows once the ref has moved.
-func (l *lander) completeMove(ctx context.Context, m *move) error {
-	for _, w := range l.fleet.On(l.fleet.Trunk.Name) {
-		if l.tip == m.New {
-			l.handOver(ctx, w, m)
+func (t *trunk) completeMove(ctx context.Context, m *move) error {
+	for _, w := range t.fleet.On(t.fleet.Trunk.Name) {
+		if t.tip == m.New {
+			t.handOver(ctx, w, m)
 		}
 	}
-	if err := m.Receipt.Attach(ctx, l.project.Repo.Common()); git.IsDiskFull(err) {
-		return result.AsFailure(err).Next("%s has moved, but has no note yet. Free some space, then run the command again.", l.data.Trunk)
+	if err := m.Receipt.Attach(ctx, t.project.Repo.Common()); git.IsDiskFull(err) {
+		return result.AsFailure(err).Next("%s has moved, but has no note yet. Free some space, then run the command again.", t.name())
 	} else if err != nil {
-		l.Hints = append(l.Hints, "The receipt could not be attached as a note: "+err.Error())
+		t.report.Hints = append(t.report.Hints, "The receipt could not be attached as a note: "+err.Error())
 	}
-	if err := l.noteSteps(m); err != nil {
+	if err := t.noteSteps(m); err != nil {
 		return err
 	}
-	l.intent.Move = nil
+	t.intent.Move = nil
 	if m.isUndo() {
-		l.intent.Undone = m.Steps
-		return l.saveIntent()
+		t.intent.Undone = m.Steps
+		return t.saveIntent()
 	}
-	return l.noteLanded(ctx, m.Branches)
+	return t.noteLanded(ctx, m.Branches)
 }
 
 // noteSteps tells the journal and the result what each branch did to the trunk.
-func (l *lander) noteSteps(m *move) error {
+func (t *trunk) noteSteps(m *move) error {
 	if len(m.Steps) == 0 {
 		return nil
 	}
 	if !m.isUndo() {
 		for i := range m.Steps {
 			step := &m.Steps[i]
-			step.Trunk, step.Batch, step.At = l.data.Trunk, l.intent.Previous, time.Now().UTC()
-			l.data.Branches = append(l.data.Branches, Arrival{Branch: step.Branch, Head: step.Head, Commit: step.Commit})
+			step.Trunk, step.Batch, step.At = t.name(), t.intent.Previous, time.Now().UTC()
+			t.report.data.Branches = append(t.report.data.Branches, Arrival{Branch: step.Branch, Head: step.Head, Commit: step.Commit})
 		}
-		l.data.Carried = append(l.data.Carried, m.Carried...)
+		t.report.data.Carried = append(t.report.data.Carried, m.Carried...)
 	}
-	return journal.Put(l.project.Repo.Admin, m.Steps)
+	return journal.Put(t.project.Repo.Admin, m.Steps)
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/project"
+
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/git"
@@ -19,25 +21,25 @@ const (
 	roundCount
 )
 
-// landInRounds lands the branches that change the gate after the others, so
-// that those meet the gate as the trunk has it.
-func (l *lander) landInRounds(ctx context.Context, branches []*branch) error {
+// inRounds puts the branches that change the gate after the others, so that
+// those meet the gate as the trunk has it.
+func inRounds(ctx context.Context, p *project.Project, tip git.ID, branches []*branch) (rounds [roundCount][]*branch, err error) {
 	if len(branches) < 2 {
-		return l.land(ctx, branches)
+		rounds[leavesTheGate] = branches
+		return rounds, nil
 	}
 	commits := make([]git.ID, len(branches))
 	for i, b := range branches {
 		commits[i] = b.Commit
 	}
-	standings, err := l.project.Repo.Standings(ctx, l.tip, commits)
+	standings, err := p.Repo.Standings(ctx, tip, commits)
 	if err != nil {
-		return err
+		return rounds, err
 	}
-	scripts, hasPackages := l.scriptsOfTheTrunk(ctx)
-	var rounds [roundCount][]*branch
+	scripts, hasPackages := scriptsAt(ctx, p, tip)
 	for _, b := range branches {
 		round, changed := leavesTheGate, standings[b.Commit].Changed
-		if (hasPackages || slices.Contains(changed, config.FileName)) && l.changesChecks(ctx, b.Commit, standings[b.Commit].Base) {
+		if (hasPackages || slices.Contains(changed, config.FileName)) && changesChecks(ctx, p, b.Commit, standings[b.Commit].Base) {
 			round = editsACheck
 		} else if slices.ContainsFunc(changed, func(path string) bool { return scripts[path] }) {
 			round = editsAScript
@@ -50,11 +52,19 @@ func (l *lander) landInRounds(ctx context.Context, branches []*branch) error {
 		}
 		rounds[round] = append(rounds[round], b)
 	}
+	return rounds, nil
+}
+
+func (q *queue) landInRounds(ctx context.Context, branches []*branch) error {
+	rounds, err := inRounds(ctx, q.trunk.project, q.trunk.tip, branches)
+	if err != nil {
+		return err
+	}
 	for i, round := range rounds {
 		if i != leavesTheGate && len(round) > 1 {
-			round, err = l.passAlone(ctx, round)
+			round, err = q.passAlone(ctx, round)
 		}
-		if err = cmp.Or(err, l.land(ctx, round)); err != nil {
+		if err = cmp.Or(err, q.land(ctx, round)); err != nil {
 			return err
 		}
 	}
@@ -62,16 +72,16 @@ func (l *lander) landInRounds(ctx context.Context, branches []*branch) error {
 }
 
 // passAlone rejects the branches that are red by themselves, before another one's gate could excuse them.
-func (l *lander) passAlone(ctx context.Context, branches []*branch) (green []*branch, err error) {
+func (q *queue) passAlone(ctx context.Context, branches []*branch) (green []*branch, err error) {
 	for _, b := range branches {
-		c, err := l.build(ctx, l.project.Repo, []*branch{b})
+		c, err := q.builder.build(ctx, []*branch{b})
 		if err != nil {
 			return nil, err
 		}
 		var failure *result.Failure
-		if len(c.branches) > 0 && c.commit != l.tip {
-			if _, failure, err = l.judge(ctx, b.from, c.commit); failure != nil {
-				err = l.blame(ctx, b, failure)
+		if len(c.branches) > 0 && c.commit != q.trunk.tip {
+			if _, failure, err = q.checker.judge(ctx, b.from, c.commit); failure != nil {
+				err = q.blame(ctx, b, failure)
 			}
 		}
 		if err != nil {
@@ -84,10 +94,10 @@ func (l *lander) passAlone(ctx context.Context, branches []*branch) (green []*br
 	return green, nil
 }
 
-// scriptsOfTheTrunk has the files in which its jobs' commands are written. A
+// scriptsAt has the files in which a commit's jobs' commands are written. A
 // config that cannot be read has none, and its gate will say what is wrong.
-func (l *lander) scriptsOfTheTrunk(ctx context.Context) (scripts map[string]bool, hasPackages bool) {
-	s, err := plan.ScanCommit(ctx, l.project, l.tip, l.tip)
+func scriptsAt(ctx context.Context, p *project.Project, commit git.ID) (scripts map[string]bool, hasPackages bool) {
+	s, err := plan.ScanCommit(ctx, p, commit, commit)
 	if err != nil {
 		return nil, false
 	}
@@ -100,8 +110,8 @@ func (l *lander) scriptsOfTheTrunk(ctx context.Context) (scripts map[string]bool
 	return scripts, s.Config.HasEach()
 }
 
-func (l *lander) changesChecks(ctx context.Context, commit, base git.ID) bool {
-	s, err := plan.ScanCommit(ctx, l.project, commit, base)
+func changesChecks(ctx context.Context, p *project.Project, commit, base git.ID) bool {
+	s, err := plan.ScanCommit(ctx, p, commit, base)
 	if err != nil {
 		return true
 	}

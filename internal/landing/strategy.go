@@ -35,13 +35,14 @@ type piece struct {
 
 // join adds a piece to the candidate. Every strategy ends in the same tree, and
 // they differ only in the commits that lead there.
-func (l *lander) join(ctx context.Context, repo *git.Repo, c *candidate, p piece) error {
+func (m builder) join(ctx context.Context, c *candidate, p piece) error {
+	repo := m.repo
 	base, err := repo.MergeBase(ctx, c.commit, p.Head)
 	switch {
 	case err != nil || base == p.Head:
 		return err
 	case base == "":
-		return worktree.NoSharedHistory(l.fleet, p.Branch)
+		return worktree.NoSharedHistory(m.trunk.fleet, p.Branch)
 	}
 	if err := repo.NeedSignature(ctx, p.Branch, p.Head); err != nil {
 		return err
@@ -53,32 +54,26 @@ func (l *lander) join(ctx context.Context, repo *git.Repo, c *candidate, p piece
 	case p.landed && (isEmpty || len(merged.Conflicts) > 0):
 		return nil
 	case len(merged.Conflicts) > 0:
-		return result.Fail(result.Conflict, "%s conflicts with %s in %s", p.Branch, l.data.Trunk, text.Names(merged.Conflicts))
-	case isEmpty && l.data.Strategy == config.Squash:
+		return result.Fail(result.Conflict, "%s conflicts with %s in %s", p.Branch, m.trunk.name(), text.Names(merged.Conflicts))
+	case isEmpty && m.strategy == config.Squash:
 		return nil
 	}
-	if p.sign, err = l.signs(ctx); err != nil {
+	if p.sign, err = m.trunk.signs(ctx); err != nil {
 		return err
 	}
 	p.tree, p.follows, p.Previous = merged.Tree, base == c.commit && !merged.Grafted, c.commit
-	switch l.data.Strategy {
+	switch m.strategy {
 	case config.Squash:
 		p.Commit, err = p.squash(ctx, repo)
 	case config.Rebase:
 		p.Commit, err = p.rebase(ctx, repo, c.tree)
 	default:
-		p.Commit, err = p.merge(ctx, repo, l.data.Trunk)
+		p.Commit, err = p.merge(ctx, repo, m.trunk.name())
 	}
 	if err == nil && p.Commit != c.commit {
 		c.commit, c.tree, c.steps = p.Commit, p.tree, append(c.steps, p.Entry)
 	}
 	return err
-}
-
-// signs reports whether the commits that this landing makes are to be signed.
-func (l *lander) signs(ctx context.Context) (bool, error) {
-	settings, err := l.project.Repo.Settings(ctx)
-	return settings.IsTrue("commit.gpgsign") && !l.DryRun, err
 }
 
 func (p piece) merge(ctx context.Context, repo *git.Repo, trunk string) (git.ID, error) {

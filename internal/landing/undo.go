@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"time"
 
@@ -42,8 +41,9 @@ type Undone struct {
 
 // An undoer is the state of one UndoRequest.
 type undoer struct {
-	*lander
-	name string
+	UndoRequest
+	trunk   *trunk
+	checker checker
 	// steps are what is to be taken back, oldest first.
 	steps []journal.Entry
 }
@@ -51,76 +51,77 @@ type undoer struct {
 // Undo takes a landing back with a new commit, which lands like any other.
 func Undo(ctx context.Context, g *gate.Gate, p *project.Project, request UndoRequest) (result.Result, *Undone, error) {
 	started := time.Now()
-	u := &undoer{lander: newLander(g, p, Request{AllowLooser: request.AllowLooser, DryRun: request.DryRun}), name: request.Name}
+	t := newTrunk(g, p, request.DryRun)
+	u, r := &undoer{UndoRequest: request, trunk: t, checker: newChecker(g, t, request.AllowLooser, false)}, t.report
 	err := u.undo(ctx)
 	data := &Undone{
-		Trunk: u.data.Trunk, Previous: cmp.Or(u.intent.Previous, u.tip), Commit: u.tip, Undone: result.List(branchesOf(u.intent.Undone)),
-		GateRan: u.data.GateRan, DryRun: request.DryRun, Effects: u.data.Effects,
+		Trunk: r.data.Trunk, Previous: t.previous(), Commit: t.tip, Undone: result.List(branchesOf(t.intent.Undone)),
+		GateRan: r.data.GateRan, DryRun: request.DryRun, Effects: r.data.Effects,
 	}
-	u.Data = data
-	if u.held != nil {
+	r.Data = data
+	if t.held != nil {
 		g.Executor.Log(ctx, p, started, logbook.Run{Branch: text.Names(data.Undone)}, err)
 	}
 	switch {
 	case err != nil:
 	case request.DryRun:
-		u.Message = "Dry run: nothing was changed."
+		r.Message = "Dry run: nothing was changed."
 	default:
-		by := u.intent.Undone[0].UndoneBy
-		u.Message = fmt.Sprintf("Undid %s on %s, with the new commit %s.", text.Names(data.Undone), data.Trunk, by.Short())
-		u.NextAction = u.takeUpAdvice(ctx, data.Undone[0], by)
+		by := t.intent.Undone[0].UndoneBy
+		r.Message = fmt.Sprintf("Undid %s on %s, with the new commit %s.", text.Names(data.Undone), data.Trunk, by.Short())
+		r.NextAction = takeUpAdvice(ctx, p, data.Undone[0], by)
 	}
-	return u.Result, data, err
+	return r.Result, data, err
 }
 
 func (u *undoer) undo(ctx context.Context) (err error) {
-	defer func() { u.held.Release() }()
-	if err := u.begin(ctx); err != nil {
+	defer func() { u.trunk.held.Release() }()
+	if err := u.trunk.begin(ctx); err != nil {
 		return err
 	}
-	if left := u.intent.Undone; len(left) > 0 && (u.name == "" || slices.ContainsFunc(left, u.isNamed)) {
-		return u.clearAwayLanded(ctx)
+	if left := u.trunk.intent.Undone; len(left) > 0 && (u.Name == "" || slices.ContainsFunc(left, u.isNamed)) {
+		return u.trunk.clearAwayLanded(ctx)
 	}
-	u.intent.Undone, u.intent.Previous = nil, ""
+	u.trunk.intent.Undone, u.trunk.intent.Previous = nil, ""
 	planned := landingPlan{
-		land:      effect.Plan{u.lockEffect(nil), {Targets: u.undoTargets(), Apply: u.takeBack, Preview: u.preview}},
-		clearAway: effect.Plan{{Apply: u.clearAwayLanded}, u.installEffect()},
+		land:      effect.Plan{u.trunk.lockEffect(nil), {Targets: u.trunk.undoTargets(), Apply: u.takeBack, Preview: u.preview}},
+		clearAway: effect.Plan{{Apply: u.trunk.clearAwayLanded}, u.trunk.installEffect()},
 	}
-	switch err = cmp.Or(u.needLocalLanding(), u.choose(ctx)); {
+	switch err = cmp.Or(u.trunk.needLocalLanding(), u.choose(ctx)); {
 	case err != nil:
 	case u.DryRun:
-		u.data.Effects, err = planned.whole().Preview(ctx)
+		u.trunk.report.data.Effects, err = planned.whole().Preview(ctx)
 	default:
-		err = u.carryOut(ctx, planned)
+		err = planned.carryOut(ctx, u.checker)
 	}
-	if u.held != nil {
+	if u.trunk.held != nil {
 		err = cmp.Or(err, planned.clearAway.Apply(ctx))
 	}
 	return err
 }
 
 func (u *undoer) isNamed(step journal.Entry) bool {
-	return u.fleet.Means(u.name, step.Branch, step.Path)
+	return u.trunk.fleet.Means(u.Name, step.Branch, step.Path)
 }
 
 // choose finds the last landing that still stands, or the named task's.
 func (u *undoer) choose(ctx context.Context) error {
 	standing := u.standing()
-	steps := slices.DeleteFunc(slices.Clone(standing), func(step journal.Entry) bool { return u.name != "" && !u.isNamed(step) })
+	steps := slices.DeleteFunc(slices.Clone(standing), func(step journal.Entry) bool { return u.Name != "" && !u.isNamed(step) })
 	switch {
 	case len(standing) == 0:
-		return result.Fail(result.NothingToUndo, "there is no landing on %s left to undo", u.data.Trunk).
+		return result.Fail(result.NothingToUndo, "there is no landing on %s left to undo", u.trunk.name()).
 			Next("undo knows only what `git discern accept` landed in this clone. For anything else, use `git revert` in a task.")
 	case len(steps) == 0:
-		return result.Fail(result.NothingToUndo, "no landing of %q is left to undo", u.name).
+		return result.Fail(result.NothingToUndo, "no landing of %q is left to undo", u.Name).
 			Next("The latest are %s. Name one: git discern undo NAME", text.Names(newestFirst(standing)))
 	}
 	last := steps[len(steps)-1]
 	u.steps = slices.DeleteFunc(steps, func(step journal.Entry) bool {
-		return step.Batch != last.Batch || !u.fleet.TrunkHas(ctx, step.Commit)
+		return step.Batch != last.Batch || !u.trunk.fleet.TrunkHas(ctx, step.Commit)
 	})
 	if !slices.Contains(u.steps, last) {
-		return result.Fail(result.NothingToUndo, "%s landed as %s, which %s no longer has", last.Branch, last.Commit.Short(), u.data.Trunk).
+		return result.Fail(result.NothingToUndo, "%s landed as %s, which %s no longer has", last.Branch, last.Commit.Short(), u.trunk.name()).
 			Next("The history was rewritten since. Name another task, or use `git revert` in a task.")
 	}
 	return nil
@@ -128,8 +129,8 @@ func (u *undoer) choose(ctx context.Context) error {
 
 // standing lists the landings on this trunk that have not been undone, oldest first.
 func (u *undoer) standing() []journal.Entry {
-	return slices.DeleteFunc(journal.Read(u.project.Repo.Admin), func(step journal.Entry) bool {
-		return step.Trunk != u.data.Trunk || step.UndoneBy != ""
+	return slices.DeleteFunc(journal.Read(u.trunk.project.Repo.Admin), func(step journal.Entry) bool {
+		return step.Trunk != u.trunk.name() || step.UndoneBy != ""
 	})
 }
 
@@ -139,24 +140,24 @@ func (u *undoer) takeBack(ctx context.Context) error {
 	if u.steps = slices.DeleteFunc(u.steps, func(step journal.Entry) bool { return !slices.Contains(standing, step) }); len(u.steps) == 0 {
 		return result.Fail(result.NothingToUndo, "another command has just undone that landing").Next("See where things stand: git discern status")
 	}
-	commit, err := u.revert(ctx, u.project.Repo)
+	commit, err := u.revert(ctx, u.trunk.project.Repo)
 	if err != nil {
 		return err
 	}
-	m := &move{Old: u.tip, New: commit, Steps: slices.Clone(u.steps)}
+	m := &move{Old: u.trunk.tip, New: commit, Steps: slices.Clone(u.steps)}
 	for i := range m.Steps {
 		m.Steps[i].UndoneBy = commit
 	}
-	if _, err := u.inspectCheckouts(ctx, u.project.Repo, m, false); err != nil {
+	if _, err := u.trunk.inspectCheckouts(ctx, u.trunk.project.Repo, m, false); err != nil {
 		return err
 	}
-	u.gate.Executor.Progress.Note(fmt.Sprintf("Gating %s without %s", u.data.Trunk, text.Names(branchesOf(u.steps))))
+	u.trunk.executor.Progress.Note(fmt.Sprintf("Gating %s without %s", u.trunk.name(), text.Names(branchesOf(u.steps))))
 	var failure *result.Failure
-	switch m.Receipt, failure, err = u.judge(ctx, u.project, commit); {
+	switch m.Receipt, failure, err = u.checker.judge(ctx, u.trunk.project, commit); {
 	case err != nil:
 		return err
 	case failure == nil:
-		return u.moveTrunk(ctx, m)
+		return u.trunk.move(ctx, m)
 	case failure.Code == result.LimitLoosened:
 		return failure.Next("If the limit is to go back too, run the command again with: --allow-looser NAME")
 	}
@@ -164,13 +165,13 @@ func (u *undoer) takeBack(ctx context.Context) error {
 }
 
 func (u *undoer) preview(ctx context.Context) (summaries []string, err error) {
-	err = worktree.WithoutWriting(u.project.Repo, func(view *git.Repo) error {
+	err = worktree.WithoutWriting(u.trunk.project.Repo, func(view *git.Repo) error {
 		commit, err := u.revert(ctx, view)
 		if err == nil {
-			summaries, err = u.previewGate(ctx, view, u.project, commit)
+			summaries, err = u.checker.preview(ctx, view, u.trunk.project, commit)
 		}
 		if err == nil {
-			summaries = append(summaries, fmt.Sprintf("take %s back with a new commit on %s", text.Names(branchesOf(u.steps)), u.data.Trunk))
+			summaries = append(summaries, fmt.Sprintf("take %s back with a new commit on %s", text.Names(branchesOf(u.steps)), u.trunk.name()))
 		}
 		return err
 	})
@@ -180,12 +181,12 @@ func (u *undoer) preview(ctx context.Context) (summaries []string, err error) {
 // revert makes one commit on the trunk that takes all the steps back.
 func (u *undoer) revert(ctx context.Context, repo *git.Repo) (git.ID, error) {
 	names := branchesOf(u.steps)
-	before, err := u.project.Objects.Commit(ctx, u.tip)
+	before, err := u.trunk.project.Objects.Commit(ctx, u.trunk.tip)
 	if err != nil {
 		return "", err
 	}
-	commit := git.NewCommit{Tree: before.Tree, Parents: []git.ID{u.tip}, Message: "Undo " + text.Names(names) + "\n\n"}
-	onto := u.tip
+	commit := git.NewCommit{Tree: before.Tree, Parents: []git.ID{u.trunk.tip}, Message: "Undo " + text.Names(names) + "\n\n"}
+	onto := u.trunk.tip
 	for _, step := range slices.Backward(u.steps) {
 		reverted, err := merging.Apply(ctx, repo, onto, git.Span{From: step.Commit, To: step.Previous})
 		if err != nil {
@@ -202,24 +203,13 @@ func (u *undoer) revert(ctx context.Context, repo *git.Repo) (git.ID, error) {
 		}
 	}
 	if commit.Tree == before.Tree {
-		return "", result.Fail(result.NothingToUndo, "%s has none of the changes of %s any more", u.data.Trunk, text.Names(names)).
+		return "", result.Fail(result.NothingToUndo, "%s has none of the changes of %s any more", u.trunk.name(), text.Names(names)).
 			Next("Name another task: git discern undo NAME")
 	}
-	if commit.Sign, err = u.signs(ctx); err != nil {
+	if commit.Sign, err = u.trunk.signs(ctx); err != nil {
 		return "", err
 	}
 	return repo.CommitTree(ctx, commit)
-}
-
-// takeUpAdvice starts a task, under a name that is free, with the changes that an undo took back.
-func (l *lander) takeUpAdvice(ctx context.Context, branch string, undoneBy git.ID) string {
-	name := text.Label(path.Base(branch), "task")
-	if fleet, err := worktree.List(ctx, l.project); err == nil {
-		if _, err := fleet.FindBranch(ctx, name); !result.Is(err, result.UnknownName) {
-			name = fmt.Sprintf("%.40s-%.4s", name, undoneBy)
-		}
-	}
-	return fmt.Sprintf("To take the work up again: git discern start %s -- git revert --no-edit %s", name, undoneBy.Short())
 }
 
 func branchesOf(steps []journal.Entry) (branches []string) {
