@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,6 +29,23 @@ func TestASecondDoneTakesTheFirstOnesReceipt(t *testing.T) {
 	fmt.Fprintln(release)
 	awaitExit(t, first, firstOutput, 0, "receipt recorded")
 	awaitExit(t, second, secondOutput, 0, "has a current receipt")
+}
+
+func TestEnsureWaitsForTheGate(t *testing.T) {
+	t.Parallel()
+	r := newLiveRepo(t, heldTest+"repository.ensure = 'true'\n")
+	started, release := follow(t, r.pipe("started")), r.pipe("go")
+	gate := r.done()
+	gateOutput := startFollowing(t, gate)
+	started.until("app")
+	ensure := exec.CommandContext(t.Context(), filepath.Join(binDir, "git-discern-worktree"), "ensure")
+	ensure.Dir, ensure.Env = r.dir, r.env
+	ensureOutput := startFollowing(t, ensure)
+	ensureOutput.until("Waiting for `git discern done`")
+
+	fmt.Fprintln(release)
+	awaitExit(t, gate, gateOutput, 0, "receipt recorded")
+	awaitExit(t, ensure, ensureOutput, 0, "is ready")
 }
 
 func TestAKilledRunFreesItsTurn(t *testing.T) {

@@ -74,8 +74,13 @@ func undo() cli.Command {
 		Verb: "undo", Args: "[NAME]", MaxArgs: 1, Summary: "Take a landing back with a new commit",
 		Description: "Take back all that the last accept landed, or the named task, with one new commit on the trunk. " +
 			"That commit has to pass the gate like any other, and no history is rewritten. " +
-			"Run again, it takes back the landing before that.",
-		Flags: []cli.Flag{gatecmd.AllowLooser(&request.AllowLooser), cli.DryRun(&request.DryRun)},
+			"Run again, it takes back the landing before that.\n" +
+			"Where landing.approval asks for it, an undo that changes the gate or its rules refuses, and prints the line that approves it.",
+		Flags: []cli.Flag{
+			cli.String(&request.Approve, "approve", "COMMIT", "Approve the undo's flags, if the trunk is still at this commit"),
+			gatecmd.AllowLooser(&request.AllowLooser),
+			cli.DryRun(&request.DryRun),
+		},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
 			if len(call.Args) > 0 {
 				// An unset shell variable must not quietly mean the last landing.

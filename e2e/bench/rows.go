@@ -45,6 +45,7 @@ func rows() []row {
 		{name: "denied", work: "Denied write, 200 files", against: ownReceipt, must: 1.5, goal: 1, prepare: denialAndReceipt(200)},
 		{name: "sweep", work: "Sweep page, 400,000 entries", against: listing, must: 1, goal: 0.7, prepare: sweepAndListing(400_000)},
 		{name: "status", work: "`status --all`, 20 worktrees", against: inTurn, must: 1.5, prepare: statusAndGit(20)},
+		{name: "status-busy", work: "`status --all`, 20 worktrees with stacks and conflicts", against: inTurn, must: 1.5, prepare: busyFleetAndGit},
 		{name: "inputs", work: "100 jobs with their own inputs, 50,000 files", against: "1 such job", prepare: manyInputsAndOne(100)},
 		{name: "smoke", work: "A failing smoke ends a 30 s job", must: 250, prepare: alone((*lab).failingSmoke)},
 		{name: "logbook", work: "`logbook` after 100,000 runs", prepare: alone((*lab).logbook)},

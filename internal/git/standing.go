@@ -13,6 +13,8 @@ type Standing struct {
 	// Base is empty if they share no history.
 	Base          ID
 	Ahead, Behind int
+	// HasSeveralBases says that Base is only one of the merge bases.
+	HasSeveralBases bool
 	// Changed has the paths that differ from Base.
 	Changed []string
 	// Own has the commits that the trunk lacks.
@@ -81,7 +83,12 @@ func (r *Repo) standingOn(ctx context.Context, trunk, commit ID, boundary []ID) 
 	if len(boundary) == 1 {
 		standing.Base = boundary[0]
 	} else if err == nil {
-		standing.Base, err = r.MergeBase(ctx, trunk, commit)
+		out, err = r.read(ctx, "merge-base", "--all", string(trunk), string(commit))
+		if bases := idsIn(out); len(bases) > 0 {
+			standing.Base, standing.HasSeveralBases = bases[0], len(bases) > 1
+		} else if saidNo(err) {
+			err = nil
+		}
 	}
 	return standing, err
 }
@@ -117,4 +124,31 @@ func lineEach(first ID, rest ...ID) *strings.Reader {
 		lines.WriteString(string(id) + "\n")
 	}
 	return strings.NewReader(lines.String())
+}
+
+// PathsChangedIn lists, for each of the trees, the paths in which it differs from the tree base.
+func (r *Repo) PathsChangedIn(ctx context.Context, base ID, trees []ID) ([][]string, error) {
+	var pairs strings.Builder
+	for _, tree := range trees {
+		fmt.Fprintln(&pairs, base, tree)
+	}
+	out, err := r.run(ctx, call{args: append([]string{"diff-tree", "-r", "--stdin"}, rawDiff...), stdin: strings.NewReader(pairs.String())})
+	if err != nil {
+		return nil, err
+	}
+	// Each pair is repeated on a line. Its changes follow: a record that begins with a colon, and a path.
+	changed := make([][]string, len(trees))
+	for i, tree := range trees {
+		var found bool
+		if out, found = strings.CutPrefix(out, fmt.Sprintln(base, tree)); !found {
+			return nil, fmt.Errorf("unexpected output of git diff-tree: %.200q", out)
+		}
+		for strings.HasPrefix(out, ":") {
+			var path string
+			_, out, _ = strings.Cut(out, "\x00")
+			path, out, _ = strings.Cut(out, "\x00")
+			changed[i] = append(changed[i], path)
+		}
+	}
+	return changed, nil
 }

@@ -68,8 +68,11 @@ func (l lander) accept(ctx context.Context) error {
 	if err == nil {
 		branches, err = l.admit(ctx, branches)
 	}
-	if l.trunk.held == nil && (err != nil || len(branches) == 0) {
-		return cmp.Or(err, l.report.verdict(l.isBatch()))
+	if l.trunk.held == nil && err != nil {
+		return err
+	}
+	if l.trunk.held == nil && len(branches) == 0 {
+		return l.report.verdict(l.isBatch())
 	}
 	planned, planErr := l.plan(ctx, branches)
 	switch err = cmp.Or(err, planErr); {

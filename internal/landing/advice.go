@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/worktree"
-
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
 )
 
@@ -49,7 +48,7 @@ func adviseEach(rejected []Rejection) string {
 // It names the newest of the landings that most likely do.
 func (u *undoer) wayAround(ctx context.Context) string {
 	standing := u.standing()
-	later := standing[slices.Index(standing, u.steps[len(u.steps)-1])+1:]
+	later := standing[slices.IndexFunc(standing, u.steps[len(u.steps)-1].Is)+1:]
 	if len(later) == 0 {
 		return "Take the change back by hand, in a task: git discern start NAME"
 	}

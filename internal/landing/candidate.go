@@ -107,26 +107,28 @@ func (b *branch) carries(other *branch) bool {
 // carries first gets a commit of its own.
 func (m builder) add(ctx context.Context, c *candidate, b *branch) error {
 	absorbed := slices.Clone(b.work.Absorbed)
+	var within []journal.Task
 	for _, part := range b.work.Carried {
 		if m.hasPlaced(c, part) {
 			absorbed = append(absorbed, part.Tips...)
 			continue
 		}
 		c.carried = append(c.carried, part.Of.Branch)
+		within = append(within, journal.Task{Branch: part.Of.Branch, Head: part.Span.To})
 		if m.strategy != config.Squash {
 			continue
 		}
 		step := journal.Entry{Branch: part.Of.Branch, Path: part.Of.Path, Parent: part.Of.BuiltOn(), Head: part.Span.To}
-		step.Partial = part.Span.To != part.Of.Commit
+		step.Partial, step.Carried = part.Span.To != part.Of.Commit, within[:len(within)-1]
 		// If only the child has resolved a conflict, the child's commit holds both.
 		switch err := m.join(ctx, c, piece{Entry: step, absorbed: absorbed}); {
 		case err == nil:
-			absorbed = append(absorbed, part.Tips...)
+			absorbed, within = append(absorbed, part.Tips...), nil
 		case !result.Is(err, result.Conflict):
 			return err
 		}
 	}
-	step := journal.Entry{Branch: b.Name, Path: b.Path, Parent: b.work.BuiltOn(), Head: b.Commit}
+	step := journal.Entry{Branch: b.Name, Path: b.Path, Parent: b.work.BuiltOn(), Head: b.Commit, Carried: within}
 	return m.join(ctx, c, piece{Entry: step, absorbed: absorbed, message: m.wording, landed: b.work.Landed})
 }
 

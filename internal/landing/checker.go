@@ -57,16 +57,16 @@ func (c checker) judge(ctx context.Context, from *project.Project, commit git.ID
 	return report.Receipt, nil, err
 }
 
-// preview says what would have to run for the trunk to move to a commit of view.
-func (c checker) preview(ctx context.Context, view *git.Repo, from *project.Project, commit git.ID) (summaries []string, err error) {
-	if _, err := c.trunk.inspectCheckouts(ctx, view, &move{Old: c.trunk.tip, New: commit}, false); err != nil {
+// preview says what would have to run for the trunk to make a step between commits of view.
+func (c checker) preview(ctx context.Context, view *git.Repo, from *project.Project, step git.Span) (summaries []string, err error) {
+	if _, err := c.trunk.inspectCheckouts(ctx, view, &move{Old: c.trunk.tip, New: step.To}, false); err != nil {
 		return nil, err
 	}
 	from, err = project.Load(ctx, from.Repo.Sharing(view))
 	if from == nil {
 		return nil, err
 	}
-	report, _, err := c.gate.Replay(ctx, from, commit, c.requestOn(c.trunk.tip))
+	report, _, err := c.gate.Replay(ctx, from, step.To, c.requestOn(step.From))
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +78,8 @@ func (c checker) preview(ctx context.Context, view *git.Repo, from *project.Proj
 	}
 	if len(toRun) > 0 {
 		summaries = append(summaries, "run "+text.Names(toRun)+" in a scratch worktree")
+	} else if !c.gate.HoldsWhenFresh(ctx, from, step.To, c.requestOn(step.From)) {
+		summaries = append(summaries, "ready a scratch worktree, and run the gate there unless it gets the same install")
 	}
 	return summaries, nil
 }

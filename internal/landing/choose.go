@@ -187,9 +187,8 @@ func (c chooser) splitApproval(ctx context.Context, typed string) (name, commit 
 
 // approve takes only a commit's id, since a name such as HEAD moves with the branch.
 func (c chooser) approve(b *branch, commit string) error {
-	const fewestDigits = 4
 	commit = strings.ToLower(commit)
-	if len(commit) < fewestDigits || strings.Trim(commit, "0123456789abcdef") != "" {
+	if !isCommitID(commit) {
 		return result.Fail(result.Usage, "NAME@COMMIT takes a commit's id, and %q is none", commit).Next("%s", reviewAdvice(c.fleet, b))
 	}
 	if b.approved = strings.HasPrefix(string(b.Commit), commit); !b.approved {
@@ -197,4 +196,10 @@ func (c chooser) approve(b *branch, commit string) error {
 			Next("%s", reviewAdvice(c.fleet, b))
 	}
 	return nil
+}
+
+// isCommitID also takes the start of one.
+func isCommitID(typed string) bool {
+	const fewestDigits = 4
+	return len(typed) >= fewestDigits && strings.Trim(strings.ToLower(typed), "0123456789abcdef") == ""
 }

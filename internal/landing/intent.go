@@ -1,6 +1,7 @@
 package landing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -25,8 +26,20 @@ type intent struct {
 	Landed []*branch `json:"landed"`
 	// Previous is where the trunk stood before the first move.
 	Previous git.ID `json:"previous,omitempty"`
+	// Asked are the branches of the accept that is under way, and Batch is where the trunk stood before its first move.
+	Asked []string `json:"asked,omitempty"`
+	Batch git.ID   `json:"batch,omitempty"`
 	// Undone keeps an undo that is run again from going one landing further back.
 	Undone []journal.Entry `json:"undone,omitempty"`
+}
+
+// beginBatch keeps another accept apart from a killed one, so that undo takes
+// back only the later. The same accept, run again, goes on with its batch.
+func (i *intent) beginBatch(branches []string) {
+	if !slices.ContainsFunc(branches, func(name string) bool { return slices.Contains(i.Asked, name) }) {
+		i.Batch = ""
+	}
+	i.Asked = branches
 }
 
 func hasIntent(admin adminstate.Dirs) bool {
@@ -85,9 +98,10 @@ func (t *trunk) resume(ctx context.Context) error {
 	for _, b := range left.Landed {
 		t.report.data.Landed = append(t.report.data.Landed, b.Name)
 	}
+	left.Batch = cmp.Or(left.Batch, left.Previous) // An earlier release stored none.
 	t.intent = left
 	for _, step := range journal.Read(t.project.Repo.Admin) {
-		if slices.ContainsFunc(left.Landed, func(b *branch) bool { return b.Commit == step.Head && step.Batch == left.Previous }) {
+		if slices.ContainsFunc(left.Landed, func(b *branch) bool { return b.Commit == step.Head && b.Name == step.Branch && step.UndoneBy == "" }) {
 			t.report.data.Branches = append(t.report.data.Branches, Arrival{Branch: step.Branch, Head: step.Head, Commit: step.Commit})
 		}
 	}
@@ -105,6 +119,6 @@ func (t *trunk) resume(ctx context.Context) error {
 	if moved {
 		return t.completeMove(ctx, left.Move)
 	}
-	t.intent.Move, t.intent.Previous = nil, "" // The trunk has gone another way since.
+	t.intent.Move, t.intent.Previous, t.intent.Batch = nil, "", "" // The trunk has gone another way since.
 	return nil
 }

@@ -146,7 +146,7 @@ func (t *trunk) move(ctx context.Context, m *move) error {
 		if err != nil {
 			return err
 		}
-		t.intent.Move, t.intent.Previous = m, cmp.Or(t.intent.Previous, m.Old)
+		t.intent.Move, t.intent.Previous, t.intent.Batch = m, cmp.Or(t.intent.Previous, m.Old), cmp.Or(t.intent.Batch, m.Old)
 		if err := t.saveIntent(); err != nil {
 			return err
 		}
@@ -220,7 +220,7 @@ func (t *trunk) noteSteps(m *move) error {
 	if !m.isUndo() {
 		for i := range m.Steps {
 			step := &m.Steps[i]
-			step.Trunk, step.Batch, step.At = t.name(), t.intent.Previous, time.Now().UTC()
+			step.Trunk, step.Batch, step.At = t.name(), t.intent.Batch, time.Now().UTC()
 			t.report.data.Branches = append(t.report.data.Branches, Arrival{Branch: step.Branch, Head: step.Head, Commit: step.Commit})
 		}
 		t.report.data.Carried = append(t.report.data.Carried, m.Carried...)

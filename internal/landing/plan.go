@@ -43,6 +43,9 @@ func (l lander) plan(ctx context.Context, branches []*branch) (landingPlan, erro
 					return err
 				}
 			}
+			if len(branches) > 0 {
+				l.trunk.intent.beginBatch(namesOf(branches))
+			}
 			return l.newQueue().landInRounds(ctx, branches)
 		},
 		Preview: func(ctx context.Context) (summaries []string, err error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/landing/review"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/logbook"
@@ -22,7 +23,9 @@ import (
 // An UndoRequest is one undo.
 type UndoRequest struct {
 	// Name is empty for all that the last accept landed.
-	Name        string
+	Name string
+	// Approve is the trunk's commit, at which the owner has seen the undo's flags.
+	Approve     string
 	AllowLooser []string
 	DryRun      bool
 }
@@ -34,9 +37,12 @@ type Undone struct {
 	Previous git.ID   `json:"previous"`
 	Commit   git.ID   `json:"commit"`
 	Undone   []string `json:"undone"`
-	GateRan  bool     `json:"gate_ran"`
-	DryRun   bool     `json:"dry_run,omitempty"`
-	Effects  []string `json:"effects,omitempty"`
+	// Carried are tasks that had landed within those, and go back with them.
+	Carried []string      `json:"carried"`
+	Flags   []review.Flag `json:"flags"`
+	GateRan bool          `json:"gate_ran"`
+	DryRun  bool          `json:"dry_run,omitempty"`
+	Effects []string      `json:"effects,omitempty"`
 }
 
 // An undoer is the state of one UndoRequest.
@@ -46,6 +52,8 @@ type undoer struct {
 	checker checker
 	// steps are what is to be taken back, oldest first.
 	steps []journal.Entry
+	// flags are those of the commit that takes them back.
+	flags []review.Flag
 }
 
 // Undo takes a landing back with a new commit, which lands like any other.
@@ -56,9 +64,13 @@ func Undo(ctx context.Context, g *gate.Gate, p *project.Project, request UndoReq
 	err := u.undo(ctx)
 	data := &Undone{
 		Trunk: r.data.Trunk, Previous: t.previous(), Commit: t.tip, Undone: result.List(branchesOf(t.intent.Undone)),
+		Carried: result.List(carriedBy(t.intent.Undone)), Flags: result.List(u.flags),
 		GateRan: r.data.GateRan, DryRun: request.DryRun, Effects: r.data.Effects,
 	}
 	r.Data = data
+	for _, flag := range u.flags {
+		r.Hints = append(r.Hints, "The undo is flagged: "+text.Line(flag.Message))
+	}
 	if t.held != nil {
 		g.Executor.Log(ctx, p, started, logbook.Run{Branch: text.Names(data.Undone)}, err)
 	}
@@ -68,13 +80,17 @@ func Undo(ctx context.Context, g *gate.Gate, p *project.Project, request UndoReq
 		r.Message = "Dry run: nothing was changed."
 	default:
 		by := t.intent.Undone[0].UndoneBy
-		r.Message = fmt.Sprintf("Undid %s on %s, with the new commit %s.", text.Names(data.Undone), data.Trunk, by.Short())
+		r.Message = fmt.Sprintf("Undid %s on %s, with the new commit %s.", withCarried(t.intent.Undone), data.Trunk, by.Short())
 		r.NextAction = takeUpAdvice(ctx, p, data.Undone[0], by)
 	}
 	return r.Result, data, err
 }
 
 func (u *undoer) undo(ctx context.Context) (err error) {
+	if u.Approve != "" && !isCommitID(u.Approve) {
+		return result.Fail(result.Usage, "--approve takes the id of the trunk's commit, and %q is none", u.Approve).
+			Next("An undo that needs approval ends with the line that gives it: %s", u.command())
+	}
 	defer func() { u.trunk.held.Release() }()
 	if err := u.trunk.begin(ctx); err != nil {
 		return err
@@ -113,6 +129,12 @@ func (u *undoer) choose(ctx context.Context) error {
 		return result.Fail(result.NothingToUndo, "there is no landing on %s left to undo", u.trunk.name()).
 			Next("undo knows only what `git discern accept` landed in this clone. For anything else, use `git revert` in a task.")
 	case len(steps) == 0:
+		for _, step := range slices.Backward(standing) {
+			if slices.ContainsFunc(step.Carried, func(task journal.Task) bool { return u.trunk.fleet.Means(u.Name, task.Branch, "") }) {
+				return result.Fail(result.NothingToUndo, "%s landed within %s, so it cannot go back alone", u.Name, step.Branch).
+					Next("To take back both: git discern undo %s", text.ShellQuote(step.Branch))
+			}
+		}
 		return result.Fail(result.NothingToUndo, "no landing of %q is left to undo", u.Name).
 			Next("The latest are %s. Name one: git discern undo NAME", text.Names(newestFirst(standing)))
 	}
@@ -120,7 +142,7 @@ func (u *undoer) choose(ctx context.Context) error {
 	u.steps = slices.DeleteFunc(steps, func(step journal.Entry) bool {
 		return step.Batch != last.Batch || !u.trunk.fleet.TrunkHas(ctx, step.Commit)
 	})
-	if !slices.Contains(u.steps, last) {
+	if !slices.ContainsFunc(u.steps, last.Is) {
 		return result.Fail(result.NothingToUndo, "%s landed as %s, which %s no longer has", last.Branch, last.Commit.Short(), u.trunk.name()).
 			Next("The history was rewritten since. Name another task, or use `git revert` in a task.")
 	}
@@ -137,10 +159,13 @@ func (u *undoer) standing() []journal.Entry {
 func (u *undoer) takeBack(ctx context.Context) error {
 	// During a wait for the lock, another undo may have taken the same steps back.
 	standing := u.standing()
-	if u.steps = slices.DeleteFunc(u.steps, func(step journal.Entry) bool { return !slices.Contains(standing, step) }); len(u.steps) == 0 {
+	if u.steps = slices.DeleteFunc(u.steps, func(step journal.Entry) bool { return !slices.ContainsFunc(standing, step.Is) }); len(u.steps) == 0 {
 		return result.Fail(result.NothingToUndo, "another command has just undone that landing").Next("See where things stand: git discern status")
 	}
 	commit, err := u.revert(ctx, u.trunk.project.Repo)
+	if err == nil {
+		err = u.admit(ctx, u.trunk.rules, commit)
+	}
 	if err != nil {
 		return err
 	}
@@ -159,7 +184,7 @@ func (u *undoer) takeBack(ctx context.Context) error {
 	case failure == nil:
 		return u.trunk.move(ctx, m)
 	case failure.Code == result.LimitLoosened:
-		return failure.Next("If the limit is to go back too, run the command again with: --allow-looser NAME")
+		return failure.Next("If the limit is to go back too: %s", u.approvalCommand())
 	}
 	return failure.Next("%s", u.wayAround(ctx))
 }
@@ -168,10 +193,13 @@ func (u *undoer) preview(ctx context.Context) (summaries []string, err error) {
 	err = worktree.WithoutWriting(u.trunk.project.Repo, func(view *git.Repo) error {
 		commit, err := u.revert(ctx, view)
 		if err == nil {
-			summaries, err = u.checker.preview(ctx, view, u.trunk.project, commit)
+			err = u.admit(ctx, u.trunk.rules.In(view), commit)
 		}
 		if err == nil {
-			summaries = append(summaries, fmt.Sprintf("take %s back with a new commit on %s", text.Names(branchesOf(u.steps)), u.trunk.name()))
+			summaries, err = u.checker.preview(ctx, view, u.trunk.project, git.Span{From: u.trunk.tip, To: commit})
+		}
+		if err == nil {
+			summaries = append(summaries, fmt.Sprintf("take %s back with a new commit on %s", withCarried(u.steps), u.trunk.name()))
 		}
 		return err
 	})
@@ -197,7 +225,7 @@ func (u *undoer) revert(ctx context.Context, repo *git.Repo) (git.ID, error) {
 				Next("%s", u.wayAround(ctx))
 		}
 		commit.Tree = reverted.Tree
-		commit.Message += fmt.Sprintf("This reverts %s..%s, which landed %s.\n", step.Previous.Short(), step.Commit.Short(), step.Branch)
+		commit.Message += fmt.Sprintf("This reverts %s..%s, which landed %s.\n", step.Previous.Short(), step.Commit.Short(), withCarried([]journal.Entry{step}))
 		if onto, err = repo.Graft(ctx, reverted.Tree, onto); err != nil {
 			return "", err
 		}
@@ -217,6 +245,24 @@ func branchesOf(steps []journal.Entry) (branches []string) {
 		branches = append(branches, step.Branch)
 	}
 	return slices.Compact(branches)
+}
+
+func carriedBy(steps []journal.Entry) (branches []string) {
+	for _, step := range steps {
+		for _, task := range step.Carried {
+			branches = append(branches, task.Branch)
+		}
+	}
+	return branches
+}
+
+// withCarried names all the tasks whose changes the steps have.
+func withCarried(steps []journal.Entry) string {
+	names := text.Names(branchesOf(steps))
+	if carried := carriedBy(steps); len(carried) > 0 {
+		names += " (with the carried " + text.Names(carried) + ")"
+	}
+	return names
 }
 
 func newestFirst(steps []journal.Entry) []string {

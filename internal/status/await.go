@@ -140,7 +140,7 @@ func (w *waiter) check(ctx context.Context) (over bool, err error) {
 
 // explainAbsence is nil if the branch went because it had landed.
 func (w *waiter) explainAbsence(ctx context.Context, fleet *worktree.Fleet) error {
-	isNew := func(e journal.Entry) bool { return e.Branch == w.Branch && !slices.Contains(w.earlier, e) }
+	isNew := func(e journal.Entry) bool { return e.Branch == w.Branch && !slices.ContainsFunc(w.earlier, e.Is) }
 	if w.landedAs(journal.Read(w.project.Repo.Admin), isNew) {
 		return nil
 	}

@@ -57,7 +57,7 @@ func newView(ctx context.Context, fleet *worktree.Fleet, worktrees []git.Worktre
 
 // commitFacts are what is read from the tasks' commits, for all of them at once.
 type commitFacts struct {
-	// ofOneTask says that there is time to find the flags as accept does.
+	// ofOneTask says that there is time to merge it whatever it changes.
 	ofOneTask bool
 
 	tips     map[git.ID]git.LogEntry
@@ -79,7 +79,7 @@ func (f *commitFacts) fill(ctx context.Context, v *view, works []*worktree.Work)
 		},
 		// A partial clone that is offline may lack the files that these two read.
 		func() error {
-			inspect := v.rules.Inspect
+			inspect := v.rules.InspectFleet
 			if f.ofOneTask {
 				inspect = v.rules.InspectMerged
 			}

@@ -9,26 +9,27 @@ import (
 )
 
 // findFollowUp looks again at work whose merge changes nothing. That is also so
-// if an earlier commit of it has landed, and the rest only take part of that
+// if an earlier commit of it has landed, and the rest only take some or all of that
 // back. It returns that earlier commit, unless the rest has landed too.
-func findFollowUp(ctx context.Context, view *git.Repo, tip git.ID, w *Work) (git.ID, error) {
+func findFollowUp(ctx context.Context, view *git.Repo, tip git.ID, w *Work) (followsUp git.ID, anyArrived bool, err error) {
 	earlier, err := takenBack(ctx, view, tip, w)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
 	for _, commit := range slices.Backward(earlier) {
 		arrival, err := merging.ArrivalIn(ctx, view, git.Span{From: w.Standing.Base, To: tip}, commit)
 		if err != nil {
-			return "", err
+			return "", false, err
 		}
 		if arrival == "" {
 			continue
 		}
+		anyArrived = true
 		if landed, err := hasRest(ctx, view, git.Span{From: arrival, To: tip}, git.Span{From: commit, To: w.Commit}); err != nil || !landed {
-			return commit, err
+			return commit, true, err
 		}
 	}
-	return "", nil
+	return "", anyArrived, nil
 }
 
 // takenBack lists the work's commits that have a change which its last one lacks, oldest first.

@@ -31,12 +31,12 @@ func (f *Fleet) IsLanded(ctx context.Context, commit git.ID) (bool, error) {
 		if w.Standing.Base == "" {
 			continue
 		}
-		if len(w.Standing.Changed) == 0 {
+		if len(w.Standing.Changed) == 0 && !w.mayHaveLanded() {
 			return true, nil
 		}
 		err = WithoutWriting(repo, func(view *git.Repo) error { return s.findLanded(ctx, view, tip, []*Work{w}) })
-		if err != nil || w.Landed {
-			return w.Landed, err
+		if landed := w.Landed || len(w.Standing.Changed) == 0 && w.followsUp == ""; err != nil || landed {
+			return landed && err == nil, err
 		}
 	}
 	return false, nil
@@ -48,7 +48,7 @@ func (s *comparison) findLanded(ctx context.Context, view *git.Repo, tip git.ID,
 	var open []*Work
 	var pairs []git.Pair
 	for _, w := range works {
-		if w.Standing.Behind == 0 || len(w.Standing.Changed) == 0 {
+		if !w.mayHaveLanded() {
 			continue
 		}
 		isItsLanding := func(landing journal.Entry) bool { return landing.Head == w.Commit && s.TrunkHas(ctx, landing.Commit) }
@@ -73,12 +73,17 @@ func (s *comparison) findLanded(ctx context.Context, view *git.Repo, tip git.ID,
 	err = findLandedEarlier(ctx, view, tip, slices.DeleteFunc(slices.Clone(open), func(w *Work) bool { return w.Landed }))
 	for _, w := range open {
 		if w.Landed && w.Standing.Ahead > 1 {
-			var unknown error
-			w.followsUp, unknown = findFollowUp(ctx, view, tip, w)
-			w.Landed, err = w.followsUp == "" && unknown == nil, cmp.Or(err, unknown)
+			followsUp, anyArrived, unknown := findFollowUp(ctx, view, tip, w)
+			w.followsUp, err = followsUp, cmp.Or(err, unknown)
+			w.Landed = followsUp == "" && unknown == nil && (anyArrived || len(w.Standing.Changed) > 0)
 		}
 	}
 	return err
+}
+
+// mayHaveLanded is also true of commits that come to nothing, since the first of them may have landed alone.
+func (w *Work) mayHaveLanded() bool {
+	return w.Standing.Behind > 0 && (len(w.Standing.Changed) > 0 || w.Standing.Ahead > 1)
 }
 
 func changesNothing(trial git.Trial, tree git.ID) bool {

@@ -44,3 +44,43 @@ func mergeCommit(ctx context.Context, view *git.Repo, ours, theirs git.ID, absor
 	}
 	return view.Graft(ctx, merged.Tree, ours, theirs)
 }
+
+// judgeMerges finds the conflicts of each work, and whether its merge may differ from its own diff.
+func (s *comparison) judgeMerges(ctx context.Context, view *git.Repo, works []*Work) error {
+	var clean []*Work
+	var trees []git.ID
+	for _, w := range works {
+		if w.trial == nil || w.Landed {
+			continue
+		}
+		merged, err := s.tryMerge(ctx, view, w)
+		w.Conflicts, w.MergeMayDiffer = merged.Conflicts, true
+		hasOneStart := !w.Standing.HasSeveralBases && (len(w.Absorbed) == 0 || w.Base != w.Standing.Base)
+		if err == nil && len(w.Conflicts) == 0 && hasOneStart {
+			clean, trees = append(clean, w), append(trees, merged.Tree)
+		}
+	}
+	if len(clean) == 0 {
+		return nil
+	}
+	tip, err := s.Project.Objects.Commit(ctx, s.Trunk.Tip)
+	if err != nil {
+		return err
+	}
+	// Where the trunk has renamed a file or a folder, the merge changes a path that the branch did not.
+	changed, err := view.PathsChangedIn(ctx, tip.Tree, trees)
+	for i, paths := range changed {
+		own := slices.Sorted(slices.Values(clean[i].Standing.Changed))
+		clean[i].MergeMayDiffer = slices.ContainsFunc(paths, func(path string) bool { _, found := slices.BinarySearch(own, path); return !found })
+	}
+	return err
+}
+
+// tryMerge asks for another merge only where the plain one may be wrong.
+func (s *comparison) tryMerge(ctx context.Context, view *git.Repo, w *Work) (merging.Result, error) {
+	if len(w.Absorbed) > 0 {
+		return merging.Merge(ctx, view, s.Trunk.Tip, w.Commit, w.Absorbed)
+	}
+	conflicts, err := merging.Unsettled(ctx, view, s.Trunk.Tip, w.trial.Conflicts)
+	return merging.Result{Tree: w.trial.Tree, Conflicts: conflicts}, err
+}

@@ -30,6 +30,9 @@ func readParent(admin adminstate.Dirs) *parentLink {
 	return link
 }
 
+// HasParent reports whether a task was started from another.
+func HasParent(admin adminstate.Dirs) bool { return readParent(admin) != nil }
+
 func (link *parentLink) save(admin adminstate.Dirs) error {
 	return record.Write(admin.Path(adminstate.Parent), link)
 }

@@ -59,6 +59,12 @@ func (m *Manager) ensureLocked(ctx context.Context, p *project.Project, previous
 	if err != nil {
 		return err
 	}
+	// A job may run a hook that leads here, and cannot wait for its own gate.
+	if len(plan) > 0 && !m.DryRun {
+		if err := m.awaitGate(ctx, p); err != nil && !result.Is(err, result.NestedRun) {
+			return err
+		}
+	}
 	// Once a task is ready its start is over, whichever command finished it.
 	started := intent{Path: p.Repo.Root, Branch: p.Repo.Head.Branch}
 	if started.Branch != "" && started.isStored(p.Repo.Admin) && exists(p.Repo.IndexPath()) {

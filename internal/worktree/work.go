@@ -7,7 +7,6 @@ import (
 
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
-	"github.com/git-discern/git-discern/internal/worktree/merging"
 )
 
 // Work is a worktree's commits, and how they stand to the trunk and to other tasks.
@@ -20,6 +19,8 @@ type Work struct {
 	UndoneBy git.ID
 	// Conflicts are the files in which it does not merge with the trunk.
 	Conflicts []string
+	// MergeMayDiffer says that its merge with the trunk may change more than Span does.
+	MergeMayDiffer bool
 
 	// Parent is the task that it was started from, while that has work to land.
 	Parent *Work
@@ -125,8 +126,23 @@ func (s *comparison) complete(ctx context.Context, asked []*Work) (err error) {
 	}
 	s.landings = journal.Read(s.Project.Repo.Admin)
 	tasks := slices.DeleteFunc(slices.Clone(s.all), func(w *Work) bool { return w.Branch == s.Trunk.Name || w.Base == "" })
-	// Without a place for trial merges, nothing is known to conflict or to have been squashed.
-	_ = WithoutWriting(s.Project.Repo, func(view *git.Repo) error { return s.findLanded(ctx, view, s.Trunk.Tip, tasks) })
+	compared := false
+	err = WithoutWriting(s.Project.Repo, func(view *git.Repo) error {
+		// What cannot be tried is not known to conflict or to have been squashed.
+		_ = s.findLanded(ctx, view, s.Trunk.Tip, tasks)
+		compared = true
+		err := s.relate(ctx, tasks)
+		_ = s.judgeMerges(ctx, view, asked)
+		return err
+	})
+	if !compared {
+		err = s.relate(ctx, tasks) // There is no place for trial merges.
+	}
+	return cmp.Or(ctx.Err(), err)
+}
+
+// relate finds how the tasks stand to each other, and to earlier landings.
+func (s *comparison) relate(ctx context.Context, tasks []*Work) (err error) {
 	for _, w := range tasks {
 		if link := w.link; link != nil && link.LandedIn == "" && !link.Gone && s.onBranch(link.Branch) != nil {
 			s.forgetGivenUp(ctx, link, s.onBranch(link.Branch).Commit)
@@ -136,17 +152,15 @@ func (s *comparison) complete(ctx context.Context, asked []*Work) (err error) {
 			w.Landed = s.madeCommits(ctx, w.Branch)
 		}
 		for _, landing := range s.landings {
-			if w.Landed && landing.Head == w.Commit {
+			if w.Landed && landing.Brought(w.Commit) {
 				w.UndoneBy = landing.UndoneBy
 			}
 		}
 	}
 	for _, w := range tasks {
-		if err = cmp.Or(err, s.findRelatives(ctx, w)); slices.Contains(asked, w) {
-			_ = s.findConflicts(ctx, w) // What cannot be tried is not known to conflict.
-		}
+		err = cmp.Or(err, s.findRelatives(ctx, w))
 	}
-	return cmp.Or(ctx.Err(), err)
+	return err
 }
 
 func (s *comparison) onBranch(branch string) *Work {
@@ -184,22 +198,6 @@ func (s *comparison) unknownRelatives(ctx context.Context, works []*Work) (relat
 		}
 	}
 	return relatives, nil
-}
-
-// findConflicts asks for another merge only where the plain one may be wrong.
-func (s *comparison) findConflicts(ctx context.Context, w *Work) error {
-	if w.trial == nil || w.Landed || len(w.trial.Conflicts)+len(w.Absorbed) == 0 {
-		return nil
-	}
-	return WithoutWriting(s.Project.Repo, func(view *git.Repo) (err error) {
-		if len(w.Absorbed) > 0 {
-			merged, err := merging.Merge(ctx, view, s.Trunk.Tip, w.Commit, w.Absorbed)
-			w.Conflicts = merged.Conflicts
-			return err
-		}
-		w.Conflicts, err = merging.Unsettled(ctx, view, s.Trunk.Tip, w.trial.Conflicts)
-		return err
-	})
 }
 
 // PlainConflicts are the files in which a forge, which knows nothing of stacks

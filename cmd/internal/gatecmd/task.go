@@ -14,6 +14,7 @@ import (
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/state/digests"
+	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/setback"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -67,11 +68,30 @@ func findFlags(ctx context.Context, p *project.Project, trunk, head git.ID) ([]r
 	if err != nil || base == "" || base == head {
 		return nil, err
 	}
+	if base != trunk || worktree.HasParent(p.Repo.Admin) {
+		return flagsOfLanding(ctx, p, rules, head)
+	}
 	flags, err := rules.Flags(ctx, []review.Change{{Span: git.Span{From: base, To: head}, Receipt: receipt.Read(p.Repo.Admin, adminstate.GateReceipt)}})
 	if err != nil {
 		return nil, err
 	}
 	return flags[0], nil
+}
+
+// flagsOfLanding are those that accept would find, in the merge and in the tasks that head carries.
+func flagsOfLanding(ctx context.Context, p *project.Project, rules *review.Rules, head git.ID) ([]review.Flag, error) {
+	fleet, err := worktree.List(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	here := fleet.Here()
+	here.Commit = head
+	works, err := fleet.CompareWithTrunk(ctx, []git.Worktree{here})
+	if err != nil {
+		return nil, err
+	}
+	found, err := rules.InspectFleet(ctx, works)
+	return found[works[0]].All, err
 }
 
 // runAndFlag finds the flags beside the gate, where they cost no time. They decide

@@ -5,14 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/gate/receipt"
-	"github.com/git-discern/git-discern/pkg/adminstate"
-
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/gitobj"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // Findings are the flags of a task.
@@ -58,10 +58,26 @@ func (r *Rules) Inspect(ctx context.Context, works []*worktree.Work) (map[*workt
 }
 
 // InspectMerged is Inspect, and adds the flags that only the merge with the trunk shows.
-// That takes processes for each task, which a look at the whole fleet cannot afford.
 func (r *Rules) InspectMerged(ctx context.Context, works []*worktree.Work) (map[*worktree.Work]Findings, error) {
+	return r.inspectMerges(ctx, works, (*worktree.Work).NeedsMerge)
+}
+
+// InspectFleet finds the All of InspectMerged. That takes processes for each
+// task, so it merges only those whose own diff may not tell all.
+func (r *Rules) InspectFleet(ctx context.Context, works []*worktree.Work) (map[*worktree.Work]Findings, error) {
+	return r.inspectMerges(ctx, works, func(w *worktree.Work) bool {
+		if !w.NeedsMerge() || len(w.Conflicts) > 0 {
+			return false
+		}
+		// Two edits of the gate may each be harmless, and not so together.
+		editsGate := w.Standing.Behind > 0 && slices.Contains(w.Standing.Changed, config.FileName)
+		return editsGate || w.MergeMayDiffer
+	})
+}
+
+func (r *Rules) inspectMerges(ctx context.Context, works []*worktree.Work, needsMerge func(*worktree.Work) bool) (map[*worktree.Work]Findings, error) {
 	found, err := r.Inspect(ctx, works)
-	works = slices.DeleteFunc(slices.Clone(works), func(w *worktree.Work) bool { return !w.NeedsMerge() })
+	works = slices.DeleteFunc(slices.Clone(works), func(w *worktree.Work) bool { return !needsMerge(w) })
 	if err != nil || len(works) == 0 {
 		return found, err
 	}
@@ -76,9 +92,7 @@ func (r *Rules) InspectMerged(ctx context.Context, works []*worktree.Work) (map[
 				changes = append(changes, Change{Span: own})
 			}
 		}
-		inView := *r
-		inView.project = &project.Project{Repo: view, Objects: gitobj.New(view), Config: r.project.Config}
-		flags, err := inView.Flags(ctx, changes)
+		flags, err := r.In(view).Flags(ctx, changes)
 		if err != nil {
 			return err
 		}
@@ -91,6 +105,13 @@ func (r *Rules) InspectMerged(ctx context.Context, works []*worktree.Work) (map[
 		}
 		return nil
 	})
+}
+
+// In returns the same rules, for changes whose commits only view has.
+func (r *Rules) In(view *git.Repo) *Rules {
+	inView := *r
+	inView.project = &project.Project{Repo: view, Objects: gitobj.New(view), Config: r.project.Config}
+	return &inView
 }
 
 func spansOf(w *worktree.Work) []git.Span {

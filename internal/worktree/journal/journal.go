@@ -32,6 +32,22 @@ type Entry struct {
 	// Partial says that a child brought it along, and that the branch had more.
 	Partial  bool   `json:"partial,omitempty"`
 	UndoneBy git.ID `json:"undone_by,omitempty"`
+	// Carried are the tasks that came in the same commits, and so have no entry of their own.
+	Carried []Task `json:"carried,omitempty"`
+}
+
+// A Task is a branch at one of its commits.
+type Task struct {
+	Branch string `json:"branch"`
+	Head   git.ID `json:"head"`
+}
+
+// Is reports whether two entries tell of the same landing.
+func (e Entry) Is(other Entry) bool { return e.Commit == other.Commit && e.Branch == other.Branch }
+
+// Brought reports whether the landing's commits ended in head, or carried a task that did.
+func (e Entry) Brought(head git.ID) bool {
+	return e.Head == head || slices.ContainsFunc(e.Carried, func(task Task) bool { return task.Head == head })
 }
 
 // Read returns the entries, oldest first. A journal that cannot be read is empty.
@@ -44,7 +60,7 @@ func Read(admin adminstate.Dirs) []Entry {
 // commits. The caller holds the landing's lock.
 func Put(admin adminstate.Dirs, entries []Entry) error {
 	all := slices.DeleteFunc(Read(admin), func(old Entry) bool {
-		return slices.ContainsFunc(entries, func(entry Entry) bool { return entry.Commit == old.Commit && entry.Branch == old.Branch })
+		return slices.ContainsFunc(entries, old.Is)
 	})
 	all = append(all, entries...)
 	return record.Write(admin.Path(adminstate.Landings), all[max(len(all)-Length, 0):])
