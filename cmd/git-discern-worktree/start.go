@@ -14,6 +14,7 @@ import (
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/setup/setupstate"
 	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 type startData struct {
@@ -96,7 +97,7 @@ func path() cli.Command {
 			if err != nil {
 				return cli.Reply{}, err
 			}
-			fleet, err := worktree.List(ctx, p)
+			fleet, err := tasks.List(ctx, p)
 			if err != nil {
 				return cli.Reply{}, err
 			}

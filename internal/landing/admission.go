@@ -12,7 +12,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/landing/review"
 	"github.com/git-discern/git-discern/internal/project/config"
-	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // A Flag is a review's flag, and the branch that has it.
@@ -23,7 +23,7 @@ type Flag struct {
 
 // An admission decides which branches may be tried at all.
 type admission struct {
-	fleet *worktree.Fleet
+	fleet *tasks.Fleet
 	rules *review.Rules
 	// passesOver leaves out a branch that needs approval, in place of refusing them all.
 	passesOver bool
@@ -37,7 +37,7 @@ func (a admission) admit(ctx context.Context, branches []*branch) (admitted []*b
 		return nil, err
 	}
 	a.report.data.Flags = a.report.data.Flags[:0]
-	for _, b := range worktree.ParentsFirst(branches, func(b *branch) *worktree.Work { return b.work }) {
+	for _, b := range tasks.ParentsFirst(branches, func(b *branch) *tasks.Work { return b.work }) {
 		if b.work.UndoneBy != "" {
 			// Git would take its commits for merged, and land nothing.
 			a.report.reject(b, result.Fail(result.Undone, "%s has landed, and was undone by %s", b.Name, b.work.UndoneBy.Short()).
@@ -107,7 +107,7 @@ func (a admission) goesOnFrom(ctx context.Context, b *branch, undone journal.Ent
 }
 
 // inspect gives each branch its work, at the commit that was chosen, and finds the flags.
-func (a admission) inspect(ctx context.Context, branches []*branch) (map[*worktree.Work]review.Findings, error) {
+func (a admission) inspect(ctx context.Context, branches []*branch) (map[*tasks.Work]review.Findings, error) {
 	worktrees := make([]git.Worktree, len(branches))
 	for i, b := range branches {
 		worktrees[i], _ = a.fleet.At(b.Path)

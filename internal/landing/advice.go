@@ -11,8 +11,8 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // adviseUpdate has a branch take in the trunk, and then do what is left.
@@ -96,7 +96,7 @@ func (u *undoer) sharingFiles(ctx context.Context, later []journal.Entry) (found
 	return found
 }
 
-func reviewAdvice(fleet *worktree.Fleet, b *branch) string {
+func reviewAdvice(fleet *tasks.Fleet, b *branch) string {
 	name := fleet.ShortestName(git.Worktree{Path: b.Path, Branch: b.Name})
 	return "The owner's review ends with the line that lands it: git discern review " + text.ShellQuote(name)
 }
@@ -104,7 +104,7 @@ func reviewAdvice(fleet *worktree.Fleet, b *branch) string {
 // takeUpAdvice starts a task, under a name that is free, with the changes that an undo took back.
 func takeUpAdvice(ctx context.Context, p *project.Project, branch string, undoneBy git.ID) string {
 	name := text.Label(path.Base(branch), "task")
-	if fleet, err := worktree.List(ctx, p); err == nil {
+	if fleet, err := tasks.List(ctx, p); err == nil {
 		if _, err := fleet.FindBranch(ctx, name); !result.Is(err, result.UnknownName) {
 			name = fmt.Sprintf("%.40s-%.4s", name, undoneBy)
 		}

@@ -8,9 +8,9 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
-	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
 	"github.com/git-discern/git-discern/internal/worktree/setback"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // A candidate is what the trunk would become.
@@ -134,7 +134,7 @@ func (m builder) add(ctx context.Context, c *candidate, b *branch) error {
 
 // hasPlaced reports whether this landing has already put a carried task on the
 // trunk, or in the candidate.
-func (m builder) hasPlaced(c *candidate, part worktree.Part) bool {
+func (m builder) hasPlaced(c *candidate, part tasks.Part) bool {
 	isIt := func(b *branch) bool { return b.Name == part.Of.Branch }
 	return slices.ContainsFunc(c.branches, isIt) || slices.ContainsFunc(m.trunk.intent.Landed, isIt) ||
 		slices.ContainsFunc(c.steps, func(step journal.Entry) bool { return step.Head == part.Span.To }) ||

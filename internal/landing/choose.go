@@ -11,7 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // A branch is fixed at the commit it had when it was chosen.
@@ -28,13 +28,13 @@ type branch struct {
 	// approved says that the owner named this very commit.
 	approved bool
 	// work is how it stood to the trunk and to other tasks when it was admitted.
-	work *worktree.Work
+	work *tasks.Work
 }
 
 // A chooser finds the branches that a request means.
 type chooser struct {
 	Request
-	fleet *worktree.Fleet
+	fleet *tasks.Fleet
 	// landed are left out, since a killed landing has dealt with them.
 	landed []*branch
 	report *report
@@ -81,23 +81,23 @@ func (c chooser) choose(ctx context.Context) (chosen []*branch, err error) {
 // ready lists the worktrees with a current receipt and unlanded commits, by
 // the age of their last commit.
 func (c chooser) ready(ctx context.Context) (branches []*branch, err error) {
-	tasks, err := c.fleet.Tasks(ctx, c.fleet.All)
+	ready, err := c.fleet.Tasks(ctx, c.fleet.All)
 	if err != nil {
 		return nil, err
 	}
-	tasks = slices.DeleteFunc(tasks, func(task *worktree.Task) bool { return !task.Ready })
+	ready = slices.DeleteFunc(ready, func(task *tasks.Task) bool { return !task.Ready })
 	committedAt := map[git.ID]int64{}
-	for _, task := range tasks {
+	for _, task := range ready {
 		commit, err := c.fleet.Project.Objects.Commit(ctx, task.Commit)
 		if err != nil {
 			return nil, err
 		}
 		committedAt[task.Commit] = commit.Time
 	}
-	slices.SortStableFunc(tasks, func(a, b *worktree.Task) int {
+	slices.SortStableFunc(ready, func(a, b *tasks.Task) int {
 		return cmp.Or(cmp.Compare(committedAt[a.Commit], committedAt[b.Commit]), a.Receipt.At.Compare(b.Receipt.At))
 	})
-	for _, task := range tasks {
+	for _, task := range ready {
 		branches = append(branches, &branch{Name: task.Branch, Commit: task.Commit, Path: task.Path})
 	}
 	return branches, nil
@@ -130,7 +130,7 @@ func (c chooser) inWorktree(w git.Worktree) (*branch, error) {
 		return nil, result.Fail(result.InProgress, "a %s of %s is under way in %s", operation, borrowed, w.Path).
 			Next("Finish or abort it, then run the command again.")
 	}
-	if err := worktree.NeedBranch(w); err != nil {
+	if err := tasks.NeedBranch(w); err != nil {
 		return nil, err
 	}
 	return c.offTrunk(&branch{Name: w.Branch, Commit: w.Commit, Path: w.Path})
@@ -142,7 +142,7 @@ func (c chooser) offTrunk(b *branch) (*branch, error) {
 			Next("Name a branch to land, or land every one that is ready: git discern accept --all")
 	}
 	if b.Commit == "" {
-		return nil, worktree.NoSharedHistory(c.fleet, b.Name)
+		return nil, c.fleet.NoSharedHistory(b.Name)
 	}
 	return b, nil
 }
@@ -150,7 +150,7 @@ func (c chooser) offTrunk(b *branch) (*branch, error) {
 func (c chooser) check(ctx context.Context, b *branch) error {
 	b.from, b.Keep = c.fleet.Project, c.Keep
 	w, found := c.fleet.At(b.Path)
-	if !found || !worktree.IsPresent(w) {
+	if !found || !tasks.IsPresent(w) {
 		return nil
 	}
 	from, err := project.Open(ctx, b.Path)

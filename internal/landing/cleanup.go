@@ -9,6 +9,7 @@ import (
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // clearAwayLanded removes the worktrees and branches that have landed, and then the intent.
@@ -45,7 +46,7 @@ func (t *trunk) clearAwayLanded(ctx context.Context) error {
 }
 
 func (t *trunk) clearAway(ctx context.Context, manager *worktree.Manager, outside *project.Project, b *branch) error {
-	fleet, err := worktree.List(ctx, outside)
+	fleet, err := tasks.List(ctx, outside)
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -56,7 +57,7 @@ type checkout struct {
 // inspectCheckouts refuses a move that would disturb anything, and probes that
 // its files can be written. objects is where the new commit is found.
 func (t *trunk) inspectCheckouts(ctx context.Context, objects *git.Repo, m *move, resumed bool) (checkouts []checkout, err error) {
-	fleet, err := worktree.List(ctx, t.project)
+	fleet, err := tasks.List(ctx, t.project)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -69,7 +70,7 @@ func (l lander) plan(ctx context.Context, branches []*branch) (landingPlan, erro
 // worktreeTargets are where the removal of the branches' worktrees writes.
 func (l lander) worktreeTargets(branches []*branch) (targets []adminstate.Target) {
 	for _, b := range branches {
-		if w, found := l.trunk.fleet.At(b.Path); found && !l.Keep && worktree.IsPresent(w) && !w.Main {
+		if w, found := l.trunk.fleet.At(b.Path); found && !l.Keep && tasks.IsPresent(w) && !w.Main {
 			targets = append(targets, effect.Dir(w.Admin.Worktree), effect.Dir(w.Path), effect.Dir(filepath.Dir(w.Path)))
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/merging"
 )
 
 // preview merges each round without writing, and says what would follow if all pass.
@@ -15,7 +15,7 @@ func (q *queue) preview(ctx context.Context, branches []*branch) (c *candidate, 
 	if err != nil {
 		return nil, nil, err
 	}
-	err = worktree.WithoutWriting(q.trunk.project.Repo, func(view *git.Repo) (err error) {
+	err = merging.WithoutWriting(q.trunk.project.Repo, func(view *git.Repo) (err error) {
 		inView := q.builder
 		inView.repo = view
 		if c, err = inView.build(ctx, nil); err != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
-	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
 	"github.com/git-discern/git-discern/internal/worktree/merging"
 )
@@ -42,7 +41,7 @@ func (m builder) join(ctx context.Context, c *candidate, p piece) error {
 	case err != nil || base == p.Head:
 		return err
 	case base == "":
-		return worktree.NoSharedHistory(m.trunk.fleet, p.Branch)
+		return m.trunk.fleet.NoSharedHistory(p.Branch)
 	}
 	if err := repo.NeedSignature(ctx, p.Branch, p.Head); err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 	"github.com/git-discern/git-discern/internal/run/executor"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/locks"
-	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -26,7 +26,7 @@ type trunk struct {
 	dryRun   bool
 
 	// read renews these three. tip also follows each move.
-	fleet *worktree.Fleet
+	fleet *tasks.Fleet
 	rules *review.Rules
 	tip   git.ID
 
@@ -58,7 +58,7 @@ func (t *trunk) begin(ctx context.Context) error {
 // read reads the trunk and the worktrees again, and refuses a trunk that
 // cannot be landed on.
 func (t *trunk) read(ctx context.Context) (err error) {
-	if t.fleet, err = worktree.ListInPlace(ctx, t.project); err != nil {
+	if t.fleet, err = tasks.ListInPlace(ctx, t.project); err != nil {
 		return err
 	}
 	found := t.fleet.Trunk
@@ -78,7 +78,7 @@ func (t *trunk) read(ctx context.Context) (err error) {
 }
 
 // CheckTrunk refuses a local trunk that is missing, or lacks commits of its upstream.
-func CheckTrunk(ctx context.Context, fleet *worktree.Fleet) error {
+func CheckTrunk(ctx context.Context, fleet *tasks.Fleet) error {
 	found := fleet.Trunk
 	if found.Local == "" {
 		return result.Fail(result.NoTrunk, "there is no local branch %s to land on", found.Name).

@@ -15,7 +15,6 @@ import (
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/logbook"
-	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
 	"github.com/git-discern/git-discern/internal/worktree/merging"
 )
@@ -190,7 +189,7 @@ func (u *undoer) takeBack(ctx context.Context) error {
 }
 
 func (u *undoer) preview(ctx context.Context) (summaries []string, err error) {
-	err = worktree.WithoutWriting(u.trunk.project.Repo, func(view *git.Repo) error {
+	err = merging.WithoutWriting(u.trunk.project.Repo, func(view *git.Repo) error {
 		commit, err := u.revert(ctx, view)
 		if err == nil {
 			err = u.admit(ctx, u.trunk.rules.In(view), commit)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // advise says what comes next for one row. Its command can be pasted where
@@ -156,7 +156,7 @@ func (v *view) adviseOwner(ctx context.Context, here *Row) string {
 }
 
 func (v *view) parentsFirst(rows []*Row) []*Row {
-	return worktree.ParentsFirst(rows, func(r *Row) *worktree.Work { return r.Task.Work })
+	return tasks.ParentsFirst(rows, func(r *Row) *tasks.Work { return r.Task.Work })
 }
 
 func (v *view) hints(shown *Row) (hints []string) {

@@ -12,8 +12,8 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // An AwaitRequest is one await.
@@ -70,7 +70,7 @@ func Await(ctx context.Context, p *project.Project, request AwaitRequest, progre
 
 // begin finds the task's branch, which may have landed and gone already.
 func (w *waiter) begin(ctx context.Context) error {
-	fleet, err := worktree.ListInPlace(ctx, w.project)
+	fleet, err := tasks.ListInPlace(ctx, w.project)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (w *waiter) begin(ctx context.Context) error {
 	if task.Branch = w.Branch; task.Admin == w.project.Repo.Admin && !task.Main {
 		w.project = w.project.Outside() // This folder goes when the task lands.
 	}
-	return cmp.Or(fleet.Trunk.Need(), worktree.NeedBranch(task), needTask(fleet, task, "await"))
+	return cmp.Or(fleet.Trunk.Need(), tasks.NeedBranch(task), needTask(fleet, task, "await"))
 }
 
 // landedAs takes the task for landed if the last of its landings still stands.
@@ -104,7 +104,7 @@ func (w *waiter) landedAs(landings []journal.Entry, isIt func(journal.Entry) boo
 
 // check looks at the task once, and reports whether the wait is over.
 func (w *waiter) check(ctx context.Context) (over bool, err error) {
-	fleet, err := worktree.List(ctx, w.project)
+	fleet, err := tasks.List(ctx, w.project)
 	if err != nil {
 		return false, err
 	}
@@ -139,7 +139,7 @@ func (w *waiter) check(ctx context.Context) (over bool, err error) {
 }
 
 // explainAbsence is nil if the branch went because it had landed.
-func (w *waiter) explainAbsence(ctx context.Context, fleet *worktree.Fleet) error {
+func (w *waiter) explainAbsence(ctx context.Context, fleet *tasks.Fleet) error {
 	isNew := func(e journal.Entry) bool { return e.Branch == w.Branch && !slices.ContainsFunc(w.earlier, e.Is) }
 	if w.landedAs(journal.Read(w.project.Repo.Admin), isNew) {
 		return nil

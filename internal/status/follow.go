@@ -12,7 +12,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/state/locks"
-	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -32,7 +32,7 @@ func Follow(ctx context.Context, p *project.Project, timeout time.Duration, look
 	}
 	for {
 		before := cpuTime()
-		fleet, err := worktree.List(ctx, p)
+		fleet, err := tasks.List(ctx, p)
 		if err != nil {
 			return err
 		}
@@ -80,7 +80,7 @@ type heldLock struct {
 	entry adminstate.Entry
 }
 
-func signsOf(fleet *worktree.Fleet) (s signs) {
+func signsOf(fleet *tasks.Fleet) (s signs) {
 	repo := fleet.Project.Repo
 	inCommon := func(name string) string { return filepath.Join(repo.Admin.Common, name) }
 	s.paths = []string{repo.LinkedAdminParent(), inCommon("reftable"), inCommon(fleet.Trunk.Ref()), inCommon(fleet.Trunk.Upstream.Name)}

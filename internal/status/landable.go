@@ -8,7 +8,6 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/merging"
 	"github.com/git-discern/git-discern/internal/worktree/setback"
 )
@@ -106,7 +105,7 @@ func (v *view) clashes(ctx context.Context, rows []*Row) map[git.Pair]bool {
 		return nil
 	}
 	clashes := map[git.Pair]bool{}
-	_ = worktree.WithoutWriting(v.fleet.Project.Repo, func(repo *git.Repo) error {
+	_ = merging.WithoutWriting(v.fleet.Project.Repo, func(repo *git.Repo) error {
 		trials, err := repo.TryMerges(ctx, pairs...)
 		for i, trial := range trials {
 			left, _ := merging.Unsettled(ctx, repo, pairs[i].Ours, trial.Conflicts)

@@ -11,7 +11,8 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/landing/review"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/merging"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // mostPatchBytes is where --diff stops.
@@ -34,7 +35,7 @@ type Reviewed struct {
 
 // Review shows one task. It reads the branch once, so all that it says is of one commit.
 func Review(ctx context.Context, p *project.Project, name string, withDiff bool) (result.Result, *Reviewed, error) {
-	fleet, err := worktree.ListInPlace(ctx, p)
+	fleet, err := tasks.ListInPlace(ctx, p)
 	if err != nil {
 		return result.Result{}, nil, err
 	}
@@ -51,7 +52,7 @@ func Review(ctx context.Context, p *project.Project, name string, withDiff bool)
 	}
 	row := v.rowOf(ctx, w)
 	if row.Task.Base == "" {
-		return result.Result{}, nil, worktree.NoSharedHistory(fleet, cmp.Or(w.Branch, "HEAD"))
+		return result.Result{}, nil, fleet.NoSharedHistory(cmp.Or(w.Branch, "HEAD"))
 	}
 	data := &Reviewed{
 		Row: *row, Commit: row.Head, Base: row.Task.Base, Deleted: []string{}, Merges: len(row.Conflicts) == 0,
@@ -63,7 +64,7 @@ func Review(ctx context.Context, p *project.Project, name string, withDiff bool)
 		return err
 	}
 	if row.Task.NeedsMerge() {
-		err = worktree.WithoutWriting(p.Repo, read)
+		err = merging.WithoutWriting(p.Repo, read)
 	} else {
 		err = read(p.Repo)
 	}
@@ -76,7 +77,7 @@ func Review(ctx context.Context, p *project.Project, name string, withDiff bool)
 	return r, data, nil
 }
 
-func needTask(fleet *worktree.Fleet, w git.Worktree, verb string) error {
+func needTask(fleet *tasks.Fleet, w git.Worktree, verb string) error {
 	if w.Bare || w.Branch == fleet.Trunk.Name {
 		return result.Fail(result.OnTrunk, "%s takes a task, and %s is the trunk", verb, fleet.Trunk.Name).
 			Next("Name one of those that this lists: git discern status --all")

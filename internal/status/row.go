@@ -11,7 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/locks"
-	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -59,7 +59,7 @@ type Row struct {
 	Problem string `json:"problem,omitempty"`
 
 	// Task is what the row describes.
-	Task *worktree.Task `json:"-"`
+	Task *tasks.Task `json:"-"`
 	// ownPaths are ChangedPaths without what it has from other tasks.
 	ownPaths []string
 }
@@ -103,10 +103,10 @@ type Overlap struct {
 	With []string `json:"with"`
 }
 
-func (v *view) newRow(ctx context.Context, task *worktree.Task) *Row {
+func (v *view) newRow(ctx context.Context, task *tasks.Task) *Row {
 	r := &Row{
-		Name: worktree.Name(task.Worktree), Path: task.Path, Branch: task.Branch, Head: task.Commit, Task: task,
-		Clean: task.Problem == nil, Landed: task.Landed, Missing: task.Path != "" && !task.Bare && !worktree.IsPresent(task.Worktree),
+		Name: tasks.Name(task.Worktree), Path: task.Path, Branch: task.Branch, Head: task.Commit, Task: task,
+		Clean: task.Problem == nil, Landed: task.Landed, Missing: task.Path != "" && !task.Bare && !tasks.IsPresent(task.Worktree),
 		Trunk:   Trunk{Name: v.fleet.Trunk.Name, Ahead: task.Standing.Ahead, Behind: task.Standing.Behind},
 		Receipt: Receipt{Status: Missing}, Uncommitted: []string{}, Overlaps: []Overlap{},
 		Carried: result.List(task.CarriedBranches()), Flags: []review.Flag{}, Failure: setback.Of(task.Admin, task.Commit),

@@ -12,8 +12,8 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/landing/review"
 	"github.com/git-discern/git-discern/internal/project/config"
-	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/setback"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // A State is what scripts are told of a row.
@@ -141,7 +141,7 @@ func (v *view) needsReview(r *Row) bool {
 }
 
 // rejectionOf says why a landing refused this commit, or one that it carries whole.
-func (v *view) rejectionOf(w *worktree.Work) string {
+func (v *view) rejectionOf(w *tasks.Work) string {
 	if last := setback.Of(w.Admin, w.Commit); last.IsRejection() {
 		message, _, _ := strings.Cut(last.Message, "\n")
 		if w.Standing.Behind == 0 {
@@ -152,7 +152,7 @@ func (v *view) rejectionOf(w *worktree.Work) string {
 	// A child that has caught up with the trunk has passed with its parent's commits.
 	for _, part := range w.Carried {
 		if w.Standing.Behind > 0 && setback.Of(part.Of.Admin, part.Span.To).IsRejection() {
-			return "it carries " + worktree.Name(part.Of.Worktree) + ", which was rejected"
+			return "it carries " + tasks.Name(part.Of.Worktree) + ", which was rejected"
 		}
 	}
 	return ""

@@ -15,7 +15,7 @@ import (
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/setup/hosts"
 	"github.com/git-discern/git-discern/internal/setup/setupstate"
-	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // A Request is one status.
@@ -36,7 +36,7 @@ type Data struct {
 
 // Report looks at the worktrees that were asked for.
 func Report(ctx context.Context, p *project.Project, request Request) (result.Result, *Data, error) {
-	fleet, err := worktree.ListInPlace(ctx, p)
+	fleet, err := tasks.ListInPlace(ctx, p)
 	if err != nil {
 		return result.Result{}, nil, err
 	}
@@ -69,7 +69,7 @@ func Report(ctx context.Context, p *project.Project, request Request) (result.Re
 }
 
 // find returns the worktree or branch of that name, or without one the current worktree.
-func find(ctx context.Context, fleet *worktree.Fleet, name string) (git.Worktree, error) {
+func find(ctx context.Context, fleet *tasks.Fleet, name string) (git.Worktree, error) {
 	if name != "" {
 		return fleet.FindBranch(ctx, name)
 	}
@@ -84,7 +84,7 @@ func (v *view) rowOf(ctx context.Context, w git.Worktree) *Row {
 	if at := slices.IndexFunc(v.rows, func(r *Row) bool { return r.Path == w.Path }); at >= 0 {
 		return v.rows[at]
 	}
-	r := v.newRow(ctx, &worktree.Task{Work: &worktree.Work{Worktree: w}})
+	r := v.newRow(ctx, &tasks.Task{Work: &tasks.Work{Worktree: w}})
 	r.Situation = idle
 	r.NextAction = v.advise(ctx, r)
 	return r

@@ -10,12 +10,12 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/landing"
 	"github.com/git-discern/git-discern/internal/landing/review"
-	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // A view is some worktrees as they stood at one moment, under the trunk's rules.
 type view struct {
-	fleet *worktree.Fleet
+	fleet *tasks.Fleet
 	rules *review.Rules
 	rows  []*Row
 	// underway are the branches of a landing that is at work, or was cut short.
@@ -28,7 +28,7 @@ type view struct {
 }
 
 // newView inspects the worktrees, and gives each row its state and its advice.
-func newView(ctx context.Context, fleet *worktree.Fleet, worktrees []git.Worktree) (v *view, err error) {
+func newView(ctx context.Context, fleet *tasks.Fleet, worktrees []git.Worktree) (v *view, err error) {
 	v = &view{fleet: fleet}
 	if v.rules, err = review.RulesAt(ctx, fleet.Project, fleet.Trunk.Tip); err != nil {
 		return nil, err
@@ -38,11 +38,11 @@ func newView(ctx context.Context, fleet *worktree.Fleet, worktrees []git.Worktre
 		v.trunkProblem = landing.CheckTrunk(ctx, fleet)
 	}
 	read := commitFacts{ofOneTask: len(worktrees) == 1}
-	tasks, err := fleet.TasksAnd(ctx, worktrees, func(works []*worktree.Work) error { return read.fill(ctx, v, works) })
+	inspected, err := fleet.TasksAnd(ctx, worktrees, func(works []*tasks.Work) error { return read.fill(ctx, v, works) })
 	if err != nil {
 		return nil, err
 	}
-	for _, task := range tasks {
+	for _, task := range inspected {
 		r := v.newRow(ctx, task)
 		read.addTo(r)
 		r.Situation, r.Why = v.judge(ctx, r)
@@ -61,17 +61,17 @@ type commitFacts struct {
 	ofOneTask bool
 
 	tips     map[git.ID]git.LogEntry
-	files    map[*worktree.Work][]git.FileChange
-	findings map[*worktree.Work]review.Findings
+	files    map[*tasks.Work][]git.FileChange
+	findings map[*tasks.Work]review.Findings
 }
 
-func (f *commitFacts) fill(ctx context.Context, v *view, works []*worktree.Work) error {
+func (f *commitFacts) fill(ctx context.Context, v *view, works []*tasks.Work) error {
 	repo := v.fleet.Project.Repo
 	var commits []git.ID
 	for _, w := range works {
 		commits = append(commits, w.Commit)
 	}
-	unlanded := slices.DeleteFunc(slices.Clone(works), func(w *worktree.Work) bool { return w.Landed || w.Base == "" || w.Base == w.Commit })
+	unlanded := slices.DeleteFunc(slices.Clone(works), func(w *tasks.Work) bool { return w.Landed || w.Base == "" || w.Base == w.Commit })
 	return parallel.All(
 		func() (err error) {
 			f.tips, err = repo.Describe(ctx, slices.DeleteFunc(commits, git.ID.IsZero))
@@ -92,7 +92,7 @@ func (f *commitFacts) fill(ctx context.Context, v *view, works []*worktree.Work)
 				spans[i] = w.OwnSpan()
 			}
 			changes, _ := repo.FileChanges(ctx, spans)
-			f.files = map[*worktree.Work][]git.FileChange{}
+			f.files = map[*tasks.Work][]git.FileChange{}
 			for i, files := range changes {
 				f.files[unlanded[i]] = files
 			}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/git"
@@ -83,7 +84,7 @@ func isRepository(dir string, entries []fs.DirEntry) bool {
 	if !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ".git" }) {
 		return false
 	}
-	return git.AdminDirAt(dir) != "" || isDir(filepath.Join(dir, ".git", "objects"))
+	return git.AdminDirAt(dir) != "" || paths.IsDir(filepath.Join(dir, ".git", "objects"))
 }
 
 func (c *checkout) readRepository(ctx context.Context, path string, isSubmodule bool) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // DroppedLanded is the `data` of worktree drop --landed.
@@ -26,11 +27,11 @@ type Kept struct {
 // DropLanded drops each task whose commits have landed. One that has made no
 // commit yet has not landed, and stays.
 func (m *Manager) DropLanded(ctx context.Context, p *project.Project) (*DroppedLanded, error) {
-	fleet, err := ListInPlace(ctx, p)
+	fleet, err := tasks.ListInPlace(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	works, err := fleet.CompareWithTrunk(ctx, slices.DeleteFunc(slices.Clone(fleet.All), func(w git.Worktree) bool { return w.Main || IsScratch(w) }))
+	works, err := fleet.CompareWithTrunk(ctx, slices.DeleteFunc(slices.Clone(fleet.All), func(w git.Worktree) bool { return w.Main || tasks.IsScratch(w) }))
 	if err != nil {
 		return nil, err
 	}

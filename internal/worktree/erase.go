@@ -6,10 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/tempdir"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/record"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -18,12 +20,12 @@ import (
 //
 // secure, if not nil, first makes the work safe. One lock covers that and the
 // removal, or of two that share a commit each could leave it to the other.
-func (m *Manager) planErase(fleet *Fleet, begun *intent, secure func(context.Context) error) effect.Plan {
+func (m *Manager) planErase(fleet *tasks.Fleet, begun *intent, secure func(context.Context) error) effect.Plan {
 	common := fleet.Project.Repo.Common()
 	adminDir := filepath.Join(common.LinkedAdminParent(), begun.AdminName)
 	targets := append(common.WriteTargets(), common.Admin.Target(adminstate.WorktreeIntents))
 	for _, dir := range []string{begun.Path, filepath.Dir(begun.Path), adminDir, filepath.Dir(adminDir)} {
-		if isDir(dir) {
+		if paths.IsDir(dir) {
 			targets = append(targets, effect.Dir(dir))
 		}
 	}
@@ -31,9 +33,9 @@ func (m *Manager) planErase(fleet *Fleet, begun *intent, secure func(context.Con
 	if begun.Branch != "" {
 		summary += " and the branch " + begun.Branch
 	}
-	wasThere := exists(begun.Path)
+	wasThere := paths.Exists(begun.Path)
 	return effect.Plan{{Summary: summary, Targets: targets, Apply: func(ctx context.Context) error {
-		if !wasThere && exists(begun.Path) {
+		if !wasThere && paths.Exists(begun.Path) {
 			return nil // It came after the plan was made, so nobody has looked at what it holds.
 		}
 		interruptible, ctx := ctx, context.WithoutCancel(ctx)
@@ -58,7 +60,7 @@ func (m *Manager) planErase(fleet *Fleet, begun *intent, secure func(context.Con
 			return err
 		}
 		_ = m.underWorktreesLock(ctx, common, func() error {
-			fleet.removeEmptyRoot()
+			removeEmptyRoot(fleet)
 			return nil
 		})
 		return begun.end(common.Admin).Apply(ctx)
@@ -82,7 +84,7 @@ func (i intent) trash() string {
 }
 
 func (i intent) unregister(adminDir string) error {
-	if exists(i.Path) {
+	if paths.Exists(i.Path) {
 		if err := tempdir.RemoveAll(i.trash()); err != nil {
 			return err
 		}
@@ -105,8 +107,8 @@ func (i intent) unregister(adminDir string) error {
 
 // planResumed finishes a removal that was killed after the checkout was gone.
 // While the checkout is there, it has to be looked at anew, so there is no plan.
-func (m *Manager) planResumed(ctx context.Context, fleet *Fleet, begun intent) effect.Plan {
-	if exists(begun.Path) {
+func (m *Manager) planResumed(ctx context.Context, fleet *tasks.Fleet, begun intent) effect.Plan {
+	if paths.Exists(begun.Path) {
 		return nil
 	}
 	fleet.Project.Repo.AwaitChanges(ctx)
@@ -118,7 +120,7 @@ func (m *Manager) planResumed(ctx context.Context, fleet *Fleet, begun intent) e
 
 // FinishRemoval completes the removal of the worktree at path, if a kill cut
 // one short.
-func (m *Manager) FinishRemoval(ctx context.Context, fleet *Fleet, path string) (finished bool, err error) {
+func (m *Manager) FinishRemoval(ctx context.Context, fleet *tasks.Fleet, path string) (finished bool, err error) {
 	begun, _ := record.Read[intent](intentPath(fleet.Project.Repo.Admin, path))
 	if !begun.Removing {
 		return false, nil

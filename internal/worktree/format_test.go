@@ -7,7 +7,6 @@ import (
 )
 
 func TestReleasedFormatsOpen(t *testing.T) {
-	recordtest.OpensWhole[parentLink](t, "state/parent.json")
 	recordtest.OpensWhole[readiness](t, "state/readiness.json")
 	recordtest.OpensWhole[intent](t, "state/worktree-intents/*")
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/reflink"
 	"github.com/git-discern/git-discern/internal/base/text"
@@ -18,6 +19,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -50,23 +52,23 @@ func included(ctx context.Context, home string) ([]string, error) {
 
 // planIncludes copies each file once. One that is already there, or that the
 // user has since deleted, is left alone.
-func planIncludes(ctx context.Context, fleet *Fleet, repo *git.Repo, state *readiness) (effect.Plan, error) {
+func planIncludes(ctx context.Context, fleet *tasks.Fleet, repo *git.Repo, state *readiness) (effect.Plan, error) {
 	home := fleet.Home()
-	paths, err := included(ctx, home)
-	paths = slices.DeleteFunc(paths, func(path string) bool {
+	files, err := included(ctx, home)
+	files = slices.DeleteFunc(files, func(path string) bool {
 		_, copied := state.Copied[path]
-		return copied || exists(filepath.Join(repo.Root, path))
+		return copied || paths.Exists(filepath.Join(repo.Root, path))
 	})
-	if err != nil || len(paths) == 0 {
+	if err != nil || len(files) == 0 {
 		return nil, err
 	}
 	targets := []adminstate.Target{repo.Admin.Target(adminstate.Readiness)}
-	for _, path := range paths {
+	for _, path := range files {
 		targets = append(targets, effect.File(filepath.Join(repo.Root, path)))
 	}
-	return effect.Plan{{Summary: "copy " + text.Names(paths) + " from " + home, Targets: targets, Apply: func(ctx context.Context) (err error) {
+	return effect.Plan{{Summary: "copy " + text.Names(files) + " from " + home, Targets: targets, Apply: func(ctx context.Context) (err error) {
 		folders := folderCopies{from: home, to: repo.Root, modes: map[string]fs.FileMode{}}
-		for _, path := range paths {
+		for _, path := range files {
 			to := filepath.Join(repo.Root, path)
 			if err = errors.Join(ctx.Err(), folders.prepare(filepath.Dir(path))); err == nil && !strings.HasSuffix(path, "/") {
 				err = copyWhole(filepath.Join(home, path), to)

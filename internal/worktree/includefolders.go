@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/pattern"
 )
 
@@ -31,7 +32,7 @@ func emptyFolders(home string, roots []string, list pattern.List) (found []strin
 		}
 	}
 	for _, root := range roots {
-		if dir := filepath.Join(home, root); realPath(dir) == dir && !strings.HasPrefix(root+"/", ".git/") {
+		if dir := filepath.Join(home, root); paths.Real(dir) == dir && !strings.HasPrefix(root+"/", ".git/") {
 			visit(root)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/git"
 )
 
@@ -18,7 +19,7 @@ func rescueLFS(module, repo *git.Repo, copies []*git.Repo) error {
 			return err
 		}
 		for _, other := range append(copies, repo) {
-			if exists(filepath.Join(store(other), path)) {
+			if paths.Exists(filepath.Join(store(other), path)) {
 				return nil
 			}
 		}
@@ -28,7 +29,7 @@ func rescueLFS(module, repo *git.Repo, copies []*git.Repo) error {
 		}
 		return copyWhole(filepath.Join(store(module), path), to)
 	})
-	if errors.Is(err, fs.ErrNotExist) && !exists(store(module)) {
+	if errors.Is(err, fs.ErrNotExist) && !paths.Exists(store(module)) {
 		return nil
 	}
 	return err

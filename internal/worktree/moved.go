@@ -7,6 +7,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // The search for a moved worktree is bounded, since most that vanish were deleted.
@@ -17,12 +18,12 @@ const (
 
 // movedTo returns where a worktree that is gone from its path lies now, or "".
 // It looks around the old path and around the repository, nearest first.
-func (f *Fleet) movedTo(w git.Worktree) string {
-	if exists(w.Path) {
+func movedTo(fleet *tasks.Fleet, w git.Worktree) string {
+	if paths.Exists(w.Path) {
 		return ""
 	}
-	main, parent := f.All[0].Path, filepath.Dir(w.Path)
-	level := []string{parent, f.Root(), main, filepath.Dir(parent), filepath.Dir(main)}
+	main, parent := fleet.All[0].Path, filepath.Dir(w.Path)
+	level := []string{parent, fleet.Root(), main, filepath.Dir(parent), filepath.Dir(main)}
 	seen := map[string]bool{}
 	for range searchDepth + 1 {
 		var next []string
@@ -53,13 +54,13 @@ func isCheckoutOf(dir string, w git.Worktree) bool {
 	if admin == "" || filepath.Base(admin) != filepath.Base(w.Admin.Worktree) {
 		return false
 	}
-	return realPath(admin) == w.Admin.Worktree || !exists(admin) && filepath.Base(filepath.Dir(admin)) == "worktrees"
+	return paths.Real(admin) == w.Admin.Worktree || !paths.Exists(admin) && filepath.Base(filepath.Dir(admin)) == "worktrees"
 }
 
 // isOutOfSight reports whether more is gone than a worktree and the folder of
 // worktrees, as when a disk is not mounted or a folder above was renamed.
-func (f *Fleet) isOutOfSight(w git.Worktree) bool {
+func isOutOfSight(fleet *tasks.Fleet, w git.Worktree) bool {
 	above := filepath.Dir(filepath.Dir(w.Path))
 	// A root such as .claude/worktrees may be deleted whole.
-	return !exists(above) && !paths.Below(w.Path, f.All[0].Path)
+	return !paths.Exists(above) && !paths.Below(w.Path, fleet.All[0].Path)
 }

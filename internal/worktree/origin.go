@@ -8,6 +8,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // An origin is what a task starts from.
@@ -19,43 +20,43 @@ type origin struct {
 	branch, remoteRef string
 }
 
-func (f *Fleet) findOrigin(ctx context.Context, request StartRequest) (origin, error) {
+func findOrigin(ctx context.Context, fleet *tasks.Fleet, request StartRequest) (origin, error) {
 	switch {
 	case request.Branch != "":
-		return f.findExisting(ctx, request.Branch)
+		return findExisting(ctx, fleet, request.Branch)
 	case request.From != "":
-		return f.findFrom(ctx, request.From)
+		return findFrom(ctx, fleet, request.From)
 	}
-	return origin{commit: f.Trunk.Tip}, f.Trunk.Need()
+	return origin{commit: fleet.Trunk.Tip}, fleet.Trunk.Need()
 }
 
 // findFrom takes from for a revision first, and then for a task's name.
-func (f *Fleet) findFrom(ctx context.Context, from string) (origin, error) {
-	commit, unknown := f.Project.Repo.ResolveTyped(ctx, from)
+func findFrom(ctx context.Context, fleet *tasks.Fleet, from string) (origin, error) {
+	commit, unknown := fleet.Project.Repo.ResolveTyped(ctx, from)
 	if unknown != nil && !result.Is(unknown, result.UnknownRevision) {
 		return origin{}, unknown
 	}
-	if from == "HEAD" && f.Here().Branch != "" {
-		from = f.Here().Branch
+	if from == "HEAD" && fleet.Here().Branch != "" {
+		from = fleet.Here().Branch
 	}
-	task, err := f.FindBranch(ctx, strings.TrimPrefix(from, git.BranchRefs))
+	task, err := fleet.FindBranch(ctx, strings.TrimPrefix(from, git.BranchRefs))
 	if unknown != nil && result.Is(err, result.AmbiguousName) {
 		return origin{}, err
 	}
 	if err != nil || task.Commit == "" || unknown == nil && task.Commit != commit {
 		return origin{commit: commit}, unknown
 	}
-	prefix := f.Project.Config.Repository.BranchPrefix
+	prefix := fleet.Project.Config.Repository.BranchPrefix
 	isTask := task.Path != "" && !task.Main || prefix != "" && strings.HasPrefix(task.Branch, prefix)
-	if !isTask || task.Branch == f.Trunk.Name {
+	if !isTask || task.Branch == fleet.Trunk.Name {
 		return origin{commit: task.Commit}, nil
 	}
 	return origin{commit: task.Commit, parent: task.Branch}, nil
 }
 
 // findExisting takes a local branch, REMOTE/BRANCH, or a branch that one remote has.
-func (f *Fleet) findExisting(ctx context.Context, name string) (origin, error) {
-	repo := f.Project.Repo
+func findExisting(ctx context.Context, fleet *tasks.Fleet, name string) (origin, error) {
+	repo := fleet.Project.Repo
 	settings, err := repo.Settings(ctx)
 	if err != nil {
 		return origin{}, err

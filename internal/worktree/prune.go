@@ -6,12 +6,14 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/run/identity"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/worktree/ledger"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 	"github.com/git-discern/git-discern/pkg/lock"
 )
@@ -21,7 +23,7 @@ import (
 func (m *Manager) Prune(ctx context.Context, p *project.Project) error {
 	// The ledger is read first: a worktree is always listed before its entries exist.
 	entries, firstErr := ledger.Read(p.Repo.Admin)
-	fleet, err := ListInPlace(ctx, p)
+	fleet, err := tasks.ListInPlace(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -32,11 +34,11 @@ func (m *Manager) Prune(ctx context.Context, p *project.Project) error {
 			continue
 		}
 		var part effect.Plan
-		if IsScratch(w) {
+		if tasks.IsScratch(w) {
 			var release func()
 			part, release, err = m.planAbandonedScratch(fleet, w.Path)
 			defer release()
-			vanished[w.Path] = !exists(w.Path)
+			vanished[w.Path] = !paths.Exists(w.Path)
 		} else if vanished[w.Path] = m.wasDeleted(fleet, w); vanished[w.Path] {
 			teardowns = append(teardowns, m.planTeardown(fleet, w, true))
 			part, err = m.planVanished(ctx, fleet, w)
@@ -65,27 +67,27 @@ func (m *Manager) Prune(ctx context.Context, p *project.Project) error {
 
 // wasDeleted reports whether w's folder is gone, and not merely moved. Of one
 // that may have been moved, it says how to repair it.
-func (m *Manager) wasDeleted(fleet *Fleet, w git.Worktree) bool {
-	if exists(w.Path) {
-		if admin := git.AdminOf(w.Path); admin != "" && !exists(admin) {
+func (m *Manager) wasDeleted(fleet *tasks.Fleet, w git.Worktree) bool {
+	if paths.Exists(w.Path) {
+		if admin := git.AdminOf(w.Path); admin != "" && !paths.Exists(admin) {
 			m.hint("%s still names the repository's former place. Tell Git: git worktree repair", w.Path)
 		}
 		return false
 	}
-	if now := fleet.movedTo(w); now != "" {
+	if now := movedTo(fleet, w); now != "" {
 		m.hint("%s has been moved, so it is spared. Tell Git where it is: git worktree repair %s", w.Path, text.ShellQuote(now))
 		return false
 	}
-	if fleet.isOutOfSight(w) {
+	if isOutOfSight(fleet, w) {
 		m.hint("The folders above %s are gone too, so it may only have been moved, and is spared. If so, run `git worktree repair PATH` "+
-			"with its new path. If it was deleted: git discern worktree drop %s", w.Path, text.ShellQuote(Name(w)))
+			"with its new path. If it was deleted: git discern worktree drop %s", w.Path, text.ShellQuote(tasks.Name(w)))
 		return false
 	}
 	return true
 }
 
 // planOrphans destroys the resources whose worktree is gone, newest first.
-func (m *Manager) planOrphans(fleet *Fleet, entries []ledger.Entry, vanished map[string]bool) (parts []effect.Plan) {
+func (m *Manager) planOrphans(fleet *tasks.Fleet, entries []ledger.Entry, vanished map[string]bool) (parts []effect.Plan) {
 	inUse := map[string]bool{}
 	for _, w := range fleet.All {
 		if vanished[w.Path] {
@@ -114,24 +116,24 @@ func (m *Manager) planOrphans(fleet *Fleet, entries []ledger.Entry, vanished map
 // ClearAbandonedScratch removes the scratch worktrees of runs that were killed.
 func (m *Manager) ClearAbandonedScratch(ctx context.Context, p *project.Project) {
 	for _, begun := range readIntents(p.Repo.Admin) {
-		if scratchSlot(begun.Path) < 0 {
+		if tasks.ScratchSlot(begun.Path) < 0 {
 			continue
 		}
 		if held, err := lock.Try("", slotLock(p.Repo.Admin, begun.Path)); err == nil {
 			p.Repo.AwaitChanges(ctx)
-			(&Scratch{manager: m, fleet: &Fleet{Project: p}, path: begun.Path}).Close(ctx)
+			(&Scratch{manager: m, fleet: &tasks.Fleet{Project: p}, path: begun.Path}).Close(ctx)
 			_ = held.Release()
 		}
 	}
 }
 
 func slotLock(admin adminstate.Dirs, scratch string) string {
-	return lock.Slots(admin.Path(adminstate.ScratchSlots), scratchSlots)[scratchSlot(scratch)]
+	return lock.Slots(admin.Path(adminstate.ScratchSlots), tasks.ScratchSlots)[tasks.ScratchSlot(scratch)]
 }
 
 // planAbandonedScratch holds the scratch's slot until release, so that no gate
 // moves in meanwhile. A slot that is taken means a live run.
-func (m *Manager) planAbandonedScratch(fleet *Fleet, path string) (plan effect.Plan, release func(), err error) {
+func (m *Manager) planAbandonedScratch(fleet *tasks.Fleet, path string) (plan effect.Plan, release func(), err error) {
 	slot := slotLock(fleet.Project.Repo.Admin, path)
 	release, isLive := m.holdSlot(slot)
 	if isLive {
@@ -157,7 +159,7 @@ func (m *Manager) holdSlot(slot string) (release func(), isLive bool) {
 
 // planVanished forgets a worktree whose folder was deleted. Its branch goes
 // only if it has landed.
-func (m *Manager) planVanished(ctx context.Context, fleet *Fleet, w git.Worktree) (effect.Plan, error) {
+func (m *Manager) planVanished(ctx context.Context, fleet *tasks.Fleet, w git.Worktree) (effect.Plan, error) {
 	landed := func(commit git.ID) (bool, error) { return fleet.IsLanded(ctx, commit) }
 	plan, u, err := m.planRemoval(ctx, fleet, w, Removal{Landed: landed, sparesBranch: true})
 	if err == nil && u.unlanded && w.Branch != "" {

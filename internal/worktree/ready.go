@@ -2,10 +2,10 @@ package worktree
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strconv"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
@@ -13,6 +13,7 @@ import (
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/internal/worktree/ledger"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -67,14 +68,14 @@ func (m *Manager) ensureLocked(ctx context.Context, p *project.Project, previous
 	}
 	// Once a task is ready its start is over, whichever command finished it.
 	started := intent{Path: p.Repo.Root, Branch: p.Repo.Head.Branch}
-	if started.Branch != "" && started.isStored(p.Repo.Admin) && exists(p.Repo.IndexPath()) {
+	if started.Branch != "" && started.isStored(p.Repo.Admin) && paths.Exists(p.Repo.IndexPath()) {
 		plan = append(plan, started.end(p.Repo.Admin))
 	}
 	return m.run(ctx, plan)
 }
 
 func (m *Manager) planReadiness(ctx context.Context, p *project.Project, previous git.ID) (effect.Plan, error) {
-	fleet, err := List(ctx, p)
+	fleet, err := tasks.List(ctx, p)
 	if err != nil {
 		return nil, err
 	}
@@ -134,14 +135,4 @@ func (m *Manager) planSetup(p *project.Project, state *readiness) (plan effect.P
 		plan = append(plan, m.commandEffect(p, "worktree.setup.ensure", commands, nil))
 	}
 	return plan
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

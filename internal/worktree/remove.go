@@ -15,6 +15,7 @@ import (
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/internal/worktree/ledger"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -31,7 +32,7 @@ type Dropped struct {
 
 // Drop removes the named worktree, or p's own, with its resources and branch.
 func (m *Manager) Drop(ctx context.Context, p *project.Project, name string, force bool) (*Dropped, error) {
-	fleet, err := ListInPlace(ctx, p)
+	fleet, err := tasks.ListInPlace(ctx, p)
 	if err != nil {
 		return nil, err
 	}
@@ -76,9 +77,9 @@ type Removal struct {
 // planRemoval is the one way in which a task's worktree goes: what exists only
 // there is saved first, or it stays. It looks now, so as to refuse early, and
 // again just before the files go.
-func (m *Manager) planRemoval(ctx context.Context, fleet *Fleet, w git.Worktree, removal Removal) (effect.Plan, *unsavedWork, error) {
+func (m *Manager) planRemoval(ctx context.Context, fleet *tasks.Fleet, w git.Worktree, removal Removal) (effect.Plan, *unsavedWork, error) {
 	inspect := func(ctx context.Context) (*unsavedWork, error) {
-		u, err := fleet.inspect(ctx, w, removal)
+		u, err := findUnsaved(ctx, fleet, w, removal)
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +88,7 @@ func (m *Manager) planRemoval(ctx context.Context, fleet *Fleet, w git.Worktree,
 		}
 		return nil, result.Fail(result.UnlandedWork, "%s holds %s", w.Path, u.unfinished()).
 			Next("Land the work with `git discern accept`, or save it under a ref and drop it with: git discern worktree drop --force %s",
-				text.ShellQuote(Name(w)))
+				text.ShellQuote(tasks.Name(w)))
 	}
 	u, err := inspect(ctx)
 	if err != nil {
@@ -126,8 +127,8 @@ func (m *Manager) RemoveBranch(ctx context.Context, repo *git.Repo, branch strin
 }
 
 // Remove runs w's teardown, destroys its resources, and removes it and its branch.
-func (m *Manager) Remove(ctx context.Context, fleet *Fleet, w git.Worktree, removal Removal) (*Dropped, error) {
-	if err := fleet.needRemovable(w); err != nil {
+func (m *Manager) Remove(ctx context.Context, fleet *tasks.Fleet, w git.Worktree, removal Removal) (*Dropped, error) {
+	if err := needRemovable(fleet, w); err != nil {
 		return nil, err
 	}
 	erase, _, err := m.planRemoval(ctx, fleet, w, removal)
@@ -163,25 +164,25 @@ func (m *Manager) Remove(ctx context.Context, fleet *Fleet, w git.Worktree, remo
 	return dropped, err
 }
 
-func (f *Fleet) needRemovable(w git.Worktree) error {
+func needRemovable(fleet *tasks.Fleet, w git.Worktree) error {
 	const seeAll = "Name a task's worktree; `git discern status --all` lists them."
 	switch holder, live := locks.LiveRun(w.Admin); {
 	case w.Main:
 		return result.Fail(result.OnTrunk, "%s is the main checkout", w.Path).Next(seeAll)
-	case w.Branch == f.Trunk.Name:
+	case w.Branch == fleet.Trunk.Name:
 		return result.Fail(result.OnTrunk, "%s is the trunk's worktree", w.Path).Next(seeAll)
-	case w.Admin.Worktree == "" || !IsPresent(w) && exists(w.Path):
+	case w.Admin.Worktree == "" || !tasks.IsPresent(w) && paths.Exists(w.Path):
 		return result.Fail(result.GitFailed, "Git has lost its link to %s", w.Path).Next("Mend it with: git worktree repair")
 	case w.Locked:
 		return result.Fail(result.Busy, "%s is locked", w.Path).Next("If it is no longer needed: git worktree unlock %s", text.ShellQuote(w.Path))
 	case live:
 		return result.Fail(result.Busy, "%v is under way", holder).Next("Wait for it to end, then run the command again.")
 	}
-	if now := f.movedTo(w); now != "" {
+	if now := movedTo(fleet, w); now != "" {
 		return result.Fail(result.GitFailed, "%s has been moved to %s", w.Path, now).Next("Tell Git: git worktree repair %s", text.ShellQuote(now))
 	}
-	for _, other := range f.All {
-		if paths.Below(other.Path, w.Path) && (other.Main || IsPresent(other)) {
+	for _, other := range fleet.All {
+		if paths.Below(other.Path, w.Path) && (other.Main || tasks.IsPresent(other)) {
 			return result.Fail(result.Busy, "%s lies inside %s", other.Path, w.Path).Next("Remove or move that worktree first.")
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/project"
@@ -83,7 +84,7 @@ func (m *Manager) create(ctx context.Context, p *project.Project, resource *conf
 // destroyTask runs in the resource's worktree, or in p's if that is gone.
 func (m *Manager) destroyTask(ctx context.Context, p *project.Project, entry ledger.Entry) runner.Task {
 	task := m.Executor.Task(ctx, p, "resources."+entry.Name+".destroy", entry.Destroy)
-	if isDir(entry.Worktree) {
+	if paths.IsDir(entry.Worktree) {
 		task.Root = entry.Worktree
 	}
 	task.Env = task.Env.With(entry.Env...).With("DISCERN_ROOT=" + task.Root)

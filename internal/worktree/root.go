@@ -9,18 +9,19 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/locks"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // addEffect wraps the adding of a worktree at path.
-func (m *Manager) addEffect(fleet *Fleet, path, summary string, add func(context.Context) error) effect.Effect {
+func (m *Manager) addEffect(fleet *tasks.Fleet, path, summary string, add func(context.Context) error) effect.Effect {
 	repo := fleet.Project.Repo
 	return effect.Effect{
 		Summary: summary,
 		Targets: append(repo.WriteTargets(), effect.Dir(repo.LinkedAdminParent()), effect.Dir(filepath.Dir(path))),
 		Apply: func(ctx context.Context) error {
 			return m.underWorktreesLock(ctx, repo, func() error {
-				if err := fleet.makeRoot(ctx); err != nil {
+				if err := makeRoot(ctx, fleet); err != nil {
 					return err
 				}
 				return add(ctx)
@@ -42,30 +43,30 @@ func (m *Manager) underWorktreesLock(ctx context.Context, repo *git.Repo, do fun
 const ignoreAll = "# git discern keeps worktrees here.\n*\n"
 
 // makeRoot hides a root that lies inside a checkout, which it would make dirty.
-func (f *Fleet) makeRoot(ctx context.Context) error {
-	root := f.Root()
-	if exists(root) {
+func makeRoot(ctx context.Context, fleet *tasks.Fleet) error {
+	root := fleet.Root()
+	if paths.Exists(root) {
 		return nil
 	}
 	if err := os.MkdirAll(root, 0o777); err != nil {
 		return err
 	}
-	f.Project.Repo.ShareFolder(ctx, root)
-	if !paths.Below(root, f.Home()) {
+	fleet.Project.Repo.ShareFolder(ctx, root)
+	if !paths.Below(root, fleet.Home()) {
 		return nil
 	}
 	return os.WriteFile(filepath.Join(root, ".gitignore"), []byte(ignoreAll), 0o666)
 }
 
 // removeEmptyRoot takes away what makeRoot made, once nothing else is in it.
-func (f *Fleet) removeEmptyRoot() {
-	marker := filepath.Join(f.Root(), ".gitignore")
-	if entries, _ := os.ReadDir(f.Root()); len(entries) == 1 {
+func removeEmptyRoot(fleet *tasks.Fleet) {
+	marker := filepath.Join(fleet.Root(), ".gitignore")
+	if entries, _ := os.ReadDir(fleet.Root()); len(entries) == 1 {
 		if content, _ := os.ReadFile(marker); string(content) == ignoreAll {
 			_ = os.Remove(marker)
 		}
 	}
-	if f.Project.Config.Worktree.Root == "" || paths.Below(f.Root(), f.Home()) {
-		_ = os.Remove(f.Root())
+	if fleet.Project.Config.Worktree.Root == "" || paths.Below(fleet.Root(), fleet.Home()) {
+		_ = os.Remove(fleet.Root())
 	}
 }

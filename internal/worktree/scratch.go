@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
@@ -16,44 +16,28 @@ import (
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/internal/state/record"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
-)
-
-const (
-	// scratchPrefix has an underscore, which no task's name can have.
-	scratchPrefix = "discern_scratch_"
-	scratchSlots  = 64
 )
 
 // A Scratch is a worktree that holds nobody's work. Its path is stable, so
 // that build caches hit; commands that overlap get the next one along.
 type Scratch struct {
 	manager *Manager
-	fleet   *Fleet
+	fleet   *tasks.Fleet
 	path    string
 	held    *locks.Held
 	repo    *git.Repo
-}
-
-// IsScratch reports whether w is a Scratch.
-func IsScratch(w git.Worktree) bool { return !w.Main && w.Branch == "" && scratchSlot(w.Path) >= 0 }
-
-func scratchSlot(path string) int {
-	number, isScratch := strings.CutPrefix(filepath.Base(path), scratchPrefix)
-	if slot, err := strconv.Atoi(number); isScratch && err == nil && slot < scratchSlots {
-		return slot
-	}
-	return -1
 }
 
 // NewScratch makes a scratch worktree, in place of one that a kill left.
 // Close it even after an error.
 func (m *Manager) NewScratch(ctx context.Context, p *project.Project, commit git.ID) (s *Scratch, err error) {
 	s = &Scratch{manager: m}
-	if s.fleet, err = List(ctx, p); err != nil {
+	if s.fleet, err = tasks.List(ctx, p); err != nil {
 		return s, err
 	}
-	add := m.addEffect(s.fleet, filepath.Join(s.fleet.Root(), scratchPrefix), "", func(ctx context.Context) (err error) {
+	add := m.addEffect(s.fleet, filepath.Join(s.fleet.Root(), tasks.ScratchPrefix), "", func(ctx context.Context) (err error) {
 		s.repo, err = p.Repo.AddEmptyWorktree(ctx, s.path, commit)
 		return err
 	})
@@ -67,21 +51,21 @@ func (m *Manager) NewScratch(ctx context.Context, p *project.Project, commit git
 // share a worktree.root, a folder there may be another one's scratch.
 func (s *Scratch) takePath(ctx context.Context) (err error) {
 	repo := s.fleet.Project.Repo
-	request := locks.Request{Admin: repo.Admin, Entry: adminstate.ScratchSlots, Slots: scratchSlots, Dir: repo.Dir()}
+	request := locks.Request{Admin: repo.Admin, Entry: adminstate.ScratchSlots, Slots: tasks.ScratchSlots, Dir: repo.Dir()}
 	if s.held, err = s.manager.Executor.Locks.Take(ctx, request); err != nil {
 		return err
 	}
-	s.path = filepath.Join(s.fleet.Root(), scratchPrefix+strconv.Itoa(s.held.Slot))
-	if exists(intentPath(repo.Admin, s.path)) {
+	s.path = filepath.Join(s.fleet.Root(), tasks.ScratchPrefix+strconv.Itoa(s.held.Slot))
+	if paths.Exists(intentPath(repo.Admin, s.path)) {
 		repo.AwaitChanges(ctx)
 	}
 	if err := s.clear(ctx); err != nil {
 		return err
 	}
-	if !exists(s.path) {
+	if !paths.Exists(s.path) {
 		return intent{Path: s.path}.begin(repo.Admin).Apply(ctx)
 	}
-	if s.held.Slot == scratchSlots-1 {
+	if s.held.Slot == tasks.ScratchSlots-1 {
 		return result.Fail(result.Busy, "%s and the paths before it are taken", s.path).Next("Give this repository a worktree.root of its own.")
 	}
 	defer s.held.Release()
@@ -118,7 +102,7 @@ func (s *Scratch) clear(ctx context.Context) error {
 	if s.path == "" {
 		return nil
 	}
-	fleet, err := List(ctx, s.fleet.Project)
+	fleet, err := tasks.List(ctx, s.fleet.Project)
 	if err != nil {
 		return err
 	}
@@ -131,7 +115,7 @@ func (s *Scratch) clear(ctx context.Context) error {
 
 // planScratchRemoval goes on past a resource that cannot be destroyed: the
 // ledger keeps that for prune, and it must not block every later gate.
-func (m *Manager) planScratchRemoval(fleet *Fleet, path string) (effect.Plan, error) {
+func (m *Manager) planScratchRemoval(fleet *tasks.Fleet, path string) (effect.Plan, error) {
 	w, registered := fleet.At(path)
 	begun := intent{Removing: true, Path: path}
 	if !registered || w.Admin.Worktree == "" {
@@ -145,7 +129,7 @@ func (m *Manager) planScratchRemoval(fleet *Fleet, path string) (effect.Plan, er
 		begun.AdminName = left.AdminName
 		return m.planErase(fleet, &begun, nil), nil
 	}
-	if !IsScratch(w) {
+	if !tasks.IsScratch(w) {
 		return nil, nil
 	}
 	destroy, err := m.planDestroy(fleet.Project, w)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/local"
@@ -17,6 +18,7 @@ import (
 	"github.com/git-discern/git-discern/internal/run/identity"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/locks"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -44,17 +46,17 @@ type Started struct {
 // Start makes a task's branch and worktree, and readies it. After a failure or
 // a kill, the same call finishes the job.
 func (m *Manager) Start(ctx context.Context, p *project.Project, request StartRequest) (*Started, error) {
-	fleet, err := List(ctx, p)
+	fleet, err := tasks.List(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	from, err := fleet.findOrigin(ctx, request)
+	from, err := findOrigin(ctx, fleet, request)
 	if err != nil {
 		return nil, err
 	}
 	id, prefix := fmt.Sprintf("task-%06x", rand.IntN(1<<24)), p.Config.Repository.BranchPrefix
 	if name := cmp.Or(request.Name, from.branch); name != "" {
-		id = idFor(strings.TrimPrefix(name, prefix))
+		id = tasks.IDFor(strings.TrimPrefix(name, prefix))
 	}
 	s := &Started{ID: id, Path: filepath.Join(fleet.Root(), id), Branch: cmp.Or(from.branch, prefix+id), From: from.commit, Parent: from.parent}
 	launch := &launch{Started: s, manager: m, fleet: fleet, origin: from}
@@ -78,7 +80,7 @@ func (m *Manager) Start(ctx context.Context, p *project.Project, request StartRe
 type launch struct {
 	*Started
 	manager *Manager
-	fleet   *Fleet
+	fleet   *tasks.Fleet
 	origin  origin
 	// hasBranch and hasWorktree say what an earlier start of this task has left.
 	hasBranch, hasWorktree bool
@@ -122,7 +124,7 @@ func (l *launch) plan(ctx context.Context) (effect.Plan, error) {
 // needFreeName refuses a name that is taken, unless by a start that did not finish.
 func (l *launch) needFreeName(ctx context.Context) error {
 	p := l.fleet.Project
-	fleet, err := List(ctx, p)
+	fleet, err := tasks.List(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -141,16 +143,16 @@ func (l *launch) needFreeName(ctx context.Context) error {
 	l.hasBranch, l.hasWorktree = tip != "", registered
 	resuming := l.intent().isStored(p.Repo.Admin) && !isInUse(w)
 	switch {
-	case registered && resuming && IsPresent(w) && w.Branch == l.Branch:
+	case registered && resuming && tasks.IsPresent(w) && w.Branch == l.Branch:
 		return nil
-	case registered && !exists(w.Path):
+	case registered && !paths.Exists(w.Path):
 		return result.Fail(result.NameTaken, "Git still lists a worktree at %s, though it is gone", l.Path).
 			Next("Clear it away with `git discern worktree prune`, or choose another name.")
-	case registered || exists(l.Path):
+	case registered || paths.Exists(l.Path):
 		return result.Fail(result.NameTaken, "%s already exists", l.Path).
 			Next("Choose another name, or go on there: cd %s", text.ShellQuote(l.Path))
 	case l.origin.branch != "":
-		return fleet.needUnused(ctx, l.Branch)
+		return needUnused(ctx, fleet, l.Branch)
 	case l.hasBranch && !resuming:
 		return result.Fail(result.NameTaken, "the branch %s already exists", l.Branch).
 			Next("Choose another name, or go on with that branch: git discern start --branch %s", text.ShellQuote(l.Branch))
@@ -159,8 +161,8 @@ func (l *launch) needFreeName(ctx context.Context) error {
 }
 
 // needUnused refuses a branch that a worktree has.
-func (f *Fleet) needUnused(ctx context.Context, branch string) error {
-	w, err := f.OfBranch(ctx, branch)
+func needUnused(ctx context.Context, fleet *tasks.Fleet, branch string) error {
+	w, err := fleet.OfBranch(ctx, branch)
 	if err != nil || w.Path == "" {
 		return err
 	}
@@ -196,8 +198,8 @@ func (l *launch) add(ctx context.Context) (err error) {
 	default:
 		l.added, err = repo.AddWorktree(ctx, l.Path, l.Branch, l.From)
 	}
-	if err == nil && l.Parent != "" && readParent(l.added.Admin) == nil {
-		err = (&parentLink{Branch: l.Parent, Commits: []git.ID{l.From}}).save(l.added.Admin)
+	if err == nil && l.Parent != "" && !tasks.HasParent(l.added.Admin) {
+		err = tasks.SetParent(l.added.Admin, l.Parent, l.From)
 	}
 	if err != nil {
 		return l.undo(ctx, err)
@@ -220,14 +222,14 @@ func (l *launch) checkOut(ctx context.Context) error {
 func (l *launch) undo(ctx context.Context, cause error) error {
 	ctx, repo := context.WithoutCancel(ctx), l.fleet.Project.Repo
 	// What an earlier start left may have been worked in since.
-	if l.hasBranch || l.hasWorktree || l.added == nil && exists(l.Path) {
+	if l.hasBranch || l.hasWorktree || l.added == nil && paths.Exists(l.Path) {
 		return cause
 	}
 	if l.added != nil && repo.DiscardWorktree(ctx, l.Path) != nil {
 		return cause
 	}
 	if (intent{Branch: l.Branch, Commit: l.From}).deleteBranch(ctx, repo) == nil {
-		l.fleet.removeEmptyRoot()
+		removeEmptyRoot(l.fleet)
 		_ = l.intent().end(repo.Admin).Apply(ctx)
 	}
 	return cause

@@ -5,9 +5,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 // A submodule is one that has to be set up, or moved to its commit.
@@ -18,7 +20,7 @@ type submodule struct {
 	sources []string
 }
 
-func (m *Manager) planSubmodules(ctx context.Context, fleet *Fleet, repo *git.Repo, previous git.ID) (effect.Plan, error) {
+func (m *Manager) planSubmodules(ctx context.Context, fleet *tasks.Fleet, repo *git.Repo, previous git.ID) (effect.Plan, error) {
 	var parents []string
 	for _, admin := range repo.AllAdminDirs() {
 		parents = append(parents, admin.Worktree)
@@ -61,16 +63,16 @@ func pendingSubmodules(ctx context.Context, repo *git.Repo, parents []string, ho
 			return !filepath.IsAbs(source) || !git.IsGitDir(source)
 		})
 		wanted := len(module.sources) > 0 && repo.Root != home
-		if exists(filepath.Join(dir, ".git")) {
+		if paths.Exists(filepath.Join(dir, ".git")) {
 			inner, err := git.Open(ctx, dir)
 			if err != nil {
 				return nil, err
 			}
 			was, _ := repo.Gitlink(ctx, previous, each.Path)
 			isLeftBehind := inner.Head.Commit == was && was != module.commit
-			wanted = isLeftBehind || !exists(inner.IndexPath())
+			wanted = isLeftBehind || !paths.Exists(inner.IndexPath())
 		}
-		if wanted && module.commit != "" && realPath(dir) == dir {
+		if wanted && module.commit != "" && paths.Real(dir) == dir {
 			pending = append(pending, module)
 		}
 	}
@@ -80,7 +82,7 @@ func pendingSubmodules(ctx context.Context, repo *git.Repo, parents []string, ho
 func (m *Manager) checkOutSubmodules(ctx context.Context, repo *git.Repo, pending []submodule) error {
 	for _, module := range pending {
 		dir := filepath.Join(repo.Root, module.Path)
-		if !exists(filepath.Join(dir, ".git")) {
+		if !paths.Exists(filepath.Join(dir, ".git")) {
 			gitDir := filepath.Join(repo.Admin.Worktree, "modules", module.Name)
 			if err := repo.CloneSubmodule(ctx, repo.AtGitDir(module.sources[0]), gitDir, dir); err != nil {
 				return err

@@ -12,26 +12,27 @@ import (
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/run/identity"
 	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
 const teardownKey = "worktree.teardown"
 
 // planTeardown runs worktree.teardown before w goes. A failure keeps the
 // worktree, unless goOn is set or its folder is already gone.
-func (m *Manager) planTeardown(fleet *Fleet, w git.Worktree, goOn bool) effect.Plan {
+func (m *Manager) planTeardown(fleet *tasks.Fleet, w git.Worktree, goOn bool) effect.Plan {
 	id, wasReadied := identity.Read(w.Admin)
 	own, _ := config.Load(w.Path, nil)
 	// The trunk may have got its teardown after the task began.
-	if len(own.Worktree.Teardown) == 0 && wasReadied && !IsScratch(w) || !IsPresent(w) {
+	if len(own.Worktree.Teardown) == 0 && wasReadied && !tasks.IsScratch(w) || !tasks.IsPresent(w) {
 		own = fleet.Project.Config
 	}
 	commands := own.Worktree.Teardown
-	if len(commands) == 0 || !wasReadied && (!IsPresent(w) || IsScratch(w)) {
+	if len(commands) == 0 || !wasReadied && (!tasks.IsPresent(w) || tasks.IsScratch(w)) {
 		return nil
 	}
 	p := &project.Project{Repo: fleet.Project.Repo.In(w, ""), Objects: fleet.Project.Objects, Config: own}
 	return effect.Plan{{Summary: "run " + teardownKey + ": " + strings.Join(commands, " && "), Apply: func(ctx context.Context) (err error) {
-		if IsPresent(w) {
+		if tasks.IsPresent(w) {
 			err = m.runTask(ctx, m.commandTask(ctx, p, teardownKey, commands, ""), "destroy", 0)
 		} else {
 			goOn, err = true, m.tearDownVanished(ctx, fleet.Project, p, id)
@@ -40,10 +41,10 @@ func (m *Manager) planTeardown(fleet *Fleet, w git.Worktree, goOn bool) effect.P
 		case !result.Is(err, result.LifecycleFailed):
 			return err
 		case goOn:
-			m.hint("Something that %s started may still be running: %v", Name(w), err)
+			m.hint("Something that %s started may still be running: %v", tasks.Name(w), err)
 			return nil
 		}
-		return result.AsFailure(err).Next("Mend that command, or go on past it with: git discern worktree drop --force %s", text.ShellQuote(Name(w)))
+		return result.AsFailure(err).Next("Mend that command, or go on past it with: git discern worktree drop --force %s", text.ShellQuote(tasks.Name(w)))
 	}}}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -48,16 +49,16 @@ type unsavedWork struct {
 	innerIsPinned bool
 }
 
-// inspect finds what would be lost with w. It writes nothing.
-func (f *Fleet) inspect(ctx context.Context, w git.Worktree, removal Removal) (u *unsavedWork, err error) {
-	u = &unsavedWork{name: Name(w), path: w.Path, admin: w.Admin, head: w.Commit, inner: map[string][]git.ID{}}
-	repo := f.Project.Repo.InAdminOf(w)
-	if IsPresent(w) {
+// findUnsaved finds what would be lost with w. It writes nothing.
+func findUnsaved(ctx context.Context, fleet *tasks.Fleet, w git.Worktree, removal Removal) (u *unsavedWork, err error) {
+	u = &unsavedWork{name: tasks.Name(w), path: w.Path, admin: w.Admin, head: w.Commit, inner: map[string][]git.ID{}}
+	repo := fleet.Project.Repo.InAdminOf(w)
+	if tasks.IsPresent(w) {
 		if repo, err = git.Open(ctx, w.Path); err != nil {
 			return nil, err
 		}
 		u.head = repo.Head.Commit
-		if u.files, err = readWorktree(ctx, repo, f.Home()); err == nil {
+		if u.files, err = readWorktree(ctx, repo, fleet.Home()); err == nil {
 			u.leftOut = u.files.fitLocalFiles()
 		}
 	} else {
@@ -73,8 +74,8 @@ func (f *Fleet) inspect(ctx context.Context, w git.Worktree, removal Removal) (u
 		}
 		u.unlanded = !landed
 	}
-	isShared := slices.ContainsFunc(f.On(w.Branch), func(other git.Worktree) bool { return other.Path != w.Path })
-	if spared := removal.sparesBranch && u.unlanded; !spared && !isShared && w.Branch != f.Trunk.Name {
+	isShared := slices.ContainsFunc(fleet.On(w.Branch), func(other git.Worktree) bool { return other.Path != w.Path })
+	if spared := removal.sparesBranch && u.unlanded; !spared && !isShared && w.Branch != fleet.Trunk.Name {
 		u.branch = w.Branch
 	}
 	held, err := repo.WorktreeCommits(ctx)
@@ -84,7 +85,7 @@ func (f *Fleet) inspect(ctx context.Context, w git.Worktree, removal Removal) (u
 	if u.autostashes, err = repo.Autostashes(ctx); err != nil {
 		return nil, err
 	}
-	if err := u.findCommits(ctx, f.Project.Repo.Common(), held); err != nil {
+	if err := u.findCommits(ctx, fleet.Project.Repo.Common(), held); err != nil {
 		return nil, err
 	}
 	return u, u.findInnerCommits(ctx, repo)
@@ -92,7 +93,7 @@ func (f *Fleet) inspect(ctx context.Context, w git.Worktree, removal Removal) (u
 
 // findStaged looks in the index of a vanished checkout, which may have the last copy of a file.
 func (u *unsavedWork) findStaged(ctx context.Context, repo *git.Repo) error {
-	if !exists(repo.IndexPath()) {
+	if !paths.Exists(repo.IndexPath()) {
 		return nil
 	}
 	if u.head != "" {
@@ -175,7 +176,7 @@ func (u *unsavedWork) copiesOf(module *git.Repo) []*git.Repo {
 // checkoutOutside returns a linked worktree of repo that does not lie in dir, or "".
 func checkoutOutside(repo *git.Repo, dir string) string {
 	for _, admin := range repo.AllAdminDirs() {
-		if path := git.CheckoutOf(admin); admin.Worktree != admin.Common && exists(path) && !paths.Below(path, dir) {
+		if path := git.CheckoutOf(admin); admin.Worktree != admin.Common && paths.Exists(path) && !paths.Below(path, dir) {
 			return path
 		}
 	}

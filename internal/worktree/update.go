@@ -7,14 +7,15 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/base/tempdir"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/worktree/merging"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -36,9 +37,9 @@ type Updated struct {
 type updater struct {
 	*Updated
 	manager *Manager
-	fleet   *Fleet
+	fleet   *tasks.Fleet
 	repo    *git.Repo
-	work    *Work
+	work    *tasks.Work
 	// source is the commit that comes in.
 	source git.ID
 	// absorbed are the branch's commits whose changes source has under other names.
@@ -58,11 +59,11 @@ func (m *Manager) Update(ctx context.Context, p *project.Project, rebase bool) (
 		}
 	}
 	repo := p.Repo
-	fleet, err := List(ctx, p)
+	fleet, err := tasks.List(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(repo.NeedWorktree(), repo.NeedNoOperation(), NeedBranch(fleet.Here()), fleet.Trunk.Need()); err != nil {
+	if err := cmp.Or(repo.NeedWorktree(), repo.NeedNoOperation(), tasks.NeedBranch(fleet.Here()), fleet.Trunk.Need()); err != nil {
 		return nil, err
 	}
 	u := &updater{manager: m, fleet: fleet, repo: repo, Updated: &Updated{Trunk: fleet.Trunk.TipName(), BothChanged: []string{}, Conflicts: []string{}}}
@@ -99,7 +100,7 @@ func (u *updater) findSource(ctx context.Context) error {
 	}
 	w := works[0]
 	if w.Base == "" {
-		return NoSharedHistory(u.fleet, w.Branch)
+		return u.fleet.NoSharedHistory(w.Branch)
 	}
 	u.work, u.From, u.source, u.absorbed, u.Merged = w, u.Trunk, u.fleet.Trunk.Tip, w.Absorbed, w.Standing.Behind
 	if w.Landed && w.Standing.Ahead > 0 && w.UndoneBy == "" {
@@ -108,13 +109,7 @@ func (u *updater) findSource(ctx context.Context) error {
 	if w.Parent == nil {
 		return nil
 	}
-	u.From, u.source, u.absorbed = w.Parent.Branch, w.Parent.Commit, nil
-	// A parent that was amended or rebased has replaced the commits that the child took.
-	for _, tip := range w.link.Commits {
-		if w.Standing.Own[tip] && !w.Parent.Standing.Own[tip] {
-			u.absorbed = append(u.absorbed, tip)
-		}
-	}
+	u.From, u.source, u.absorbed = w.Parent.Branch, w.Parent.Commit, w.ReplacedTips()
 	incoming, err := u.repo.RevList(ctx, string(w.Commit+".."+u.source))
 	u.Merged = len(incoming)
 	return err
@@ -181,7 +176,7 @@ func (u *updater) tryMerge(ctx context.Context) (changes []git.Change, err error
 		ours[path] = true
 	}
 	u.BothChanged = result.List(slices.DeleteFunc(git.PathsOf(sides[1]), func(path string) bool { return !ours[path] }))
-	err = WithoutWriting(u.repo, func(view *git.Repo) (err error) {
+	err = merging.WithoutWriting(u.repo, func(view *git.Repo) (err error) {
 		if u.merged, err = merging.Merge(ctx, view, u.source, head, u.absorbed); err == nil {
 			changes, err = view.Diff(ctx, head, u.merged.Tree)
 		}
@@ -202,11 +197,8 @@ func (u *updater) step(summary string, changes []git.Change, move func(context.C
 			}
 			defer held.Release()
 			// The parent's tip is noted first, since the user may be the one to finish.
-			if link := u.work.link; u.work.Parent != nil {
-				link.addTip(u.source)
-				if err := link.save(u.work.Admin); err != nil {
-					return err
-				}
+			if err := u.work.RecordParentTip(); err != nil {
+				return err
 			}
 			return move(ctx)
 		},
@@ -256,23 +248,12 @@ func (u *updater) conflict(operation string) error {
 		Next("Resolve the conflicts and commit, then run: git discern update\nOr go back with: git merge --abort")
 }
 
-// WithoutWriting calls do with a view of repo that writes no object into it.
-func WithoutWriting(repo *git.Repo, do func(view *git.Repo) error) error {
-	objects, err := tempdir.Work.Create()
-	if err != nil {
-		return result.Fail(result.IOError, "cannot try the merge in the temp directory: %v", err).
-			Next("Set TMPDIR to a folder that can be written and has space.")
-	}
-	defer objects.Remove()
-	return do(repo.Quarantined(objects.Path))
-}
-
-// CheckoutTargets are the folders of a worktree that Git writes in when paths change.
-func CheckoutTargets(w git.Worktree, paths []string) []adminstate.Target {
+// CheckoutTargets are the folders of a worktree that Git writes in when files change.
+func CheckoutTargets(w git.Worktree, files []string) []adminstate.Target {
 	targets, seen := []adminstate.Target{effect.Dir(w.Admin.Worktree), effect.Dir(w.Path)}, map[string]bool{}
-	for _, path := range paths {
+	for _, path := range files {
 		dir := filepath.Dir(filepath.Join(w.Path, path))
-		for !seen[dir] && !isDir(dir) {
+		for !seen[dir] && !paths.IsDir(dir) {
 			dir = filepath.Dir(dir)
 		}
 		if !seen[dir] {
@@ -281,13 +262,4 @@ func CheckoutTargets(w git.Worktree, paths []string) []adminstate.Target {
 		}
 	}
 	return targets
-}
-
-// NoSharedHistory is the failure of a branch that cannot be merged with the trunk.
-func NoSharedHistory(fleet *Fleet, branch string) error {
-	failure := result.Fail(result.NoBase, "%s and %s share no history", branch, fleet.Trunk.Name)
-	if fleet.Project.Repo.IsShallow() {
-		return failure.Next("%s", fleet.Trunk.Remedy(true))
-	}
-	return failure.Next("Start from the trunk with `git discern start`, and bring the work over with `git cherry-pick`.")
 }

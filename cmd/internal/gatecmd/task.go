@@ -14,8 +14,8 @@ import (
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/state/digests"
-	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/setback"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -68,7 +68,7 @@ func findFlags(ctx context.Context, p *project.Project, trunk, head git.ID) ([]r
 	if err != nil || base == "" || base == head {
 		return nil, err
 	}
-	if base != trunk || worktree.HasParent(p.Repo.Admin) {
+	if base != trunk || tasks.HasParent(p.Repo.Admin) {
 		return flagsOfLanding(ctx, p, rules, head)
 	}
 	flags, err := rules.Flags(ctx, []review.Change{{Span: git.Span{From: base, To: head}, Receipt: receipt.Read(p.Repo.Admin, adminstate.GateReceipt)}})
@@ -80,7 +80,7 @@ func findFlags(ctx context.Context, p *project.Project, trunk, head git.ID) ([]r
 
 // flagsOfLanding are those that accept would find, in the merge and in the tasks that head carries.
 func flagsOfLanding(ctx context.Context, p *project.Project, rules *review.Rules, head git.ID) ([]review.Flag, error) {
-	fleet, err := worktree.List(ctx, p)
+	fleet, err := tasks.List(ctx, p)
 	if err != nil {
 		return nil, err
 	}

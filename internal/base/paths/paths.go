@@ -1,4 +1,4 @@
-// Package paths compares paths as text.
+// Package paths compares paths as text, and asks the disk simple questions about them.
 package paths
 
 import (

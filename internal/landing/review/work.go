@@ -11,7 +11,8 @@ import (
 	"github.com/git-discern/git-discern/internal/git/gitobj"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
-	"github.com/git-discern/git-discern/internal/worktree"
+	"github.com/git-discern/git-discern/internal/worktree/merging"
+	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -23,8 +24,8 @@ type Findings struct {
 }
 
 // Inspect finds the flags of each piece of work that has something to land.
-func (r *Rules) Inspect(ctx context.Context, works []*worktree.Work) (map[*worktree.Work]Findings, error) {
-	works = slices.DeleteFunc(slices.Clone(works), func(w *worktree.Work) bool { return w.Base == "" || w.Base == w.Commit })
+func (r *Rules) Inspect(ctx context.Context, works []*tasks.Work) (map[*tasks.Work]Findings, error) {
+	works = slices.DeleteFunc(slices.Clone(works), func(w *tasks.Work) bool { return w.Base == "" || w.Base == w.Commit })
 	var changes []Change
 	position := map[git.Span]int{}
 	for _, w := range works {
@@ -46,7 +47,7 @@ func (r *Rules) Inspect(ctx context.Context, works []*worktree.Work) (map[*workt
 	if err != nil {
 		return nil, err
 	}
-	found := map[*worktree.Work]Findings{}
+	found := map[*tasks.Work]Findings{}
 	for _, w := range works {
 		findings := Findings{Own: flags[position[w.OwnSpan()]]}
 		for _, span := range spansOf(w) {
@@ -58,14 +59,14 @@ func (r *Rules) Inspect(ctx context.Context, works []*worktree.Work) (map[*workt
 }
 
 // InspectMerged is Inspect, and adds the flags that only the merge with the trunk shows.
-func (r *Rules) InspectMerged(ctx context.Context, works []*worktree.Work) (map[*worktree.Work]Findings, error) {
-	return r.inspectMerges(ctx, works, (*worktree.Work).NeedsMerge)
+func (r *Rules) InspectMerged(ctx context.Context, works []*tasks.Work) (map[*tasks.Work]Findings, error) {
+	return r.inspectMerges(ctx, works, (*tasks.Work).NeedsMerge)
 }
 
 // InspectFleet finds the All of InspectMerged. That takes processes for each
 // task, so it merges only those whose own diff may not tell all.
-func (r *Rules) InspectFleet(ctx context.Context, works []*worktree.Work) (map[*worktree.Work]Findings, error) {
-	return r.inspectMerges(ctx, works, func(w *worktree.Work) bool {
+func (r *Rules) InspectFleet(ctx context.Context, works []*tasks.Work) (map[*tasks.Work]Findings, error) {
+	return r.inspectMerges(ctx, works, func(w *tasks.Work) bool {
 		if !w.NeedsMerge() || len(w.Conflicts) > 0 {
 			return false
 		}
@@ -75,13 +76,13 @@ func (r *Rules) InspectFleet(ctx context.Context, works []*worktree.Work) (map[*
 	})
 }
 
-func (r *Rules) inspectMerges(ctx context.Context, works []*worktree.Work, needsMerge func(*worktree.Work) bool) (map[*worktree.Work]Findings, error) {
+func (r *Rules) inspectMerges(ctx context.Context, works []*tasks.Work, needsMerge func(*tasks.Work) bool) (map[*tasks.Work]Findings, error) {
 	found, err := r.Inspect(ctx, works)
-	works = slices.DeleteFunc(slices.Clone(works), func(w *worktree.Work) bool { return !needsMerge(w) })
+	works = slices.DeleteFunc(slices.Clone(works), func(w *tasks.Work) bool { return !needsMerge(w) })
 	if err != nil || len(works) == 0 {
 		return found, err
 	}
-	return found, worktree.WithoutWriting(r.project.Repo, func(view *git.Repo) error {
+	return found, merging.WithoutWriting(r.project.Repo, func(view *git.Repo) error {
 		var changes []Change
 		for _, w := range works {
 			all, own, err := w.MergedSpans(ctx, view, r.trunk)
@@ -114,7 +115,7 @@ func (r *Rules) In(view *git.Repo) *Rules {
 	return &inView
 }
 
-func spansOf(w *worktree.Work) []git.Span {
+func spansOf(w *tasks.Work) []git.Span {
 	spans := []git.Span{w.Span()}
 	for _, part := range w.Carried {
 		spans = append(spans, part.Span)

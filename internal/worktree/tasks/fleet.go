@@ -1,19 +1,16 @@
-// Package worktree makes, readies, updates and removes the worktrees of tasks.
-package worktree
+// Package tasks lists a repository's worktrees, and finds how each stands to the
+// trunk, to other tasks and to the gate. It changes no worktree and no ref.
+package tasks
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/trunk"
@@ -45,7 +42,7 @@ func List(ctx context.Context, p *project.Project) (*Fleet, error) {
 // hold nothing.
 func ListInPlace(ctx context.Context, p *project.Project) (*Fleet, error) {
 	fleet, err := List(ctx, p)
-	if err != nil || !p.Repo.IsLinked() || !isDir(p.Repo.Root) {
+	if err != nil || !p.Repo.IsLinked() || !paths.IsDir(p.Repo.Root) {
 		return fleet, err
 	}
 	if here := fleet.Here(); here.Admin == p.Repo.Admin && !IsPresent(here) {
@@ -95,85 +92,12 @@ func (f *Fleet) Root() string {
 	case !filepath.IsAbs(root):
 		root = filepath.Join(repo, root)
 	}
-	return realPath(root)
-}
-
-// realPath resolves symlinks as far as the path exists, as Git records paths.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil || filepath.Dir(path) == path {
-		return resolved
-	}
-	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+	return paths.Real(root)
 }
 
 // IsPresent reports whether w has files on disk.
 func IsPresent(w git.Worktree) bool {
-	_, err := os.Lstat(filepath.Join(w.Path, ".git"))
-	return !w.Bare && w.Admin.Worktree != "" && (w.Main || err == nil)
-}
-
-// Name is what a worktree is called: its folder's name, or without a folder its branch.
-func Name(w git.Worktree) string {
-	if w.Path == "" {
-		return w.Branch
-	}
-	return filepath.Base(w.Path)
-}
-
-// idFor turns what the user calls a task into its folder's and branch's name.
-// A label drops letters outside ASCII, so a digest then keeps two names apart.
-func idFor(name string) string {
-	label := text.Label(name, "")
-	if label != "" && !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII && unicode.IsLetter(r) }) {
-		return label
-	}
-	return text.Label(fmt.Sprintf("%.41s-%.3x", cmp.Or(label, "task"), sha256.Sum256([]byte(name))), "")
-}
-
-// BranchesFor lists the branches that name may mean.
-func (f *Fleet) BranchesFor(name string) []string {
-	prefix := f.Project.Config.Repository.BranchPrefix
-	return []string{name, prefix + name, prefix + idFor(name)}
-}
-
-// Means reports whether name stood for a worktree that may no longer be listed.
-func (f *Fleet) Means(name, branch, path string) bool {
-	if name == "" {
-		return false
-	}
-	return slices.Contains(f.BranchesFor(name), branch) || name == path || name == filepath.Base(path)
-}
-
-// Find returns the one worktree that name means: by its folder, its branch, the
-// name it was started with, or its path.
-func (f *Fleet) Find(name string) (git.Worktree, error) {
-	path, _ := filepath.Abs(name)
-	isPath := strings.Contains(name, "/") || name == "."
-	var matches []git.Worktree
-	var known, meanings []string
-	for _, w := range f.All {
-		if w.Bare || IsScratch(w) {
-			continue
-		}
-		if !w.Main {
-			known = append(known, Name(w))
-		}
-		byBranch := w.Branch != "" && slices.Contains(f.BranchesFor(name), w.Branch)
-		byPath := isPath && w.Path == realPath(path)
-		if Name(w) == name || byBranch || byPath {
-			matches = append(matches, w)
-			meanings = append(meanings, fmt.Sprintf("%s (branch %s)", w.Path, w.Branch))
-		}
-	}
-	switch len(matches) {
-	case 1:
-		return matches[0], nil
-	case 0:
-		return git.Worktree{}, result.Fail(result.UnknownName, "no worktree is called %q%s", name, text.DidYouMean(name, known)).
-			Next("See the worktrees with: git discern status --all")
-	}
-	return git.Worktree{}, result.Fail(result.AmbiguousName, "%q could mean %s", name, text.Line(strings.Join(meanings, " or "))).
-		Next("Give the worktree's whole path.")
+	return !w.Bare && w.Admin.Worktree != "" && (w.Main || paths.Exists(filepath.Join(w.Path, ".git")))
 }
 
 // NeedBranch refuses a worktree whose HEAD is detached.

@@ -1,9 +1,10 @@
-package worktree
+package tasks
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 )
@@ -36,4 +37,13 @@ func (f *Fleet) FirstToUpdate(w *Work, landed ...string) (_ *Work, source string
 		}
 	}
 	return w, f.Trunk.TipName()
+}
+
+// NoSharedHistory is the failure of a branch that cannot be merged with the trunk.
+func (f *Fleet) NoSharedHistory(branch string) error {
+	failure := result.Fail(result.NoBase, "%s and %s share no history", branch, f.Trunk.Name)
+	if f.Project.Repo.IsShallow() {
+		return failure.Next("%s", f.Trunk.Remedy(true))
+	}
+	return failure.Next("Start from the trunk with `git discern start`, and bring the work over with `git cherry-pick`.")
 }

@@ -1,4 +1,4 @@
-package worktree
+package tasks
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
+	"github.com/git-discern/git-discern/internal/worktree/merging"
 )
 
 // Work is a worktree's commits, and how they stand to the trunk and to other tasks.
@@ -125,25 +126,25 @@ func (s *comparison) complete(ctx context.Context, asked []*Work) (err error) {
 		}
 	}
 	s.landings = journal.Read(s.Project.Repo.Admin)
-	tasks := slices.DeleteFunc(slices.Clone(s.all), func(w *Work) bool { return w.Branch == s.Trunk.Name || w.Base == "" })
+	works := slices.DeleteFunc(slices.Clone(s.all), func(w *Work) bool { return w.Branch == s.Trunk.Name || w.Base == "" })
 	compared := false
-	err = WithoutWriting(s.Project.Repo, func(view *git.Repo) error {
+	err = merging.WithoutWriting(s.Project.Repo, func(view *git.Repo) error {
 		// What cannot be tried is not known to conflict or to have been squashed.
-		_ = s.findLanded(ctx, view, s.Trunk.Tip, tasks)
+		_ = s.findLanded(ctx, view, s.Trunk.Tip, works)
 		compared = true
-		err := s.relate(ctx, tasks)
+		err := s.relate(ctx, works)
 		_ = s.judgeMerges(ctx, view, asked)
 		return err
 	})
 	if !compared {
-		err = s.relate(ctx, tasks) // There is no place for trial merges.
+		err = s.relate(ctx, works) // There is no place for trial merges.
 	}
 	return cmp.Or(ctx.Err(), err)
 }
 
 // relate finds how the tasks stand to each other, and to earlier landings.
-func (s *comparison) relate(ctx context.Context, tasks []*Work) (err error) {
-	for _, w := range tasks {
+func (s *comparison) relate(ctx context.Context, works []*Work) (err error) {
+	for _, w := range works {
 		if link := w.link; link != nil && link.LandedIn == "" && !link.Gone && s.onBranch(link.Branch) != nil {
 			s.forgetGivenUp(ctx, link, s.onBranch(link.Branch).Commit)
 		}
@@ -157,7 +158,7 @@ func (s *comparison) relate(ctx context.Context, tasks []*Work) (err error) {
 			}
 		}
 	}
-	for _, w := range tasks {
+	for _, w := range works {
 		err = cmp.Or(err, s.findRelatives(ctx, w))
 	}
 	return err

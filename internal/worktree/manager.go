@@ -1,3 +1,4 @@
+// Package worktree makes, readies, updates and removes the worktrees of tasks.
 package worktree
 
 import (

@@ -1,4 +1,4 @@
-package worktree
+package tasks
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package worktree
+package tasks
 
 import (
 	"cmp"
@@ -34,7 +34,7 @@ func (f *Fleet) IsLanded(ctx context.Context, commit git.ID) (bool, error) {
 		if len(w.Standing.Changed) == 0 && !w.mayHaveLanded() {
 			return true, nil
 		}
-		err = WithoutWriting(repo, func(view *git.Repo) error { return s.findLanded(ctx, view, tip, []*Work{w}) })
+		err = merging.WithoutWriting(repo, func(view *git.Repo) error { return s.findLanded(ctx, view, tip, []*Work{w}) })
 		if landed := w.Landed || len(w.Standing.Changed) == 0 && w.followsUp == ""; err != nil || landed {
 			return landed && err == nil, err
 		}

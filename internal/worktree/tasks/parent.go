@@ -1,9 +1,10 @@
-package worktree
+package tasks
 
 import (
 	"context"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
@@ -32,6 +33,30 @@ func readParent(admin adminstate.Dirs) *parentLink {
 
 // HasParent reports whether a task was started from another.
 func HasParent(admin adminstate.Dirs) bool { return readParent(admin) != nil }
+
+// SetParent records that a new task starts from a branch, at commit.
+func SetParent(admin adminstate.Dirs, branch string, commit git.ID) error {
+	return (&parentLink{Branch: branch, Commits: []git.ID{commit}}).save(admin)
+}
+
+// RecordParentTip notes that w takes in its Parent's tip. Without a Parent it does nothing.
+func (w *Work) RecordParentTip() error {
+	if w.Parent == nil {
+		return nil
+	}
+	w.link.addTip(w.Parent.Commit)
+	return w.link.save(w.Admin)
+}
+
+// ReplacedTips are the commits that w took from its Parent, and that the parent has since amended or rebased.
+func (w *Work) ReplacedTips() (tips []git.ID) {
+	for _, tip := range w.link.Commits {
+		if w.Standing.Own[tip] && !w.Parent.Standing.Own[tip] {
+			tips = append(tips, tip)
+		}
+	}
+	return tips
+}
 
 func (link *parentLink) save(admin adminstate.Dirs) error {
 	return record.Write(admin.Path(adminstate.Parent), link)
@@ -95,7 +120,7 @@ func (f *Fleet) ChildrenOf(ctx context.Context, branch string, head git.ID) Chil
 // it was dropped. A child that is not told still sees what the trunk has of it.
 func (c Children) RecordParentEnd(landedIn git.ID) {
 	for admin, link := range c {
-		if link.LandedIn, link.Gone = landedIn, landedIn == ""; isDir(admin.Worktree) {
+		if link.LandedIn, link.Gone = landedIn, landedIn == ""; paths.IsDir(admin.Worktree) {
 			_ = link.save(admin)
 		}
 	}

@@ -1,4 +1,4 @@
-package worktree
+package tasks
 
 import (
 	"cmp"
@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
-	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
@@ -48,24 +47,24 @@ func (f *Fleet) TasksAnd(ctx context.Context, worktrees []git.Worktree, readMore
 		}
 		return struct{}{}, readMore(works)
 	})
-	tasks := make([]*Task, len(works))
-	err = parallel.Each(len(tasks), 2*runtime.GOMAXPROCS(0), func(i int) error {
-		tasks[i] = &Task{Work: works[i]}
-		err := f.inspectTask(ctx, tasks[i])
-		if err == nil || tasks[i].Admin == f.Project.Repo.Admin {
+	found := make([]*Task, len(works))
+	err = parallel.Each(len(found), 2*runtime.GOMAXPROCS(0), func(i int) error {
+		found[i] = &Task{Work: works[i]}
+		err := f.inspectTask(ctx, found[i])
+		if err == nil || found[i].Admin == f.Project.Repo.Admin {
 			return err
 		}
-		tasks[i].Problem = err // One broken worktree must not hide the others.
+		found[i].Problem = err // One broken worktree must not hide the others.
 		return ctx.Err()
 	})
 	if _, compareErr := compared(); cmp.Or(err, compareErr) != nil {
 		return nil, cmp.Or(err, compareErr)
 	}
-	for _, t := range tasks {
+	for _, t := range found {
 		hasReceipt := t.Snapshot != nil && t.WhyStale == ""
 		t.Ready = hasReceipt && t.HasOwnCommits() && !t.Landed && t.Branch != "" && t.Branch != f.Trunk.Name
 	}
-	return tasks, nil
+	return found, nil
 }
 
 func (f *Fleet) inspectTask(ctx context.Context, t *Task) (err error) {
@@ -90,64 +89,4 @@ func (f *Fleet) inspectTask(ctx context.Context, t *Task) (err error) {
 	}
 	t.Receipt, t.WhyStale = stored, t.Snapshot.WhyStale(stored)
 	return nil
-}
-
-// FindBranch is Find for a name that may also be that of a branch with no
-// worktree. Such a branch has an empty path.
-func (f *Fleet) FindBranch(ctx context.Context, name string) (git.Worktree, error) {
-	w, unknown := f.Find(name)
-	if !result.Is(unknown, result.UnknownName) {
-		return w, unknown
-	}
-	var found []git.Worktree
-	for _, branch := range slices.Compact(f.BranchesFor(name)) {
-		if !f.Project.Repo.IsValidBranch(ctx, branch) {
-			continue
-		}
-		commit, err := f.Project.Repo.Resolve(ctx, git.BranchRefs+branch)
-		if err != nil {
-			return w, err
-		}
-		if commit != "" {
-			found = append(found, git.Worktree{Branch: branch, Commit: commit})
-		}
-	}
-	switch len(found) {
-	case 0:
-		return w, unknown
-	case 1:
-		for _, w := range f.All {
-			if borrowed, _ := git.Borrowing(w.Admin); borrowed == found[0].Branch {
-				return w, nil
-			}
-		}
-		return found[0], nil
-	}
-	return w, result.Fail(result.AmbiguousName, "%q could mean the branch %s or %s", name, found[0].Branch, found[1].Branch).
-		Next("Give the longer name, or run the command in a worktree of the branch.")
-}
-
-// OfBranch returns a branch's worktree, also in the middle of a rebase. Without
-// one the path is empty, and without the branch the commit is too.
-func (f *Fleet) OfBranch(ctx context.Context, branch string) (git.Worktree, error) {
-	for _, w := range f.All {
-		if borrowed, _ := git.Borrowing(w.Admin); w.Branch == branch || borrowed == branch {
-			return w, nil
-		}
-	}
-	refs, err := f.Project.Objects.Refs(ctx, git.BranchRefs+branch)
-	return git.Worktree{Branch: branch, Commit: refs[git.BranchRefs+branch].ID}, err
-}
-
-// ShortestName returns a name for w that means nothing else, for commands to paste.
-func (f *Fleet) ShortestName(w git.Worktree) string {
-	if w.Path == "" {
-		return w.Branch
-	}
-	for _, name := range []string{Name(w), w.Branch} {
-		if found, err := f.Find(name); err == nil && found.Path == w.Path && name != "" && name[0] != '-' {
-			return name
-		}
-	}
-	return w.Path
 }

@@ -1,0 +1,11 @@
+package tasks
+
+import (
+	"testing"
+
+	"github.com/git-discern/git-discern/internal/state/record/recordtest"
+)
+
+func TestReleasedFormatsOpen(t *testing.T) {
+	recordtest.OpensWhole[parentLink](t, "state/parent.json")
+}
