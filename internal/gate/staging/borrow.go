@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/base/smallfile"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
@@ -25,9 +26,14 @@ func (l lender) choose(disk *snapshot.Tree) (paths []string) {
 	for _, entry := range disk.Ignored {
 		name := strings.TrimSuffix(entry, "/")
 		inSubmodule := slices.ContainsFunc(submodules, func(dir string) bool { return strings.HasPrefix(name, dir+"/") })
-		// A folder that only holds untracked files is not in the copy.
-		hasFolder := digests.Lstat(filepath.Join(l.to, path.Dir(name))).IsDir() || path.Base(name) == "node_modules"
-		if !inSubmodule && hasFolder && !l.isWritten(entry) && !l.isBuildCache(name) {
+		// A folder in which all is ignored, as by a .gitignore of its own, is listed entry by entry. It goes as a whole.
+		whole, isCache := name, l.isBuildCache(name)
+		for dir := path.Dir(name); dir != "." && len(disk.Below(dir+"/")) == 0; dir = path.Dir(dir) {
+			whole, isCache = dir, isCache || l.isBuildCache(dir)
+		}
+		// A folder that holds untracked files, and no staged one, is not in the copy.
+		hasFolder := digests.Lstat(filepath.Join(l.to, path.Dir(whole))).IsDir() || path.Base(name) == "node_modules"
+		if !inSubmodule && hasFolder && !l.isWritten(entry) && !isCache {
 			paths = append(paths, name)
 		}
 	}
@@ -46,7 +52,7 @@ func (l lender) isWritten(entry string) bool {
 func (l lender) isBuildCache(name string) bool {
 	has := func(mark string) bool { return digests.Lstat(filepath.Join(l.from, name, mark)).Exists() }
 	return path.Base(name) == "__pycache__" || slices.Contains([]string{".o", ".tsbuildinfo"}, path.Ext(name)) ||
-		has("CMakeCache.txt") || has("CACHEDIR.TAG") && !has("pyvenv.cfg") && path.Base(name) != "node_modules"
+		has("CMakeCache.txt") || has("build.ninja") || has("CACHEDIR.TAG") && !has("pyvenv.cfg") && path.Base(name) != "node_modules"
 }
 
 func (l lender) lend(paths []string) error {
@@ -90,6 +96,11 @@ func (l lender) mirror(root *os.Root, name string) error {
 // worktree, as to a package of a workspace, it leads to the same place in the copy.
 func (l lender) link(root *os.Root, name string) error {
 	source := filepath.Join(l.from, name)
+	if path.Base(name) == ".gitignore" { // Git reads none through a link.
+		if rules, err := smallfile.Read(source, smallfile.MaxBytes); err == nil {
+			return root.WriteFile(name, rules, 0o666)
+		}
+	}
 	if target, err := os.Readlink(source); err == nil {
 		if !filepath.IsAbs(target) {
 			target = filepath.Join(filepath.Dir(source), target)
