@@ -29,7 +29,8 @@ func pythonJobs(t Tree, _ []Job) (jobs []Job) {
 		// Files that are named would be checked even if `include` leaves them out.
 		files, given := []string{"*.py", "*.pyi", "*.ipynb"}, "--force-exclude {files}"
 		// Ruff looks at the other modules to sort imports, and a config may extend any TOML file.
-		inputs := append(slices.Clone(files), "*.toml", ".gitignore", ".ignore", ".python-version")
+		// It is one pattern, since each that matches no file gets a hint.
+		inputs := []string{"{*.py,*.pyi,*.ipynb,*.toml,.gitignore,.ignore,.python-version}"}
 		if ruff := readPyproject(t.Files).Tool.Ruff; ruff.Include != nil || ruff.MoreIncluded != nil || t.mention("include", ruffConfigs...) {
 			files, inputs, given = nil, nil, "."
 		}
