@@ -88,7 +88,7 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 	report.addOutcomes(outcomes)
 	report.hint(outcomes.outputHints()...)
 	report.InstallAdvice = adviseInstall(outcomes, request, report.Diagnostics)
-	report.hint(report.InstallAdvice)
+	report.hint(report.InstallAdvice, adviseInstalledProgram(outcomes))
 	defer outcomes.settleRestored()
 	// A failure stands even if the run is interrupted after it, unless being watched may have caused it.
 	if g.Observer == nil {

@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/command"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
 	"github.com/git-discern/git-discern/internal/run/runner"
+	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
 // renewInstall runs repository.ensure if a lockfile is not the one that the
@@ -87,6 +90,40 @@ func adviseInstall(outcomes *Outcomes, request Request, diagnostics []result.Dia
 		}
 		return fmt.Sprintf("Nothing is installed in this worktree. If the jobs need that, run: (cd %s && %s)\nTo have it done in each worktree, %s",
 			text.ShellQuote(s.Project.Repo.Root), install, ensure)
+	}
+	return ""
+}
+
+// adviseInstalledProgram is for a red job that names a program which the project
+// has installed, in a folder that is not on the job's PATH.
+func adviseInstalledProgram(outcomes *Outcomes) string {
+	s := outcomes.Plan.Snapshot
+	for _, red := range outcomes.red {
+		job := red.Node.Job
+		programs := s.Keys.Use(job).Programs
+		usesVenv := slices.ContainsFunc(programs, func(p command.Program) bool { return strings.Contains(p.Path, "venv/bin/") })
+		for _, program := range programs {
+			bins := []string{".venv/bin", "venv/bin", "node_modules/.bin"}
+			// Every system has a python3, but without the project's packages.
+			if !usesVenv && filepath.IsAbs(program.Path) {
+				bins = bins[:2]
+			} else if program.Path != "" {
+				continue
+			}
+			for _, bin := range bins {
+				for _, dir := range []string{job.Dir, ""} {
+					if !digests.Lstat(filepath.Join(s.Project.Repo.Root, dir, bin, program.Name)).Exists() {
+						continue
+					}
+					fromJob, _ := filepath.Rel(filepath.Clean(job.Dir), filepath.Join(dir, bin, program.Name))
+					remedy := "Call it as: " + fromJob
+					if strings.HasSuffix(bin, "venv/bin") {
+						remedy = fmt.Sprintf("Call it as %s, or first run: . %s", fromJob, filepath.Join(dir, bin, "activate"))
+					}
+					return fmt.Sprintf("The project's own %s is not on the PATH of %s. %s", program.Name, job.Name(), remedy)
+				}
+			}
+		}
 	}
 	return ""
 }
