@@ -36,7 +36,7 @@ func TestReaderAgreesWithGit(t *testing.T) {
 	}{
 		"loose":       {arrange: after(), inProcess: true},
 		"packed":      {arrange: after([]string{"gc", "--quiet"}), inProcess: true},
-		"maintenance": {arrange: after(looseObjects, looseObjects)},
+		"maintenance": {arrange: after(looseObjects, looseObjects), inProcess: true},
 		"replaced":    {arrange: after([]string{"replace", "HEAD", "HEAD~1"}), inProcess: true},
 		"sha256":      {arrange: after(), initFlags: []string{"--object-format=sha256"}},
 		"reftable":    {arrange: after(), initFlags: []string{"--ref-format=reftable"}},

@@ -2,8 +2,6 @@ package gitobj
 
 import (
 	"bytes"
-	"errors"
-	"io"
 	"math"
 	"strconv"
 	"strings"
@@ -12,30 +10,6 @@ import (
 
 	"github.com/git-discern/git-discern/internal/git"
 )
-
-// Commits and trees are taken apart here, since go-git's package for that links
-// OpenPGP into each tool: 2 MB, and a slower start.
-
-// errAskGit is for an object that only Git can read.
-var errAskGit = errors.New("not read in process")
-
-func (r *Reader) read(kind plumbing.ObjectType, id plumbing.Hash, most int64) ([]byte, error) {
-	if r.storage == nil || !r.smallPacks() {
-		return nil, errAskGit
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	object, err := r.storage.EncodedObject(kind, id)
-	if err != nil {
-		return nil, err
-	}
-	reader, err := object.Reader()
-	if err != nil {
-		return nil, err
-	}
-	content, err := io.ReadAll(io.LimitReader(reader, most))
-	return content, errors.Join(err, reader.Close())
-}
 
 func (r *Reader) commit(id git.ID) (described git.Commit, err error) {
 	content, err := r.read(plumbing.CommitObject, plumbing.NewHash(string(id)), math.MaxInt64)
