@@ -92,6 +92,9 @@ func (s *shell) call(args []string) {
 		if strings.Contains(args[0], "/") {
 			s.notePaths(args[:1])
 		}
+		if name == "lint-staged" || slices.Contains(rest, "--staged") || slices.Contains(rest, "--cached") && !slices.Contains(rest, "ls-files") {
+			s.reading.AsksWhatIsStaged = true
+		}
 		s.program(args[0], rest...)
 		s.lookInto(name, rest)
 	}

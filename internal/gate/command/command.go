@@ -36,6 +36,8 @@ type Reading struct {
 	Assigned map[string][]string
 	// Opaque says that the commands also run something that cannot be told.
 	Opaque bool
+	// AsksWhatIsStaged says that they go by how the index differs from HEAD, as `git diff --cached` does.
+	AsksWhatIsStaged bool
 }
 
 // A Program is one that a command runs, other than a built-in or a POSIX utility.

@@ -48,6 +48,17 @@ func digestFiles(files []snapshot.File) string {
 	return Digest(listed)
 }
 
+// digestStaged covers how the index differs from HEAD, which `git add` changes though no file does.
+func digestStaged(tree *snapshot.Tree) string {
+	listed := []byte(tree.Head.Tree)
+	for _, path := range tree.Dirty {
+		entry := tree.Index().Find(path)
+		file := snapshot.File{Path: path, ID: entry.ID, Mode: entry.Mode, Indexed: !entry.Unsettled}
+		listed = file.AppendTo(listed)
+	}
+	return Digest(listed)
+}
+
 // AddArgs adds the arguments that were typed for a job.
 func (p Parts) AddArgs(args []string) {
 	var f fields

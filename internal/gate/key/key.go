@@ -32,6 +32,7 @@ const (
 	PartSetup       = "setup commands"
 	PartOldSetup    = "what the setup steps ran on"
 	PartCommit      = "commit"
+	PartStaged      = "what is staged"
 	PartInputs      = "inputs"
 	PartCounted     = "per"
 	PartNeeds       = "needs"

@@ -78,6 +78,9 @@ func (m *Maker) Parts(job *config.Job, invocation run.Invocation) (parts Parts, 
 	if setup := m.Wanted().Setup; setup != "" {
 		parts[PartSetup] = setup
 	}
+	if tree := m.source.Tree; m.Use(job).AsksWhatIsStaged && !tree.IsClean() {
+		parts[PartStaged] = digestStaged(tree)
+	}
 	if invocation.Files != nil {
 		parts[PartCounted] = digestFiles(invocation.Files)
 	}
