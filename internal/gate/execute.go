@@ -13,7 +13,7 @@ import (
 
 // execute runs the fix stage, then all the other jobs as their needs allow.
 // The outcomes are complete even after an error.
-func (g *Gate) execute(ctx context.Context, planned *plan.Plan, request Request, history cache.History) (*Outcomes, error) {
+func (g *Gate) execute(ctx context.Context, at *site, planned *plan.Plan, request Request, history cache.History) (*Outcomes, error) {
 	announce(g.Executor.Progress, planned, history)
 	outcomes := newOutcomes(planned, g.Executor.Progress)
 	outcomes.history = history
@@ -25,7 +25,7 @@ func (g *Gate) execute(ctx context.Context, planned *plan.Plan, request Request,
 	isStopped := func() bool { return ctx.Err() != nil || failFast && len(outcomes.red) > 0 }
 
 	for isNewPlan := true; isNewPlan; {
-		err := g.runFixStage(ctx, outcomes, isStopped)
+		err := g.runFixStage(ctx, at, outcomes, isStopped)
 		if err != nil || isStopped() || fixFailure(outcomes, request) != nil {
 			return outcomes, err
 		}

@@ -25,7 +25,7 @@ type fix struct {
 
 // runFixStage runs fixers and generators one at a time, since each may change
 // what the later ones read.
-func (g *Gate) runFixStage(ctx context.Context, outcomes *Outcomes, isStopped func() bool) error {
+func (g *Gate) runFixStage(ctx context.Context, at *site, outcomes *Outcomes, isStopped func() bool) error {
 	ran := unscanned{outcomes: outcomes}
 	defer func() { ran.wire.Close() }()
 	for _, first := range outcomes.Plan.Nodes {
@@ -51,10 +51,12 @@ func (g *Gate) runFixStage(ctx context.Context, outcomes *Outcomes, isStopped fu
 		return err
 	}
 	outcomes.Fixed = outcomes.Plan.Snapshot.Tree.Since(outcomes.Start.Tree).Changed
-	if outcomes.Start.Staging != nil {
-		outcomes.Fixed = stagedFixes(outcomes)
+	if outcomes.Start.Staging == nil {
+		return nil
 	}
-	return nil
+	var strays []string
+	outcomes.Fixed, strays = stagedFixes(outcomes)
+	return at.moveOut(ctx, outcomes, strays)
 }
 
 // fixFailure is the failure of a run whose fixers should have found nothing to

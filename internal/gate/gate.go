@@ -82,7 +82,7 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 		return err
 	}
 	defer g.startHousekeeping(ctx, p)()
-	outcomes, err := g.execute(ctx, planned, request, history)
+	outcomes, err := g.execute(ctx, &at, planned, request, history)
 	defer outcomes.stopWatching()
 	report.Data.GateRan = true
 	report.addOutcomes(outcomes)

@@ -107,6 +107,8 @@ type Outcomes struct {
 	Plan  *plan.Plan
 	// Fixed has the paths that fixers and generators changed.
 	Fixed []string
+	// strays has the new files that the fixers of a staged run made, and that the commit does not get.
+	strays []string
 	// fixes has what each fixer or generator that ran changed.
 	fixes []fix
 	// watch is nil if no job has to run.

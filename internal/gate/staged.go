@@ -69,46 +69,6 @@ func (at *site) place(ctx context.Context, planned *plan.Plan, request Request) 
 	return plan.Make(ctx, s, planned.Options)
 }
 
-// stagedFixes picks what the fixers did to the commit: to the regular files of the
-// index, and to generated files that it lacks. A per_file fixer answers only for its own.
-func stagedFixes(outcomes *Outcomes) []string {
-	index, end := outcomes.Start.Staging.Disk.Index(), outcomes.Plan.Snapshot.Tree
-	isFix, isSpoiled := map[string]bool{}, map[string]bool{}
-	for _, each := range outcomes.fixes {
-		generated, own := pattern.Compile(each.job.Paths), map[string]bool{}
-		for _, file := range outcomes.Of(each.job).Node.Invocation.Handed {
-			own[file.Path] = true
-		}
-		for _, path := range each.changed {
-			isSpoiled[path] = isSpoiled[path] || outcomes.Of(each.job).spoiledCopy(outcomes.Start)
-			entry := index.Find(path)
-			if file, found := end.Find(path); (!found || file.Mode.IsFile()) && (!each.job.PerFile || own[path]) {
-				isFix[path] = isFix[path] || entry.Mode.IsFile() && !entry.Unsettled || found && generated.Matches(path)
-			}
-		}
-	}
-	return slices.DeleteFunc(outcomes.Fixed, func(path string) bool { return !isFix[path] || isSpoiled[path] })
-}
-
-// spoiledCopy reports whether a fixer may have left files of the copy half written.
-// Those must reach neither the worktree nor another attempt.
-func (o *Outcome) spoiledCopy(s *plan.Snapshot) bool {
-	return o.wasCutShort && o.Node.Job.Stage == config.Fix && s.IsInCopy()
-}
-
-func stagedFixFailure(outcomes *Outcomes, request Request) *result.Failure {
-	if len(outcomes.Fixed) == 0 || request.stagesFixes(outcomes.Start.Config) {
-		return nil
-	}
-	const stageOnlyFixes = "To stage the fixes and nothing else, run: git discern prepare --staged --stage-fixes"
-	failure := result.Fail(result.GateFailed, "the fixers changed %s", text.Names(outcomes.Fixed))
-	hasOtherEdits := func(path string) bool { return slices.Contains(outcomes.Start.Staging.Unstaged, path) }
-	if slices.ContainsFunc(outcomes.Fixed, hasOtherEdits) {
-		return failure.Next("`git add` would also stage whatever else is not staged there. " + stageOnlyFixes)
-	}
-	return failure.Next("Look the changes over, stage them with `git add`, and commit again. " + stageOnlyFixes)
-}
-
 // settle ends a staged run. It makes sure that the verdict is about the index as
 // it now stands, and brings the fixes to the working files and, if asked, the index.
 func (at *site) settle(ctx context.Context, outcomes *Outcomes, verdict Verdict, request Request, report *Report) (err error) {
@@ -125,6 +85,9 @@ func (at *site) settle(ctx context.Context, outcomes *Outcomes, verdict Verdict,
 		if len(outcomes.red) > 0 {
 			report.hint(describePartlyStaged(s))
 		}
+		if outcomes.strays != nil {
+			report.hint("The fixers made files that are not staged, so the commit was judged without them: " + text.Names(outcomes.strays) + ".")
+		}
 		collided, err := fixes.Deliver(ctx, at.copy, home)
 		if err != nil {
 			return err
@@ -140,16 +103,24 @@ func (at *site) settle(ctx context.Context, outcomes *Outcomes, verdict Verdict,
 	if moved != nil && verdict.Failure == nil {
 		return result.Fail(result.DirtyTree, "what is staged changed while it was being checked: %s", text.Names(moved)).Next("Commit again.")
 	}
-	return err
+	if err != nil || at.copy == nil || verdict.Failure != nil {
+		return err
+	}
+	if rewritten := rewrittenInCopy(outcomes, verdict); len(rewritten) > 0 {
+		return result.Fail(result.GateFailed, "a job rewrote %s, so what passed is not what is staged", text.Names(rewritten)).
+			Next(`Run git discern prepare, stage its changes, and commit again. A job that mends files belongs in stage = "fix".`)
+	}
+	return nil
 }
 
-// wasDisturbed reports whether a job in the worktree may have read an edit in place of a staged file.
+// wasDisturbed reports whether a job in the worktree may have read an edit in place of a staged file,
+// or a new file that the commit lacks.
 func wasDisturbed(outcomes *Outcomes, verdict Verdict, index git.Index) bool {
-	isStaged := func(path string) bool { return index.Find(path).Mode.IsFile() }
-	whileFixing := slices.DeleteFunc(outcomes.Plan.Snapshot.Tree.Since(outcomes.Start.Tree).Changed, func(path string) bool {
-		_, isFix := slices.BinarySearch(outcomes.Fixed, path)
-		return isFix
-	})
+	isStaged := func(path string) bool { return index.Find(path).Mode.IsFile() || index.Find(path).Mode == git.ModeSymlink }
+	whileFixing := slices.DeleteFunc(outcomes.Plan.Snapshot.Tree.Since(outcomes.Start.Tree).Changed, outcomes.isFixed)
+	if outcomes.strays != nil && slices.ContainsFunc(ranAfterSnapshot(outcomes), func(node *plan.Node) bool { return !node.Job.PerFile }) {
+		return true
+	}
 	return slices.ContainsFunc(whileFixing, isStaged) || slices.ContainsFunc(verdict.written, isStaged) &&
 		slices.ContainsFunc(ranAfterSnapshot(outcomes), func(node *plan.Node) bool { return !verdict.KeyHeld[node.Job.ID] })
 }

@@ -39,7 +39,7 @@ func (u *unscanned) updatePlanFor(ctx context.Context, next *config.Job) error {
 		return nil
 	}
 	// A stored pass also rests on tools and ignored files, which the wire does not cover.
-	return u.replan(ctx, u.outcomes.Plan.Snapshot.Tree)
+	return u.outcomes.replan(ctx, u.outcomes.Plan.Snapshot.Tree)
 }
 
 // scan finds out what the fixers did.
@@ -52,7 +52,7 @@ func (u *unscanned) scan(ctx context.Context) error {
 	u.nodes, u.wire = nil, nil
 	after, err := before.Rescan(ctx)
 	if err == nil {
-		err = u.replan(ctx, after)
+		err = u.outcomes.replan(ctx, after)
 	}
 	if err != nil {
 		return err
@@ -70,10 +70,10 @@ func (u *unscanned) scan(ctx context.Context) error {
 	return nil
 }
 
-func (u *unscanned) replan(ctx context.Context, tree *snapshot.Tree) error {
-	replanned, err := u.outcomes.Plan.Remake(ctx, tree)
+func (all *Outcomes) replan(ctx context.Context, tree *snapshot.Tree) error {
+	replanned, err := all.Plan.Remake(ctx, tree)
 	if err == nil {
-		u.outcomes.Plan = replanned
+		all.Plan = replanned
 	}
 	return err
 }
