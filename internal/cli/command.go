@@ -7,9 +7,8 @@ import (
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
-	"github.com/git-discern/git-discern/internal/base/suite"
-
 	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/suite"
 	"github.com/git-discern/git-discern/internal/cli/render"
 )
 

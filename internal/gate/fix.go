@@ -89,7 +89,7 @@ func fixFailure(outcomes *Outcomes, request Request) *result.Failure {
 		return nil
 	}
 	return result.Fail(result.GateFailed, "the commit is not what its fixers and generators make of it: %s changed", text.Names(drifted)).
-		With(diagnostics...).Next("The changes are left in place. Commit them, then run: %s", cmp.Or(request.Again, "git discern done"))
+		With(diagnostics...).Next("The changes are left in place. Commit them, then run: %s", cmp.Or(request.RepeatCommand, "git discern done"))
 }
 
 // drift picks the changes that show the commit itself to be wrong: those to

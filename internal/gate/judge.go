@@ -51,7 +51,7 @@ func judge(ctx context.Context, outcomes *Outcomes, request Request) (v Verdict,
 		v.KeyHeld[each.job.ID] = each.keyHeld && len(each.changed) == 0
 	}
 	before, end := outcomes.Plan.Snapshot, outcomes.Plan.Snapshot
-	run := receipt.Run{Start: outcomes.Start.Tree, End: before.Tree, Again: request.again(), Foreign: before.Foreign(outcomes.Plan.Jobs())}
+	run := receipt.Run{Start: outcomes.Start.Tree, End: before.Tree, RepeatCommand: request.repeatCommand(), Foreign: before.Foreign(outcomes.Plan.Jobs())}
 	if ran := ranAfterSnapshot(outcomes); len(ran) > 0 {
 		if run.End, err = before.Tree.Rescan(ctx); err != nil {
 			return v, err
@@ -102,7 +102,7 @@ func failureOf(outcomes *Outcomes, request Request) (failure *result.Failure, st
 	if request.Staged {
 		return result.Fail(code, "%s", message).Next("%s, stage the change, and commit again.", advice), string(first.Node.Job.Stage)
 	}
-	return result.Fail(code, "%s", message).Next("%s, then run: %s", advice, request.again()), string(first.Node.Job.Stage)
+	return result.Fail(code, "%s", message).Next("%s, then run: %s", advice, request.repeatCommand()), string(first.Node.Job.Stage)
 }
 
 // ranAfterSnapshot lists the jobs that ran after the latest scan of the worktree.

@@ -90,7 +90,7 @@ func record(earned *receipt.Receipt, withheld *receipt.Withheld, request Request
 	if err != nil {
 		return &ReceiptState{
 			Status: RecordFailed, Why: fmt.Sprintf("it could not be written (%v)", err),
-			Remedy: "Once that path can be written, run: " + request.again(),
+			Remedy: "Once that path can be written, run: " + request.repeatCommand(),
 		}
 	}
 	return &ReceiptState{Status: Recorded, Commit: earned.Commit, LocalFiles: earned.LocalFiles, SharedBy: earned.SharedBy}

@@ -32,8 +32,8 @@ type Request struct {
 	Staged, StageFixes bool
 	// AfterFixers, if set, is called once no more jobs are meant to change files.
 	AfterFixers func(*config.Config)
-	// Again is the command that repeats the run, if another command led to this one.
-	Again string
+	// RepeatCommand is the command that repeats the run, if another command led to this one.
+	RepeatCommand string
 	// InFreshCheckout says that the worktree was made for this run, and goes after it.
 	InFreshCheckout bool
 	// Asked is when the verdict was asked for, if that was before this run.
@@ -48,9 +48,9 @@ func (r Request) writesReceipts() bool { return r.Command == plan.Done || r.Comm
 
 func (r Request) guardsStandards() bool { return r.IsWholeGate() || r.Command == plan.Standards }
 
-func (r Request) again() string {
-	if r.Again != "" {
-		return r.Again
+func (r Request) repeatCommand() string {
+	if r.RepeatCommand != "" {
+		return r.RepeatCommand
 	}
 	command := "git discern " + string(r.Command)
 	if r.Staged {

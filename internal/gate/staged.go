@@ -165,7 +165,7 @@ func (r *Report) pointAtWorktree(copyRoot string, home *git.Repo, request Reques
 			d.ReproduceCmd = "(cd " + text.ShellQuote(root) + " && git discern prepare --only " + text.ShellQuote(d.Tool) + ")"
 		default:
 			request.Only = []string{d.Tool}
-			d.ReproduceCmd = "(cd " + text.ShellQuote(root) + " && " + request.again() + ")"
+			d.ReproduceCmd = "(cd " + text.ShellQuote(root) + " && " + request.repeatCommand() + ")"
 		}
 	}
 }

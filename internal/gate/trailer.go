@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/text"
-
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"

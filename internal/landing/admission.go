@@ -5,13 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/worktree/journal"
-
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/landing/review"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/worktree/journal"
 	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 

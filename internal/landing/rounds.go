@@ -5,11 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/project"
-
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
 

@@ -67,7 +67,7 @@ func (r *Report) finish(ctx context.Context, g *gate.Gate, p *project.Project, d
 		return err
 	}
 	runGate := effect.Effect{Summary: "run the gate", Apply: func(ctx context.Context) error {
-		report, err := g.Run(ctx, p, gate.Request{Goal: plan.Goal{Command: plan.Done}, Again: "git discern setup done"})
+		report, err := g.Run(ctx, p, gate.Request{Goal: plan.Goal{Command: plan.Done}, RepeatCommand: "git discern setup done"})
 		data.GateRan, data.FailedStage = report.Data.GateRan, report.Data.FailedStage
 		r.Steps, r.Diagnostics = report.Steps, report.Diagnostics
 		r.Hints = append(r.Hints, report.Hints...)

@@ -16,16 +16,16 @@ import (
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-// Follow calls look at once, and again whenever things may have changed, until
+// Follow calls check at once, and again whenever things may have changed, until
 // it says that it is done or the timeout, if there is one, has passed.
 //
 // A commit, a gate and a landing each leave a sign in Git's admin directories,
-// which is cheap to poll. An edit leaves none, so look is also called now and
+// which is cheap to poll. An edit leaves none, so check is also called now and
 // then. Both rest for a multiple of what they cost, so an idle wait stays under
 // 1% of a core in a repository of any size.
-func Follow(ctx context.Context, p *project.Project, timeout time.Duration, look func() (done bool, err error)) error {
-	const restPerPoll, restPerLook = 500, 250
-	const shortestPoll, shortestLook = 200 * time.Millisecond, 2 * time.Second
+func Follow(ctx context.Context, p *project.Project, timeout time.Duration, check func() (done bool, err error)) error {
+	const restPerPoll, restPerCheck = 500, 250
+	const shortestPoll, shortestCheck = 200 * time.Millisecond, 2 * time.Second
 	var expired <-chan time.Time
 	if timeout > 0 {
 		expired = time.After(timeout)
@@ -38,10 +38,10 @@ func Follow(ctx context.Context, p *project.Project, timeout time.Duration, look
 		}
 		signs := signsOf(fleet)
 		seen := signs.read()
-		if done, err := look(); done || err != nil {
+		if done, err := check(); done || err != nil {
 			return err
 		}
-		due := time.Now().Add(max(shortestLook, restPerLook*(cpuTime()-before)))
+		due := time.Now().Add(max(shortestCheck, restPerCheck*(cpuTime()-before)))
 		for pause, same := shortestPoll, true; same && time.Now().Before(due); {
 			before = cpuTime()
 			select {

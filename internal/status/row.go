@@ -5,12 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/git-discern/git-discern/internal/landing/review"
-	"github.com/git-discern/git-discern/internal/worktree/setback"
-
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/landing/review"
 	"github.com/git-discern/git-discern/internal/state/locks"
+	"github.com/git-discern/git-discern/internal/worktree/setback"
 	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )

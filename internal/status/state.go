@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/git"
-
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/landing/review"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/worktree/setback"

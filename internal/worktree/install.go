@@ -10,7 +10,6 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/state/effect"
-	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -30,18 +29,6 @@ func (m *Manager) Install(ctx context.Context, p *project.Project) error {
 		return err
 	}
 	return m.run(ctx, tracked(p, m.planInstall(p)))
-}
-
-// awaitGate lets a gate that is under way keep its install to the end.
-func (m *Manager) awaitGate(ctx context.Context, p *project.Project) error {
-	if _, held := locks.HolderOf(p.Repo.Admin, adminstate.GateLock); !held {
-		return nil
-	}
-	turn, err := m.Executor.Lock(ctx, p, adminstate.GateLock)
-	if turn.Release(); result.Is(err, result.NestedRun, result.Interrupted) {
-		return err
-	}
-	return nil
 }
 
 func (m *Manager) planInstall(p *project.Project) effect.Plan {

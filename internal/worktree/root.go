@@ -6,11 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/git-discern/git-discern/internal/base/paths"
-	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/effect"
-	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/internal/worktree/tasks"
-	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // addEffect wraps the adding of a worktree at path.
@@ -28,16 +25,6 @@ func (m *Manager) addEffect(fleet *tasks.Fleet, path, summary string, add func(c
 			})
 		},
 	}
-}
-
-// underWorktreesLock keeps changes to the list of worktrees apart, which Git does not.
-func (m *Manager) underWorktreesLock(ctx context.Context, repo *git.Repo, do func() error) error {
-	held, err := m.Executor.Locks.Take(ctx, locks.Request{Admin: repo.Admin, Entry: adminstate.WorktreesLock, Dir: repo.Dir()})
-	if err != nil {
-		return err
-	}
-	defer held.Release()
-	return do()
 }
 
 const ignoreAll = "# git discern keeps worktrees here.\n*\n"

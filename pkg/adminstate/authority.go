@@ -19,7 +19,7 @@ type Authority struct {
 	proved *Dirs
 }
 
-// Prove rehearses the write of every validation entry, making the state
+// Prove probes the write of every validation entry, making the state
 // folder first. A denial is a *DeniedError.
 func Prove(dirs Dirs) (Authority, error) {
 	var targets []Target

@@ -24,19 +24,19 @@ type Target struct {
 	Kind Kind
 }
 
-// Probe rehearses writing the targets, and leaves nothing behind. In each
+// Probe tries writing the targets, and leaves nothing behind. In each
 // folder concerned, or its nearest ancestor that exists, it creates, writes,
 // renames and deletes a throwaway file. Of an existing file it only asks for a
 // writable handle. A denial is a *DeniedError.
 func Probe(targets ...Target) error {
-	rehearsed := map[string]bool{}
+	probed := map[string]bool{}
 	for _, target := range targets {
 		dir := target.Path
 		if target.Kind == File {
 			dir = filepath.Dir(dir)
 		}
-		if !rehearsed[dir] {
-			rehearsed[dir] = true
+		if !probed[dir] {
+			probed[dir] = true
 			err := probeDirectory(dir, target.Kind)
 			if errors.Is(err, fs.ErrNotExist) {
 				err = probeDirectory(dir, target.Kind) // Another process has just removed the folder.
@@ -77,7 +77,7 @@ func probeDirectory(wanted string, kind Kind) error {
 		prefix, suffix = refProbePrefix, ".lock"
 	}
 	throwaway := filepath.Join(dir, fmt.Sprintf("%s%d-%x", prefix, os.Getpid(), rand.Uint64()))
-	if err := rehearseWrite(throwaway+suffix, throwaway+"-renamed"+suffix); err != nil {
+	if err := probeWrite(throwaway+suffix, throwaway+"-renamed"+suffix); err != nil {
 		return &DeniedError{Path: dir, Err: err, step: writeInDirectory}
 	}
 	if dir == wanted {
@@ -94,7 +94,7 @@ func probeDirectory(wanted string, kind Kind) error {
 	return nil
 }
 
-func rehearseWrite(path, renamed string) error {
+func probeWrite(path, renamed string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err

@@ -2,7 +2,7 @@
 // directories, and proves that a process may write there.
 //
 // A sandbox can let a test suite run and still deny the write of its receipt,
-// while permission bits and access(2) say yes. So Prove rehearses the real
+// while permission bits and access(2) say yes. So Prove tries the real
 // operations before any slow work, and validation state can only be written
 // through the Authority that it returns.
 package adminstate

@@ -76,9 +76,9 @@ func Run(ctx context.Context, g *gate.Gate, p *project.Project, names []string) 
 	if err != nil {
 		return r, err
 	}
-	request := gate.Request{Goal: plan.Goal{Command: plan.Done, Only: names, Rerun: true}, KeepGoing: true, Again: "git discern audit"}
+	request := gate.Request{Goal: plan.Goal{Command: plan.Done, Only: names, Rerun: true}, KeepGoing: true, RepeatCommand: "git discern audit"}
 	for _, name := range names {
-		request.Again += " " + text.ShellQuote(name)
+		request.RepeatCommand += " " + text.ShellQuote(name)
 	}
 	if len(names) == 0 {
 		// Named, a scope's gate runs whatever has changed.
@@ -99,7 +99,7 @@ func Run(ctx context.Context, g *gate.Gate, p *project.Project, names []string) 
 	if err := a.suggestAll(ctx); err != nil {
 		return r, err
 	}
-	return r, cmp.Or(conclude(&r, data, request.Again), failure)
+	return r, cmp.Or(conclude(&r, data, request.RepeatCommand), failure)
 }
 
 func conclude(r *result.Result, data *Data, again string) error {

@@ -72,7 +72,7 @@ func TestWhatWithholdsAReceipt(t *testing.T) {
 			r.Changed, r.End.Files = []string{"out/deep/a"}, []snapshot.File{{Path: "out/deep/a"}}
 		}, TreeChanged, "\n/out/"},
 	} {
-		run := Run{Start: cleanTree(), End: cleanTree(), Again: "again"}
+		run := Run{Start: cleanTree(), End: cleanTree(), RepeatCommand: "again"}
 		if got := run.WhyWithheld(); got != nil {
 			t.Fatalf("a run on exactly the commit gives %+v", got)
 		}

@@ -42,19 +42,19 @@ type Run struct {
 	HeadMovedAndBack bool
 	// Foreign has the installs that lead into another checkout.
 	Foreign []toolchain.Foreign
-	// Again is the command that repeats the run.
-	Again string
+	// RepeatCommand is the command that repeats the run.
+	RepeatCommand string
 }
 
 // WhyWithheld returns nil only if every job saw exactly the commit.
 func (r Run) WhyWithheld() *Withheld {
-	start, again := r.Start, "then run: "+r.Again
+	start, again := r.Start, "then run: "+r.RepeatCommand
 	changed := slices.Compact(slices.Sorted(slices.Values(r.Changed)))
 	switch {
 	case start.Head.Commit == "":
 		return &Withheld{NoCommit, nil, "there is no commit yet", "Commit your work, " + again}
 	case start.Head.Commit != r.End.Head.Commit:
-		return &Withheld{HeadMoved, changed, "HEAD moved during the run", "Run it again on the new commit: " + r.Again}
+		return &Withheld{HeadMoved, changed, "HEAD moved during the run", "Run it again on the new commit: " + r.RepeatCommand}
 	case len(r.Foreign) > 0:
 		return &Withheld{ForeignInstall, []string{r.Foreign[0].Install}, r.Foreign[0].Describe(), toolchain.ForeignRemedy}
 	case len(start.Filtered) > 0:

@@ -11,12 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/gate/receipt"
-
 	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/pkg/adminstate"
-
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate"
@@ -19,6 +17,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/trunk"
+	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // A Push is what Git tells a pre-push hook.
