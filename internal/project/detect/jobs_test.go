@@ -64,7 +64,7 @@ func TestJobs(t *testing.T) {
 
 		{files{"go.mod": ""}, "build format lint test", "run = \"go vet ./...\"\nneeds = []"},
 		{files{"go.mod": "", packageJSON: "{}"}, "build format lint test", `lint = "go vet ./..."`},
-		{files{pyproject: "[tool.ruff]"}, "format lint", `inputs = ["*.py", `},
+		{files{pyproject: "[tool.ruff]"}, "format lint", `inputs = ["{*.py,`},
 		{files{"Cargo.toml": "", "Cargo.lock": ""}, "format test", "--locked"},
 		{files{pyproject: "[tool.ruff]", "tests": "", "uv.lock": ""}, "format lint test", "uv run --frozen ruff format --check"},
 		{files{pyproject: "[tool.ruff]\n[tool.black]"}, "lint", ""},
@@ -108,6 +108,11 @@ jobs:
 		".github/workflows/ci.yml: action, elsewhere, more, own": {
 			packageJSON: `{"scripts": {"test": "jest"}}`, workflowsDir + "ci.yml": workflow,
 			workflowsDir + "release.yml": "on: {push: {tags: [v*]}}\njobs: {publish: {steps: [{run: npm publish}]}}",
+		},
+		"p/b/package.json: build": {
+			packageJSON:        `{"workspaces": ["p/*"], "scripts": {"build": "pnpm --filter \"@own/*\" run build"}}`,
+			"p/a/package.json": `{"name": "@own/a", "scripts": {"build": "tsc"}}`,
+			"p/b/package.json": `{"name": "b", "scripts": {"build": "vite build"}}`,
 		},
 		".github/workflows/ci.yml: every job": {workflowsDir + "ci.yml": "jobs: ["},
 	} {

@@ -68,7 +68,7 @@ func coverageOf(jobs []Job, n NodeProject, m makefile) coverage {
 	cover(n.Root, atRoot)
 	handedOn := n.Root.Scripts.handsOn(atRoot...)
 	for _, member := range n.Members {
-		names := slices.Clone(handedOn)
+		names := slices.Concat(handedOn, n.Root.Scripts.handsTo(member, atRoot...))
 		for _, job := range jobs {
 			if slices.Contains(job.Each, "workspace") || slices.Contains(job.Each, eachOf([]string{member.Dir}, false)[0]) {
 				names = append(names, job.Script)

@@ -188,3 +188,20 @@ func (s Scripts) handsOn(names ...string) (all []string) {
 	}
 	return all
 }
+
+// handsTo is handsOn for the commands whose filters take in one member, by a pattern of names.
+func (s Scripts) handsTo(member Package, names ...string) (all []string) {
+	for _, words := range simpleCommands(strings.ReplaceAll(s.text(names...), "--filter=", "--filter ")) {
+		isTaken, isNarrowed := false, false
+		for i, word := range words[1:] {
+			if hasAny(words[i:i+1], "--filter -F") {
+				matches, _ := path.Match(word, member.manifest.Name)
+				isTaken, isNarrowed = isTaken || matches, isNarrowed || word[0] == '!'
+			}
+		}
+		if isTaken && !isNarrowed {
+			all = append(all, words...)
+		}
+	}
+	return all
+}
