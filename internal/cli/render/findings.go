@@ -63,6 +63,14 @@ func (p *Page) findings(all []result.Diagnostic, r result.Result) {
 // a stack trace or captured output follows that.
 func gist(d result.Diagnostic, most int) []string {
 	lines := slices.DeleteFunc(strings.Split(expandTabs(d.Output), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	// A long diff, as vitest and Jest print one, ends in lines that are the same on both sides.
+	if at := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "+ Received") }); at > 0 && len(lines) > most {
+		changed := slices.DeleteFunc(slices.Clone(lines[at-1:]), func(line string) bool { return line[0] != '-' && line[0] != '+' })
+		if legend := 2; len(changed) > max(most, legend) {
+			changed = changed[legend:]
+		}
+		return changed[:min(len(changed), most)]
+	}
 	place := fmt.Sprintf("%s:%d", d.Path[strings.LastIndexByte(d.Path, '/')+1:], d.Line)
 	if at := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, place) }); at > 0 {
 		return lines[max(at-most, 0):at]
