@@ -12,6 +12,7 @@ import (
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/setup/hosts"
 	"github.com/git-discern/git-discern/internal/setup/setupstate"
+	"github.com/git-discern/git-discern/internal/state/effect"
 )
 
 //go:embed text
@@ -36,7 +37,10 @@ func pagesOf(root string, c *config.Config) []page {
 	if !hosts.Any(c) {
 		return nil
 	}
-	var pages []page
+	return allPages(root, c)
+}
+
+func allPages(root string, c *config.Config) (pages []page) {
 	for _, topic := range []string{"overview", "principles", "development"} {
 		pages = append(pages, page{topic, path.Join(c.Map.Dir, topic+".md")})
 	}
@@ -44,6 +48,21 @@ func pagesOf(root string, c *config.Config) []page {
 		pages = append(pages, page{"guidance", name})
 	}
 	return pages
+}
+
+// removeSkeletons takes back the pages that nobody has touched. With no host
+// there is no brief to fill them in, and they would keep setup from finishing.
+func removeSkeletons(root string, c *config.Config) effect.Plan {
+	var changes []hosts.Change
+	var folders []string
+	for _, p := range allPages(root, c) {
+		if file, err := hosts.Open(root, p.name); err == nil && file.Content == p.skeleton() {
+			changes, folders = append(changes, hosts.Change{File: file, Delete: true}), append(folders, path.Dir(p.name))
+		}
+	}
+	slices.Sort(folders)
+	slices.Reverse(folders) // An inner folder must go first.
+	return hostEffects(root, changes, slices.Compact(folders))
 }
 
 func guidanceOnDisk(root string, c *config.Config) []string {

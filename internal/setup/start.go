@@ -144,6 +144,9 @@ func (r *Report) planStart(ctx context.Context, repo *git.Repo, request Request)
 			plan = append(plan, write(file, p.skeleton()))
 		}
 	}
+	if request.Agents != nil && !hosts.Any(c) {
+		plan = append(plan, removeSkeletons(repo.Root, c)...)
+	}
 	if len(c.Jobs) == 0 && r.DryRun {
 		r.Hints = append(r.Hints, "No job is wired or could be detected, so you will have to write one.")
 	}
