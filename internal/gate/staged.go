@@ -25,9 +25,14 @@ type site struct {
 	copy *staging.Copy
 	// last is the latest scan of the copy.
 	last *snapshot.Tree
+	// afterJobs may be nil.
+	afterJobs func()
 }
 
 func (at *site) close() {
+	if at.afterJobs != nil {
+		at.afterJobs()
+	}
 	if at.copy != nil {
 		at.copy.Close(at.last)
 	}
@@ -62,6 +67,7 @@ func (at *site) place(ctx context.Context, planned *plan.Plan, request Request) 
 	if at.copy, err = staging.Open(ctx, s.Project.Repo, s.Staging.Disk, written); err != nil {
 		return nil, err
 	}
+	at.afterJobs = keepBuildsApart(s, planned.Nodes, at.copy.Root)
 	if s, err = s.InCopy(ctx, at.copy.Copy); err != nil {
 		return nil, err
 	}
@@ -116,7 +122,9 @@ func (at *site) settle(ctx context.Context, outcomes *Outcomes, verdict Verdict,
 // wasDisturbed reports whether a job in the worktree may have read an edit in place of a staged file,
 // or a new file that the commit lacks.
 func wasDisturbed(outcomes *Outcomes, verdict Verdict, index git.Index) bool {
-	isStaged := func(path string) bool { return index.Find(path).Mode.IsFile() || index.Find(path).Mode == git.ModeSymlink }
+	isStaged := func(path string) bool {
+		return index.Find(path).Mode.IsFile() || index.Find(path).Mode == git.ModeSymlink
+	}
 	whileFixing := slices.DeleteFunc(outcomes.Plan.Snapshot.Tree.Since(outcomes.Start.Tree).Changed, outcomes.isFixed)
 	if outcomes.strays != nil && slices.ContainsFunc(ranAfterSnapshot(outcomes), func(node *plan.Node) bool { return !node.Job.PerFile }) {
 		return true

@@ -3,8 +3,10 @@ package local
 import (
 	"crypto/sha256"
 	"maps"
+	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/state/digests"
@@ -119,6 +121,17 @@ func (l Listing) find(path string) File {
 		return File{}
 	}
 	return l.files[at]
+}
+
+// Outdate makes the files that have been written since before older than any source,
+// so that a build makes them again. Settings keep their times.
+func (f *Files) Outdate(before Listing) {
+	longAgo := time.Date(1990, time.January, 1, 0, 0, 0, 0, time.UTC)
+	for _, file := range f.Listing().files {
+		if file.Stamp.IsFile() && file != before.find(file.Path) && !f.isSettings(file.Path) {
+			_ = os.Chtimes(f.absolute(file.Path), time.Time{}, longAgo)
+		}
+	}
 }
 
 // NoteMade records that lifecycle commands made all that has changed since before.
