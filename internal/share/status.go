@@ -79,6 +79,15 @@ func Status(ctx context.Context, p *project.Project) (r result.Result, report St
 	for _, problem := range t.signers.Problems {
 		r.Hints = append(r.Hints, fmt.Sprintf("In %s on %s, %s.", t.policy.Signers, t.policy.Trunk, problem))
 	}
+	var builds []string
+	for _, node := range planned.Nodes {
+		if t.cache == nil && node.Job.Share && len(node.Job.Outputs) > 0 {
+			builds = append(builds, node.Job.Name())
+		}
+	}
+	if builds != nil {
+		r.Hints = append(r.Hints, "A Git remote holds no outputs, so each clone still runs "+text.Names(builds)+". To share those too, set share.url.")
+	}
 	missing := slices.DeleteFunc(slices.Clone(report.Jobs), func(job JobStatus) bool { return job.Shared })
 	r.Data = report
 	r.Message = fmt.Sprintf("The team has a pass for %d of the %s of %s.", len(report.Jobs)-len(missing), text.Count(len(report.Jobs), "job"), head.Short())
