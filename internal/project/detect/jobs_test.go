@@ -128,7 +128,7 @@ func TestWhatAWorkflowAlsoRuns(t *testing.T) {
 		`{strategy: {matrix: {task: [test, attw], node: [24], include: [{task: size}]}}, steps: [{run: "npm run ${{ matrix.task }}"}]}`: "npm run attw, npm run size",
 		`{strategy: {matrix: "${{ fromJSON(x) }}"}, steps: [{run: "npm run ${{ matrix.task }}"}]}`:                                      "npm run ${{ matrix.task }}",
 		`{steps: [{run: "pnpm ci; go get ./...; uv pip install x; sudo npm config set a b; git config a b; npm test 2>&1"}]}`:           "",
-		`{steps: [{run: 'dir="$HOME/bin"; if [ -n "$A" ]; then docker run -v $(pwd):/w x; fi'}]}`:                                       "docker run -v $(pwd):/w x",
+		`{steps: [{run: 'dir="$HOME/bin"; if [ -n "$A" ]; then docker run -v $(top):/w x; fi'}]}`:                                       "docker run -v $(top):/w x",
 		`{steps: [{run: '[ -z "$(gofmt -l .)" ]'}]}`:                                                                                    `[ -z "$(gofmt -l .)" ]`,
 		`{steps: [{uses: actions/labeler@v5}]}`:                                                                                         "",
 		`{if: "startsWith(github.ref, 'refs/tags/')", steps: [{run: npm publish}]}`:                                                     "",
