@@ -3,9 +3,12 @@ package git
 import (
 	"context"
 	"fmt"
-	"maps"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/git-discern/git-discern/internal/base/parallel"
 )
 
 // A Standing is how a commit stands to the trunk.
@@ -17,8 +20,13 @@ type Standing struct {
 	HasSeveralBases bool
 	// Changed has the paths that differ from Base.
 	Changed []string
+	// IsApart says that it changes something, and that a merge with the trunk
+	// is sure to be clean and to change just that.
+	IsApart bool
 	// Own has the commits that the trunk lacks.
 	Own map[ID]bool
+	// Unlanded has at least those.
+	Unlanded Unlanded
 }
 
 // Standings compares many commits with the trunk in a few processes, where
@@ -28,48 +36,36 @@ func (r *Repo) Standings(ctx context.Context, trunk ID, commits []ID) (map[ID]*S
 	if err != nil {
 		return nil, err
 	}
-	unlanded := map[ID][]string{}
+	unlanded := Unlanded{}
 	for line := range strings.Lines(out) {
-		if fields := strings.Fields(line); len(fields) > 0 {
-			unlanded[ID(fields[0])] = fields[1:]
+		if ids := idsIn(line); len(ids) > 0 {
+			unlanded[ids[0]] = ids[1:]
 		}
 	}
-	standings, byBoundary := map[ID]*Standing{}, map[string]Standing{}
-	for _, commit := range commits {
-		own, boundary := walkUnlanded(unlanded, commit)
-		standing, known := byBoundary[fmt.Sprint(boundary)]
-		if !known {
-			if standing, err = r.standingOn(ctx, trunk, commit, boundary); err != nil {
-				return nil, err
-			}
-			byBoundary[fmt.Sprint(boundary)] = standing
-		}
-		standing.Ahead, standing.Own = len(own), own
-		standings[commit] = &standing
-	}
-	return standings, r.fillChanged(ctx, standings)
-}
-
-// walkUnlanded returns the commits that tip has and the trunk lacks, and
-// the trunk's commits that those rest on.
-func walkUnlanded(unlanded map[ID][]string, tip ID) (own map[ID]bool, boundary []ID) {
-	own, seen := map[ID]bool{}, map[ID]bool{tip: true}
-	for queue := []ID{tip}; len(queue) > 0; queue = queue[1:] {
-		parents, isUnlanded := unlanded[queue[0]]
-		if !isUnlanded {
-			boundary = append(boundary, queue[0])
-			continue
-		}
-		own[queue[0]] = true
-		for _, parent := range parents {
-			if !seen[ID(parent)] {
-				seen[ID(parent)] = true
-				queue = append(queue, ID(parent))
-			}
+	// Commits that rest on the same ones of the trunk stand alike to it.
+	standings, alike := map[ID]*Standing{}, map[string]func() (Standing, error){}
+	find := make([]func() (Standing, error), len(commits))
+	for i, commit := range commits {
+		own, boundary := unlanded.Walk(commit)
+		standings[commit] = &Standing{Ahead: len(own), Own: own, Unlanded: unlanded}
+		if find[i] = alike[fmt.Sprint(boundary)]; find[i] == nil {
+			find[i] = sync.OnceValues(func() (Standing, error) { return r.standingOn(ctx, trunk, commit, boundary) })
+			alike[fmt.Sprint(boundary)] = find[i]
 		}
 	}
-	slices.Sort(boundary)
-	return own, boundary
+	found := make([]Standing, len(commits))
+	err = parallel.Each(len(commits), 4*runtime.GOMAXPROCS(0), func(i int) (err error) {
+		found[i], err = find[i]()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, commit := range commits {
+		s := standings[commit]
+		s.Base, s.Behind, s.HasSeveralBases = found[i].Base, found[i].Behind, found[i].HasSeveralBases
+	}
+	return standings, r.fillChanged(ctx, trunk, standings)
 }
 
 func (r *Repo) standingOn(ctx context.Context, trunk, commit ID, boundary []ID) (standing Standing, err error) {
@@ -93,29 +89,58 @@ func (r *Repo) standingOn(ctx context.Context, trunk, commit ID, boundary []ID) 
 	return standing, err
 }
 
-func (r *Repo) fillChanged(ctx context.Context, standings map[ID]*Standing) error {
-	var pairs strings.Builder
-	for _, commit := range slices.Sorted(maps.Keys(standings)) {
-		if base := standings[commit].Base; base != "" && base != commit {
-			fmt.Fprintln(&pairs, commit, base)
+func (r *Repo) fillChanged(ctx context.Context, trunk ID, standings map[ID]*Standing) error {
+	var spans []Span
+	for commit, standing := range standings {
+		if base := standing.Base; base != "" && base != commit {
+			spans = append(spans, Span{From: base, To: commit})
+			if ofTrunk := (Span{From: base, To: trunk}); base != trunk && !slices.Contains(spans, ofTrunk) {
+				spans = append(spans, ofTrunk)
+			}
 		}
 	}
-	if pairs.Len() == 0 {
-		return nil
+	changes, err := r.changesIn(ctx, spans)
+	sides := map[Span]side{}
+	for span, each := range changes {
+		sides[span] = sideOf(each)
 	}
-	out, err := r.run(ctx, call{args: append([]string{"diff-tree", "-r", "--stdin"}, rawDiff...), stdin: strings.NewReader(pairs.String())})
-	// Each commit's id comes before its changes, which are two records apiece.
-	current := &Standing{}
-	for records := splitRecords(out); len(records) > 1; {
-		if standing := standings[ID(records[0])]; standing != nil {
-			current = standing
-			records = records[1:]
-			continue
+	for commit, standing := range standings {
+		if own := (Span{From: standing.Base, To: commit}); len(changes[own]) > 0 {
+			standing.Changed = Paths(changes[own])
+			standing.IsApart = !standing.HasSeveralBases && sides[own].isApartFrom(sides[Span{From: standing.Base, To: trunk}])
 		}
-		current.Changed = append(current.Changed, records[1])
-		records = records[2:]
 	}
 	return err
+}
+
+func (r *Repo) changesIn(ctx context.Context, spans []Span) (map[Span][]Change, error) {
+	if len(spans) == 0 {
+		return nil, nil
+	}
+	var pairs strings.Builder
+	for _, span := range spans {
+		fmt.Fprintln(&pairs, span.To, span.From)
+	}
+	out, err := r.run(ctx, call{args: append([]string{"diff-tree", "-r", "--stdin", "--always"}, rawDiff...), stdin: strings.NewReader(pairs.String())})
+	if err != nil {
+		return nil, err
+	}
+	// Each commit's id comes before its changes, which are two records apiece.
+	changes, records := map[Span][]Change{}, splitRecords(out)
+	for _, span := range spans {
+		if len(records) == 0 || ID(records[0]) != span.To {
+			return nil, fmt.Errorf("unexpected output of git diff-tree: %.200q", out)
+		}
+		end := 1
+		for end+1 < len(records) && strings.HasPrefix(records[end], ":") {
+			end += 2
+		}
+		if changes[span], err = parseRawDiff(records[1:end]); err != nil {
+			return nil, err
+		}
+		records = records[end:]
+	}
+	return changes, nil
 }
 
 func lineEach(first ID, rest ...ID) *strings.Reader {

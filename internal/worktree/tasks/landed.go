@@ -3,8 +3,10 @@ package tasks
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
 	"github.com/git-discern/git-discern/internal/worktree/merging"
@@ -46,31 +48,19 @@ func (f *Fleet) IsLanded(ctx context.Context, commit git.ID) (bool, error) {
 // so if merging it into tip, or into a commit on the way there, changes nothing.
 func (s *comparison) findLanded(ctx context.Context, view *git.Repo, tip git.ID, works []*Work) error {
 	var open []*Work
-	var pairs []git.Pair
 	for _, w := range works {
 		if !w.mayHaveLanded() {
 			continue
 		}
 		isItsLanding := func(landing journal.Entry) bool { return landing.Head == w.Commit && s.TrunkHas(ctx, landing.Commit) }
 		if w.Landed = slices.ContainsFunc(s.landings, isItsLanding); !w.Landed {
-			open, pairs = append(open, w), append(pairs, git.Pair{Ours: tip, Theirs: w.Commit})
+			open = append(open, w)
 		}
 	}
-	if len(open) == 0 {
-		return nil
-	}
-	trials, err := view.TryMerges(ctx, pairs...)
-	if err != nil {
+	if err := s.tryPlainMerges(ctx, view, tip, open); err != nil {
 		return err
 	}
-	described, err := s.Project.Objects.Commit(ctx, tip)
-	if err != nil {
-		return err
-	}
-	for i, w := range open {
-		w.trial, w.Landed = &trials[i], changesNothing(trials[i], described.Tree)
-	}
-	err = findLandedEarlier(ctx, view, tip, slices.DeleteFunc(slices.Clone(open), func(w *Work) bool { return w.Landed }))
+	err := findLandedEarlier(ctx, view, tip, slices.DeleteFunc(slices.Clone(open), func(w *Work) bool { return w.Landed }))
 	for _, w := range open {
 		if w.Landed && w.Standing.Ahead > 1 {
 			followsUp, anyArrived, unknown := findFollowUp(ctx, view, tip, w)
@@ -79,6 +69,31 @@ func (s *comparison) findLanded(ctx context.Context, view *git.Repo, tip git.ID,
 		}
 	}
 	return err
+}
+
+// tryPlainMerges gives each work its trial, and marks those whose merge changes nothing.
+func (s *comparison) tryPlainMerges(ctx context.Context, view *git.Repo, tip git.ID, works []*Work) error {
+	var tried []*Work
+	var pairs []git.Pair
+	for _, w := range works {
+		if w.Standing.IsApart {
+			w.trial = &git.Trial{}
+		} else {
+			tried, pairs = append(tried, w), append(pairs, git.Pair{Ours: tip, Theirs: w.Commit})
+		}
+	}
+	trials, err := view.TryMerges(ctx, pairs...)
+	if err != nil || len(trials) == 0 {
+		return err
+	}
+	described, err := s.Project.Objects.Commit(ctx, tip)
+	if err != nil {
+		return err
+	}
+	for i, w := range tried {
+		w.trial, w.Landed = &trials[i], changesNothing(trials[i], described.Tree)
+	}
+	return nil
 }
 
 // mayHaveLanded is also true of commits that come to nothing, since the first of them may have landed alone.
@@ -105,18 +120,21 @@ func findLandedEarlier(ctx context.Context, view *git.Repo, tip git.ID, works []
 	if err != nil {
 		return err
 	}
+	touching := make([][]git.LogEntry, len(works))
+	err = parallel.Each(len(works), runtime.GOMAXPROCS(0), func(i int) (err error) {
+		if own := works[i].Standing; !slices.ContainsFunc(own.Changed, func(path string) bool { return !touched[path] }) {
+			touching[i], err = view.Touching(ctx, git.Span{From: own.Base, To: tip}, own.Changed)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	var pairs []git.Pair
 	var owners []*Work
 	var trees []git.ID
-	for _, w := range works {
-		if slices.ContainsFunc(w.Standing.Changed, func(path string) bool { return !touched[path] }) {
-			continue
-		}
-		commits, err := view.Touching(ctx, git.Span{From: w.Standing.Base, To: tip}, w.Standing.Changed)
-		if err != nil {
-			return err
-		}
-		for _, commit := range commits[:min(len(commits), merging.MostTrials)] {
+	for i, w := range works {
+		for _, commit := range touching[i][:min(len(touching[i]), merging.MostTrials)] {
 			pairs = append(pairs, git.Pair{Ours: commit.Commit, Theirs: w.Commit})
 			owners, trees = append(owners, w), append(trees, commit.Tree)
 		}

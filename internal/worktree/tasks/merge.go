@@ -50,7 +50,7 @@ func (s *comparison) judgeMerges(ctx context.Context, view *git.Repo, works []*W
 	var clean []*Work
 	var trees []git.ID
 	for _, w := range works {
-		if w.trial == nil || w.Landed {
+		if w.trial == nil || w.Landed || w.Standing.IsApart && len(w.Absorbed) == 0 {
 			continue
 		}
 		merged, err := s.tryMerge(ctx, view, w)

@@ -3,6 +3,7 @@ package tasks
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/git"
@@ -12,7 +13,6 @@ import (
 // findRelatives sorts the commits that w has from other tasks into those that
 // have landed, and those that it carries.
 func (s *comparison) findRelatives(ctx context.Context, w *Work) (err error) {
-	repo := s.Project.Repo
 	for _, landing := range s.landings {
 		// A task whose own landing was undone may land anew.
 		isTakenBack := landing.UndoneBy != "" && landing.Branch == w.Branch
@@ -36,17 +36,17 @@ func (s *comparison) findRelatives(ctx context.Context, w *Work) (err error) {
 			return err
 		}
 	}
-	if len(w.Borrowed()) == 0 || w.orderPlainStack() {
+	if len(w.Borrowed()) == 0 {
 		return nil
 	}
 	w.Absorbed = slices.Compact(slices.Sorted(slices.Values(w.Absorbed)))
 	if err := s.orderParts(ctx, w); err != nil {
 		return err
 	}
-	if w.Base, err = merging.Start(ctx, repo, w.Standing.Base, w.Absorbed); err != nil {
+	if w.Base, err = s.start(ctx, w, w.Standing.Base, w.Absorbed); err != nil {
 		return err
 	}
-	w.OwnBase, err = merging.Start(ctx, repo, w.Base, w.Borrowed())
+	w.OwnBase, err = s.start(ctx, w, w.Base, w.Borrowed())
 	return err
 }
 
@@ -75,11 +75,7 @@ func (s *comparison) followParents(ctx context.Context, w, child *Work) error {
 		}
 		// The child may have merged more of its parent by hand.
 		if !slices.Contains(tips, parent.Commit) && !parent.Standing.Own[child.Commit] {
-			fork, err := s.Project.Repo.MergeBase(ctx, w.Commit, parent.Commit)
-			if err != nil {
-				return err
-			}
-			tips = append(tips, fork)
+			tips = append(tips, w.lastInCommon(parent)...)
 		}
 		if w.addCarried(parent, parent.Landed, tips...); parent.Landed {
 			return nil
@@ -106,62 +102,53 @@ func (w *Work) addCarried(of *Work, landed bool, tips ...git.ID) {
 	}
 }
 
-// orderPlainStack does without Git for the usual stack, in which each task stands
-// on the very tip of the one below. It reports whether w is the top of one.
-func (w *Work) orderPlainStack() bool {
-	if len(w.Absorbed) > 0 {
-		return false
-	}
-	slices.SortStableFunc(w.Carried, func(a, b Part) int { return cmp.Compare(a.Of.Standing.Ahead, b.Of.Standing.Ahead) })
-	top := w.Carried[len(w.Carried)-1].Of
-	for _, part := range w.Carried {
-		of := part.Of
-		isReplaced := func(tip git.ID) bool { return !of.Standing.Own[tip] }
-		if !slices.Contains(part.Tips, of.Commit) || slices.ContainsFunc(part.Tips, isReplaced) ||
-			!top.Standing.Own[of.Commit] || of.Standing.Base != w.Standing.Base {
-			return false
-		}
-	}
-	for i, part := range w.Carried {
-		w.Carried[i].Span = git.Span{From: w.Base, To: part.Of.Commit}
-	}
-	w.OwnBase = top.Commit
-	return true
+// lastInCommon returns the newest of the unlanded commits that both have.
+func (w *Work) lastInCommon(other *Work) []git.ID {
+	common := slices.DeleteFunc(slices.Sorted(maps.Keys(w.Standing.Own)), func(commit git.ID) bool { return !other.Standing.Own[commit] })
+	return w.Standing.Unlanded.Newest(common)
 }
 
 // orderParts finds the span of each part, leaves out those that have landed all
 // the same, and puts parents first.
-func (s *comparison) orderParts(ctx context.Context, w *Work) error {
-	repo, depth := s.Project.Repo, map[*Work]int{}
+func (s *comparison) orderParts(ctx context.Context, w *Work) (err error) {
+	unlanded, depth := w.Standing.Unlanded, map[*Work]int{}
+	landed, _ := unlanded.Walk(w.Absorbed...)
 	for i := range w.Carried {
 		part := &w.Carried[i]
-		newest, err := repo.Newest(ctx, part.Tips...)
-		if err != nil {
-			return err
+		newest := unlanded.Newest(part.Tips)
+		part.Span.To = newest[len(newest)-1]
+		own, boundary := unlanded.Walk(part.Span.To)
+		if len(boundary) == 0 {
+			continue // It shares no history with the trunk.
 		}
-		for _, tip := range part.Tips {
-			if slices.Contains(newest, tip) {
-				part.Span.To = tip
+		for commit := range own {
+			if !landed[commit] {
+				depth[part.Of]++
 			}
 		}
-		unlanded, err := repo.Log(ctx, part.Span.To, slices.Concat([]git.ID{s.Trunk.Tip}, w.Absorbed)...)
-		if err != nil {
-			return err
+		if part.Span.From = boundary[0]; len(boundary) > 1 {
+			if part.Span.From, err = s.Project.Repo.MergeBase(ctx, s.Trunk.Tip, part.Span.To); err != nil {
+				return err
+			}
 		}
-		depth[part.Of] = len(unlanded)
-		if part.Span.From, err = repo.MergeBase(ctx, s.Trunk.Tip, part.Span.To); err != nil || part.Span.From == "" {
-			depth[part.Of] = 0
-			continue
-		}
-		isOlder := func(commit git.ID) bool { older, _ := repo.Contains(ctx, part.Span.To, commit); return older }
-		absorbed := slices.DeleteFunc(slices.Clone(w.Absorbed), func(commit git.ID) bool { return !isOlder(commit) })
-		if part.Span.From, err = merging.Start(ctx, repo, part.Span.From, absorbed); err != nil {
+		absorbed := slices.DeleteFunc(slices.Clone(w.Absorbed), func(commit git.ID) bool { return !own[commit] })
+		if part.Span.From, err = s.start(ctx, w, part.Span.From, absorbed); err != nil {
 			return err
 		}
 	}
 	w.Carried = slices.DeleteFunc(w.Carried, func(part Part) bool { return depth[part.Of] == 0 })
 	slices.SortStableFunc(w.Carried, func(a, b Part) int { return cmp.Compare(depth[a.Of], depth[b.Of]) })
-	return ctx.Err()
+	return nil
+}
+
+// start is merging.Start for some of w's own commits. It asks Git only if the newest of them does not plainly rest on base.
+func (s *comparison) start(ctx context.Context, w *Work, base git.ID, commits []git.ID) (git.ID, error) {
+	if newest := slices.Compact(w.Standing.Unlanded.Newest(commits)); len(newest) == 1 {
+		if own, boundary := w.Standing.Unlanded.Walk(newest[0]); own[base] || slices.Contains(boundary, base) {
+			return newest[0], nil
+		}
+	}
+	return merging.Start(ctx, s.Project.Repo, base, commits)
 }
 
 // ParentsFirst reorders items so that each comes after those whose work it

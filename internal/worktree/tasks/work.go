@@ -3,8 +3,10 @@ package tasks
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/worktree/journal"
 	"github.com/git-discern/git-discern/internal/worktree/merging"
@@ -36,7 +38,7 @@ type Work struct {
 	link *parentLink
 	// followsUp is an earlier commit of it that has landed, if the later ones take part of that back.
 	followsUp git.ID
-	// trial is the plain merge with the trunk, if one was needed.
+	// trial is the plain merge with the trunk, if one was needed. It has no tree if the work is apart.
 	trial *git.Trial
 }
 
@@ -143,7 +145,7 @@ func (s *comparison) complete(ctx context.Context, asked []*Work) (err error) {
 }
 
 // relate finds how the tasks stand to each other, and to earlier landings.
-func (s *comparison) relate(ctx context.Context, works []*Work) (err error) {
+func (s *comparison) relate(ctx context.Context, works []*Work) error {
 	for _, w := range works {
 		if link := w.link; link != nil && link.LandedIn == "" && !link.Gone && s.onBranch(link.Branch) != nil {
 			s.forgetGivenUp(ctx, link, s.onBranch(link.Branch).Commit)
@@ -158,10 +160,8 @@ func (s *comparison) relate(ctx context.Context, works []*Work) (err error) {
 			}
 		}
 	}
-	for _, w := range works {
-		err = cmp.Or(err, s.findRelatives(ctx, w))
-	}
-	return err
+	// Each writes only to its own work, and reads of the others only what is settled by now.
+	return parallel.Each(len(works), runtime.GOMAXPROCS(0), func(i int) error { return s.findRelatives(ctx, works[i]) })
 }
 
 func (s *comparison) onBranch(branch string) *Work {
