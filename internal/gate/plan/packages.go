@@ -13,6 +13,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/workspace"
+	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
 func (g *graph) packagesOf(job *config.Job) *workspace.Graph {
@@ -148,6 +149,28 @@ func (s *Snapshot) Review(ctx context.Context) (*Review, error) {
 // lostSteps lists the base's steps that are gone though their job is not, as when
 // a package was taken out of the workspace, or lost its `if_exists` file.
 func (s *Snapshot) lostSteps(ctx context.Context) (lost []string, err error) {
+	wasAsked, stamps := false, []digests.Stamp{digests.StampOf([]byte(s.Base))}
+	steps := digests.Remember(s.Digests, "steps of the base of "+s.Project.Repo.Admin.Worktree, stamps, func() (steps []config.JobID) {
+		wasAsked = true
+		steps, err = s.stepsOfBase(ctx)
+		return steps
+	})
+	if steps == nil && !wasAsked {
+		steps, err = s.stepsOfBase(ctx) // That may have been a failure.
+	}
+	kept := map[config.JobID]bool{}
+	for _, job := range slices.Concat(s.Config.Jobs, s.Config.Definitions()) {
+		kept[job.ID] = true
+	}
+	for _, step := range steps {
+		if !kept[step] && kept[config.JobID{Name: step.Name}] {
+			lost = append(lost, step.String())
+		}
+	}
+	return lost, err
+}
+
+func (s *Snapshot) stepsOfBase(ctx context.Context) (steps []config.JobID, err error) {
 	was, err := s.baseConfig()
 	if err != nil {
 		return nil, err
@@ -158,17 +181,11 @@ func (s *Snapshot) lostSteps(ctx context.Context) (lost []string, err error) {
 	}
 	// A base that is broken has no steps to lose, and must not stop its repair.
 	base, _ := config.Parse(was.source)
-	if base, _ = s.Project.ExpandCommit(ctx, base, tree); base == nil {
+	if base, _ = s.Project.ExpandCommit(ctx, base, tree); base == nil || ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	kept := map[config.JobID]bool{}
-	for _, job := range slices.Concat(s.Config.Jobs, s.Config.Definitions()) {
-		kept[job.ID] = true
-	}
 	for _, job := range base.Jobs {
-		if !kept[job.ID] && kept[config.JobID{Name: job.ID.Name}] {
-			lost = append(lost, job.Name())
-		}
+		steps = append(steps, job.ID)
 	}
-	return lost, nil
+	return steps, nil
 }

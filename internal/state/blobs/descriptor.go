@@ -52,3 +52,17 @@ func retry(call func() (int, error)) (int, error) {
 		}
 	}
 }
+
+// A stored is a blob of a known size. It spares the read that would only find the end.
+type stored struct {
+	descriptor
+	left int64
+}
+
+func (s *stored) Read(buffer []byte) (int, error) {
+	filled, err := s.descriptor.Read(buffer)
+	if s.left -= int64(filled); err == nil && s.left == 0 && filled < len(buffer) {
+		err = io.EOF
+	}
+	return filled, err
+}

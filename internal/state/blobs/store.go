@@ -204,7 +204,7 @@ func (s Store) CopyTo(dir *os.File, name string, file File) error {
 		return err
 	}
 	defer blob.Close()
-	if err = copyChecked(dir, name, file, blob); errors.Is(err, ErrDamaged) {
+	if err = copyChecked(dir, name, file, &stored{descriptor: blob, left: file.Size}); errors.Is(err, ErrDamaged) {
 		_ = os.Remove(path)
 	}
 	return err
