@@ -21,7 +21,7 @@ func (all *Outcomes) beginCapture(ctx context.Context, o *Outcome) (end func()) 
 		return func() {}
 	}
 	run := set.Begin()
-	run.WasReadFirst = all.watch.WasReadFirst
+	run.Uses = all.watch
 	return func() {
 		var others []*outputs.Set
 		for _, other := range s.Config.Jobs {
@@ -99,6 +99,8 @@ func describeCapture(job *config.Job, c outputs.Capture, tell func(format string
 			"If it keeps a file that says it is up to date, list that in outputs too.")
 	case job.Kind == config.Generator || c.Detours != nil:
 	case job.Packages != nil && c.Manifest != "": // One pattern of several need not fit every package.
+	case job.Packages != nil && len(c.Empty) > 0:
+		tell("%s made none of its outputs. Correct their patterns, or leave such packages out with if_exists.")
 	case len(c.Empty) > 0:
 		tell("%s left its outputs %q empty: no ignored file matches. Correct the pattern, or take it out.", c.Empty)
 	}

@@ -112,5 +112,10 @@ func (w *Window) OpensUnknown() bool { return w.opened.isPartial }
 // It is sure only of windows that have ended, and may be called from any goroutine.
 func (r *Run) WasReadFirst(name string) bool { return r.watcher != nil && r.watcher.wasReadFirst(name) }
 
+// WasNeverWritten is like WasReadFirst, for a file whose content no job has read or written.
+func (r *Run) WasNeverWritten(name string) bool {
+	return r.watcher != nil && r.watcher.wasNeverWritten(name)
+}
+
 // NoteUpdated keeps files that the job wrote from counting as made by it.
 func (w *Window) NoteUpdated(names []string) { w.updated = names }

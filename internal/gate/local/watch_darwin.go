@@ -14,3 +14,5 @@ func (*watcher) remove(*opened) {}
 func (*watcher) wasReadFirst(string) bool { return false }
 
 func (*watcher) wasNeverRead(string) bool { return false }
+
+func (*watcher) wasNeverWritten(string) bool { return false }

@@ -32,13 +32,16 @@ type watcher struct {
 	readFirst map[string]bool
 	// unread has the singles that were written or removed before anything read them.
 	unread map[string]bool
+	// unused has the singles that nothing has read, written or removed so far.
+	unused map[string]bool
 	buffer []byte
 }
 
 func newWatcher(root string, paths, singles []string, localAt func(opened string) string) *watcher {
 	w := &watcher{
 		watched: map[int][]string{}, singles: map[int]string{}, localAt: localAt,
-		windows: map[*opened]bool{}, readFirst: map[string]bool{}, unread: map[string]bool{}, buffer: make([]byte, 64<<10),
+		windows: map[*opened]bool{}, readFirst: map[string]bool{}, unread: map[string]bool{}, unused: map[string]bool{},
+		buffer: make([]byte, 64<<10),
 	}
 	var err error
 	if w.fd, err = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); err != nil {
@@ -58,7 +61,7 @@ func newWatcher(root string, paths, singles []string, localAt func(opened string
 		// A file that is also a link's target keeps that watch.
 		const firstUse = readEvents | unix.IN_MODIFY | unix.IN_ONESHOT | unix.IN_MASK_CREATE
 		if id, err := unix.InotifyAddWatch(w.fd, filepath.Join(root, name), firstUse); err == nil {
-			w.singles[id] = name
+			w.singles[id], w.unused[name] = name, true
 		}
 	}
 	// The kernel's queue is short, so it is emptied as events come.
@@ -105,6 +108,12 @@ func (w *watcher) wasReadFirst(name string) bool {
 	return w.readFirst[name]
 }
 
+func (w *watcher) wasNeverWritten(name string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.unused[name]
+}
+
 func (w *watcher) wasNeverRead(name string) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -140,6 +149,7 @@ func (w *watcher) note(id int, mask uint32, name string) {
 	if file := w.singles[id]; file != "" {
 		w.unread[file] = mask&readEvents == 0
 		delete(w.singles, id)
+		delete(w.unused, file)
 	}
 	for _, watched := range w.watched[id] {
 		if file := w.localAt(path.Join(watched, name)); file != "" {

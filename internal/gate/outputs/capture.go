@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"maps"
 	"path"
 	"runtime"
 	"slices"
@@ -16,10 +17,16 @@ import (
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
+// Uses tell what was done to a file that no run made. Each is false where that is not known.
+type Uses interface {
+	WasReadFirst(path string) bool
+	WasNeverWritten(path string) bool
+}
+
 // A Run is one run of the job.
 type Run struct {
-	// WasReadFirst tells End whether a file was read before it was written. It may be nil.
-	WasReadFirst func(path string) bool
+	// Uses may be nil.
+	Uses Uses
 
 	set *Set
 	// before has what was there as the job began, and own those of them that an earlier run made.
@@ -137,12 +144,17 @@ func (r *Run) sort(onDisk found, others []*Set, c *Capture) (own []entry, isWhol
 	for i, other := range others {
 		views[i] = other.newView()
 	}
+	wasAnyRead, gone := r.usersFilesGone(onDisk)
+	mayBeMadeOfUsers := func(e entry) bool {
+		_, wasThere := r.before[e.path]
+		return gone[identityOf(e.stamp)] || wasAnyRead && !wasThere && !r.own[e.path] && r.set.isProduct(e)
+	}
 	for _, e := range onDisk.ignored {
 		switch other := slices.IndexFunc(views, func(v view) bool { return v.isDeclared(e.path, false) }); {
 		case r.set.isLitter(e.path) && (other >= 0 || !isNew(e) && !r.own[e.path]):
 		case other >= 0:
 			c.Shared, c.SharedWith = e.path, others[other].Job
-		case isNew(e) && r.buildsOnUsersFile(e):
+		case isNew(e) && (r.buildsOnUsersFile(e) || mayBeMadeOfUsers(e)):
 			c.Leftovers, c.Foreign, c.Updated = append(c.Leftovers, e.path), append(c.Foreign, e.path), append(c.Updated, e.path)
 		case isNew(e) || e.stamp.IsDir():
 			own, isWhole = append(own, e), isWhole && (!r.resumed || !r.set.isNote(e.path))
@@ -167,15 +179,39 @@ func (r *Run) buildsOnUsersFile(e entry) bool {
 	if !wasThere || r.own[e.path] || !r.set.isProduct(e) || r.set.isLitter(e.path) {
 		return false
 	}
-	return r.WasReadFirst != nil && r.WasReadFirst(e.path) || r.set.wasAddedTo(entry{e.path, before}, e)
+	isOnlyTouched := r.Uses != nil && before.Inode == e.stamp.Inode && r.Uses.WasNeverWritten(e.path)
+	return isOnlyTouched || r.wasReadFirst(e.path) || r.set.wasAddedTo(entry{e.path, before}, e)
+}
+
+func (r *Run) wasReadFirst(path string) bool { return r.Uses != nil && r.Uses.WasReadFirst(path) }
+
+// usersFilesGone finds the user's files that are no longer under their names. It says whether
+// the job read one, as gzip does before it removes it, and has the stamps of all.
+func (r *Run) usersFilesGone(onDisk found) (wasAnyRead bool, gone map[identity]bool) {
+	left := maps.Clone(r.before)
+	for _, e := range slices.Concat(onDisk.ignored, onDisk.visible) {
+		delete(left, e.path)
+	}
+	gone = map[identity]bool{}
+	for path, stamp := range left {
+		if !r.own[path] && r.set.isProduct(entry{path, stamp}) && !r.set.isLitter(path) {
+			wasAnyRead, gone[identityOf(stamp)] = wasAnyRead || r.wasReadFirst(path), true
+		}
+	}
+	return wasAnyRead, gone
 }
 
 func (s *Set) isProduct(e entry) bool { return !e.stamp.IsDir() && !s.isNote(e.path) }
 
-// wasWritten takes no notice of a new mode or link count, which makes no file the job's.
-func wasWritten(before, after digests.Stamp) bool {
-	return before.Inode != after.Inode || before.Size != after.Size || before.Mtime != after.Mtime
+// An identity is what a file keeps under a new name, mode or link count, none of which makes it the job's.
+type identity struct {
+	inode       uint64
+	size, mtime int64
 }
+
+func identityOf(s digests.Stamp) identity { return identity{s.Inode, s.Size, s.Mtime} }
+
+func wasWritten(before, after digests.Stamp) bool { return identityOf(before) != identityOf(after) }
 
 // describeAll leaves out what it cannot read, and tells c whether the rest is bound to this path.
 func (s *Set) describeAll(entries []entry, c *Capture) (made, error) {

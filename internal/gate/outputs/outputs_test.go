@@ -169,9 +169,9 @@ func TestAStoredManifestWritesOnlyOutputs(t *testing.T) {
 }
 
 func TestTheWorktreesPathIsFoundAcrossWrites(t *testing.T) {
-	const content = "see /work/tree/src"
+	const content = "see /srv/tree/src"
 	for size := 1; size <= len(content); size++ {
-		found, absent := search{text: []byte("/work/tree")}, search{text: []byte("/work/src")}
+		found, absent := search{text: []byte("/srv/tree")}, search{text: []byte("/srv/src")}
 		for piece := range slices.Chunk([]byte(content), size) {
 			_, _ = found.Write(piece)
 			_, _ = absent.Write(piece)

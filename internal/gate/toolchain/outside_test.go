@@ -22,10 +22,10 @@ func TestWhatManifestsPointAt(t *testing.T) {
 			continue
 		}
 		var got []string
-		for _, found := range pointersIn(regexp.MustCompile(stack.Pointers), "/work/app/manifest", []byte(manifests[stack.Name])) {
+		for _, found := range pointersIn(regexp.MustCompile(stack.Pointers), "/srv/app/manifest", []byte(manifests[stack.Name])) {
 			got = append(got, found.To)
 		}
-		if want := []string{"/work/a", "/b", "/work/c"}; !slices.Equal(got, want) {
+		if want := []string{"/srv/a", "/b", "/srv/c"}; !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", stack.Name, got, want)
 		}
 	}
