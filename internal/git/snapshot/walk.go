@@ -45,7 +45,9 @@ type folder struct {
 	stat unix.Stat_t
 	// first and end bound the index entries that lie below it.
 	first, end int
-	rules      *ignoreRules
+	// next is the entry after the one that was last found, since names mostly come in the index's order.
+	next  int
+	rules *ignoreRules
 	// isIgnored says that all that is untracked in it is ignored.
 	isIgnored func() bool
 }
@@ -89,7 +91,10 @@ const afterSlash = "0"
 // find returns the first of dir's index entries that does not sort before name.
 func (w *walker) find(dir *folder, name string) (at int, found bool) {
 	rest := func(i int) string { return w.entries[i].Path[len(dir.prefix):] }
-	at = dir.first + sort.Search(dir.end-dir.first, func(i int) bool { return rest(dir.first+i) >= name })
+	if at = dir.next; at <= dir.first || at >= dir.end || rest(at) != name || rest(at-1) == name {
+		at = dir.first + sort.Search(dir.end-dir.first, func(i int) bool { return rest(dir.first+i) >= name })
+	}
+	dir.next = at + 1
 	return at, at < dir.end && rest(at) == name
 }
 
