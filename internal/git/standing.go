@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
 )
@@ -42,51 +41,66 @@ func (r *Repo) Standings(ctx context.Context, trunk ID, commits []ID) (map[ID]*S
 			unlanded[ids[0]] = ids[1:]
 		}
 	}
-	// Commits that rest on the same ones of the trunk stand alike to it.
-	standings, alike := map[ID]*Standing{}, map[string]func() (Standing, error){}
-	find := make([]func() (Standing, error), len(commits))
-	for i, commit := range commits {
+	standings, byBoundary := map[ID]*Standing{}, map[string]*footing{}
+	var footings []*footing
+	for _, commit := range commits {
 		own, boundary := unlanded.Walk(commit)
 		standings[commit] = &Standing{Ahead: len(own), Own: own, Unlanded: unlanded}
-		if find[i] = alike[fmt.Sprint(boundary)]; find[i] == nil {
-			find[i] = sync.OnceValues(func() (Standing, error) { return r.standingOn(ctx, trunk, commit, boundary) })
-			alike[fmt.Sprint(boundary)] = find[i]
+		f := byBoundary[fmt.Sprint(boundary)]
+		if f == nil {
+			f = &footing{boundary: boundary}
+			byBoundary[fmt.Sprint(boundary)], footings = f, append(footings, f)
+		}
+		f.commits = append(f.commits, commit)
+	}
+	for _, f := range footings {
+		bases, err := r.basesOf(ctx, trunk, f)
+		if err != nil {
+			return nil, err
+		}
+		for _, commit := range f.commits {
+			if len(bases) > 0 {
+				standings[commit].Base, standings[commit].HasSeveralBases = bases[0], len(bases) > 1
+			}
 		}
 	}
-	found := make([]Standing, len(commits))
-	err = parallel.Each(len(commits), 4*runtime.GOMAXPROCS(0), func(i int) (err error) {
-		found[i], err = find[i]()
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	for i, commit := range commits {
-		s := standings[commit]
-		s.Base, s.Behind, s.HasSeveralBases = found[i].Base, found[i].Behind, found[i].HasSeveralBases
-	}
-	return standings, r.fillChanged(ctx, trunk, standings)
+	return standings, parallel.All(
+		func() error { return r.fillChanged(ctx, trunk, standings) },
+		func() error {
+			return parallel.Each(len(footings), runtime.GOMAXPROCS(0), func(i int) error { return r.fillBehind(ctx, trunk, footings[i], standings) })
+		},
+	)
 }
 
-func (r *Repo) standingOn(ctx context.Context, trunk, commit ID, boundary []ID) (standing Standing, err error) {
-	if slices.Contains(boundary, trunk) {
-		return Standing{Base: trunk}, nil
+// A footing is commits that rest on the same ones of the trunk, and so stand alike to it.
+type footing struct{ commits, boundary []ID }
+
+func (r *Repo) basesOf(ctx context.Context, trunk ID, f *footing) ([]ID, error) {
+	if slices.Contains(f.boundary, trunk) {
+		return []ID{trunk}, nil
+	} else if len(f.boundary) < 2 {
+		return f.boundary, nil
 	}
-	out, err := r.read(ctx, "rev-list", "--count", string(commit+".."+trunk), "--")
+	out, err := r.read(ctx, "merge-base", "--all", string(trunk), string(f.commits[0]))
+	if saidNo(err) {
+		err = nil
+	}
+	return idsIn(out), err
+}
+
+func (r *Repo) fillBehind(ctx context.Context, trunk ID, f *footing, standings map[ID]*Standing) error {
+	if slices.Contains(f.boundary, trunk) {
+		return nil
+	}
+	var behind int
+	out, err := r.read(ctx, "rev-list", "--count", string(f.commits[0]+".."+trunk), "--")
 	if err == nil {
-		_, err = fmt.Sscan(out, &standing.Behind)
+		_, err = fmt.Sscan(out, &behind)
 	}
-	if len(boundary) == 1 {
-		standing.Base = boundary[0]
-	} else if err == nil {
-		out, err = r.read(ctx, "merge-base", "--all", string(trunk), string(commit))
-		if bases := idsIn(out); len(bases) > 0 {
-			standing.Base, standing.HasSeveralBases = bases[0], len(bases) > 1
-		} else if saidNo(err) {
-			err = nil
-		}
+	for _, commit := range f.commits {
+		standings[commit].Behind = behind
 	}
-	return standing, err
+	return err
 }
 
 func (r *Repo) fillChanged(ctx context.Context, trunk ID, standings map[ID]*Standing) error {

@@ -57,10 +57,16 @@ func (s *comparison) findLanded(ctx context.Context, view *git.Repo, tip git.ID,
 			open = append(open, w)
 		}
 	}
-	if err := s.tryPlainMerges(ctx, view, tip, open); err != nil {
+	if len(open) == 0 {
+		return nil
+	}
+	whollyTouched := parallel.Start(func() ([]*Work, error) { return touchedThroughout(ctx, view, tip, open) })
+	err := s.tryPlainMerges(ctx, view, tip, open)
+	touched, unknown := whollyTouched()
+	if err != nil {
 		return err
 	}
-	err := findLandedEarlier(ctx, view, tip, slices.DeleteFunc(slices.Clone(open), func(w *Work) bool { return w.Landed }))
+	err = cmp.Or(unknown, findLandedEarlier(ctx, view, tip, slices.DeleteFunc(touched, func(w *Work) bool { return w.Landed })))
 	for _, w := range open {
 		if w.Landed && w.Standing.Ahead > 1 {
 			followsUp, anyArrived, unknown := findFollowUp(ctx, view, tip, w)
@@ -105,26 +111,24 @@ func changesNothing(trial git.Trial, tree git.ID) bool {
 	return len(trial.Conflicts) == 0 && trial.Tree == tree
 }
 
-// findLandedEarlier searches the history only for work of which the trunk has
-// touched every file, since a merge for each commit and task would be too slow.
-func findLandedEarlier(ctx context.Context, view *git.Repo, tip git.ID, works []*Work) error {
-	if len(works) == 0 {
-		return nil
-	}
+// touchedThroughout returns the work of which the trunk has touched every file. Only
+// for that is the history searched, since a merge for each commit and task would be too slow.
+func touchedThroughout(ctx context.Context, view *git.Repo, tip git.ID, works []*Work) ([]*Work, error) {
 	var paths []string
 	for _, w := range works {
 		paths = append(paths, w.Standing.Changed...)
 	}
 	oldest := slices.MaxFunc(works, func(a, b *Work) int { return a.Standing.Behind - b.Standing.Behind })
 	touched, err := view.TouchedPaths(ctx, git.Span{From: oldest.Standing.Base, To: tip}, paths, mostTouches)
-	if err != nil {
-		return err
-	}
+	isUntouched := func(path string) bool { return !touched[path] }
+	return slices.DeleteFunc(slices.Clone(works), func(w *Work) bool { return slices.ContainsFunc(w.Standing.Changed, isUntouched) }), err
+}
+
+// findLandedEarlier marks the work whose merge into some commit on the way to tip changes nothing.
+func findLandedEarlier(ctx context.Context, view *git.Repo, tip git.ID, works []*Work) error {
 	touching := make([][]git.LogEntry, len(works))
-	err = parallel.Each(len(works), runtime.GOMAXPROCS(0), func(i int) (err error) {
-		if own := works[i].Standing; !slices.ContainsFunc(own.Changed, func(path string) bool { return !touched[path] }) {
-			touching[i], err = view.Touching(ctx, git.Span{From: own.Base, To: tip}, own.Changed)
-		}
+	err := parallel.Each(len(works), runtime.GOMAXPROCS(0), func(i int) (err error) {
+		touching[i], err = view.Touching(ctx, git.Span{From: works[i].Standing.Base, To: tip}, works[i].Standing.Changed)
 		return err
 	})
 	if err != nil {

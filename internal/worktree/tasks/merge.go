@@ -78,7 +78,9 @@ func (s *comparison) judgeMerges(ctx context.Context, view *git.Repo, works []*W
 
 // tryMerge asks for another merge only where the plain one may be wrong.
 func (s *comparison) tryMerge(ctx context.Context, view *git.Repo, w *Work) (merging.Result, error) {
-	if len(w.Absorbed) > 0 {
+	if w.Base != w.Standing.Base {
+		return merging.Grafted(ctx, view, s.Trunk.Tip, w.Commit, w.Absorbed)
+	} else if len(w.Absorbed) > 0 {
 		return merging.Merge(ctx, view, s.Trunk.Tip, w.Commit, w.Absorbed)
 	}
 	conflicts, err := merging.Unsettled(ctx, view, s.Trunk.Tip, w.trial.Conflicts)
