@@ -59,7 +59,7 @@ func (r *Repo) StageEntries(ctx context.Context, entries []TreeEntry) error {
 		alike := slices.DeleteFunc(slices.Clone(entries), func(entry TreeEntry) bool { return own.Find(entry.Path).ID != later.Find(entry.Path).ID })
 		// Git would make that lock file anew if the commit had been killed meanwhile.
 		if len(later.Entries) > 0 {
-			err = next.updateIndex(ctx, listEntries(alike), "--index-info")
+			err = next.replaceEntries(ctx, alike)
 		}
 		if err != nil {
 			return err
@@ -68,7 +68,32 @@ func (r *Repo) StageEntries(ctx context.Context, entries []TreeEntry) error {
 	if _, err := os.Lstat(r.IndexPath()); errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return r.updateIndex(ctx, listEntries(entries), "--index-info")
+	return r.replaceEntries(ctx, entries)
+}
+
+// replaceEntries keeps the flags that hide a file's edits from `git add`, which a new entry lacks.
+func (r *Repo) replaceEntries(ctx context.Context, entries []TreeEntry) error {
+	before, err := r.ReadIndex(ctx)
+	if err != nil {
+		return err
+	}
+	var skipped, assumed []string
+	for _, entry := range entries {
+		was := before.Find(entry.Path)
+		if entry.Mode != 0 && was.SkipWorktree {
+			skipped = append(skipped, entry.Path)
+		}
+		if entry.Mode != 0 && was.AssumeUnchanged {
+			assumed = append(assumed, entry.Path)
+		}
+	}
+	if err := r.updateIndex(ctx, listEntries(entries), "--index-info"); err != nil {
+		return err
+	}
+	return errors.Join(
+		r.updateIndex(ctx, listPaths(skipped), "--skip-worktree", "--stdin"),
+		r.updateIndex(ctx, listPaths(assumed), "--assume-unchanged", "--stdin"),
+	)
 }
 
 // Find returns the first entry of a path, or one of no mode.
