@@ -171,14 +171,12 @@ func (v *view) hints(shown *Row) (hints []string) {
 	if v.flagsProblem != nil {
 		hints = append(hints, "The flags are not known: "+v.flagsProblem.Error())
 	}
-	others := func(situation Situation) []string {
-		return namesOf(slices.DeleteFunc(v.in(situation), func(r *Row) bool { return r == shown }))
-	}
-	if gone := others(folderGone); len(gone) > 0 {
+	if gone := namesOf(slices.DeleteFunc(v.in(folderGone), func(r *Row) bool { return r == shown })); len(gone) > 0 {
 		hints = append(hints, "The folder of "+text.Names(gone)+" is gone. If you moved it, run `git worktree repair` there. "+
 			"Otherwise clean up with: git discern worktree prune")
 	}
-	if names := others(landed); len(names) > 0 {
+	standing := slices.DeleteFunc(v.in(landed), func(r *Row) bool { return r == shown || r.Task.UndoneBy != "" })
+	if names := namesOf(standing); len(names) > 0 {
 		hints = append(hints, fmt.Sprintf("%s has the changes of %s. Clean up with: git discern worktree drop --landed", trunk.Name, text.Names(names)))
 	}
 	for _, row := range v.in(broken) {
