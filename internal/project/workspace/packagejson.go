@@ -10,11 +10,16 @@ import (
 
 // A PackageJSON is what is read of a package.json.
 type PackageJSON struct {
-	Name, Version, PackageManager string
-	Scripts                       nodeScripts
-	Workspaces                    nodeGlobs
+	Name           string      `json:"name"`
+	Version        string      `json:"version"`
+	PackageManager string      `json:"packageManager"`
+	Scripts        nodeScripts `json:"scripts"`
+	Workspaces     nodeGlobs   `json:"workspaces"`
 
-	Dependencies, DevDependencies, OptionalDependencies, PeerDependencies map[string]string
+	Dependencies         map[string]string `json:"dependencies"`
+	DevDependencies      map[string]string `json:"devDependencies"`
+	OptionalDependencies map[string]string `json:"optionalDependencies"`
+	PeerDependencies     map[string]string `json:"peerDependencies"`
 }
 
 // DecodePackageJSON takes comments and trailing commas, as bun does. After a
