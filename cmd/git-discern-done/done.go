@@ -48,7 +48,7 @@ func done() cli.Command {
 				}
 				return request.Serve(ctx, call, project.DiscoverAnyway, gatePush(push))
 			}
-			return request.Serve(ctx, call, project.Discover, gatecmd.InWorktree)
+			return request.Serve(ctx, call, project.DiscoverEarly, gatecmd.InWorktree)
 		},
 	}
 }

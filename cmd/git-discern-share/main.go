@@ -100,6 +100,9 @@ func serve() cli.Command {
 			}
 			repo, err := git.DiscoverWithSettings(ctx)
 			if err == nil {
+				_, err = repo.Settings(ctx)
+			}
+			if err == nil {
 				reply.Result, err = share.Serve(ctx, repo, query)
 			}
 			return reply, err

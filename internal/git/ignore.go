@@ -9,9 +9,12 @@ import (
 	"strings"
 )
 
-// IgnoreFiles are the lists of ignored files outside the worktree, the weightier first.
-func (r *Repo) IgnoreFiles(settings Settings) []string {
-	return []string{filepath.Join(r.Admin.Common, "info", "exclude"), r.personalFile(settings, "core.excludesfile", "ignore")}
+// ExcludeFile is the repository's own list of ignored files, which outweighs the personal one.
+func (r *Repo) ExcludeFile() string { return filepath.Join(r.Admin.Common, "info", "exclude") }
+
+// PersonalIgnoreFile is the user's list of ignored files.
+func (r *Repo) PersonalIgnoreFile(settings Settings) string {
+	return r.personalFile(settings, "core.excludesfile", "ignore")
 }
 
 // personalFile is the path that a setting names, or else Git's default for it.

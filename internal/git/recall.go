@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -51,7 +52,7 @@ func recall(ctx context.Context, env proc.Env) (repo *Repo, err error) {
 	return repo, nil
 }
 
-// sourcesOfAnswer returns no stamps unless root is a worktree's top, and its branch a plain file.
+// sourcesOfAnswer returns no stamps unless root is the top of the user's own worktree, and its branch a plain file.
 func sourcesOfAnswer(root string) (admin adminstate.Dirs, stamps []digests.Stamp) {
 	line := func(dir, name string) string {
 		content, _ := smallfile.Read(filepath.Join(dir, name), smallfile.MaxBytes)
@@ -59,6 +60,13 @@ func sourcesOfAnswer(root string) (admin adminstate.Dirs, stamps []digests.Stamp
 	}
 	if admin.Worktree = AdminDirAt(root); root == "" || admin.Worktree == "" {
 		return admin, nil
+	}
+	// Only Git can say whether another user's repository is to be trusted.
+	for _, path := range []string{root, filepath.Join(root, ".git"), admin.Worktree} {
+		var stat syscall.Stat_t
+		if syscall.Lstat(path, &stat) != nil || int(stat.Uid) != os.Geteuid() {
+			return admin, nil
+		}
 	}
 	admin.Common = filepath.Join(admin.Worktree, line(admin.Worktree, "commondir"))
 	branch, isOnBranch := strings.CutPrefix(line(admin.Worktree, "HEAD"), "ref: ")

@@ -1,6 +1,7 @@
 package git_test
 
 import (
+	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -38,11 +39,31 @@ func TestARecalledRepositoryIsAsGitSeesIt(t *testing.T) {
 			for _, when := range []string{"asked", "recalled"} {
 				got, err := git.DiscoverWithSettings(t.Context())
 				r.Check(err)
+				_, err = got.Settings(t.Context())
+				r.Check(err)
 				got.Memo.Save()
 				if got.Root != want.Root || got.Admin != want.Admin || got.Head != want.Head || got.Format != want.Format {
 					t.Errorf("after %q, %s: got %+v, want %+v", change, when, got, want)
 				}
 			}
 		}
+	}
+}
+
+func TestAnotherUsersRepositoryIsNotRecalled(t *testing.T) {
+	r := gittest.New(t)
+	r.Commit("First")
+	t.Chdir(r.Dir)
+	digests.Settle(time.Now().UnixNano())
+	repo, err := git.DiscoverWithSettings(t.Context())
+	r.Check(err)
+	_, err = repo.Settings(t.Context())
+	r.Check(err)
+	repo.Memo.Save()
+	if err := os.Chown(r.Dir, os.Geteuid()+1, -1); err != nil {
+		t.Skip("only root can give a folder away")
+	}
+	if _, err := git.DiscoverWithSettings(t.Context()); err == nil {
+		t.Error("a repository that Git refuses was opened")
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
@@ -46,21 +45,18 @@ type Head struct {
 // which under a hook is the one that its variables name.
 func Discover(ctx context.Context) (*Repo, error) { return open(ctx, ".", discoveryEnv()) }
 
-// DiscoverWithSettings is Discover for a caller that will need Settings. It
-// asks Git for both at once, and spares the first question where it can.
+// DiscoverWithSettings is Discover for a caller that will call Settings, which is then
+// what waits for Git. It asks for both at once, and spares the first question where it can.
 func DiscoverWithSettings(ctx context.Context) (*Repo, error) {
 	here := &Repo{Root: ".", env: discoveryEnv()}
 	listed := parallel.Start(func() (Settings, error) { return here.listSettings(ctx) })
 	repo, err := recall(ctx, here.env)
-	settings, listErr := listed()
-	// Git lists no setting of a repository that it refuses, as it does another user's.
-	if err == nil && !slices.ContainsFunc(settings, func(s Setting) bool { return s.Scope == "local" }) {
-		repo, err = open(ctx, here.Root, here.env)
+	if err != nil {
+		_, _ = listed()
+		return nil, err
 	}
-	if err == nil && listErr == nil {
-		repo.settings.once.Do(func() { repo.settings.settings = settings })
-	}
-	return repo, err
+	repo.settings.asked = listed
+	return repo, nil
 }
 
 func discoveryEnv() proc.Env {

@@ -23,6 +23,8 @@ type Settings []Setting
 
 // settingsCache lets everyone who needs the configuration share one process.
 type settingsCache struct {
+	// asked waits for a listing that is already under way. It may be nil.
+	asked    func() (Settings, error)
 	once     sync.Once
 	settings Settings
 	err      error
@@ -31,7 +33,13 @@ type settingsCache struct {
 // Settings reads the whole configuration, includes and all, on the first call.
 func (r *Repo) Settings(ctx context.Context) (Settings, error) {
 	cache := r.settings
-	cache.once.Do(func() { cache.settings, cache.err = r.listSettings(ctx) })
+	cache.once.Do(func() {
+		if cache.asked != nil {
+			cache.settings, cache.err = cache.asked()
+		} else {
+			cache.settings, cache.err = r.listSettings(ctx)
+		}
+	})
 	return cache.settings, cache.err
 }
 

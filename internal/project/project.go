@@ -35,6 +35,18 @@ type Project struct {
 
 // Discover opens the project of the current directory.
 func Discover(ctx context.Context) (*Project, error) {
+	p, err := DiscoverEarly(ctx)
+	if p != nil {
+		if _, unread := p.Repo.Settings(ctx); unread != nil {
+			return nil, unread
+		}
+	}
+	return p, err
+}
+
+// DiscoverEarly is Discover while Git is still listing its settings. The caller
+// must ask for them before it ends, or it would leave that process behind.
+func DiscoverEarly(ctx context.Context) (*Project, error) {
 	repo, err := git.DiscoverWithSettings(ctx)
 	if err != nil {
 		return nil, err

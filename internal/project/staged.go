@@ -15,10 +15,11 @@ import (
 // DiscoverStaged opens the project of the current directory as it is about to be committed.
 func DiscoverStaged(ctx context.Context) (*Project, error) {
 	repo, err := git.DiscoverWithSettings(ctx)
-	if err == nil {
-		err = repo.NeedWorktree()
-	}
 	if err != nil {
+		return nil, err
+	}
+	defer func() { _, _ = repo.Settings(ctx) }()
+	if err := repo.NeedWorktree(); err != nil {
 		return nil, err
 	}
 	return loadStaged(ctx, repo.ForCommit())

@@ -3,7 +3,9 @@ package gatecmd
 
 import (
 	"context"
+	"path/filepath"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/cli"
 	"github.com/git-discern/git-discern/internal/cli/render"
@@ -11,6 +13,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/setup/setupstate"
+	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // A Request is a gate.Request as it is typed.
@@ -65,6 +68,9 @@ func InWorktree(ctx context.Context, g *gate.Gate, p *project.Project, request g
 // Serve opens the project with open, and answers the request with run.
 func (r *Request) Serve(ctx context.Context, call cli.Call, open func(context.Context) (*project.Project, error), run Runner) (reply cli.Reply, err error) {
 	p, err := open(ctx)
+	if p != nil {
+		defer func() { _, _ = p.Repo.Settings(ctx) }()
+	}
 	if err == nil && r.base != "" {
 		r.Base, err = p.Repo.ResolveTyped(ctx, r.base)
 	}
@@ -75,7 +81,11 @@ func (r *Request) Serve(ctx context.Context, call cli.Call, open func(context.Co
 	if err != nil {
 		return reply, err
 	}
-	if !r.DryRun {
+	switch {
+	case r.DryRun:
+	case paths.IsDir(filepath.Dir(p.Repo.Admin.Path(adminstate.GateReceipt))):
+		defer p.Repo.ShareState(ctx) // It can only have a changed setting to catch up with.
+	default:
 		p.Repo.ShareState(ctx)
 	}
 	reply.Result, err = With(string(r.Command), call.Progress, func(g *gate.Gate) (result.Result, error) {

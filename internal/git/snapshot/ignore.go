@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
@@ -38,7 +37,7 @@ type ignoreSource struct {
 }
 
 // newIgnoreRules starts with the lists that lie outside the worktree.
-func newIgnoreRules(ctx context.Context, repo *git.Repo, settings git.Settings) (rules *ignoreRules) {
+func newIgnoreRules(ctx context.Context, repo *git.Repo, settings func() git.Settings) (rules *ignoreRules) {
 	source := &ignoreSource{
 		root: repo.Root,
 		fromIndex: func(path string) []byte {
@@ -46,12 +45,10 @@ func newIgnoreRules(ctx context.Context, repo *git.Repo, settings git.Settings) 
 			return content
 		},
 		// Where the disk tells README from readme, the setting would hide one of them.
-		foldsCase: sync.OnceValue(func() bool { return settings.IsTrue("core.ignorecase") && foldsCase(repo.Root) }),
+		foldsCase: sync.OnceValue(func() bool { return foldsCase(repo.Root) && settings().IsTrue("core.ignorecase") }),
 	}
-	for _, path := range slices.Backward(repo.IgnoreFiles(settings)) {
-		rules = source.rules("", rules, func() []byte { return readPatterns(path) })
-	}
-	return rules
+	rules = source.rules("", nil, func() []byte { return readPatterns(repo.PersonalIgnoreFile(settings())) })
+	return source.rules("", rules, func() []byte { return readPatterns(repo.ExcludeFile()) })
 }
 
 // with adds a folder's own .gitignore.

@@ -1,9 +1,11 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -32,11 +34,9 @@ type scanner struct {
 
 func scan(ctx context.Context, repo *git.Repo, head func() (git.Head, error), earlier *Tree) (*Tree, error) {
 	s := &scanner{Tree: &Tree{repo: repo, options: earlier.options, takenAt: time.Now(), headLog: repo.ReadHeadLog(ctx)}, earlier: earlier}
+	// The walk needs the settings only for a file that is not tracked, and that no .gitignore decides.
+	settings := parallel.Start(func() (git.Settings, error) { return repo.Settings(ctx) })
 	err := parallel.All(
-		func() (err error) {
-			s.settings, err = repo.Settings(ctx)
-			return err
-		},
 		func() (err error) {
 			s.Head, err = head()
 			return err
@@ -47,10 +47,14 @@ func scan(ctx context.Context, repo *git.Repo, head func() (git.Head, error), ea
 			return nil
 		},
 	)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = s.walk(ctx, func() git.Settings { listed, _ := settings(); return listed })
 	}
-	for _, step := range []func(context.Context) error{s.walk, s.identify, s.checkFilters, s.findLFSPointers, s.compareWithIndex, s.compareWithHead} {
+	var unread error
+	if s.settings, unread = settings(); cmp.Or(unread, err) != nil {
+		return nil, cmp.Or(unread, err)
+	}
+	for _, step := range []func(context.Context) error{s.identify, s.checkFilters, s.findLFSPointers, s.compareWithIndex, s.compareWithHead} {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -80,10 +84,11 @@ func (s *scanner) readIndex(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *scanner) walk(ctx context.Context) error {
-	w := &walker{focus: s.options.Focus, repo: s.repo, entries: s.index.Entries, tracked: make([]File, len(s.index.Entries)), precomposes: s.settings.IsTrue("core.precomposeunicode")}
+func (s *scanner) walk(ctx context.Context, settings func() git.Settings) error {
+	w := &walker{focus: s.options.Focus, repo: s.repo, entries: s.index.Entries, tracked: make([]File, len(s.index.Entries))}
+	w.precomposes = runtime.GOOS == "darwin" && settings().IsTrue("core.precomposeunicode")
 	w.index = indexFacts{s.index.Entries, s.index.Written.UnixNano(), git.RawID(s.repo.Format.NewBlobHash(0).Sum(nil))}
-	s.outerRules = newIgnoreRules(ctx, s.repo, s.settings)
+	s.outerRules = newIgnoreRules(ctx, s.repo, settings)
 	w.listings = newListings(s.repo.Root, s.takenAt, s.known)
 	err := w.walk(s.outerRules)
 	s.keepListings(w.listings)
