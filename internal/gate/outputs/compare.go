@@ -69,7 +69,7 @@ func (s *Set) compare(onDisk found, last made, want blobs.Digest) (c changes, er
 			candidates = append(candidates, madeFile{File: right})
 		}
 		switch file, isKnown, byStamp := s.identify(e, candidates...); {
-		case isKnown && file == right:
+		case isKnown && file.Is(right):
 			c.keep, c.isListed = append(c.keep, madeFile{file, e.stampText()}), c.isListed && byStamp
 			delete(wanted, e.path)
 		case e.stamp.IsDir() && slices.Contains(last.Given, blobs.Name(e.path)):

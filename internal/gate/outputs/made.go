@@ -112,7 +112,7 @@ func (s *Set) identify(e entry, candidates ...madeFile) (file blobs.File, isKnow
 		if _, wasRead := s.read[e]; !wasRead {
 			s.read[e], _ = s.describe(e, io.Discard)
 		}
-		if s.read[e] == each.File {
+		if s.read[e].Is(each.File) {
 			return each.File, true, false
 		}
 	}
@@ -141,7 +141,7 @@ func (s *Set) describe(e entry, content io.Writer) (blobs.File, error) {
 		return blobs.File{}, err
 	}
 	defer from.Close()
-	if file.Digest, file.Size, err = blobs.Hash(from, content); err != nil {
+	if err = file.Describe(from, content); err != nil {
 		return blobs.File{}, err
 	}
 	file.Executable = e.stamp.IsExecutable()

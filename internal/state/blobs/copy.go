@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -24,12 +25,24 @@ var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // Hash reads all of from in bounded memory, and passes it on to also.
 func Hash(from io.Reader, also io.Writer) (d Digest, size int64, err error) {
+	sum := sha256.New()
+	size, err = copyAll(io.MultiWriter(sum, also), from)
+	return Digest(hex.EncodeToString(sum.Sum(nil))), size, err
+}
+
+// Describe is Hash for a file of a new manifest.
+func (f *File) Describe(from io.Reader, also io.Writer) (err error) {
+	crc := crc32.NewIEEE()
+	f.Digest, f.Size, err = Hash(from, io.MultiWriter(crc, also))
+	f.CRC = crc.Sum32()
+	return err
+}
+
+func copyAll(to io.Writer, from io.Reader) (int64, error) {
 	buffer, _ := buffers.Get().(*[bufferSize]byte)
 	defer buffers.Put(buffer)
-	sum := sha256.New()
 	// Hiding a file's own way of copying keeps it from making a buffer each time.
-	size, err = io.CopyBuffer(io.MultiWriter(sum, also), struct{ io.Reader }{from}, buffer[:])
-	return Digest(hex.EncodeToString(sum.Sum(nil))), size, err
+	return io.CopyBuffer(to, struct{ io.Reader }{from}, buffer[:])
 }
 
 // OpenFile opens a file to be read, but not through a symlink, and waits for no pipe.
@@ -72,9 +85,16 @@ func checkClone(dir *os.File, name string, file File) error {
 	return check(file, clone, io.Discard)
 }
 
-func check(file File, from io.Reader, to io.Writer) error {
-	d, size, err := Hash(io.LimitReader(from, file.Size+1), to)
-	if err == nil && (d != file.Digest || size != file.Size) {
+// check goes by the CRC if the file has one.
+func check(file File, from io.Reader, to io.Writer) (err error) {
+	found, crc := file, crc32.NewIEEE()
+	if from = io.LimitReader(from, file.Size+1); file.CRC == 0 {
+		found.Digest, found.Size, err = Hash(from, to)
+	} else {
+		found.Size, err = copyAll(io.MultiWriter(crc, to), from)
+		found.CRC = crc.Sum32()
+	}
+	if err == nil && found != file {
 		return ErrDamaged
 	}
 	return err

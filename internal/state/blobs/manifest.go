@@ -63,6 +63,14 @@ type File struct {
 	Size       int64  `json:"size,omitempty"`
 	Executable bool   `json:"executable,omitempty"`
 	Link       Name   `json:"link,omitempty"`
+	// CRC finds a stored blob's damage at a fraction of the digest's cost. Zero is none.
+	CRC uint32 `json:"crc32,omitempty"`
+}
+
+// Is reports whether two files are the same, whether or not both have a CRC.
+func (f File) Is(other File) bool {
+	f.CRC = other.CRC
+	return f == other
 }
 
 // IsFolder reports whether f is an empty folder.

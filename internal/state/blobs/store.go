@@ -1,5 +1,5 @@
 // Package blobs stores the files that jobs make, by content, for every worktree
-// of a repository. Nothing in it is trusted: what is read is hashed, and a bad
+// of a repository. What comes in is hashed, what goes out is checked, and a bad
 // entry is removed. So any number of runs may add, read and trim at once.
 package blobs
 
@@ -177,7 +177,8 @@ func (s Store) addManifest(incoming *os.File, encoded []byte) error {
 // write does not wait for the disk: what a power cut spoils fails its digest.
 func (s Store) write(incoming *os.File, folder string, file File, from io.Reader) error {
 	name := rand.Text()
-	file.Executable = false
+	// Whatever comes in is held to its digest, since a CRC stands up only to accidents.
+	file.Executable, file.CRC = false, 0
 	if err := copyChecked(incoming, name, file, from); err != nil {
 		return err
 	}

@@ -75,11 +75,14 @@ func openFolder(t *testing.T) *os.File {
 }
 
 func TestACopyIsWholeOrAbsent(t *testing.T) {
-	for _, content := range []string{"", "small", strings.Repeat("large", bufferSize)} {
+	large := strings.Repeat("large", bufferSize)
+	for i, content := range []string{"", "one", "one", large, large} {
 		s, dir := newStore(t, 1<<30), openFolder(t)
 		_, manifest, err := add(t, s, content)
 		file := manifest.Files[0]
-		file.Executable = true
+		if file.Executable = true; i%2 == 0 {
+			err = errors.Join(err, file.Describe(strings.NewReader(content), io.Discard))
+		}
 		if err = errors.Join(err, s.CopyTo(dir, "good", file)); err != nil {
 			t.Fatal(err)
 		}
@@ -190,4 +193,18 @@ func TestParallelRunsReadNoWrongByte(t *testing.T) {
 func TestReleasedFormatsOpen(t *testing.T) {
 	recordtest.OpensWhole[Manifest](t, "state/outputs/manifests/*")
 	recordtest.OpensWhole[usage](t, "state/outputs/usage.json")
+}
+
+func TestARightCRCGetsNoBlobIn(t *testing.T) {
+	file := File{Path: "a"}
+	err := file.Describe(strings.NewReader("forged"), io.Discard)
+	file.Digest = DigestOf([]byte("signed"))
+	encoded, encodeErr := Manifest{Files: []File{file}}.Encode()
+	if err = errors.Join(err, encodeErr); err != nil {
+		t.Fatal(err)
+	}
+	forged := func(File) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("forged")), nil }
+	if err := newStore(t, 1<<30).Add(t.Context(), encoded, forged); !errors.Is(err, ErrDamaged) {
+		t.Errorf("adding it gave %v", err)
+	}
 }
