@@ -44,11 +44,6 @@ func Merge(ctx context.Context, repo *git.Repo, ours, theirs git.ID, absorbed []
 			}
 		}
 	}
-	return Grafted(ctx, repo, ours, theirs, absorbed)
-}
-
-// Grafted is Merge for a caller who knows that Start is one of the absorbed commits.
-func Grafted(ctx context.Context, repo *git.Repo, ours, theirs git.ID, absorbed []git.ID) (Result, error) {
 	graft, err := repo.Graft(ctx, ours, slices.Concat([]git.ID{ours}, absorbed)...)
 	if err != nil {
 		return Result{}, err

@@ -50,7 +50,7 @@ func (s *comparison) judgeMerges(ctx context.Context, view *git.Repo, works []*W
 	var clean []*Work
 	var trees []git.ID
 	for _, w := range works {
-		if w.trial == nil || w.Landed || w.Standing.IsApart && len(w.Absorbed) == 0 {
+		if w.trial == nil || w.Landed || s.isApart(ctx, w) {
 			continue
 		}
 		merged, err := s.tryMerge(ctx, view, w)
@@ -76,11 +76,17 @@ func (s *comparison) judgeMerges(ctx context.Context, view *git.Repo, works []*W
 	return err
 }
 
+// isApart counts a child's changes from the parent's commit that has landed.
+func (s *comparison) isApart(ctx context.Context, w *Work) bool {
+	if len(w.Absorbed) == 0 {
+		return w.Standing.IsApart
+	}
+	return w.Base != w.Standing.Base && !w.Standing.HasSeveralBases && s.Project.Repo.AreApart(ctx, w.Base, s.Trunk.Tip, w.Commit)
+}
+
 // tryMerge asks for another merge only where the plain one may be wrong.
 func (s *comparison) tryMerge(ctx context.Context, view *git.Repo, w *Work) (merging.Result, error) {
-	if w.Base != w.Standing.Base {
-		return merging.Grafted(ctx, view, s.Trunk.Tip, w.Commit, w.Absorbed)
-	} else if len(w.Absorbed) > 0 {
+	if len(w.Absorbed) > 0 {
 		return merging.Merge(ctx, view, s.Trunk.Tip, w.Commit, w.Absorbed)
 	}
 	conflicts, err := merging.Unsettled(ctx, view, s.Trunk.Tip, w.trial.Conflicts)

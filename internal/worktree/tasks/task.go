@@ -42,10 +42,7 @@ func (f *Fleet) TasksAnd(ctx context.Context, worktrees []git.Worktree, readMore
 		return nil, err
 	}
 	compared := parallel.Start(func() (struct{}, error) {
-		if err := s.complete(ctx, works); err != nil {
-			return struct{}{}, err
-		}
-		return struct{}{}, readMore(works)
+		return struct{}{}, s.complete(ctx, works, func() error { return readMore(works) })
 	})
 	found := make([]*Task, len(works))
 	err = parallel.Each(len(found), 2*runtime.GOMAXPROCS(0), func(i int) error {

@@ -91,7 +91,7 @@ func (f *Fleet) CompareWithTrunk(ctx context.Context, worktrees []git.Worktree) 
 	if err != nil {
 		return nil, err
 	}
-	return asked, s.complete(ctx, asked)
+	return asked, s.complete(ctx, asked, func() error { return nil })
 }
 
 // add finds the standing of more worktrees.
@@ -113,10 +113,10 @@ func (s *comparison) add(ctx context.Context, worktrees []git.Worktree) (added [
 	return added, err
 }
 
-// complete fills in all that follows from the standings.
-func (s *comparison) complete(ctx context.Context, asked []*Work) (err error) {
+// complete fills in all that follows from the standings. It calls next while the trial merges are cleared away.
+func (s *comparison) complete(ctx context.Context, asked []*Work, next func() error) (err error) {
 	if s.Trunk.Tip == "" {
-		return nil
+		return next()
 	}
 	for added := asked; len(added) > 0; {
 		relatives, err := s.unknownRelatives(ctx, added)
@@ -129,17 +129,24 @@ func (s *comparison) complete(ctx context.Context, asked []*Work) (err error) {
 	}
 	s.landings = journal.Read(s.Project.Repo.Admin)
 	works := slices.DeleteFunc(slices.Clone(s.all), func(w *Work) bool { return w.Branch == s.Trunk.Name || w.Base == "" })
-	compared := false
+	var followed func() (struct{}, error)
 	err = merging.WithoutWriting(s.Project.Repo, func(view *git.Repo) error {
 		// What cannot be tried is not known to conflict or to have been squashed.
 		_ = s.findLanded(ctx, view, s.Trunk.Tip, works)
-		compared = true
 		err := s.relate(ctx, works)
 		_ = s.judgeMerges(ctx, view, asked)
-		return err
+		followed = parallel.Start(func() (struct{}, error) {
+			if err != nil {
+				return struct{}{}, err
+			}
+			return struct{}{}, next()
+		})
+		return nil
 	})
-	if !compared {
-		err = s.relate(ctx, works) // There is no place for trial merges.
+	if err == nil {
+		_, err = followed()
+	} else if err = s.relate(ctx, works); err == nil { // There is no place for trial merges.
+		err = next()
 	}
 	return cmp.Or(ctx.Err(), err)
 }
