@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 )
@@ -67,6 +68,12 @@ func (h *history) meddledDone() {
 		}
 	}
 	h.gate(h.meddling(h.onDisk(h.at.dir)), "done")
+	// Another job's failure may end the meddler's own Git just as that takes a lock.
+	branch := strings.TrimSpace(h.git(h.at.dir, "rev-parse", "--symbolic-full-name", "HEAD"))
+	locked := h.git(h.at.dir, "rev-parse", "--path-format=absolute", "--git-path", "index", "--git-path", "HEAD", "--git-path", branch)
+	for path := range strings.Lines(locked) {
+		_ = os.Remove(strings.TrimSuffix(path, "\n") + ".lock")
+	}
 }
 
 // sometimesMeddling reaches a job wherever it runs, in a scratch worktree too.
