@@ -99,8 +99,16 @@ func (u *updater) checkRebase(ctx context.Context, own []git.LogEntry) ([]git.Ch
 			changes = append(changes, git.Change{Path: path, NewMode: git.ModeFile})
 		}
 	}
-	edited := slices.DeleteFunc(slices.Clone(tree.Dirty), func(path string) bool { return !isTracked(path) })
-	if obstacles := slices.Concat(edited, tree.Obstacles(changes)); len(obstacles) > 0 {
+	staged, err := u.repo.Staged(ctx, u.work.Commit)
+	if err != nil {
+		return nil, err
+	}
+	// Git refuses any change but a new file, and so a deletion too.
+	edited := slices.DeleteFunc(slices.Clone(tree.Dirty), func(path string) bool {
+		file, isOnDisk := tree.Find(path)
+		return isOnDisk && !file.Indexed
+	})
+	if obstacles := slices.Concat(edited, git.Paths(staged), tree.Obstacles(changes)); len(obstacles) > 0 {
 		return nil, result.Fail(result.DirtyTree, "rebasing would overwrite %s", text.Names(slices.Compact(slices.Sorted(slices.Values(obstacles))))).
 			Next("Commit those files or move them away, then run: git discern update --rebase")
 	}
