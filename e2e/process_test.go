@@ -54,7 +54,7 @@ func TestNoProcessOutlivesItsJob(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			config := "[jobs]\ntest = '''\n" + brood + `read go < "$PIPES/test"'''`
+			config := "[jobs]\ntest = '''\n" + brood + "trap 'echo ending' TERM; echo up\n" + `read go < "$PIPES/test"'''`
 			if c.release == "smoke" {
 				config += "\n" + `smoke = 'read go < "$PIPES/smoke"; false'`
 			}
@@ -63,9 +63,12 @@ func TestNoProcessOutlivesItsJob(t *testing.T) {
 			gates := map[string]*os.File{"test": r.pipe("test"), "smoke": r.pipe("smoke"), "silent": r.pipe("silent")}
 			cmd := r.done("--json")
 			output := startFollowing(t, cmd)
-			alive.until(`(up\n){3}`)
+			alive.until(`(up\n){4}`)
 
-			for _, signal := range c.signals {
+			for i, signal := range c.signals {
+				if i > 0 {
+					alive.until("ending") // Two signals that are sent at once may arrive in either order.
+				}
 				_ = cmd.Process.Signal(signal)
 			}
 			if c.release != "" {
