@@ -120,27 +120,3 @@ func (r *Repo) ReadCommit(ctx context.Context, id ID) (Commit, error) {
 	}
 	return commit, err
 }
-
-// Note returns the note on commit in a notes ref, or "".
-func (r *Repo) Note(ctx context.Context, notesRef string, commit ID) (string, error) {
-	out, err := r.read(ctx, "notes", "--ref", notesRef, "show", string(commit))
-	if saidNo(err) {
-		return "", nil
-	}
-	return out, err
-}
-
-// NotesBetween returns the lines of the notes on the commits in from..to.
-func (r *Repo) NotesBetween(ctx context.Context, notesRef string, from, to ID) ([]string, error) {
-	out, err := r.read(ctx, "log", "--no-show-signature", "--no-notes", "--notes="+notesRef, "--format=%N", string(from+".."+to), "--")
-	return strings.FieldsFunc(out, func(r rune) bool { return r == '\n' }), err
-}
-
-// SetNote attaches text to commit, in place of any earlier note.
-func (r *Repo) SetNote(ctx context.Context, notesRef string, commit ID, text string) error {
-	_, err := orAsStandIn(r.runChange)(context.WithoutCancel(ctx), call{
-		args:  []string{"notes", "--ref", notesRef, "add", "--force", "--file=-", string(commit)},
-		stdin: strings.NewReader(text),
-	})
-	return err
-}

@@ -23,7 +23,7 @@ func (n *Node) RemembersFiles() bool { return n.Job.PerFile && n.Storable && n.J
 
 // OnlyChanged returns the snapshot in which jobs get only the files that differ from the base.
 func (s *Snapshot) OnlyChanged(ctx context.Context) (*Snapshot, error) {
-	paths, _, err := s.changedPaths(ctx)
+	paths, _, err := s.changedPaths(ctx, s.Base)
 	narrowed := *s
 	narrowed.Among = append([]string{}, paths...)
 	return narrowed.WithTree(s.Tree), err

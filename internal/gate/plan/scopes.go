@@ -7,17 +7,18 @@ import (
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
 )
 
-// changedPaths lists what differs from the base, committed or not, and which
+// changedPaths lists what differs from a base, committed or not, and which
 // of those are submodules. With no base it lists what is uncommitted.
-func (s *Snapshot) changedPaths(ctx context.Context) (paths, submodules []string, err error) {
+func (s *Snapshot) changedPaths(ctx context.Context, base git.ID) (paths, submodules []string, err error) {
 	var committed []git.Change
-	if s.Base != "" && s.Tree.Head.Commit != "" {
-		committed, err = s.Project.Repo.Diff(ctx, s.Base, s.Tree.Head.Commit)
+	if base != "" && s.Tree.Head.Commit != "" {
+		committed, err = s.Project.Repo.Diff(ctx, base, s.Tree.Head.Commit)
 	}
 	for _, change := range committed {
 		if change.OldMode == git.ModeSubmodule || change.NewMode == git.ModeSubmodule {
@@ -41,8 +42,15 @@ func untouchedScopes(ctx context.Context, s *Snapshot, review *Review) (map[conf
 	if !hasScope || s.Base == "" || s.Base == s.Tree.Head.Commit {
 		return nil, nil
 	}
-	paths, submodules, err := s.changedPaths(ctx)
-	if err != nil || slices.ContainsFunc(paths, func(name string) bool { return detect.IsLockfile(path.Base(name)) }) || len(review.Settings) > 0 {
+	base, err := s.gatedBase(ctx)
+	if err != nil || base == "" {
+		return nil, err
+	}
+	paths, submodules, err := s.changedPaths(ctx, base)
+	// The review tells how the config stands to the base, but not to an earlier commit.
+	isUnreviewed := base != s.Base && slices.Contains(paths, config.FileName)
+	hasLockfile := slices.ContainsFunc(paths, func(name string) bool { return detect.IsLockfile(path.Base(name)) })
+	if err != nil || isUnreviewed || hasLockfile || len(review.Settings) > 0 {
 		return nil, err
 	}
 	c := change{s, review, paths, pattern.NewIndex(paths, submodules), newGraph(s.Config, Goal{Command: Done}), map[config.JobID]bool{}}
@@ -53,6 +61,16 @@ func untouchedScopes(ctx context.Context, s *Snapshot, review *Review) (map[conf
 		}
 	}
 	return untouched, nil
+}
+
+// gatedBase is the commit whose scopes count as green. That is the base, unless
+// the trunk never stood there, as when a child has landed its parent's commits.
+func (s *Snapshot) gatedBase(ctx context.Context) (git.ID, error) {
+	trunk, err := s.Project.Trunk(ctx)
+	if err != nil || slices.Contains([]git.ID{trunk.Local, trunk.Upstream.ID}, s.Base) || trunk.Tip == "" {
+		return s.Base, err
+	}
+	return receipt.WhereTheTrunkStood(ctx, s.Project.Repo, s.Base, trunk.Tip)
 }
 
 // A change is all that differs from the base.

@@ -2,8 +2,6 @@
 package receipt
 
 import (
-	"context"
-	"slices"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -16,9 +14,6 @@ import (
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
-
-// notesRef holds the receipt of each commit that was landed.
-const notesRef = "refs/notes/discern"
 
 // A Receipt is either of the whole gate or of the standards alone.
 type Receipt struct {
@@ -90,35 +85,6 @@ func (r *Receipt) Total() (total result.Millis) {
 		total += job.Duration
 	}
 	return total
-}
-
-// Attach makes the receipt the note on its commit. Notes get pushed, so the
-// digests of this machine's variables and files stay out of it.
-func (r *Receipt) Attach(ctx context.Context, repo *git.Repo) error {
-	public := *r
-	public.Jobs = slices.Clone(r.Jobs)
-	for i := range public.Jobs {
-		public.Jobs[i].Context, public.Jobs[i].Local = nil, local.Seen{}
-		public.Jobs[i].Outputs, public.Jobs[i].OutputsRoot = "", ""
-	}
-	encoded, err := record.Encode(public)
-	if err != nil {
-		return err
-	}
-	return repo.SetNote(ctx, notesRef, r.Commit, string(encoded))
-}
-
-// AllowedBetween returns the receipts of the landings in from..to that an
-// owner let loosen a standard.
-func AllowedBetween(ctx context.Context, repo *git.Repo, from, to git.ID) ([]Receipt, error) {
-	notes, err := repo.NotesBetween(ctx, notesRef, from, to)
-	var allowed []Receipt
-	for _, note := range notes {
-		if landed, err := record.Decode[Receipt]([]byte(note)); err == nil && len(landed.AllowLooser) > 0 {
-			allowed = append(allowed, landed)
-		}
-	}
-	return allowed, err
 }
 
 // Stored is a receipt and the worktree that has it.
