@@ -57,7 +57,7 @@ func (d *Draft) newConfig(tree detect.Tree, request Request) ([]byte, error) {
 	}
 	ensure := `# ensure = "npm ci"`
 	if install := detect.Install(tree.Files); install != nil {
-		ensure = "ensure = " + detect.Value(install)
+		ensure = "ensure = " + text.TOMLValue(install)
 	}
 	// The settings for agents are their defaults, so a project with none can do without them.
 	singleWriter, pages := "", ""
@@ -66,7 +66,7 @@ func (d *Draft) newConfig(tree detect.Tree, request Request) ([]byte, error) {
 		pages = embedded("agents.toml")
 	}
 	return []byte(strings.NewReplacer(
-		"{agents}", detect.List(request.Agents), "{single_writer}\n", singleWriter, "{pages}\n", pages, "{jobs}\n", jobs, "{ensure}", ensure,
+		"{agents}", text.TOMLList(request.Agents), "{single_writer}\n", singleWriter, "{pages}\n", pages, "{jobs}\n", jobs, "{ensure}", ensure,
 		"{checkpoints}\n", detect.Checkpoints(tree.Files),
 	).Replace(embedded("discern.toml"))), nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
@@ -168,7 +169,7 @@ func (r Request) configSource(tree detect.Tree, existing *config.Config, draft *
 	}
 	source = existing.Source
 	if r.Agents != nil && (existing.Project.Agents == nil || !slices.Equal(r.Agents, existing.Project.Agents)) {
-		source, err = config.Set(source, detect.List(r.Agents), "project", "agents")
+		source, err = config.Set(source, text.TOMLList(r.Agents), "project", "agents")
 	}
 	if err == nil && r.NoSingleWriter {
 		source, err = config.Set(source, "false", "project", "single_writer")

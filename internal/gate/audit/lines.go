@@ -7,19 +7,19 @@ import (
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/project/config"
-	"github.com/git-discern/git-discern/internal/project/detect"
 )
 
 func tableOf(job *config.Job) string {
 	name := strings.TrimPrefix(job.ID.Name, job.Kind.StepName(""))
 	if strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
-		name = detect.Value([]string{name})
+		name = text.TOMLString(name)
 	}
 	return fmt.Sprintf("[%s.%s]", job.Kind, name)
 }
 
-func line(key string, values []string) string { return key + " = " + detect.List(values) }
+func line(key string, values []string) string { return key + " = " + text.TOMLList(values) }
 
 // patternFor selects a path, as the table of a step's job would spell it.
 func patternFor(job *config.Job, name string) string {

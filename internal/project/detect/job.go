@@ -2,13 +2,13 @@ package detect
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/git-discern/git-discern/internal/base/text"
 )
 
 // The stages, as a config spells them.
@@ -81,7 +81,7 @@ func TOML(jobs []Job) string {
 	for _, job := range jobs {
 		switch keys := job.keys(); {
 		case len(keys) == 1:
-			out += job.Name + " = " + quote(job.Run) + "\n"
+			out += job.Name + " = " + text.TOMLString(job.Run) + "\n"
 		case len(keys) == 2 && !job.knowsStage():
 			out += job.Name + " = { " + strings.Join(keys, ", ") + " }\n"
 		default:
@@ -113,17 +113,17 @@ func (j Job) keys() (keys []string) {
 			keys = append(keys, key+" = "+value)
 		}
 	}
-	list := func(key string, values []string) { add(values != nil, key, List(values)) }
+	list := func(key string, values []string) { add(values != nil, key, text.TOMLList(values)) }
 	var variables []string
 	for _, name := range slices.Sorted(maps.Keys(j.Env)) {
-		variables = append(variables, quote(name)+" = "+quote(j.Env[name]))
+		variables = append(variables, text.TOMLString(name)+" = "+text.TOMLString(j.Env[name]))
 	}
-	add(!j.knowsStage(), "stage", quote(j.Stage))
-	add(len(j.Each) > 0, "each", Value(j.Each))
-	add(len(j.IfExists) > 0, "if_exists", Value(j.IfExists))
-	add(j.Dir != "", "dir", quote(j.Dir))
+	add(!j.knowsStage(), "stage", text.TOMLString(j.Stage))
+	add(len(j.Each) > 0, "each", text.TOMLValue(j.Each))
+	add(len(j.IfExists) > 0, "if_exists", text.TOMLValue(j.IfExists))
+	add(j.Dir != "", "dir", text.TOMLString(j.Dir))
 	list("files", j.Files)
-	add(true, "run", quote(j.Run))
+	add(true, "run", text.TOMLString(j.Run))
 	add(j.PerFile, "per_file", "true")
 	add(variables != nil, "env", "{ "+strings.Join(variables, ", ")+" }")
 	list("needs", j.Needs)
@@ -132,33 +132,4 @@ func (j Job) keys() (keys []string) {
 	list("environment", j.Environment)
 	add(j.NoCache, "cache", "false")
 	return keys
-}
-
-// Value spells strings in TOML, and one alone with no brackets.
-func Value(values []string) string {
-	if len(values) == 1 {
-		return quote(values[0])
-	}
-	return List(values)
-}
-
-// List spells a list of strings in TOML.
-func List(values []string) string {
-	quoted := make([]string, len(values))
-	for i, value := range values {
-		quoted[i] = quote(value)
-	}
-	return "[" + strings.Join(quoted, ", ") + "]"
-}
-
-// quote relies on TOML reading every escape that JSON writes.
-func quote(s string) string {
-	if strings.ContainsAny(s, `"\`) && !strings.ContainsFunc(s, func(r rune) bool { return r == '\'' || !unicode.IsPrint(r) }) {
-		return "'" + s + "'"
-	}
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s)
-	return strings.ReplaceAll(strings.TrimSuffix(out.String(), "\n"), "\x7f", `\u007f`)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/git-discern/git-discern/internal/base/text"
 )
 
 // A sessionHook is a SessionStart hook, which both hosts spell alike. Change
@@ -53,7 +55,7 @@ func putHook(timeout time.Duration) edit {
 				return source, nil
 			}
 			const group = "{\n\t\"matcher\": %s,\n\t\"hooks\": [\n\t\t{\n\t\t\t\"type\": \"command\",\n\t\t\t\"command\": %s,\n\t\t\t\"timeout\": %d\n\t\t}\n\t]\n}"
-			return addJSON(source, root, fmt.Sprintf(group, quote(own.matcher), quote(own.command), seconds),
+			return addJSON(source, root, fmt.Sprintf(group, text.Quote(own.matcher), text.Quote(own.command), seconds),
 				jsonStep{"hooks", jsonObject}, jsonStep{"SessionStart", jsonArray})
 		}))
 	}

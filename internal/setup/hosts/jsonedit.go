@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/git-discern/git-discern/internal/base/text"
 )
 
 // A jsonValue is a value and where it lies, so that an edit can splice the
@@ -177,7 +179,7 @@ func addJSON(source string, root *jsonValue, entry string, path ...jsonStep) (st
 	}
 	for _, step := range slices.Backward(path) {
 		closing := map[hujson.Kind]string{jsonObject: "}", jsonArray: "]"}[step.kind]
-		entry = quote(step.key) + ": " + string(step.kind) + "\n\t" + strings.ReplaceAll(entry, "\n", "\n\t") + "\n" + closing
+		entry = text.Quote(step.key) + ": " + string(step.kind) + "\n\t" + strings.ReplaceAll(entry, "\n", "\n\t") + "\n" + closing
 	}
 	return container.add(source, entry), nil
 }

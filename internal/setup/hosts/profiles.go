@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/git-discern/git-discern/internal/base/text"
 )
 
 // generatedNote makes a profile the tools' own. One without it is never touched.
@@ -41,7 +43,7 @@ var claudeProfiles = profileFormat{
 			tools, mode = tools+", Edit, Write, Bash", "acceptEdits"
 		}
 		return withSum(fmt.Sprintf("---\nname: %s\ndescription: %s\ntools: %s\npermissionMode: %s\n%s\n---\n\n%s\n",
-			r.name, quote(r.description), tools, mode, generatedNote, r.instructions), "<!-- %s -->\n")
+			r.name, text.Quote(r.description), tools, mode, generatedNote, r.instructions), "<!-- %s -->\n")
 	},
 	canWrite: func(profile string) bool {
 		// A profile that lists no tools inherits them all.
@@ -65,10 +67,11 @@ var codexProfiles = profileFormat{
 		}
 		lines := strings.Split(r.instructions, "\n")
 		for i, line := range lines {
-			lines[i] = escape(line)
+			quoted := text.Quote(line)
+			lines[i] = quoted[1 : len(quoted)-1]
 		}
 		return withSum(fmt.Sprintf("%s\nname = %s\ndescription = %s\ndefault_permissions = %s\ndeveloper_instructions = \"\"\"\n%s\n\"\"\"\n",
-			generatedNote, quote(r.name), quote(r.description), quote(permissions), strings.Join(lines, "\n")), "# %s\n")
+			generatedNote, text.Quote(r.name), text.Quote(r.description), text.Quote(permissions), strings.Join(lines, "\n")), "# %s\n")
 	},
 	canWrite: func(profile string) bool {
 		var parsed struct {
@@ -78,24 +81,6 @@ var codexProfiles = profileFormat{
 		err := toml.Unmarshal([]byte(profile), &parsed)
 		return err != nil || parsed.Permissions != codexReadOnly || parsed.Sandbox != "" && parsed.Sandbox != "read-only"
 	},
-}
-
-// quote spells a string as JSON, YAML and TOML all read it.
-func quote(s string) string { return `"` + escape(s) + `"` }
-
-func escape(s string) string {
-	var out strings.Builder
-	for _, r := range s {
-		switch {
-		case r == '"' || r == '\\':
-			out.WriteString(`\` + string(r))
-		case r < ' ' || r == 0x7f:
-			fmt.Fprintf(&out, `\u%04x`, r)
-		default:
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
 }
 
 func isOwnProfile(source string) bool { return strings.Contains(source, generatedNote) }

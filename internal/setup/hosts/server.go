@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
 
@@ -33,7 +34,7 @@ var claudeServer = serverFormat{
 				return ownJSONServer(root).get("timeout").raise(source, timeout.Milliseconds()), nil
 			}
 			const entry = "%s: {\n\t\"command\": \"git\",\n\t\"args\": [\"discern\", \"mcp\"],\n\t\"timeout\": %d\n}"
-			return addJSON(source, root, fmt.Sprintf(entry, quote(serverName), timeout.Milliseconds()), jsonStep{"mcpServers", jsonObject})
+			return addJSON(source, root, fmt.Sprintf(entry, text.Quote(serverName), timeout.Milliseconds()), jsonStep{"mcpServers", jsonObject})
 		})
 	},
 	remove: removeJSON(ownJSONServer),

@@ -11,8 +11,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/project/config"
-	"github.com/git-discern/git-discern/internal/project/detect"
 )
 
 // Codex edits its config too, and may put a table between two comments. So the
@@ -64,7 +64,7 @@ func putTOMLServer(timeout time.Duration, variables []string) edit {
 		const header = "[%s]\ncommand = \"git\"\nargs = [\"discern\", \"mcp\"]\ntool_timeout_sec = %d"
 		table := fmt.Sprintf(header, strings.Join(serverKeys, "."), seconds)
 		if len(variables) > 0 {
-			table += "\nenv_vars = " + detect.List(variables)
+			table += "\nenv_vars = " + text.TOMLList(variables)
 		}
 		edited := appendSection(source, table)
 		if _, f := readTOMLServer(edited); f != nil {
@@ -92,10 +92,10 @@ func (s *tomlServer) update(source string, seconds int64, variables []string) st
 	switch tables := tablesUnder(source, serverKeys); {
 	case len(missing) == 0, len(listed) < len(s.Variables):
 	case s.Variables != nil:
-		set("env_vars", detect.List(append(listed, missing...)))
+		set("env_vars", text.TOMLList(append(listed, missing...)))
 	case len(tables) > 0 && tables[0].isTop:
 		end := len(strings.TrimRight(source[:tables[0].end], "\r\n"))
-		source = source[:end] + inLineEndsOf(source, "\nenv_vars = "+detect.List(missing)) + source[end:]
+		source = source[:end] + inLineEndsOf(source, "\nenv_vars = "+text.TOMLList(missing)) + source[end:]
 	}
 	return source
 }
