@@ -45,13 +45,22 @@ func TestReaderAgreesWithGit(t *testing.T) {
 		"shallow":     {arrange: cloned("--no-local", "--depth=1"), inProcess: true},
 		"partial":     {arrange: cloned("--no-local", "--filter=blob:none", "--no-checkout")},
 		"alternates":  {arrange: cloned("--shared")},
+		"refs elsewhere": {inProcess: true, arrange: func(r gittest.Repo) gittest.Repo {
+			// This is how Git lays it out.
+			r.Git("config", "core.repositoryFormatVersion", "1")
+			r.Git("config", "extensions.refStorage", "files://"+r.Path("../store"))
+			r.Write("../store/HEAD", "ref: refs/heads/main\n")
+			r.Check(os.Rename(r.Path(".git/refs"), r.Path("../store/refs")))
+			r.Write(".git/refs/heads", "this repository uses the files format\n")
+			return r
+		}},
 		"linked": {inProcess: true, arrange: func(r gittest.Repo) gittest.Repo {
 			r.Git("worktree", "add", "--quiet", "../linked")
 			return r.At("../linked")
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if name == "reftable" {
+			if name == "reftable" || name == "refs elsewhere" {
 				gittest.UseCurrentGit(t)
 			}
 			r := gittest.New(t, c.initFlags...)

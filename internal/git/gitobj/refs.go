@@ -59,8 +59,9 @@ func (r *Reader) valueOf(name string) (string, error) {
 	if err := plumbing.ReferenceName(name).Validate(); err != nil {
 		return "", err
 	}
+	// A file in place of a folder is left to Git: it may be the stub of refs that are kept elsewhere.
 	content, err := os.ReadFile(filepath.Join(r.repo.Admin.Common, name))
-	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EISDIR) && !errors.Is(err, syscall.ENOTDIR) {
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EISDIR) {
 		return strings.TrimSpace(string(content)), err
 	}
 	if content, err = os.ReadFile(filepath.Join(r.repo.Admin.Common, "packed-refs")); err != nil {
