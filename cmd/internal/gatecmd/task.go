@@ -43,8 +43,8 @@ type flagged struct {
 	Flags []review.Flag `json:"flags"`
 }
 
-// flagsOfHead are what the owner will be shown of the commit. They follow from
-// two commits alone, so a current receipt need not ask Git for them again.
+// flagsOfHead are what the owner will be shown of the commit. Where they follow
+// from two commits alone, a current receipt need not ask Git for them again.
 func flagsOfHead(ctx context.Context, p *project.Project) (flags []review.Flag, err error) {
 	head := p.Repo.Head.Commit
 	trunk, err := p.Trunk(ctx)
@@ -52,46 +52,49 @@ func flagsOfHead(ctx context.Context, p *project.Project) (flags []review.Flag, 
 		return nil, err
 	}
 	commits := digests.StampOf([]byte(suite.Version() + string(trunk.Tip+head)))
-	flags = digests.Remember(p.Repo.Memo, "flags of "+p.Repo.Admin.Worktree, []digests.Stamp{commits}, func() []review.Flag {
-		flags, err = findFlags(ctx, p, trunk.Tip, head)
-		return flags
+	flags = digests.RememberIf(p.Repo.Memo, "flags of "+p.Repo.Admin.Worktree, []digests.Stamp{commits}, func() (found []review.Flag, _ bool) {
+		var isStacked bool
+		found, isStacked, err = findFlags(ctx, p, trunk.Tip, head)
+		// Another task may be dropped, and a shallow history deepened, while both commits stay.
+		return found, !isStacked && !p.Repo.IsShallow()
 	})
 	return flags, err
 }
 
-func findFlags(ctx context.Context, p *project.Project, trunk, head git.ID) ([]review.Flag, error) {
+// findFlags also says whether head holds the commits of other tasks.
+func findFlags(ctx context.Context, p *project.Project, trunk, head git.ID) (_ []review.Flag, isStacked bool, _ error) {
 	rules, err := review.RulesAt(ctx, p, trunk)
 	if err != nil || rules.CannotHaveFlags(ctx, head, p.Config) {
-		return nil, err
+		return nil, false, err
 	}
 	base, err := p.Repo.MergeBase(ctx, trunk, head)
 	if err != nil || base == "" || base == head {
-		return nil, err
+		return nil, false, err
 	}
 	if base != trunk || tasks.HasParent(p.Repo.Admin) {
 		return flagsOfLanding(ctx, p, rules, head)
 	}
 	flags, err := rules.Flags(ctx, []review.Change{{Span: git.Span{From: base, To: head}, Receipt: receipt.Read(p.Repo.Admin, adminstate.GateReceipt)}})
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return flags[0], nil
+	return flags[0], false, nil
 }
 
 // flagsOfLanding are those that accept would find, in the merge and in the tasks that head carries.
-func flagsOfLanding(ctx context.Context, p *project.Project, rules *review.Rules, head git.ID) ([]review.Flag, error) {
+func flagsOfLanding(ctx context.Context, p *project.Project, rules *review.Rules, head git.ID) (_ []review.Flag, isStacked bool, _ error) {
 	fleet, err := tasks.List(ctx, p)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	here := fleet.Here()
 	here.Commit = head
 	works, err := fleet.CompareWithTrunk(ctx, []git.Worktree{here})
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	found, err := rules.InspectFleet(ctx, works)
-	return found[works[0]].All, err
+	return found[works[0]].All, len(works[0].Borrowed()) > 0, err
 }
 
 // runAndFlag finds the flags beside the gate, where they cost no time. They decide

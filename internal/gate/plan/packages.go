@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/base/suite"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
@@ -149,15 +150,12 @@ func (s *Snapshot) Review(ctx context.Context) (*Review, error) {
 // lostSteps lists the base's steps that are gone though their job is not, as when
 // a package was taken out of the workspace, or lost its `if_exists` file.
 func (s *Snapshot) lostSteps(ctx context.Context) (lost []string, err error) {
-	wasAsked, stamps := false, []digests.Stamp{digests.StampOf([]byte(s.Base))}
-	steps := digests.Remember(s.Digests, "steps of the base of "+s.Project.Repo.Admin.Worktree, stamps, func() (steps []config.JobID) {
-		wasAsked = true
+	// Another release may find other packages in the same commit.
+	stamps := []digests.Stamp{digests.StampOf([]byte(suite.Version() + string(s.Base)))}
+	steps := digests.RememberIf(s.Digests, "steps of the base of "+s.Project.Repo.Admin.Worktree, stamps, func() (steps []config.JobID, _ bool) {
 		steps, err = s.stepsOfBase(ctx)
-		return steps
+		return steps, steps != nil // A failure gives none.
 	})
-	if steps == nil && !wasAsked {
-		steps, err = s.stepsOfBase(ctx) // That may have been a failure.
-	}
 	kept := map[config.JobID]bool{}
 	for _, job := range slices.Concat(s.Config.Jobs, s.Config.Definitions()) {
 		kept[job.ID] = true

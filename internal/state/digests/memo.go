@@ -39,13 +39,20 @@ func Open(admin adminstate.Dirs) *Memo {
 
 // Remember returns what compute gave when the subject last had these stamps, or calls it.
 func Remember[T any](m *Memo, subject string, stamps []Stamp, compute func() T) T {
+	return RememberIf(m, subject, stamps, func() (T, bool) { return compute(), true })
+}
+
+// RememberIf is Remember for work that also says whether the stamps alone decided its result.
+func RememberIf[T any](m *Memo, subject string, stamps []Stamp, compute func() (T, bool)) T {
 	current := combine(stamps)
 	return recall(m, subject, func([]string) string { return current }, func() (T, *entry) {
 		// A file that has only just been written may be written again, and keep its stamp.
-		if slices.ContainsFunc(stamps, Stamp.IsRecent) {
-			return compute(), nil
+		isRecent := slices.ContainsFunc(stamps, Stamp.IsRecent)
+		value, holds := compute()
+		if isRecent || !holds {
+			return value, nil
 		}
-		return compute(), &entry{Stamp: current}
+		return value, &entry{Stamp: current}
 	})
 }
 
