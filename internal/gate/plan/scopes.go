@@ -70,7 +70,7 @@ func (s *Snapshot) gatedBase(ctx context.Context) (git.ID, error) {
 	if err != nil || slices.Contains([]git.ID{trunk.Local, trunk.Upstream.ID}, s.Base) || trunk.Tip == "" {
 		return s.Base, err
 	}
-	return receipt.WhereTheTrunkStood(ctx, s.Project.Repo, s.Base, trunk.Tip)
+	return receipt.WhereTheTrunkStood(ctx, s.Project.Repo, s.Base, trunk.Tip, trunk.Upstream.ID)
 }
 
 // A change is all that differs from the base.

@@ -1,6 +1,7 @@
 package receipt
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -51,20 +52,28 @@ func AllowedBetween(ctx context.Context, repo *git.Repo, from, to git.ID) (allow
 
 // WhereTheTrunkStood returns base, unless that only came into the trunk within a
 // landing or a merge, and so met no gate. Then it returns the last commit in the
-// history of base at which the trunk did stand, or "" if none is at hand.
-func WhereTheTrunkStood(ctx context.Context, repo *git.Repo, base, tip git.ID) (git.ID, error) {
+// history of base at which the trunk did stand, or "" if none is at hand. Where
+// tip lacks base, it goes by upstream, which may be "".
+func WhereTheTrunkStood(ctx context.Context, repo *git.Repo, base, tip, upstream git.ID) (git.ID, error) {
 	commits, err := repo.NotesAfter(ctx, notesRef, git.Span{From: base, To: tip})
+	if err == nil && len(commits) == 0 && upstream != "" && upstream != tip {
+		return WhereTheTrunkStood(ctx, repo, base, upstream, "")
+	}
 	if err != nil || len(commits) == 0 {
 		return base, err
 	}
 	// Step back through the trunk's values, to the last that does not build on base. Children come first.
 	for _, commit := range commits {
 		if commit.Commit == tip {
-			tip = valueBefore(commit)
+			tip = cmp.Or(baseOfLanding(tip, commit.Note), commit.Parents[0])
 		}
 	}
 	if tip == base {
 		return base, nil
+	}
+	// A `git pull` in another clone makes second parents of commits that did land.
+	if note, err := repo.Note(ctx, notesRef, base); err != nil || baseOfLanding(base, note) != "" {
+		return base, err
 	}
 	if tip, err = repo.Resolve(ctx, string(tip)); err != nil || tip == "" {
 		return "", err // A shallow clone may lack it.
@@ -73,15 +82,15 @@ func WhereTheTrunkStood(ctx context.Context, repo *git.Repo, base, tip git.ID) (
 	if err != nil || earlier == "" || earlier == base {
 		return "", err
 	}
-	return WhereTheTrunkStood(ctx, repo, earlier, tip)
+	return WhereTheTrunkStood(ctx, repo, earlier, tip, "")
 }
 
-// valueBefore is where the trunk stood before it moved to a commit that has a parent.
-func valueBefore(commit git.Noted) git.ID {
-	for _, landed := range inNote(commit.Note) {
-		if landed.Commit == commit.Commit && landed.Base != "" && landed.Base != landed.Commit {
+// baseOfLanding is where the trunk stood before a commit landed, or "" if its note tells of no landing.
+func baseOfLanding(commit git.ID, note string) git.ID {
+	for _, landed := range inNote(note) {
+		if landed.Commit == commit && landed.Base != "" && landed.Base != commit {
 			return landed.Base
 		}
 	}
-	return commit.Parents[0]
+	return ""
 }
