@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -71,6 +72,16 @@ func (s *Snapshot) gatedBase(ctx context.Context) (git.ID, error) {
 		return s.Base, err
 	}
 	return receipt.WhereTheTrunkStood(ctx, s.Project.Repo, s.Base, trunk.Tip, trunk.Upstream.ID)
+}
+
+// MaySkipAsIn reports whether the scopes that a receipt with this base skipped may stay so.
+// A base that was given is taken on trust, until it comes into the trunk with no gate.
+func (s *Snapshot) MaySkipAsIn(ctx context.Context, r *receipt.Receipt) bool {
+	if r.TrunkTip != "" || r.Base == "" || !slices.ContainsFunc(r.Jobs, func(job receipt.Job) bool { return job.Outcome == result.Skipped }) {
+		return true
+	}
+	base, err := s.gatedBase(ctx)
+	return err == nil && base == s.Base
 }
 
 // A change is all that differs from the base.
