@@ -86,7 +86,7 @@ func (g *Gate) scan(ctx context.Context, p *project.Project, request Request, re
 		return s, err
 	}
 	subject := s.snapshot.Subject(s.snapshot.Config.GateJobs())
-	if subject.Asked = request.Asked; stored.WhyStale(subject) == "" && s.snapshot.HasOutputsOf(stored) && s.snapshot.MaySkipAsIn(ctx, stored) {
+	if subject.Asked = request.Asked; stored.WhyStale(subject) == "" && s.snapshot.HasOutputsOf(stored) {
 		s.current = stored
 		return s, nil
 	}

@@ -74,14 +74,15 @@ func (s *Snapshot) gatedBase(ctx context.Context) (git.ID, error) {
 	return receipt.WhereTheTrunkStood(ctx, s.Project.Repo, s.Base, trunk.Tip, trunk.Upstream.ID)
 }
 
-// MaySkipAsIn reports whether the scopes that a receipt with this base skipped may stay so.
-// A base that was given is taken on trust, until it comes into the trunk with no gate.
-func (s *Snapshot) MaySkipAsIn(ctx context.Context, r *receipt.Receipt) bool {
-	if r.TrunkTip != "" || r.Base == "" || !slices.ContainsFunc(r.Jobs, func(job receipt.Job) bool { return job.Outcome == result.Skipped }) {
-		return true
+// skippedByUngatedBase reports whether a receipt has skipped scopes by a base that was
+// given, and so taken on trust, and that has since come into the trunk with no gate.
+func (s *Snapshot) skippedByUngatedBase(ctx context.Context, r *receipt.Receipt) (bool, error) {
+	isGiven := r != nil && r.TrunkTip == "" && r.Base != "" && r.Base == s.Base
+	if !isGiven || !slices.ContainsFunc(r.Jobs, func(job receipt.Job) bool { return job.Outcome == result.Skipped }) {
+		return false, nil
 	}
 	base, err := s.gatedBase(ctx)
-	return err == nil && base == s.Base
+	return base != s.Base, err
 }
 
 // A change is all that differs from the base.

@@ -54,8 +54,10 @@ type Snapshot struct {
 	// Staging is set if the snapshot is of the index.
 	Staging *Staging
 
-	isCommit   bool
-	outputSets func() map[config.JobID]*outputs.Set
+	isCommit bool
+	// hasLapsedSkips says that the scopes which the worktree's receipt skipped need another look.
+	hasLapsedSkips bool
+	outputSets     func() map[config.JobID]*outputs.Set
 	// baseConfig reads discern.toml from Base, on the first call.
 	baseConfig func() (baseConfig, error)
 }
@@ -140,6 +142,9 @@ func (s *Snapshot) findBase(ctx context.Context, commit git.ID, options ScanOpti
 			return err
 		}
 	}
+	if s.hasLapsedSkips, err = s.skippedByUngatedBase(ctx, options.Receipt); err != nil {
+		return err
+	}
 	s.baseConfig = sync.OnceValues(func() (baseConfig, error) {
 		source, found, err := s.Project.Objects.File(ctx, s.Base, config.FileName)
 		return baseConfig{source, found}, err
@@ -189,6 +194,7 @@ func (s *Snapshot) WithTree(tree *snapshot.Tree) *Snapshot {
 func (s *Snapshot) Subject(jobs []*config.Job) receipt.Subject {
 	return receipt.Subject{
 		Tree: s.Tree, Base: s.Base, Jobs: jobs, Context: s.Keys.Context, Differing: s.Differing, Honours: s.honours, Distrusted: s.distrusted,
+		HasLapsedSkips: s.hasLapsedSkips,
 	}
 }
 

@@ -20,7 +20,9 @@ import (
 type Subject struct {
 	Tree *snapshot.Tree
 	Base git.ID
-	Jobs []*config.Job
+	// HasLapsedSkips says that Base no longer speaks for the scopes that were skipped by it.
+	HasLapsedSkips bool
+	Jobs           []*config.Job
 	// Context gives the parts of a job's key that the commit does not decide.
 	Context func(*config.Job) key.Parts
 	// Differing lists the local files for which a job's pass does not hold here.
@@ -44,6 +46,8 @@ func (r *Receipt) WhyStale(s Subject) string {
 		return "a job was removed"
 	case r.Base != s.Base:
 		return "the base has changed"
+	case s.HasLapsedSkips:
+		return "its base has landed with no gate of its own"
 	}
 	return ""
 }
