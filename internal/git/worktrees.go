@@ -24,6 +24,9 @@ type Worktree struct {
 	Prunable bool
 }
 
+// IsStillListed is false for a linked worktree that was removed after it was listed.
+func (w Worktree) IsStillListed() bool { return w.Main || CheckoutOf(w.Admin) == w.Path }
+
 // Worktrees lists the main checkout, then the linked ones.
 func (r *Repo) Worktrees(ctx context.Context) ([]Worktree, error) {
 	var records []string

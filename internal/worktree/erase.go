@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,9 @@ import (
 	"github.com/git-discern/git-discern/internal/worktree/tasks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
+
+// errErasedMeanwhile says that another command has left an erase nothing to do.
+var errErasedMeanwhile = errors.New("the worktree has been removed already")
 
 // planErase removes a worktree, and then its branch. Its first act is to rename
 // the checkout, so a kill leaves all of it or none.
@@ -53,7 +57,9 @@ func (m *Manager) planErase(fleet *tasks.Fleet, begun *intent, secure func(conte
 			}
 			return begun.deleteBranch(ctx, common)
 		})
-		if err != nil {
+		if errors.Is(err, errErasedMeanwhile) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		if err := tempdir.RemoveAll(begun.trash()); err != nil {

@@ -30,18 +30,22 @@ func (m *Manager) Prune(ctx context.Context, p *project.Project) error {
 	var teardowns, parts []effect.Plan
 	vanished := map[string]bool{}
 	for _, w := range fleet.All[1:] {
-		if w.Locked || w.Admin.Worktree == "" || isInUse(w) {
+		if w.Locked || w.Admin.Worktree == "" || isInOtherHands(w) {
 			continue
 		}
 		var part effect.Plan
+		var err error
 		if tasks.IsScratch(w) {
 			var release func()
 			part, release, err = m.planAbandonedScratch(fleet, w.Path)
 			defer release()
 			vanished[w.Path] = !paths.Exists(w.Path)
-		} else if vanished[w.Path] = m.wasDeleted(fleet, w); vanished[w.Path] {
-			teardowns = append(teardowns, m.planTeardown(fleet, w, true))
-			part, err = m.planVanished(ctx, fleet, w)
+		} else if m.wasDeleted(fleet, w) {
+			// It may be another command that has just taken the folder away.
+			if part, err = m.planVanished(ctx, fleet, w); isInOtherHands(w) {
+				continue
+			}
+			vanished[w.Path], teardowns = true, append(teardowns, m.planTeardown(fleet, w, true))
 		}
 		parts = append(parts, part)
 		firstErr = cmp.Or(firstErr, err)
@@ -64,6 +68,10 @@ func (m *Manager) Prune(ctx context.Context, p *project.Project) error {
 	}
 	return firstErr
 }
+
+// isInOtherHands reports whether another command is at work in w, or has removed it.
+// A removal keeps its locks until Git no longer lists w, so they are asked first.
+func isInOtherHands(w git.Worktree) bool { return isInUse(w) || !w.IsStillListed() }
 
 // wasDeleted reports whether w's folder is gone, and not merely moved. Of one
 // that may have been moved, it says how to repair it.

@@ -97,6 +97,9 @@ func (m *Manager) planRemoval(ctx context.Context, fleet *tasks.Fleet, w git.Wor
 	common := fleet.Project.Repo.Common()
 	begun := &intent{Removing: true, Path: w.Path, AdminName: filepath.Base(w.Admin.Worktree), Branch: u.branch}
 	plan := m.planErase(fleet, begun, func(ctx context.Context) error {
+		if !w.IsStillListed() && !paths.Exists(w.Path) {
+			return errErasedMeanwhile
+		}
 		u, err := inspect(ctx)
 		if err != nil {
 			return err

@@ -103,7 +103,8 @@ func (m *Manager) destroyEffect(p *project.Project, entry ledger.Entry) effect.E
 		Summary: fmt.Sprintf("destroy the resource %s of %s", entry.Name, entry.Worktree),
 		Targets: []adminstate.Target{p.Repo.Admin.Target(adminstate.Ledger)},
 		Apply: func(ctx context.Context) error {
-			if len(entry.Destroy) > 0 {
+			// Another command may have destroyed it since the ledger was read, and its name may be in use again.
+			if len(entry.Destroy) > 0 && paths.Exists(entry.Path(p.Repo.Admin)) {
 				if err := m.runTask(ctx, m.destroyTask(ctx, p, entry), "destroy", entry.Retries); err != nil {
 					return result.AsFailure(err).Next("The ledger keeps that resource. Mend what stops its destroy command, then run this command again.\n"+
 						"That command is on record, and no edit of the config changes it. If it is wrong, destroy the resource by hand and forget it with: rm %s", text.ShellQuote(entry.Path(p.Repo.Admin)))

@@ -34,7 +34,7 @@ func (m *Manager) planTeardown(fleet *tasks.Fleet, w git.Worktree, goOn bool) ef
 	return effect.Plan{{Summary: "run " + teardownKey + ": " + strings.Join(commands, " && "), Apply: func(ctx context.Context) (err error) {
 		if tasks.IsPresent(w) {
 			err = m.runTask(ctx, m.commandTask(ctx, p, teardownKey, commands, ""), "destroy", 0)
-		} else {
+		} else if w.IsStillListed() {
 			goOn, err = true, m.tearDownVanished(ctx, fleet.Project, p, id)
 		}
 		switch {
