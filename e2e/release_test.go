@@ -42,8 +42,12 @@ var buildRelease = sync.OnceValues(func() (edition, error) {
 })
 
 // releasedConfig has something of each table that the release knows. $RESOURCES.runs lists the jobs that ran.
+// No failure cancels another job, or what a red result holds would depend on which ended first.
 const releasedConfig = `[project]
 agents = ["claude_code", "codex"]
+
+[gate]
+fail_fast = false
 
 [repository]
 ensure = "true"
