@@ -73,27 +73,20 @@ func (r *Repo) StageEntries(ctx context.Context, entries []TreeEntry) error {
 
 // replaceEntries keeps the flags that hide a file's edits from `git add`, which a new entry lacks.
 func (r *Repo) replaceEntries(ctx context.Context, entries []TreeEntry) error {
-	before, err := r.ReadIndex(ctx)
+	var staying []string
+	for _, entry := range entries {
+		if entry.Mode != 0 {
+			staying = append(staying, entry.Path)
+		}
+	}
+	flags, err := r.readFlags(ctx, staying)
 	if err != nil {
 		return err
-	}
-	var skipped, assumed []string
-	for _, entry := range entries {
-		was := before.Find(entry.Path)
-		if entry.Mode != 0 && was.SkipWorktree {
-			skipped = append(skipped, entry.Path)
-		}
-		if entry.Mode != 0 && was.AssumeUnchanged {
-			assumed = append(assumed, entry.Path)
-		}
 	}
 	if err := r.updateIndex(ctx, listEntries(entries), "--index-info"); err != nil {
 		return err
 	}
-	return errors.Join(
-		r.updateIndex(ctx, listPaths(skipped), "--skip-worktree", "--stdin"),
-		r.updateIndex(ctx, listPaths(assumed), "--assume-unchanged", "--stdin"),
-	)
+	return r.setFlags(ctx, flags)
 }
 
 // Find returns the first entry of a path, or one of no mode.

@@ -57,8 +57,7 @@ func (r *Repo) SwitchTree(ctx context.Context, from, to ID, alreadyThere []strin
 		return err
 	}
 	// read-tree takes a file whose cached stat data is stale for an edited one.
-	// An editor's `git status` may hold the index for a moment.
-	if err := retry(ctx, func() error { return r.changeQuietly(ctx, "update-index", "-q", "--ignore-submodules", "--refresh") }); err != nil && !saidNo(err) {
+	if err := r.refreshIndex(ctx); err != nil {
 		return err
 	}
 	return retry(ctx, func() error {

@@ -52,6 +52,8 @@ type checkout struct {
 	arrived []string
 	// cutShort are files of which such a move wrote only the start, or nothing.
 	cutShort []string
+	// changing are the files that the move has yet to write or remove.
+	changing []string
 }
 
 // inspectCheckouts refuses a move that would disturb anything, and probes that
@@ -111,6 +113,7 @@ func inspectCheckout(ctx context.Context, w git.Worktree, changes []git.Change, 
 		return c, result.Fail(result.TrunkBlocked, "landing would overwrite %s in %s", text.Names(obstacles), w.Path).
 			Next("Commit those files or move them away, then run the command again.")
 	}
+	c.changing = git.Paths(changes)
 	return c, nil
 }
 
@@ -154,6 +157,9 @@ func (t *trunk) move(ctx context.Context, m *move) error {
 		for _, each := range checkouts {
 			for _, path := range each.cutShort {
 				_ = os.Remove(filepath.Join(each.repo.Root, path)) // If it stays, Git refuses.
+			}
+			if err := each.repo.RefreshFlagged(ctx, each.changing); err != nil {
+				return err
 			}
 			if err := each.repo.SwitchTree(ctx, m.Old, m.New, each.arrived); err != nil {
 				return err

@@ -93,9 +93,12 @@ func (u *updater) checkRebase(ctx context.Context, own []git.LogEntry) ([]git.Ch
 		file, _ := tree.Find(path)
 		return file.Indexed
 	}
-	// A commit may add a file that a later one stops tracking.
+	// A commit may change a file that a later one puts back, or add one that a later one stops tracking.
 	for _, path := range git.PathsOf(slices.Concat(replayed...)) {
-		if !isTracked(path) && len(tree.Below(path+"/")) == 0 {
+		switch {
+		case isTracked(path):
+			changes = append(changes, git.Change{Path: path, OldMode: git.ModeFile, NewMode: git.ModeFile})
+		case len(tree.Below(path+"/")) == 0:
 			changes = append(changes, git.Change{Path: path, NewMode: git.ModeFile})
 		}
 	}

@@ -200,6 +200,9 @@ func (u *updater) step(summary string, changes []git.Change, move func(context.C
 			if err := u.work.RecordParentTip(); err != nil {
 				return err
 			}
+			if err := u.repo.RefreshFlagged(ctx, git.Paths(changes)); err != nil {
+				return err
+			}
 			return move(ctx)
 		},
 	}}
