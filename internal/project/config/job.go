@@ -91,6 +91,9 @@ type Job struct {
 	Files   []string
 	PerFile bool
 
+	// AtCommit is false for a job that the commit hook leaves out.
+	AtCommit bool
+
 	// Report selects the JUnit XML and SARIF files that the job writes.
 	Report  []string
 	Retries int

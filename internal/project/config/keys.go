@@ -60,7 +60,8 @@ func withoutLabels(keys []string) []string {
 }
 
 func (c *Config) newJob(kind Kind, name string, stage Stage) *Job {
-	return &Job{ID: JobID{Name: kind.StepName(name)}, Kind: kind, Stage: stage, Timeout: c.Gate.Timeout, Share: true}
+	id := JobID{Name: kind.StepName(name)}
+	return &Job{ID: id, Kind: kind, Stage: stage, Timeout: c.Gate.Timeout, Share: true, AtCommit: true}
 }
 
 // table joins a kind's own keys to those that every job takes.
@@ -70,6 +71,7 @@ func (j *Job) table(own ...field) value {
 		{"env", "Variables for the command.", variables(&j.Env)},
 		{"timeout", `The time limit, in seconds or like "10m"; 0 is none.`, duration(&j.Timeout)},
 		{"needs", "Jobs that must pass first. Default after the build stage: every build job.", names(&j.Needs)},
+		{"at_commit", "false keeps the job out of the commit hook. Default: true.", boolean(&j.AtCommit)},
 		{"inputs", "The files that the job reads. Default: every file that Git does not ignore.", patterns(&j.Inputs)},
 		{"environment", "Variables whose values matter, beside the usual ones; * is a wildcard, and [] drops the usual ones.", names(&j.Environment)},
 		{"toolchain", "Files whose contents matter, even if ignored or outside the worktree; [] drops the usual ones.", patterns(&j.Toolchain)},
