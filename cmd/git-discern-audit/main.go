@@ -13,7 +13,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate"
 	"github.com/git-discern/git-discern/internal/gate/audit"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/run/trace"
+	trace "github.com/git-discern/git-discern/internal/run/notify"
 )
 
 func main() {

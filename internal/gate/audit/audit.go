@@ -19,8 +19,8 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/toolchain"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
+	trace "github.com/git-discern/git-discern/internal/run/notify"
 	"github.com/git-discern/git-discern/internal/run/runner"
-	"github.com/git-discern/git-discern/internal/run/trace"
 )
 
 // Data is the `data` of audit.

@@ -10,7 +10,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/gate/command"
 	"github.com/git-discern/git-discern/internal/project/detect"
-	"github.com/git-discern/git-discern/internal/run/trace"
+	trace "github.com/git-discern/git-discern/internal/run/notify"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/detect"
-	"github.com/git-discern/git-discern/internal/run/trace"
+	trace "github.com/git-discern/git-discern/internal/run/notify"
 )
 
 // A reading is what one job depends on, as far as its trace tells. Paths are from the root.

@@ -16,6 +16,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/tempdir"
+	"github.com/git-discern/git-discern/internal/run/trace"
 )
 
 // A Task is commands that run in order, until one fails.
@@ -41,6 +42,8 @@ type Task struct {
 	LeaveRunning bool
 	// Launcher starts each command, unless it is nil.
 	Launcher *proc.Launcher
+	// Watch has the commands watched, unless it is nil.
+	Watch *trace.Options
 }
 
 // A Report is how a task went.
@@ -55,6 +58,8 @@ type Report struct {
 	WasCutShort bool
 	// Diagnostic explains a red outcome.
 	Diagnostic result.Diagnostic
+	// Trace is one record for all the commands. It is nil if the task had no Watch.
+	Trace *trace.Trace
 }
 
 // A Runner serves one invocation. Close it at the end.
@@ -114,6 +119,9 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 	output.close()
 	report := Report{Outcome: result.OK, Duration: time.Since(start), LogPath: output.path, LogIsWhole: output.isWhole()}
 	report.WasCutShort = wasCutShort(err)
+	if task.Watch != nil {
+		report.Trace = &trace.Trace{Refused: trace.Check().Error()}
+	}
 	switch {
 	case err == nil:
 		return report

@@ -1,35 +1,113 @@
-// Package trace watches what a command and all its descendants open, stat, list
-// and execute. The kernel holds each such call until it has been noted (seccomp
-// user notification), which needs no privilege, and works on static programs too.
+// Package trace watches what a job and all its descendants read, look for, start and write.
+// It needs Linux, but no privilege, and it sees static programs too.
 package trace
 
-// A Use is the ways in which a process used a path.
-type Use uint8
-
-// The uses.
-const (
-	// Opened is for reading or executing, and a symlink that was followed.
-	Opened Use = 1 << iota
-	// Probed is by stat, access or readlink.
-	Probed
-	Listed
-	Written
+import (
+	"crypto/sha256"
+	"io/fs"
 )
 
-// A Process is one program's run. An exec begins a new one.
-type Process struct {
-	// Named is the path that was executed, and Program is that with no symlink in it.
-	// Both are empty for the copy of a process that a fork makes.
-	Named, Program string
-	// StartedBy is the program that called exec.
+// Options say how a job is watched. The functions are called one at a time, while the job waits.
+type Options struct {
+	// Skip has absolute folders whose paths are not recorded. /proc, /sys and /dev never are.
+	Skip []string
+	// Apart is asked at each exec, unless the process is apart already. If it says so, the reads of that process
+	// and its descendants go to an entry of Trace.Apart. Their writes go to Trace.Paths as usual.
+	Apart func(Command) bool
+	// OnWrite is called once for each path that the job writes, creates or removes, before the call goes on.
+	OnWrite func(path string)
+}
+
+// A Command is a program that the job started.
+type Command struct {
+	// Program is absolute and clean, as it was executed: it may be a symlink or a script.
+	Program string
+	// Args begins with the program's own name. Of a very long list it has only the start.
+	Args []string
+	Dir  string
+	// StartedBy is the Program of the process that called exec, or that forked the caller.
 	StartedBy string
-	// Uses has absolute paths with no symlink but at their end. They need not exist.
-	Uses map[string]Use
 }
 
 // A Trace is what a job did.
 type Trace struct {
-	Processes []*Process
-	// Unseen has a clause for each reason to think that it did more, such as "it talked to 127.0.0.1:5432".
-	Unseen []string
+	// Paths are absolute and clean, with no symlink but possibly the last part. A lookup that failed part-way
+	// stands under the whole path that was asked for.
+	Paths map[string]*Access
+	Apart []*Subtree
+	// Programs has the first Command for each pair of Program and StartedBy.
+	Programs []Command
+	// Servers has each address or socket that the job connected or sent to, and that none of its processes had
+	// bound. The system's services for names and logs are left out.
+	Servers []string
+	// Gaps has a clause for each reason why the record may lack something. With none, it is complete.
+	Gaps []string
+	// Refused says why the system would not let the job be watched. Its commands then ran plainly.
+	Refused string
+	// Unfaithful says what the job did that does not work as it would unwatched. The job was ended there, with all
+	// its processes, and its verdict means nothing. Paths still holds its writes.
+	Unfaithful string
 }
+
+// A Subtree is the reads of a process that Options.Apart picked, and of its descendants.
+type Subtree struct {
+	Command Command
+	Paths   map[string]*Access
+}
+
+// An Access is what a job did with one path.
+type Access struct {
+	Use Use
+	// Before is the path as the job first touched it, ahead of any write of the job.
+	Before State
+	// Digest is the SHA-256 of a regular file before the job's first write to it. It is taken if the job had read
+	// or probed the file, or if the write keeps its content.
+	Digest    [sha256.Size]byte
+	HasDigest bool
+	// Unsteady says that the job looked more than once, and that the path came or went in between through no
+	// write of the job.
+	Unsteady bool
+}
+
+// A State is what lstat says of a path.
+type State struct {
+	Exists bool
+	Mode   fs.FileMode
+	Size   int64
+	// Mtime and Ctime are in nanoseconds since 1970.
+	Mtime, Ctime int64
+	Inode        uint64
+}
+
+// A Use is a set of ways in which a job used a path.
+type Use uint16
+
+// The uses of what was there before the job. None is set once the job has itself made or replaced the path.
+const (
+	// Probed is by stat, access, readlink, chdir or O_PATH, by an exclusive create or a mkdir that found the path
+	// there, or by any lookup that found nothing.
+	Probed Use = 1 << iota
+	// Read includes being renamed or hard-linked.
+	Read
+	// Executed includes a #! or ELF interpreter, which the kernel opens with no call.
+	Executed
+	// Listed includes a folder that was renamed, and each folder in it.
+	Listed
+	// Followed is a symlink on the way to another path.
+	Followed
+	// Needed is a folder in which the job created something.
+	Needed
+
+	// Created is made from nothing, truncated, or renamed or linked into place, alone or in a folder.
+	Created
+	// Modified is opened for writing with its content kept, or given another mode, owner or time.
+	Modified
+	// Removed is unlinked, or renamed away. The path may have been made again since.
+	Removed
+)
+
+// The two kinds of use.
+const (
+	Reads  = Probed | Read | Executed | Listed | Followed | Needed
+	Writes = Created | Modified | Removed
+)
