@@ -8,6 +8,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
@@ -16,7 +17,7 @@ import (
 // known, a receipt of this very commit, count as stored. It may be nil.
 func (g *Gate) makePlan(ctx context.Context, s *plan.Snapshot, request Request, known *receipt.Receipt, report *Report) (planned *plan.Plan, err error) {
 	options := plan.Options{
-		Goal: request.Goal, Asked: request.Asked, DryRun: request.DryRun, Review: &plan.Review{},
+		Goal: request.Goal, Asked: request.Asked, DryRun: request.DryRun, Review: &weakening.Review{},
 		Cache: s.Cache, FilePasses: s.Cache, Team: g.team(s, request, report), Receipt: known,
 	}
 	if request.guardsStandards() {
@@ -38,7 +39,7 @@ func (g *Gate) makePlan(ctx context.Context, s *plan.Snapshot, request Request, 
 	return planned, nil
 }
 
-func refuseLoosening(review *plan.Review, allowed []string, base git.ID) error {
+func refuseLoosening(review *weakening.Review, allowed []string, base git.ID) error {
 	var problems []string
 	var diagnostics []result.Diagnostic
 	for _, loosened := range review.Loosened {

@@ -11,6 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/gate/shared"
+	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/trust"
 )
@@ -118,7 +119,7 @@ func outrankSharedPasses(ctx context.Context, outcomes *Outcomes, request Reques
 	if !request.IsWholeGate() && len(request.Args) == 0 {
 		s := *outcomes.Plan.Snapshot
 		s.Among = nil
-		whole, _ = plan.Make(ctx, s.WithTree(s.Tree), plan.Options{Goal: plan.Goal{Command: plan.Done, AllScopes: true, Rerun: true}, Review: &plan.Review{}})
+		whole, _ = plan.Make(ctx, s.WithTree(s.Tree), plan.Options{Goal: plan.Goal{Command: plan.Done, AllScopes: true, Rerun: true}, Review: &weakening.Review{}})
 	}
 	for _, o := range failed {
 		keys := []key.Key{o.Node.Key}

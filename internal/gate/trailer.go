@@ -7,6 +7,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
@@ -41,7 +42,7 @@ func allowedByTrailers(ctx context.Context, s *plan.Snapshot) (names []string, e
 }
 
 // checkLoosening refuses a looser limit that neither a flag nor a trailer allows.
-func checkLoosening(ctx context.Context, s *plan.Snapshot, review *plan.Review, request Request, report *Report) error {
+func checkLoosening(ctx context.Context, s *plan.Snapshot, review *weakening.Review, request Request, report *Report) error {
 	if refuseLoosening(review, request.AllowLooser, s.Base) != nil {
 		asked, err := allowedByTrailers(ctx, s)
 		if err != nil {

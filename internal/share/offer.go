@@ -11,6 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/key"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/share/bazel"
@@ -36,7 +37,7 @@ func planOf(ctx context.Context, p *project.Project, commit, base git.ID) (*plan
 	if err != nil {
 		return nil, err
 	}
-	return plan.Make(ctx, s, plan.Options{Goal: plan.Goal{Command: plan.Done, AllScopes: true}, Cache: s.Cache, FilePasses: s.Cache, Review: &plan.Review{}})
+	return plan.Make(ctx, s, plan.Options{Goal: plan.Goal{Command: plan.Done, AllScopes: true}, Cache: s.Cache, FilePasses: s.Cache, Review: &weakening.Review{}})
 }
 
 // offersOf sorts the passes behind a receipt into those that may be shared, and the others.

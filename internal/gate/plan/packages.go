@@ -10,6 +10,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/suite"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -134,10 +135,17 @@ func (p *Plan) packageHints() (hints []string) {
 }
 
 // Review compares the gate with the base's: its config, and the packages that it runs in.
-func (s *Snapshot) Review(ctx context.Context) (*Review, error) {
-	review, err := s.reviewConfig(ctx)
+func (s *Snapshot) Review(ctx context.Context) (*weakening.Review, error) {
+	if s.Base == "" {
+		return &weakening.Review{}, nil
+	}
+	was, err := s.baseConfig()
+	if err != nil {
+		return nil, err
+	}
+	review, err := weakening.Against(ctx, s.Project.Repo, was, s.Config)
 	isBase := s.Base == s.Tree.Head.Commit && s.Tree.IsClean()
-	if err != nil || s.Base == "" || isBase || !s.Config.HasEach() {
+	if err != nil || isBase || !s.Config.HasEach() {
 		return review, err
 	}
 	lost, err := s.lostSteps(ctx)
@@ -178,7 +186,7 @@ func (s *Snapshot) stepsOfBase(ctx context.Context) (steps []config.JobID, err e
 		return nil, err
 	}
 	// A base that is broken has no steps to lose, and must not stop its repair.
-	base, _ := config.Parse(was.source)
+	base, _ := config.Parse(was.Source)
 	if base, _ = s.Project.ExpandCommit(ctx, base, tree); base == nil || ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

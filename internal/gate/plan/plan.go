@@ -9,6 +9,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/key"
 	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/run"
@@ -90,7 +91,7 @@ type Options struct {
 	// FilePasses is asked for the single files of a per_file job that has to run. It may be nil.
 	FilePasses cache.Cache
 	// Review is how the config stands to the base's.
-	Review *Review
+	Review *weakening.Review
 	// Asked is when the verdict was asked for, which decides whether a pass has expired.
 	Asked time.Time
 	// Receipt is one of this very commit, whose passes count as stored. It may be nil.

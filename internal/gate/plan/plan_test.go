@@ -12,6 +12,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/gate/cache"
 	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/gittest"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
@@ -23,7 +24,7 @@ func planWith(t testing.TB, s *Snapshot, stored cache.Cache, err error) *Plan {
 	t.Helper()
 	var p *Plan
 	if err == nil {
-		p, err = Make(t.Context(), s, Options{Goal: Goal{Command: Done}, Cache: stored, Review: &Review{}})
+		p, err = Make(t.Context(), s, Options{Goal: Goal{Command: Done}, Cache: stored, Review: &weakening.Review{}})
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
@@ -38,7 +39,7 @@ func (s *Snapshot) changedPaths(ctx context.Context, base git.ID) (paths, submod
 
 // untouchedScopes names the scope gates that nothing since the base calls for.
 // A commit that is its own base has no change to go by, so every gate runs.
-func untouchedScopes(ctx context.Context, s *Snapshot, review *Review) (map[config.JobID]bool, error) {
+func untouchedScopes(ctx context.Context, s *Snapshot, review *weakening.Review) (map[config.JobID]bool, error) {
 	hasScope := slices.ContainsFunc(s.Config.Jobs, func(job *config.Job) bool { return job.Kind == config.ScopeGate })
 	if !hasScope || s.Base == "" || s.Base == s.Tree.Head.Commit {
 		return nil, nil
@@ -88,7 +89,7 @@ func (s *Snapshot) skippedByUngatedBase(ctx context.Context, r *receipt.Receipt)
 // A change is all that differs from the base.
 type change struct {
 	snapshot *Snapshot
-	review   *Review
+	review   *weakening.Review
 	paths    []string
 	index    *pattern.Index
 	graph    *graph
@@ -109,7 +110,7 @@ func (c change) reaches(job *config.Job) bool {
 	}
 	c.reached[job.ID] = false // A cycle is reported when the plan is made.
 	keys := c.snapshot.Keys
-	reached = c.review.redefines(job) || c.matches(job.Paths) || c.matches(job.Inputs) || c.matches(job.Toolchain) ||
+	reached = c.review.Redefines(job) || c.matches(job.Paths) || c.matches(job.Inputs) || c.matches(job.Toolchain) ||
 		c.holdsAny(keys.Use(job).Inputs) || c.holdsAny(keys.Use(job).Paths) || c.holdsAny(keys.Wanted().SetupFiles) || slices.ContainsFunc(keys.LinkTargets(job), c.holdsAtOrBelow) ||
 		slices.ContainsFunc(c.graph.dependencies(job), func(needed *config.Job) bool {
 			return c.reaches(needed) || job.Needs != nil && needed.Kind != config.ScopeGate && len(keys.Inputs.Among(needed, c.paths)) > 0

@@ -15,6 +15,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/outputs"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/gate/toolchain"
+	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project"
@@ -59,7 +60,7 @@ type Snapshot struct {
 	hasLapsedSkips bool
 	outputSets     func() map[config.JobID]*outputs.Set
 	// baseConfig reads discern.toml from Base, on the first call.
-	baseConfig func() (baseConfig, error)
+	baseConfig func() (weakening.Base, error)
 }
 
 // ScanOptions say what is already known, or will be needed.
@@ -145,9 +146,9 @@ func (s *Snapshot) findBase(ctx context.Context, commit git.ID, options ScanOpti
 	if s.hasLapsedSkips, err = s.skippedByUngatedBase(ctx, options.Receipt); err != nil {
 		return err
 	}
-	s.baseConfig = sync.OnceValues(func() (baseConfig, error) {
+	s.baseConfig = sync.OnceValues(func() (weakening.Base, error) {
 		source, found, err := s.Project.Objects.File(ctx, s.Base, config.FileName)
-		return baseConfig{source, found}, err
+		return weakening.Base{Commit: s.Base, Source: source, Found: found}, err
 	})
 	if options.ForReview && s.Base != "" {
 		_, err = s.baseConfig()

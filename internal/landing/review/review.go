@@ -16,6 +16,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -217,7 +218,7 @@ func (r *Rules) compareConfigs(ctx context.Context, span git.Span) (flags []Flag
 	if err != nil {
 		return nil, err
 	}
-	compared := plan.Compare(before, after)
+	compared := weakening.Compare(before, after)
 	flags = checkFlags(compared.GateChanges)
 	for i, flag := range flags {
 		flags[i].Places = changedCommands(before.Job(flag.Name), after.Job(flag.Name))

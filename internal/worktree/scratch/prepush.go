@@ -12,8 +12,8 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate"
-	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/trunk"
@@ -142,9 +142,9 @@ func (t tip) allowedAtLandings(ctx context.Context, p *project.Project) (names [
 		if err != nil {
 			return nil, err
 		}
-		since := plan.Compare(allowed, pushed).Loosened
+		since := weakening.Compare(allowed, pushed).Loosened
 		for _, name := range landed.AllowLooser {
-			if !slices.ContainsFunc(since, func(loosened plan.Loosening) bool { return loosened.Name == name }) {
+			if !slices.ContainsFunc(since, func(loosened weakening.Loosening) bool { return loosened.Name == name }) {
 				names = append(names, name)
 			}
 		}

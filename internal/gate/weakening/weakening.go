@@ -1,18 +1,21 @@
-package plan
+// Package weakening finds what a branch changes in the gate that judges it.
+package weakening
 
 import (
 	"bytes"
 	"context"
 	"fmt"
+	"path"
+	"reflect"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/gate/key"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/gate/standard"
+	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
 
-// A Review is how the config stands to the base's.
+// A Review is how a config stands to the base's. The zero value says that nothing differs.
 type Review struct {
 	Loosened    []Loosening
 	GateChanges []receipt.GateChange
@@ -31,58 +34,56 @@ type Loosening struct {
 	How string
 }
 
-// A baseConfig is discern.toml as the base has it.
-type baseConfig struct {
-	source []byte
-	found  bool
+// A Base is a commit, and its discern.toml if that could be read.
+type Base struct {
+	Commit git.ID
+	Source []byte
+	Found  bool
 }
 
-// reviewConfig compares the config with the base's.
-func (s *Snapshot) reviewConfig(ctx context.Context) (*Review, error) {
-	review := &Review{}
-	if s.Base == "" {
-		return review, nil
+// Against compares a config with the one that a commit has.
+func Against(ctx context.Context, repo *git.Repo, base Base, current *config.Config) (*Review, error) {
+	if bytes.Equal(base.Source, current.Source) {
+		return &Review{}, nil
 	}
-	was, err := s.baseConfig()
-	if err != nil || bytes.Equal(was.source, s.Config.Source) {
-		return review, err
-	}
-	review.baseJobs = map[config.JobID]*config.Job{}
-	if !was.found {
-		names, err := s.Project.Repo.TopLevelNames(ctx, s.Base)
+	if !base.Found {
+		review := &Review{baseJobs: map[config.JobID]*config.Job{}}
+		names, err := repo.TopLevelNames(ctx, base.Commit)
 		if names[config.FileName] {
-			review.Hints = append(review.Hints, "The base's "+config.FileName+" cannot be read from Git, so a loosened standard would go unnoticed.")
+			review.Hints = append(review.Hints,
+				"The base's "+config.FileName+" cannot be read from Git, so a loosened standard would go unnoticed.")
 		}
 		return review, err
 	}
-	base, err := config.Parse(was.source)
+	was, err := config.Parse(base.Source)
+	review := Compare(was, current)
 	if err != nil {
 		// Refusing here would make it impossible to land the repair.
-		review.Hints = append(review.Hints, fmt.Sprintf("The base's config is compared only as far as it can be read: %v", err))
+		hint := fmt.Sprintf("The base's config is compared only as far as it can be read: %v", err)
+		review.Hints = append(review.Hints, hint)
 	}
-	review.compareAll(base, s.Config)
 	return review, nil
 }
 
 // Compare is the review of one config against another.
 func Compare(base, current *config.Config) *Review {
-	review := &Review{baseJobs: map[config.JobID]*config.Job{}}
-	review.compareAll(base, current)
-	return review
-}
-
-func (r *Review) compareAll(base, current *config.Config) {
-	r.Settings = changedSettings(base, current)
+	r := &Review{baseJobs: map[config.JobID]*config.Job{}, Settings: changedSettings(base, current)}
 	now := map[config.JobID]*config.Job{}
 	for _, job := range current.Definitions() {
 		now[job.ID] = job
 	}
-	for _, job := range base.Jobs {
+	for _, job := range base.Definitions() {
 		r.compare(job, now[job.ID])
 	}
 	if len(current.Neutral) > 0 && !slices.EqualFunc(base.Neutral, current.Neutral, slices.Equal) {
 		r.GateChanges = append(r.GateChanges, receipt.GateChange{Name: "neutral paths", Change: "edited"})
 	}
+	return r
+}
+
+// Redefines reports whether a job is new, or is another check than the base's job of its name.
+func (r *Review) Redefines(job *config.Job) bool {
+	return r.baseJobs != nil && !sameCheck(r.baseJobs[job.ID], job)
 }
 
 // changedSettings compares what every check runs under, which can gut it as well as its command can.
@@ -105,14 +106,6 @@ func changedSettings(before, after *config.Config) (names []string) {
 	return names
 }
 
-func (r *Review) redefines(job *config.Job) bool {
-	return r.baseJobs != nil && !sameCheck(r.baseJobs[job.ID], job)
-}
-
-func sameCheck(a, b *config.Job) bool {
-	return a != nil && key.Definition(a) == key.Definition(b) && slices.Equal(a.Needs, b.Needs) && (a.Needs == nil) == (b.Needs == nil)
-}
-
 // compare takes nil for a job that is gone.
 func (r *Review) compare(was, now *config.Job) {
 	r.baseJobs[was.ID] = was
@@ -125,4 +118,23 @@ func (r *Review) compare(was, now *config.Job) {
 	if how := standard.HowLoosened(was.Standard, now.Standard); how != "" {
 		r.Loosened = append(r.Loosened, Loosening{Name: was.ShortName(), How: how})
 	}
+}
+
+func sameCheck(a, b *config.Job) bool {
+	return a != nil && reflect.DeepEqual(checkOf(a), checkOf(b))
+}
+
+// checkOf leaves out what cannot turn a failure into a pass, so that a key which is added later counts.
+// A standard's limit has a comparison of its own.
+func checkOf(job *config.Job) config.Job {
+	check := *job
+	check.Timeout, check.Packages = 0, nil
+	if job.Environment != nil {
+		check.Environment = append([]string{}, slices.Compact(slices.Sorted(slices.Values(job.Environment)))...)
+	}
+	if job.Standard != nil {
+		check.Standard = &config.Standard{Measure: job.Standard.Measure}
+		check.Standard.Artifact = path.Clean(check.Standard.Artifact)
+	}
+	return check
 }
