@@ -4,17 +4,16 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 MODULE  := github.com/git-discern/git-discern
 TOOLS   := $(notdir $(wildcard cmd/git-discern*))
-# Inlining pays only in the loops over a tree's files. Elsewhere it just makes each tool larger,
-# as does the padding between functions.
-HOT     := base/pattern git git/snapshot gate/key
-INLINE  := -gcflags=all=-l -gcflags=std= $(HOT:%=-gcflags=$(MODULE)/internal/%=)
-GOBUILD  = CGO_ENABLED=0 go build -trimpath -buildvcs=false -tags urfave_cli_no_docs $(INLINE) \
-           -ldflags '-s -w -funcalign=4 -X $(MODULE)/internal/base/suite.version=$(VERSION)'
+# Where `make build` puts the tools. Tests also set BUILDFLAGS, to -cover or -race.
+BIN     := bin
+CGO     := 0
+GOBUILD  = CGO_ENABLED=$(CGO) go build -trimpath -buildvcs=false -tags urfave_cli_no_docs $(BUILDFLAGS) \
+           -ldflags '-s -w -X $(MODULE)/internal/base/suite.version=$(VERSION)'
 
-.PHONY: build install uninstall packages docs demo test fuzz cover bench lint clean
+.PHONY: build install uninstall packages docs demo test test-all fuzz cover bench lint clean
 
 build:
-	@$(GOBUILD) -o bin/ $(addprefix ./cmd/,$(TOOLS))
+	@$(GOBUILD) -o '$(BIN)/' $(addprefix ./cmd/,$(TOOLS))
 
 install: build
 	@packaging/layout bin $(TOOLS) | packaging/place install '$(DESTDIR)$(PREFIX)'
@@ -39,12 +38,16 @@ docs: build
 demo: build
 	@examples/demo/run
 
-# The script tests run from their own folder, where go test shows what they skip.
+# The tests of the built tools run from their own folder, where go test shows what they skip.
 test:
 	go test ./...
-	cd e2e && go test -count=1 -timeout 60m
+	cd e2e && go test ./bench && E2E_SUITE=quick go test -count=1 -timeout 20m
 
-# The same tests, counting the statements that they reach in process and in the built tools.
+# Adds packages, upgrades, real outside tools and kills. `make test test-all` runs each test once.
+test-all: test
+	cd e2e && E2E_SUITE=slow E2E_PACKAGES=1 go test -count=1 -timeout 90m
+
+# Every test but those of the packages, counting the statements that they reach in process and in the built tools.
 cover:
 	@.ci/cover
 
@@ -60,9 +63,14 @@ bench: build
 	@go build -o .cache/bin/bench ./e2e/bench
 	@.cache/bin/bench $(BENCH)
 
+# Lines written since this commit are held to a stricter style.
+RELEASED := eb408e15185a393723f49c9a5f59c90fed7b1bc4
 lint: .cache/bin/golangci-lint
 	@! grep -rnE '^(<{7}|>{7}) ' README.md docs examples
 	.cache/bin/golangci-lint run ./... ./e2e/...
+	@if git cat-file -e $(RELEASED) 2>/dev/null; then \
+		.cache/bin/golangci-lint run --config .ci/new-lines.yml --new-from-rev $(RELEASED) ./... ./e2e/...; \
+	else echo 'This copy lacks the history that tells which lines are new, so their style is not checked.'; fi
 
 # The linter and the packager are pinned in a module of their own.
 .cache/bin/golangci-lint: tools/go.mod

@@ -18,7 +18,7 @@ func TestFaultCrowd(t *testing.T) {
 	if faultsInFull() {
 		crowd = 32
 		racing := filepath.Join(suiteDir, "bin-race")
-		s.must(edition{sourceDir, racing}.build("-race"))
+		s.must(edition{sourceDir, racing}.build("BUILDFLAGS=-race", "CGO=1"))
 		// A race ends the tool with a status that no result goes with.
 		s.env = append(s.env, strings.Replace(s.env[0], binDir, racing, 1), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	}

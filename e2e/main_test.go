@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -33,8 +32,10 @@ func (s suite) Run() int {
 	err := makeSuiteDir()
 	defer os.RemoveAll(suiteDir)
 	if err == nil {
-		binDir = filepath.Join(suiteDir, "bin")
-		err = today().build(coverFlags()...)
+		err = selectSuite()
+	}
+	if err == nil {
+		err = buildTools()
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -56,21 +57,26 @@ func makeSuiteDir() (err error) {
 	return os.Setenv("TMPDIR", suiteDir)
 }
 
-// coverFlags instruments the tools when E2E_COVERDIR says where counters go.
-func coverFlags() []string {
-	if os.Getenv("E2E_COVERDIR") == "" {
-		return nil
+// buildTools fills binDir. E2E_COVERDIR asks for tools that write counters there.
+func buildTools() error {
+	binDir = filepath.Join(suiteDir, "bin")
+	if os.Getenv("E2E_COVERDIR") != "" {
+		return today().build("BUILDFLAGS=-cover")
 	}
-	return []string{"-cover"}
+	// In the checkout's own folder, Go links only the tools that have changed.
+	// The tests use a copy, so that a later build does not disturb them.
+	shipped := edition{sourceDir, filepath.Join(sourceDir, "bin")}
+	if err := shipped.build(); err != nil {
+		return err
+	}
+	return os.CopyFS(binDir, os.DirFS(shipped.bin))
 }
 
-func (e edition) build(flags ...string) error {
-	args := append([]string{"build", "-trimpath", "-buildvcs=false", "-tags=urfave_cli_no_docs", "-ldflags=-s -w", "-o", e.bin + "/"}, flags...)
-	build := exec.Command("go", append(args, "./cmd/...")...)
+// build uses today's Makefile, so the tools are built as they are shipped.
+func (e edition) build(variables ...string) error {
+	args := []string{"-f", filepath.Join(sourceDir, "Makefile"), "build", "BIN=" + e.bin}
+	build := exec.Command("make", append(args, variables...)...)
 	build.Dir = e.source
-	if !strings.Contains(strings.Join(flags, " "), "-race") {
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	}
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("build the tools: %w\n%s", err, out)
 	}

@@ -45,9 +45,9 @@ type ender interface {
 	Fatal(...any)
 }
 
-// lacking ends a test that cannot run here. Under CI nothing may be missing.
+// lacking ends a test that cannot run here. .ci/run installs everything, so there nothing may be missing.
 func lacking(t ender, what string) {
-	if os.Getenv("CI") == "true" {
+	if os.Getenv("E2E_REQUIRE_TOOLS") != "" {
 		t.Fatal(what + " is missing")
 	}
 	skipFor(t, what)

@@ -10,7 +10,7 @@ import (
 )
 
 // releasedCommit is the release that users upgrade from.
-const releasedCommit = "600c32dcf36e223d570c2eae5745034c0e7f2aec"
+const releasedCommit = "eb408e15185a393723f49c9a5f59c90fed7b1bc4"
 
 // An edition is one version of the product, as source and as executables.
 type edition struct{ source, bin string }
@@ -38,7 +38,7 @@ var buildRelease = sync.OnceValues(func() (edition, error) {
 	if out, err := export.CombinedOutput(); err != nil {
 		return release, fmt.Errorf("export the release: %w\n%s", err, out)
 	}
-	return release, release.build()
+	return release, release.build("VERSION=0.0.0-g" + releasedCommit[:7])
 })
 
 // releasedConfig has something of each table that the release knows. $RESOURCES.runs lists the jobs that ran.

@@ -2,9 +2,9 @@ package e2e
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -25,18 +25,16 @@ var conditions = map[string]func() bool{}
 
 // TestScripts runs testdata/AREA/*.txtar as TestScripts/AREA/NAME.
 func TestScripts(t *testing.T) {
-	scripts, err := filepath.Glob("testdata/*/*.txtar")
+	t.Parallel()
+	areas, err := scriptsByArea()
 	if err != nil {
 		t.Fatal(err)
 	}
-	var areas []string
-	for _, script := range scripts {
-		areas = append(areas, filepath.Dir(script))
-	}
-	for _, area := range slices.Compact(areas) {
-		t.Run(filepath.Base(area), func(t *testing.T) {
+	for _, area := range slices.Sorted(maps.Keys(areas)) {
+		t.Run(area, func(t *testing.T) {
+			t.Parallel()
 			testscript.Run(t, testscript.Params{
-				Dir: area, Cmds: commands, RequireExplicitExec: true, RequireUniqueNames: true,
+				Files: areas[area], Cmds: commands, RequireExplicitExec: true, RequireUniqueNames: true,
 				Condition: func(name string) (bool, error) { return conditions[name](), nil },
 				Setup: func(env *testscript.Env) error {
 					env.Values[scriptKey{}] = env.T()

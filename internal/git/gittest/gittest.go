@@ -39,11 +39,11 @@ func New(t testing.TB, initFlags ...string) Repo {
 }
 
 // UseCurrentGit puts the Git that E2E_CURRENT_GIT names first on PATH. Without
-// one, the test is skipped, or fails in CI.
+// one, the test is skipped, or fails under .ci/run.
 func UseCurrentGit(t testing.TB) {
 	t.Helper()
 	dir := os.Getenv("E2E_CURRENT_GIT")
-	if dir == "" && os.Getenv("CI") == "true" {
+	if dir == "" && os.Getenv("E2E_REQUIRE_TOOLS") != "" {
 		t.Fatal("E2E_CURRENT_GIT must name the bin directory of a current Git")
 	} else if dir == "" {
 		t.Skip("E2E_CURRENT_GIT does not name the bin directory of a current Git")

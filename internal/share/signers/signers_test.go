@@ -20,7 +20,7 @@ const message = "a claim\n"
 
 func keygen(t *testing.T, args ...string) error {
 	t.Helper()
-	if _, err := exec.LookPath("ssh-keygen"); err != nil && os.Getenv("CI") != "true" {
+	if _, err := exec.LookPath("ssh-keygen"); err != nil && os.Getenv("E2E_REQUIRE_TOOLS") == "" {
 		t.Skip("ssh-keygen is missing")
 	}
 	command := exec.Command("ssh-keygen", args...)
