@@ -119,7 +119,8 @@ func outrankSharedPasses(ctx context.Context, outcomes *Outcomes, request Reques
 	if !request.IsWholeGate() && len(request.Args) == 0 {
 		s := *outcomes.Plan.Snapshot
 		s.Among = nil
-		whole, _ = plan.Make(ctx, s.WithTree(s.Tree), plan.Options{Goal: plan.Goal{Command: plan.Done, AllScopes: true, Rerun: true}, Review: &weakening.Review{}})
+		goal := plan.Goal{Command: plan.Done, AllScopes: true, Rerun: true}
+		whole, _ = plan.Make(ctx, s.WithTree(s.Tree), plan.Options{Goal: goal, Review: &weakening.Review{}})
 	}
 	for _, o := range failed {
 		keys := []key.Key{o.Node.Key}

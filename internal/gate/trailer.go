@@ -42,7 +42,9 @@ func allowedByTrailers(ctx context.Context, s *plan.Snapshot) (names []string, e
 }
 
 // checkLoosening refuses a looser limit that neither a flag nor a trailer allows.
-func checkLoosening(ctx context.Context, s *plan.Snapshot, review *weakening.Review, request Request, report *Report) error {
+func checkLoosening(
+	ctx context.Context, s *plan.Snapshot, review *weakening.Review, request Request, report *Report,
+) error {
 	if refuseLoosening(review, request.AllowLooser, s.Base) != nil {
 		asked, err := allowedByTrailers(ctx, s)
 		if err != nil {

@@ -37,7 +37,8 @@ func planOf(ctx context.Context, p *project.Project, commit, base git.ID) (*plan
 	if err != nil {
 		return nil, err
 	}
-	return plan.Make(ctx, s, plan.Options{Goal: plan.Goal{Command: plan.Done, AllScopes: true}, Cache: s.Cache, FilePasses: s.Cache, Review: &weakening.Review{}})
+	goal := plan.Goal{Command: plan.Done, AllScopes: true}
+	return plan.Make(ctx, s, plan.Options{Goal: goal, Cache: s.Cache, FilePasses: s.Cache, Review: &weakening.Review{}})
 }
 
 // offersOf sorts the passes behind a receipt into those that may be shared, and the others.

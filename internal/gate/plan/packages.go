@@ -145,8 +145,11 @@ func (s *Snapshot) Review(ctx context.Context) (*weakening.Review, error) {
 	}
 	review, err := weakening.Against(ctx, s.Project.Repo, was, s.Config)
 	isBase := s.Base == s.Tree.Head.Commit && s.Tree.IsClean()
-	if err != nil || isBase || !s.Config.HasEach() {
+	if err != nil {
 		return review, err
+	}
+	if isBase || !s.Config.HasEach() {
+		return review, nil
 	}
 	lost, err := s.lostSteps(ctx)
 	for _, name := range lost {

@@ -110,7 +110,8 @@ func (c change) reaches(job *config.Job) bool {
 	}
 	c.reached[job.ID] = false // A cycle is reported when the plan is made.
 	keys := c.snapshot.Keys
-	reached = c.review.Redefines(job) || c.matches(job.Paths) || c.matches(job.Inputs) || c.matches(job.Toolchain) ||
+	reached = c.review.Redefines(job) || c.matches(job.Paths) ||
+		c.matches(job.Inputs) || c.matches(job.Toolchain) ||
 		c.holdsAny(keys.Use(job).Inputs) || c.holdsAny(keys.Use(job).Paths) || c.holdsAny(keys.Wanted().SetupFiles) || slices.ContainsFunc(keys.LinkTargets(job), c.holdsAtOrBelow) ||
 		slices.ContainsFunc(c.graph.dependencies(job), func(needed *config.Job) bool {
 			return c.reaches(needed) || job.Needs != nil && needed.Kind != config.ScopeGate && len(keys.Inputs.Among(needed, c.paths)) > 0
