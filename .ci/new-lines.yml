@@ -16,7 +16,8 @@ linters:
       enabled-checks: [ruleguard]
       settings:
         ruleguard:
-          failOn: all
+          failOn: dsl,import
+          # The linter's cache does not notice a change to this file: run `golangci-lint cache clean` after one.
           rules: ${base-path}/e2e/lint/rules.go
 
 issues:

@@ -16,5 +16,6 @@ func oneDecisionALine(m dsl.Matcher) {
 		`$a && !($b || $c)`, `$a || !($b && $c)`, `$a && !($b && $c)`, `$a || !($b || $c)`,
 	).
 		Where(m["a"].Line == m["c"].Line).
+		At(m["a"]).
 		Report("make one decision a line: this line has three terms of && or ||")
 }
