@@ -3,8 +3,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"os"
 
 	"github.com/git-discern/git-discern/cmd/internal/gatecmd"
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -13,14 +11,9 @@ import (
 	"github.com/git-discern/git-discern/internal/gate"
 	"github.com/git-discern/git-discern/internal/gate/audit"
 	"github.com/git-discern/git-discern/internal/project"
-	trace "github.com/git-discern/git-discern/internal/run/notify"
 )
 
 func main() {
-	if err := trace.ServeAsLauncher(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(126) // As a shell does for a command that it cannot start.
-	}
 	cli.Main("audit", cli.Command{
 		Verb: "audit", Args: "[JOB…]", MaxArgs: cli.Any, CompleteArgs: project.JobNames,
 		Summary: "Check that the jobs' keys cover what they read",

@@ -10,7 +10,7 @@ import (
 // An Observer watches the jobs of a run. Since that may change how they behave, such a run records nothing.
 type Observer interface {
 	// Around calls run with the task, which it may change. It is called from any goroutine.
-	Around(node *plan.Node, task runner.Task, run func(runner.Task))
+	Around(node *plan.Node, task runner.Task, run func(runner.Task) runner.Report)
 	// Ended gets the plan that was carried out.
 	Ended(*plan.Plan)
 }
@@ -19,7 +19,10 @@ func (g *Gate) runTask(ctx context.Context, node *plan.Node, task runner.Task) (
 	if g.Observer == nil {
 		return g.Executor.Runner.Run(ctx, task)
 	}
-	g.Observer.Around(node, task, func(task runner.Task) { report = g.Executor.Runner.Run(ctx, task) })
+	g.Observer.Around(node, task, func(task runner.Task) runner.Report {
+		report = g.Executor.Runner.Run(ctx, task)
+		return report
+	})
 	return report
 }
 

@@ -107,8 +107,16 @@ func exitError(err error) error {
 	if !ok {
 		return err
 	}
-	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+	return ErrorOf(exit.Sys().(syscall.WaitStatus))
+}
+
+// ErrorOf returns the ExitError for the status of a process that has ended, or nil if it succeeded.
+func ErrorOf(status syscall.WaitStatus) error {
+	switch {
+	case status.Signaled():
 		return &ExitError{Status: 128 + int(status.Signal()), Signal: status.Signal()}
+	case status.ExitStatus() != 0:
+		return &ExitError{Status: status.ExitStatus()}
 	}
-	return &ExitError{Status: exit.ExitCode()}
+	return nil
 }

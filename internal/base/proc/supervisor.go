@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"sync"
@@ -43,8 +44,24 @@ type Script struct {
 	Output *os.File
 	// LeaveRunning spares what a successful script left in the background.
 	LeaveRunning bool
-	// Launcher may be nil.
-	Launcher *Launcher
+}
+
+// Shell runs every Script.
+const Shell = "/bin/sh"
+
+// prepare gives the script one more file, as descriptor 3.
+func (s Script) prepare(extra *os.File) *exec.Cmd {
+	cmd := Command{
+		Path: Shell, Args: append([]string{"-c", s.Text, "sh"}, s.Args...),
+		Dir: s.Dir, Env: s.Env, Detach: true, Inherit: []*os.File{extra},
+	}.prepare(context.Background())
+	if s.Stdin != nil {
+		cmd.Stdin = s.Stdin
+	}
+	if s.Output != nil {
+		cmd.Stdout, cmd.Stderr = s.Output, s.Output
+	}
+	return cmd
 }
 
 // A Supervisor runs scripts so that none outlives this process, even when it
@@ -65,13 +82,8 @@ func (s *Supervisor) Run(ctx context.Context, script Script) error {
 	if err := s.needWatcher(); err != nil {
 		return err
 	}
-	cmd := script.Launcher.Wrap(Command{
-		Path: "/bin/sh", Args: append([]string{"-c", announce + script.Text, "sh"}, script.Args...),
-		Dir: script.Dir, Env: script.Env, Stdout: script.Output, Stderr: script.Output, Detach: true, Inherit: []*os.File{s.writer},
-	}).prepare(context.WithoutCancel(ctx))
-	if script.Stdin != nil {
-		cmd.Stdin = script.Stdin
-	}
+	script.Text = announce + script.Text
+	cmd := script.prepare(s.writer)
 	if err := cmd.Start(); err != nil {
 		return err
 	}

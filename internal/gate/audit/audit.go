@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,8 +18,8 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/toolchain"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
-	trace "github.com/git-discern/git-discern/internal/run/notify"
 	"github.com/git-discern/git-discern/internal/run/runner"
+	"github.com/git-discern/git-discern/internal/run/trace"
 )
 
 // Data is the `data` of audit.
@@ -66,11 +65,9 @@ type Finding struct {
 func Run(ctx context.Context, g *gate.Gate, p *project.Project, names []string) (r result.Result, err error) {
 	data := &Data{Jobs: []*Job{}}
 	r.Data = data
-	if err := trace.Check(ctx); ctx.Err() != nil {
-		return r, ctx.Err()
-	} else if err != nil {
+	if err := trace.Check(); err != nil {
 		return r, result.Fail(result.Unsupported, "jobs cannot be watched here: %v", err).
-			Next("Run the audit on Linux 5.5 or later, such as in CI, and not inside another audit.")
+			Next("Run the audit on Linux 5.7 or later, such as in CI, and not inside another audit.")
 	}
 	o, err := newObserver(ctx, p)
 	if err != nil {
@@ -91,8 +88,8 @@ func Run(ctx context.Context, g *gate.Gate, p *project.Project, names []string) 
 	observed.Observer = o
 	report, failure := observed.Run(ctx, p, request)
 	r, r.Data = report.Result, data
-	if o.plan == nil || o.err != nil {
-		return r, cmp.Or(o.err, failure)
+	if o.plan == nil {
+		return r, failure
 	}
 	a := newAuditor(o, r.Steps)
 	data.Jobs = a.findAll()
@@ -132,12 +129,11 @@ type observer struct {
 	plan      *plan.Plan
 
 	mu     sync.Mutex
-	traces map[config.JobID]trace.Trace
-	err    error
+	traces map[config.JobID][]*trace.Trace
 }
 
 func newObserver(ctx context.Context, p *project.Project) (*observer, error) {
-	o := &observer{admin: resolved(p.Repo.Admin.Common), began: time.Now(), traces: map[config.JobID]trace.Trace{}}
+	o := &observer{admin: resolved(p.Repo.Admin.Common), began: time.Now(), traces: map[config.JobID][]*trace.Trace{}}
 	worktrees, err := p.Repo.Worktrees(ctx)
 	for _, each := range worktrees {
 		if !each.Bare {
@@ -153,17 +149,17 @@ func resolved(path string) string {
 }
 
 // Around implements gate.Observer.
-func (o *observer) Around(node *plan.Node, task runner.Task, run func(runner.Task)) {
+func (o *observer) Around(node *plan.Node, task runner.Task, run func(runner.Task) runner.Report) {
 	task.Env = withoutTestCache(task.Env)
-	seen, err := trace.Watch(slices.Concat(o.checkouts, []string{task.Root, o.admin}), func(launcher *proc.Launcher) {
-		task.Launcher = launcher
+	task.Watch = &trace.Options{Apart: func(c trace.Command) bool { return filepath.Base(c.Program) == "git" }}
+	seen := run(task).Trace
+	if seen.Unfaithful != "" {
+		task.Watch = nil
 		run(task)
-	})
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	earlier := o.traces[node.Job.ID]
-	o.traces[node.Job.ID] = trace.Trace{Processes: append(earlier.Processes, seen.Processes...), Unseen: append(earlier.Unseen, seen.Unseen...)}
-	o.err = cmp.Or(o.err, err)
+	o.traces[node.Job.ID] = append(o.traces[node.Job.ID], seen)
 }
 
 // Ended implements gate.Observer.

@@ -57,10 +57,10 @@ func newAuditor(o *observer, outcomes []result.Step) *auditor {
 		if !ran || node.MeasureOnly {
 			continue
 		}
-		if !passed[node.Job.Name()] {
-			seen.Unseen = append(seen.Unseen, "it did not pass, so it may have stopped early")
-		}
 		each := &step{Node: node, reading: a.read(seen), keyed: withDependencies(node)}
+		if !passed[node.Job.Name()] {
+			each.unseen = append(each.unseen, "it did not pass, so it may have stopped early")
+		}
 		a.forgetDiscovery(each)
 		each.tracked = a.inTree(each.files)
 		a.steps = append(a.steps, each)

@@ -10,7 +10,6 @@ import (
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/gate/command"
 	"github.com/git-discern/git-discern/internal/project/detect"
-	trace "github.com/git-discern/git-discern/internal/run/notify"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
@@ -32,7 +31,7 @@ func (a *auditor) findPrograms(s *step) (found []Finding) {
 	return found
 }
 
-func isPartOfCompiler(p *trace.Process) bool {
+func isPartOfCompiler(p *process) bool {
 	prefix := filepath.Dir(filepath.Dir(p.StartedBy))
 	isInternal := strings.Contains(p.Program, "/lib") || strings.Contains(p.Program, "/go-build") || !strings.HasPrefix(p.Program, prefix+"/bin/") && paths.Within(p.Program, prefix)
 	return compilers().MatchString(filepath.Base(p.StartedBy)) && (isInternal || compilers().MatchString(filepath.Base(p.Program)))
@@ -40,7 +39,7 @@ func isPartOfCompiler(p *trace.Process) bool {
 
 // isAccountedFor knows the programs that need no part in a key: those of POSIX,
 // those that a job built, those of an install, and those that count as files of a checkout.
-func (a *auditor) isAccountedFor(p *trace.Process) bool {
+func (a *auditor) isAccountedFor(p *process) bool {
 	stamp := digests.Stat(p.Program)
 	wasBuilt := !stamp.Exists() || digests.Settled(stamp.Ctime).After(a.began)
 	name := filepath.Base(p.Named)
@@ -49,7 +48,7 @@ func (a *auditor) isAccountedFor(p *trace.Process) bool {
 }
 
 // isKeyed goes by the name, since a version manager's shim leads to another path.
-func (a *auditor) isKeyed(s *step, p *trace.Process) bool {
+func (a *auditor) isKeyed(s *step, p *process) bool {
 	name := filepath.Base(p.Named)
 	for _, node := range s.keyed {
 		use := a.snapshot.Keys.Use(node.Job)

@@ -10,7 +10,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/detect"
-	trace "github.com/git-discern/git-discern/internal/run/notify"
+	"github.com/git-discern/git-discern/internal/run/trace"
 )
 
 // A reading is what one job depends on, as far as its trace tells. Paths are from the root.
@@ -22,42 +22,67 @@ type reading struct {
 	written map[string]bool
 	// elsewhere has the absolute paths that it opened in other checkouts.
 	elsewhere map[string]bool
-	programs  []*trace.Process
+	programs  []*process
 	unseen    []string
 }
 
-func (a *auditor) read(seen trace.Trace) *reading {
-	r := &reading{files: map[string]bool{}, folders: map[string]bool{}, written: map[string]bool{}, elsewhere: map[string]bool{}, unseen: seen.Unseen}
-	for _, p := range seen.Processes {
-		// Go asks Git what to stamp a program with, which decides no verdict.
-		if filepath.Base(p.Program) == "git" && filepath.Base(p.StartedBy) == "go" {
-			continue
+// A process is a program that a job started.
+type process struct {
+	// Named is the path that was executed. Program and StartedBy have no symlink in them.
+	Named, Program, StartedBy string
+}
+
+const (
+	opened = trace.Read | trace.Executed | trace.Followed
+	edited = trace.Created | trace.Modified
+)
+
+func (a *auditor) read(traces []*trace.Trace) *reading {
+	r := &reading{files: map[string]bool{}, folders: map[string]bool{}, written: map[string]bool{}, elsewhere: map[string]bool{}}
+	for _, seen := range traces {
+		r.unseen = slices.Concat(r.unseen, seen.Gaps, []string{seen.Refused, seen.Unfaithful})
+		for _, server := range seen.Servers {
+			r.unseen = append(r.unseen, "it talked to "+server)
 		}
-		if p.Program != "" {
-			r.programs = append(r.programs, p)
+		ranGo := false
+		for _, c := range seen.Programs {
+			r.programs = append(r.programs, &process{c.Program, resolved(c.Program), resolved(c.StartedBy)})
+			ranGo = ranGo || filepath.Base(c.Program) == "go"
 		}
-		uses := map[string]trace.Use{}
-		for name, use := range p.Uses {
-			switch checkout := a.checkoutOf(name); {
-			case paths.Within(name, a.admin):
-				if filepath.Base(p.Program) == "git" && use&trace.Opened != 0 && (path.Base(name) == "index" || strings.Contains(name, "/objects/")) {
-					r.unseen = append(r.unseen, "it ran git, which can read any file from the index or the history")
-				}
-			case strings.Contains(name+"/", "/.git/"):
-			case checkout == a.root:
-				uses[path.Clean("."+name[len(a.root):])] = use
-			case use&trace.Opened != 0:
-				r.elsewhere[name] = true
+		r.add(a.usesIn(r, seen.Paths, false), a.tree, ranGo)
+		for _, git := range seen.Apart {
+			// Go asks Git what to stamp a program with, which decides no verdict.
+			if filepath.Base(git.Command.StartedBy) != "go" {
+				r.add(a.usesIn(r, git.Paths, true), a.tree, false)
 			}
 		}
-		r.add(uses, a.tree, filepath.Base(p.Program) == "go")
 	}
 	slices.Sort(r.unseen)
-	r.unseen = slices.Compact(r.unseen)
+	r.unseen = slices.DeleteFunc(slices.Compact(r.unseen), func(why string) bool { return why == "" })
 	return r
 }
 
-// add takes the uses of one process. Some programs, as Go and Git do, stat all
+// usesIn returns the uses of the worktree, and adds the others to r.
+func (a *auditor) usesIn(r *reading, seen map[string]*trace.Access, isGit bool) map[string]trace.Use {
+	uses := map[string]trace.Use{}
+	for name, access := range seen {
+		switch checkout := a.checkoutOf(name); {
+		case paths.Within(name, a.admin):
+			holdsFiles := path.Base(name) == "index" || strings.Contains(name, "/objects/")
+			if isGit && holdsFiles {
+				r.unseen = append(r.unseen, "it ran git, which can read any file from the index or the history")
+			}
+		case checkout == "", strings.Contains(name+"/", "/.git/"):
+		case checkout == a.root:
+			uses[path.Clean("."+name[len(a.root):])] = access.Use
+		case access.Use&opened != 0:
+			r.elsewhere[name] = true
+		}
+	}
+	return uses
+}
+
+// add takes the uses of a job, or of a Git in it. Some programs, as Go and Git do, stat all
 // that they list, whatever it is. Such a stat shows no interest in the file.
 func (r *reading) add(uses map[string]trace.Use, tree *snapshot.Tree, isGo bool) {
 	// Go gives up on a folder at its first new file.
@@ -74,13 +99,13 @@ func (r *reading) add(uses map[string]trace.Use, tree *snapshot.Tree, isGo bool)
 		r.folders[name] = r.folders[name] || name != "." && uses[path.Dir(name)]&trace.Listed == 0
 	}
 	for name, use := range uses {
-		if use&trace.Written != 0 {
+		if use&edited != 0 {
 			r.written[name] = true
 		}
-		if use&trace.Opened != 0 || use&trace.Probed != 0 && (!sweeps || !swept[path.Dir(name)]) {
+		if use&opened != 0 || use&trace.Probed != 0 && (!sweeps || !swept[path.Dir(name)]) {
 			r.files[name] = true
 		}
-		if source := detect.PythonSourceOf(name); source != "" && use&trace.Opened != 0 {
+		if source := detect.PythonSourceOf(name); source != "" && use&opened != 0 {
 			r.files[source] = true
 		}
 	}

@@ -40,8 +40,6 @@ type Task struct {
 	Tee io.Writer
 	// LeaveRunning spares a server that a successful command started.
 	LeaveRunning bool
-	// Launcher starts each command, unless it is nil.
-	Launcher *proc.Launcher
 	// Watch has the commands watched, unless it is nil.
 	Watch *trace.Options
 }
@@ -105,11 +103,15 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 		defer cancel()
 	}
 	start, output := time.Now(), &log{runner: r, name: task.Name, tee: task.Tee}
+	var watcher *trace.Watcher
+	if task.Watch != nil {
+		watcher = trace.New(*task.Watch)
+	}
 	var last call
 	var err error
 	for _, last = range task.calls() {
 		output.beginCommand()
-		if err = r.runCommand(ctx, task, last, output); err != nil {
+		if err = r.runCommand(ctx, task, last, output, watcher); err != nil {
 			break
 		}
 		if last.files != nil && task.AfterFiles != nil {
@@ -118,10 +120,12 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 	}
 	output.close()
 	report := Report{Outcome: result.OK, Duration: time.Since(start), LogPath: output.path, LogIsWhole: output.isWhole()}
-	report.WasCutShort = wasCutShort(err)
-	if task.Watch != nil {
-		report.Trace = &trace.Trace{Refused: trace.Check().Error()}
+	if watcher != nil {
+		if report.Trace = watcher.Finish(ctx); report.Trace.Unfaithful != "" && ctx.Err() == nil {
+			err = fmt.Errorf("%w: %s", trace.ErrUnfaithful, report.Trace.Unfaithful)
+		}
 	}
+	report.WasCutShort = wasCutShort(err)
 	switch {
 	case err == nil:
 		return report
@@ -144,12 +148,12 @@ func wasCutShort(err error) bool {
 	return status < 0 || status > signalled && status <= signalled+lastSignal
 }
 
-func (r *Runner) runCommand(ctx context.Context, task Task, c call, output *log) error {
+func (r *Runner) runCommand(ctx context.Context, task Task, c call, output *log, watcher *trace.Watcher) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	script := proc.Script{Text: c.script(), Args: c.files, Dir: filepath.Join(task.Root, task.Dir), LeaveRunning: task.LeaveRunning}
-	script.Env, script.Launcher = task.Env.With("PWD="+script.Dir), task.Launcher
+	script.Env = task.Env.With("PWD=" + script.Dir)
 	if info, err := os.Stat(script.Dir); err != nil || !info.IsDir() {
 		return fmt.Errorf("its directory %s does not exist", script.Dir)
 	}
@@ -170,6 +174,11 @@ func (r *Runner) runCommand(ctx context.Context, task Task, c call, output *log)
 	}
 	defer finish()
 	script.Output = writer
+	if watcher != nil {
+		if err := watcher.Run(ctx, script); !errors.Is(err, trace.ErrRefused) {
+			return err
+		}
+	}
 	return r.supervisor.Run(ctx, script)
 }
 

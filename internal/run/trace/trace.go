@@ -1,15 +1,27 @@
 // Package trace watches what a job and all its descendants read, look for, start and write.
-// It needs Linux, but no privilege, and it sees static programs too.
+// It needs Linux 5.7, but no privilege, and it sees static programs too.
+//
+// A seccomp filter holds each call that names a file until a listener has noted it. The job is also traced with
+// ptrace, which stops it far less often. That tells of forks, execs and sockets, repairs a held call that a signal
+// cuts short, and has the kernel kill the job if this process dies.
 package trace
 
 import (
 	"crypto/sha256"
+	"errors"
 	"io/fs"
+)
+
+var (
+	// ErrRefused says that a script was not started, because the system would not let it be watched.
+	ErrRefused = errors.New("the job cannot be watched")
+	// ErrUnfaithful says that a job was ended for the reason in Trace.Unfaithful.
+	ErrUnfaithful = errors.New("it cannot run while it is watched")
 )
 
 // Options say how a job is watched. The functions are called one at a time, while the job waits.
 type Options struct {
-	// Skip has absolute folders whose paths are not recorded. /proc, /sys and /dev never are.
+	// Skip has absolute folders whose paths are not recorded. Nor are /proc, /sys and /dev, but for /dev/shm.
 	Skip []string
 	// Apart is asked at each exec, unless the process is apart already. If it says so, the reads of that process
 	// and its descendants go to an entry of Trace.Apart. Their writes go to Trace.Paths as usual.
@@ -22,9 +34,10 @@ type Options struct {
 type Command struct {
 	// Program is absolute and clean, as it was executed: it may be a symlink or a script.
 	Program string
-	// Args begins with the program's own name. Of a very long list it has only the start.
-	Args []string
-	Dir  string
+	// Args begins with the program's own name. If ArgsAreCut, the list was very long and this is its start.
+	Args       []string
+	ArgsAreCut bool
+	Dir        string
 	// StartedBy is the Program of the process that called exec, or that forked the caller.
 	StartedBy string
 }
@@ -47,6 +60,9 @@ type Trace struct {
 	// Unfaithful says what the job did that does not work as it would unwatched. The job was ended there, with all
 	// its processes, and its verdict means nothing. Paths still holds its writes.
 	Unfaithful string
+	// Stalled says that this process was stopped, as by Ctrl-Z, so that the job had to wait for it. A failure may
+	// then be a time limit of the job's own, and deserves another run.
+	Stalled bool
 }
 
 // A Subtree is the reads of a process that Options.Apart picked, and of its descendants.
@@ -65,8 +81,11 @@ type Access struct {
 	Digest    [sha256.Size]byte
 	HasDigest bool
 	// Unsteady says that the job looked more than once, and that the path came or went in between through no
-	// write of the job.
+	// write of the job. It is also set if a file changed between the job's first look and its first write.
 	Unsteady bool
+	// ReadBack says that the job read or listed the path after making it with a call that would have kept what was
+	// there, as `mkdir -p` and `>>` do. So the job depends on the path having been absent.
+	ReadBack bool
 }
 
 // A State is what lstat says of a path.
@@ -100,7 +119,8 @@ const (
 
 	// Created is made from nothing, truncated, or renamed or linked into place, alone or in a folder.
 	Created
-	// Modified is opened for writing with its content kept, or given another mode, owner or time.
+	// Modified is opened for writing with its content kept, or given another mode, owner or time. It is not set
+	// once the job has made the path.
 	Modified
 	// Removed is unlinked, or renamed away. The path may have been made again since.
 	Removed

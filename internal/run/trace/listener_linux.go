@@ -1,0 +1,142 @@
+package trace
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A notification is the kernel's seccomp_notif.
+type notification struct {
+	id        uint64
+	thread, _ uint32
+	number, _ uint32
+	_         uint64
+	args      [6]uint64
+}
+
+// A reply is the kernel's seccomp_notif_resp.
+type reply struct {
+	id, _ uint64
+	errno int32
+	flags uint32
+}
+
+// A listener notes the held calls of one script, one at a time, and lets each go on.
+type listener struct {
+	*Watcher
+	descriptor int
+	// closing is an eventfd, since older kernels never end a wait for the next call.
+	closing int
+	// closed is nil until the listener has started.
+	closed chan struct{}
+}
+
+func newListener(w *Watcher) (*listener, error) {
+	closing, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
+	if err != nil {
+		return nil, &refusal{"an eventfd", err}
+	}
+	return &listener{Watcher: w, closing: closing}, nil
+}
+
+func (l *listener) start(descriptor int) {
+	l.descriptor, l.closed = descriptor, make(chan struct{})
+	// Since Linux 6.6, this hands the CPU straight over. It is only faster.
+	_ = unix.IoctlSetInt(descriptor, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	go func() {
+		defer close(l.closed)
+		defer unix.Close(descriptor)
+		if err := l.serve(); err != nil {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.abandon(fmt.Sprintf("one of its calls could not be answered (%v)", err))
+		}
+	}()
+}
+
+func (l *listener) close() {
+	if l.closed != nil {
+		_, _ = unix.Write(l.closing, []byte{1, 0, 0, 0, 0, 0, 0, 0})
+		<-l.closed
+	}
+	_ = unix.Close(l.closing)
+}
+
+func (l *listener) serve() error {
+	//nolint:gosec // A descriptor is small.
+	polled := []unix.PollFd{{Fd: int32(l.descriptor), Events: unix.POLLIN}, {Fd: int32(l.closing), Events: unix.POLLIN}}
+	for {
+		_, err := unix.Poll(polled, -1)
+		switch {
+		case err != nil:
+		case polled[1].Revents != 0, polled[0].Revents&unix.POLLHUP != 0:
+			return nil
+		case polled[0].Revents&unix.POLLIN != 0:
+			err = l.answer()
+		}
+		// With ENOENT, the caller was killed, or a signal makes it call again.
+		if err == nil || errors.Is(err, unix.ENOENT) {
+			continue
+		}
+		if !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}
+
+// answer notes a call before it lets it go on. The other way round, a file that someone saved in between would be
+// recorded as if the job had seen the new one.
+func (l *listener) answer() error {
+	var held notification
+	if err := ioctl(l.descriptor, unix.SECCOMP_IOCTL_NOTIF_RECV, &held); err != nil {
+		return err
+	}
+	response := reply{id: held.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+	if denial := l.note(&held); denial != 0 {
+		//nolint:gosec // An errno is small.
+		response = reply{id: held.id, errno: -int32(denial)}
+	}
+	for {
+		if err := ioctl(l.descriptor, unix.SECCOMP_IOCTL_NOTIF_SEND, &response); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}
+
+func (l *listener) note(held *notification) (denial unix.Errno) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	c := l.newCall(int(held.thread))
+	if c.thread == nil {
+		l.atStranger(held)
+		return unix.ENOSYS
+	}
+	c.args, c.thread.pipe = held.args, nil
+	if !l.isKilling {
+		heldCalls()[int(held.number)](c)
+	}
+	if l.isKilling {
+		return unix.ENOSYS
+	}
+	return c.denial
+}
+
+// atStranger takes the call of a thread that the tracer does not know: it has just died, or it was made untraced.
+func (l *listener) atStranger(held *notification) {
+	if ioctl(l.descriptor, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &held.id) == nil {
+		_ = unix.Kill(int(held.thread), unix.SIGKILL)
+		l.abandon(usesPtrace)
+	}
+}
+
+func ioctl[T any](descriptor int, request uintptr, argument *T) error {
+	//nolint:gosec // x/sys has no wrapper for these requests.
+	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(descriptor), request, uintptr(unsafe.Pointer(argument)))
+	if errno != 0 {
+		return errno
+	}
+	return nil
+}

@@ -1,0 +1,23 @@
+package trace
+
+import (
+	"context"
+	"errors"
+
+	"github.com/git-discern/git-discern/internal/base/proc"
+)
+
+// Check says why jobs cannot be watched on this system.
+func Check() error { return errors.New("only Linux lets a program watch what another opens") }
+
+// A Watcher refuses every script.
+type Watcher struct{}
+
+// New returns a Watcher.
+func New(Options) *Watcher { return &Watcher{} }
+
+// Run returns ErrRefused.
+func (*Watcher) Run(context.Context, proc.Script) error { return ErrRefused }
+
+// Finish returns a Trace that has only the reason.
+func (*Watcher) Finish(context.Context) *Trace { return &Trace{Refused: Check().Error()} }

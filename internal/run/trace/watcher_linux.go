@@ -1,0 +1,185 @@
+package trace
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/git-discern/git-discern/internal/base/proc"
+)
+
+// lingering is how long a job's last processes get to end by themselves. What outlasts it is a daemon.
+const lingering = 2 * time.Second
+
+// Check says why jobs cannot be watched on this system, as a clause for users, or returns nil.
+func Check() error { return checked() }
+
+var checked = sync.OnceValue(func() error {
+	ctx, w := context.Background(), New(Options{})
+	err := w.Run(ctx, proc.Script{Text: ":", Dir: "/"})
+	seen := w.Finish(ctx)
+	for _, why := range append(seen.Gaps, seen.Refused, seen.Unfaithful) {
+		if why != "" {
+			return errors.New(why)
+		}
+	}
+	return err
+})
+
+// A Watcher runs the scripts of one job, one after another, and keeps one record of them all.
+type Watcher struct {
+	// continued gets the signal that ends a stop of this process.
+	continued chan os.Signal
+	// tracers has one channel for each script, which is closed when all of its processes have ended.
+	tracers []chan struct{}
+
+	// mu guards the rest. Each script has two goroutines that take it: a tracer and a listener.
+	mu     sync.Mutex
+	record *record
+	// threads has each thread that has not been reaped, so that its id cannot be another's.
+	threads map[int]*thread
+	sockets sockets
+	// isKilling says that no thread may go on.
+	isKilling bool
+	// hasOtherViews says that a process may see other mounts, or another root, than this one does.
+	hasOtherViews bool
+}
+
+// New returns a Watcher. Call Finish at the end.
+func New(options Options) *Watcher {
+	w := &Watcher{
+		continued: make(chan os.Signal, 1), record: newRecord(options),
+		threads: map[int]*thread{}, sockets: newSockets(),
+	}
+	signal.Notify(w.continued, unix.SIGCONT)
+	return w
+}
+
+// Run runs a script as proc.Supervisor does. After ErrRefused, the caller should run the script plainly.
+func (w *Watcher) Run(ctx context.Context, script proc.Script) error {
+	if w.record.trace.Refused != "" {
+		return ErrRefused
+	}
+	t := newTracer(w)
+	go t.run(script)
+	if err := <-t.started; err != nil {
+		if why, ok := errors.AsType[*refusal](err); ok {
+			w.record.trace.Refused = why.Error()
+			return ErrRefused
+		}
+		return err
+	}
+	w.tracers = append(w.tracers, t.ended)
+
+	var end exit
+	select {
+	case end = <-t.exited:
+	case <-ctx.Done():
+		w.endAll()
+		return ctx.Err()
+	}
+	mayStay := end.err == nil && script.LeaveRunning
+	if end.hasSurvivors && !mayStay {
+		proc.EndSessions(t.shell)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.record.trace.Unfaithful != "" {
+		return ErrUnfaithful
+	}
+	return end.err
+}
+
+// Finish ends what is left of the job, and returns the record.
+func (w *Watcher) Finish(ctx context.Context) *Trace {
+	isAllGone := w.awaitTracers(ctx)
+	if !isAllGone {
+		if ctx.Err() == nil {
+			w.mu.Lock()
+			// The filter cannot be taken off, so the daemon's calls would fail once nobody answers them.
+			w.record.trace.Unfaithful = w.firstReason("it leaves a daemon running" + w.nameOfAThread())
+			w.mu.Unlock()
+		}
+		w.endAll()
+	}
+	signal.Stop(w.continued)
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	seen := w.record.finish()
+	seen.Servers, seen.Stalled = w.sockets.list(), len(w.continued) > 0
+	// A process that is stuck in the kernel must not write to what the caller now holds.
+	w.record = newRecord(Options{})
+	return seen
+}
+
+func (w *Watcher) awaitTracers(ctx context.Context) (isAllGone bool) {
+	limit := time.After(lingering)
+	for _, ended := range w.tracers {
+		select {
+		case <-ended:
+		case <-limit:
+			return false
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}
+
+// endAll ends every process, daemons too. Their calls are answered meanwhile, so that they can clear up.
+func (w *Watcher) endAll() {
+	var sessions []int
+	w.mu.Lock()
+	for id := range w.threads {
+		if session, err := unix.Getsid(id); err == nil {
+			sessions = append(sessions, session)
+		}
+	}
+	w.mu.Unlock()
+	if len(sessions) > 0 {
+		slices.Sort(sessions)
+		proc.EndSessions(slices.Compact(sessions)...)
+	}
+
+	w.mu.Lock()
+	w.killAll()
+	w.mu.Unlock()
+	w.awaitTracers(context.Background())
+}
+
+// abandon kills the job, which has done something that does not work as it would unwatched. It needs w.mu.
+func (w *Watcher) abandon(why string) {
+	if !w.isKilling {
+		w.record.trace.Unfaithful = w.firstReason(why)
+	}
+	w.killAll()
+}
+
+func (w *Watcher) firstReason(why string) string {
+	if earlier := w.record.trace.Unfaithful; earlier != "" {
+		return earlier
+	}
+	return why
+}
+
+// killAll needs w.mu. A thread that is born after it is killed at its first stop.
+func (w *Watcher) killAll() {
+	w.isKilling = true
+	for id := range w.threads {
+		_ = unix.Kill(id, unix.SIGKILL)
+	}
+}
+
+func (w *Watcher) nameOfAThread() string {
+	for _, t := range w.threads {
+		return " (" + t.program + ")"
+	}
+	return ""
+}
