@@ -111,31 +111,6 @@ func replaceWith(executable string, args []string) error {
 	return &os.PathError{Op: "run", Path: path, Err: syscall.Exec(path, append([]string{path}, args...), os.Environ())}
 }
 
-// meantBy has the words that people try for a command: its last word alone, or
-// what other tools call it.
-var meantBy = map[string]string{
-	"drop": "worktree drop", "prune": "worktree prune", "ensure": "worktree ensure", "env": "worktree env", "hooks": "setup hooks",
-	"init": "setup", "new": "start", "list": "status --all", "check": "done", "land": "accept", "merge": "accept", "log": "logbook",
-	"path": "worktree path", "diff": "review --diff", "revert": "undo", "wait": "await", "rebase": "update --rebase",
-}
-
-// unknownCommand keeps args in what it suggests, since without them the command may act on something else.
-func unknownCommand(verb string, args []string) error {
-	nearest, ok := meantBy[verb]
-	if !ok {
-		nearest, ok = text.Nearest(verb, commandNames())
-	}
-	if !ok {
-		return usageError("unknown command %q", verb)
-	}
-	if wantsJSON(args) { // No advice carries this flag.
-		at := slices.Index(args, jsonFlag)
-		args = slices.Concat(args[:at], args[at+1:])
-	}
-	return result.Fail(result.Usage, "unknown command %q; did you mean %q?", verb, nearest).
-		Next("Run: git discern %s", text.ShellWords(append(strings.Fields(nearest), args...)))
-}
-
 func usageError(format string, args ...any) error {
 	return result.Fail(result.Usage, format, args...).Next("See: git discern help")
 }

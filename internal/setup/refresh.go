@@ -60,6 +60,7 @@ func (r *Report) planRefresh(ctx context.Context, repo *git.Repo, c *config.Conf
 	if err != nil || len(changes) == 0 {
 		return nil, err
 	}
+	r.Hints = append(r.Hints, hosts.RescueHints(changes)...)
 	// A folder that was empty before is the user's.
 	emptied := slices.DeleteFunc(hosts.Folders(), func(folder string) bool {
 		return !slices.ContainsFunc(changes, func(change hosts.Change) bool { return change.Delete && strings.HasPrefix(change.Name, folder+"/") })

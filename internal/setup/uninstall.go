@@ -37,6 +37,7 @@ func Uninstall(ctx context.Context, repo *git.Repo, dryRun bool) (r Report, err 
 		if err != nil {
 			return r, err
 		}
+		r.Hints = append(r.Hints, hosts.RescueHints(changes)...)
 		plan = append(plan, hostEffects(repo.Root, changes, hosts.Folders())...)
 	}
 	// The common folder goes last: a run that is killed needs its originals again.

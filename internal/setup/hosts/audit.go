@@ -43,6 +43,9 @@ func Audit(root string, c *config.Config, paths []string) []Finding {
 	findings = append(findings, Unread(c, read)...)
 	var outdated []string
 	for _, change := range changes {
+		if change.CopyOf != "" {
+			continue
+		}
 		if outdated = append(outdated, change.Name); change.StaleHooks != nil {
 			findings = append(findings, Finding{Message: change.Name + " has " + text.Count(len(change.StaleHooks), "stale DevRites hook"), Fix: runRefresh})
 		}

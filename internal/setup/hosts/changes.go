@@ -8,6 +8,8 @@ import (
 	"github.com/git-discern/git-discern/internal/base/suite"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/setup/setupstate"
 )
 
 // A Change is what a file must become.
@@ -19,6 +21,8 @@ type Change struct {
 	StaleHooks []string
 	// Original is set if removal alone would not give the file back.
 	Original *Original
+	// CopyOf names the file whose edited text this new one saves.
+	CopyOf string
 }
 
 // An Original is a file that had an empty list or object, or was empty itself,
@@ -46,6 +50,8 @@ type target struct {
 	put, remove edit
 	// origin judges what remove would take out.
 	origin func(source string) origin
+	// isEdited is set for prose, where put and remove would erase what someone added.
+	isEdited func(source string) bool
 	// clearsDevRites is for a file of hooks.
 	clearsDevRites bool
 }
@@ -65,10 +71,13 @@ func targets(root string, c *config.Config, sources Sources, tools Tools) []targ
 		}
 		all = append(all, target{name: name, put: put, remove: remove, origin: origin})
 	}
-	add(agentsFile, Any(c), true, putBlock(instructions(c), sources.guidance), removeBlock, originOfBlock(sources.guidance))
+	putGuidance := putBlock(instructions(c, sources.guidance), sources.guidance)
+	add(agentsFile, Any(c), true, putGuidance, removeBlock, originOfBlock(sources.guidance))
+	all[len(all)-1].isEdited = isBlockEdited(sources.guidance)
 	for _, h := range allHosts {
 		if h.importer != "" {
 			add(h.importer, h.isIn(c), true, putImport(h.importLine), removeBlock, originOfImport(h.importLine))
+			all[len(all)-1].isEdited = isImportEdited(h.importLine)
 		}
 		for i, name := range h.hookFiles {
 			add(name, h.isIn(c) && i == 0, tools.Worktree, putHook(hookTimeout(c)), removeHook, originOfHooks)
@@ -84,9 +93,11 @@ func targets(root string, c *config.Config, sources Sources, tools Tools) []targ
 		if h.profiles != nil {
 			for _, r := range sources.roles {
 				add(h.profiles.path(r), h.hasRoles(c), true, putProfile(h.profiles.render(r)), removeProfile, originBySum)
+				all[len(all)-1].isEdited = isProfileEdited
 			}
 			for _, name := range h.profiles.onDisk(root) {
 				add(name, false, true, nil, removeProfile, originBySum)
+				all[len(all)-1].isEdited = isProfileEdited
 			}
 		}
 	}
@@ -137,9 +148,17 @@ func changesOf(root string, all []target, removable origin) (changes []Change, k
 		if f != nil {
 			return nil, nil, f.in(t.name)
 		}
-		if change.New != file.Content {
-			changes = append(changes, change)
+		if change.New == file.Content {
+			continue
 		}
+		saved, err := t.rescue(root, change)
+		if err != nil {
+			return nil, nil, err
+		}
+		if saved != nil {
+			changes = append(changes, *saved)
+		}
+		changes = append(changes, change)
 	}
 	return changes, kept, nil
 }
@@ -175,7 +194,11 @@ func (t target) change(file File) (change Change, f *flaw) {
 // originals are those of earlier Changes, by file name.
 func Removal(root string, originals map[string]Original) ([]Change, error) {
 	none := &config.Config{}
-	changes, _, err := changesOf(root, targets(root, none, ReadSources(none, nil, nil), Tools{}), edited)
+	sources := ReadSources(none, nil, nil)
+	// Even a broken config says where the guidance is. Without it, the cost is a needless copy.
+	c, _ := config.Load(root, nil)
+	sources.guidance = ReadSources(c, setupstate.Pages(root, c), detect.OnDisk(root)).guidance
+	changes, _, err := changesOf(root, targets(root, none, sources, Tools{}), edited)
 	for i, change := range changes {
 		if original, ok := originals[change.Name]; ok && string(original.Stripped) == change.New {
 			changes[i].New, changes[i].Delete = string(original.Content), false

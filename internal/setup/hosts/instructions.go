@@ -93,10 +93,14 @@ func filesIn(dir string, paths []string) (files []string) {
 }
 
 // instructions is the built-in part of AGENTS.md.
-func instructions(c *config.Config) string {
+func instructions(c *config.Config, guidance string) string {
 	parts := []string{builtInText("gate")}
 	if HaveRoles(c) {
 		parts = append(parts, builtInText("one-writer"))
 	}
-	return withSum(strings.ReplaceAll(strings.Join(parts, "\n\n"), "{map}", withoutMarks(path.Clean(c.Map.Dir))+"/")+"\n\n", "<!-- %s -->")
+	if guidance != "" {
+		parts = append(parts, guidanceSum(guidance))
+	}
+	builtIn := strings.ReplaceAll(strings.Join(parts, "\n\n"), "{map}", withoutMarks(path.Clean(c.Map.Dir))+"/")
+	return withSum(builtIn+"\n\n", "<!-- %s -->")
 }

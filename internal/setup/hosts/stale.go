@@ -135,7 +135,7 @@ func (c *comparison) instructions() {
 		c.differs(agentsFile, damage != nil || c.installed && !pattern.CompileFile(ignored).Matches(agentsFile))
 	case !sameProse(found.guidance, c.sources.guidance):
 		c.differs(agentsFile, true)
-	case !sameProse(found.builtIn, instructions(c.config)):
+	case !sameProse(found.builtIn, instructions(c.config, c.sources.guidance)):
 		c.differs(agentsFile, false)
 	}
 }

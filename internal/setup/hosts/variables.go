@@ -35,6 +35,22 @@ func jobVariables(c *config.Config, paths []string) (names []string) {
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return slices.Contains(given, name) || strings.HasPrefix(name, "DISCERN_") || strings.Contains(name, "*")
 	})
+	names = append(names, sharingVariables(c.Share)...)
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// sharingVariables lists what the tools need to sign a pass and to reach the team's stores.
+func sharingVariables(share config.Share) []string {
+	if !share.IsSet {
+		return nil
+	}
+	names := strings.Fields(`DISCERN_OFFLINE DISCERN_SHARE_KEY DISCERN_SHARE_TOKEN DISCERN_SHARE_URL
+		SSH_AUTH_SOCK GIT_SSH GIT_SSH_COMMAND GIT_ASKPASS XDG_CONFIG_HOME
+		HTTP_PROXY HTTPS_PROXY NO_PROXY http_proxy https_proxy no_proxy SSL_CERT_DIR SSL_CERT_FILE`)
+	if strings.HasPrefix(share.URL, "s3://") {
+		names = append(names, strings.Fields(`AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AWS_PROFILE
+			AWS_REGION AWS_DEFAULT_REGION AWS_ENDPOINT_URL AWS_ENDPOINT_URL_S3 AWS_SHARED_CREDENTIALS_FILE`)...)
+	}
+	return names
 }
