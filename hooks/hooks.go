@@ -11,4 +11,7 @@ var (
 	PreCommit string
 	//go:embed post-checkout
 	PostCheckout string
+	// Commands is the template for every other hook.
+	//go:embed commands
+	Commands string
 )

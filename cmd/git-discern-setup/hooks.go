@@ -30,24 +30,29 @@ func hooks() cli.Command {
 	return cli.Command{
 		Verb: "setup hooks", Args: "[NAME…]", MaxArgs: cli.Any, Summary: "Install Git hooks",
 		CompleteArgs: func(context.Context) []string { return githooks.Names() },
-		Description: "Install the named hooks, or pre-push. pre-push gates the commits being pushed; pre-commit runs the fixers and checks " +
+		Description: "Install the named hooks, or pre-push and those that [hooks] has commands for. " +
+			"pre-push gates the commits being pushed; pre-commit runs the fixers and checks " +
 			"on what is staged; post-checkout readies a newly added worktree. A hook that an earlier release installed is upgraded.\n" +
 			"A hook that is someone else's is never replaced: the command refuses, and prints the lines to add to it. " +
 			"The stock hook of Git LFS is the exception: these hooks do its work, and uninstall gives it back.",
 		Flags: []cli.Flag{cli.DryRun(&dryRun)},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {
-			names := call.Args
-			if len(names) == 0 {
-				names = githooks.Names()[:1]
+			if err := checkHookNames("setup hooks", call.Args); err != nil {
+				return cli.Reply{}, err
 			}
-			for _, name := range names {
-				if !slices.Contains(githooks.Names(), name) {
-					return cli.Reply{}, cli.UsageError("setup hooks", "unknown hook %q; expected one of: %s", name, strings.Join(githooks.Names(), ", "))
-				}
-			}
-			return installHooks(ctx, names, dryRun)
+			return installHooks(ctx, call.Args, dryRun)
 		},
 	}
+}
+
+func checkHookNames(verb string, names []string) error {
+	known := githooks.Names()
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return cli.UsageError(verb, "unknown hook %q; expected one of: %s", name, strings.Join(known, ", "))
+		}
+	}
+	return nil
 }
 
 func installHooks(ctx context.Context, names []string, dryRun bool) (reply cli.Reply, err error) {
@@ -58,6 +63,17 @@ func installHooks(ctx context.Context, names []string, dryRun bool) (reply cli.R
 	inventory, err := githooks.Inspect(ctx, repo)
 	if err != nil {
 		return reply, err
+	}
+	declared, err := githooks.Declared(repo)
+	if err != nil {
+		return reply, err
+	}
+	inventory.Declare(declared)
+	if len(names) == 0 {
+		names = githooks.Names()[:1]
+		for _, hook := range declared.Hooks {
+			names = append(names, hook.Name)
+		}
 	}
 	for _, slot := range inventory.Slots {
 		if slot.State == githooks.Outdated {
@@ -85,6 +101,11 @@ func installHooks(ctx context.Context, names []string, dryRun bool) (reply cli.R
 	reply.Bare, reply.Advises, reply.Body = true, true, func(page *render.Page) { page.Printf("%s", reply.Message) }
 	if inventory.IsPerWorktree && len(plan) > 0 {
 		reply.Hints = []string{"core.hooksPath is relative, so each worktree has its own hooks. Commit these to have them in the others."}
+	}
+	for _, slot := range slots {
+		if declared.HookCommands(slot.Name) != nil && !slot.RunsCommands() {
+			reply.Hints = append(reply.Hints, "The "+slot.Name+" commands of [hooks] never run. "+slot.HowToRunCommands())
+		}
 	}
 	return reply, nil
 }

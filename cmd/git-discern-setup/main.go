@@ -8,7 +8,9 @@ import (
 	"github.com/git-discern/git-discern/internal/setup"
 )
 
-func main() { cli.Main("setup", start(), verify(), step(), done(), hooks(), refresh(), uninstall()) }
+func main() {
+	cli.Main("setup", start(), verify(), step(), done(), hooks(), runHook(), refresh(), uninstall())
+}
 
 // replyWithPlan lists a report's plan above its closing lines.
 func replyWithPlan(report setup.Report, err error) (cli.Reply, error) {

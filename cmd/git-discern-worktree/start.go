@@ -12,6 +12,7 @@ import (
 	"github.com/git-discern/git-discern/internal/cli"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/setup/githooks"
 	"github.com/git-discern/git-discern/internal/setup/setupstate"
 	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/tasks"
@@ -61,6 +62,9 @@ func serveStart(ctx context.Context, c *change, call cli.Call, request worktree.
 			m.Result.Data = startData{started, &c.planned}
 			m.Result.Message = fmt.Sprintf("Started %s from %s, with port %d.", started.Branch, cmp.Or(started.Parent, started.From.Short()), started.Port)
 			m.Result.NextAction = "cd " + text.ShellQuote(started.Path)
+			if !c.DryRun {
+				m.Result.Hints = append(m.Result.Hints, githooks.MissingIn(ctx, p.Repo, started.Path)...)
+			}
 		}
 		if len(command) > 0 {
 			m.Effects = append(m.Effects, "run "+strings.Join(command, " ")+" there")

@@ -17,6 +17,7 @@ const (
 	Busy          Code = "busy"
 	DamagedState  Code = "damaged_state"
 	ForeignHook   Code = "foreign_hook"
+	HookFailed    Code = "hook_failed"
 	ProblemsFound Code = "problems_found"
 )
 

@@ -45,6 +45,7 @@ type Config struct {
 	definitions []*Job
 	// Neutral has the paths of each neutral scope.
 	Neutral  [][]string
+	Hooks    []Hook
 	Worktree Worktree
 	Share    Share
 	Map      Map

@@ -37,6 +37,7 @@ func (c *Config) keys() value {
 		field{"generated", "Committed files that a command writes.", named(c.generatorKeys)},
 		field{"scopes", "Parts of the tree with a gate of their own, or that tests do not read.", named(c.scopeKeys)},
 		field{"standards", "Numbers that may only get better.", named(c.standardKeys)},
+		field{"hooks", "Commands for Git hooks, with Git's arguments and input. They are never cached.", c.hookKeys()},
 		field{"worktree", "How task worktrees are made ready.", c.worktreeKeys()},
 		field{"landing", "How work reaches the trunk. It is read from the trunk, never from a branch.", c.landingKeys()},
 		field{"checkpoints", "Kinds of change that a reviewer should be asked about.", named(c.checkpointKeys).hinting()},

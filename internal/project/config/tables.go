@@ -59,7 +59,7 @@ func table(policy strictness, fields ...field) value {
 }
 
 // laterTables came after the first release, which loaded names that are near them.
-var laterTables = []string{"landing", "checkpoints"}
+var laterTables = []string{"landing", "checkpoints", "hooks"}
 
 func (d *decoder) checkKey(entry *node, known []string, policy strictness) {
 	nearest, isNear := text.Nearest(entry.key, known)

@@ -33,6 +33,7 @@ func checkHooks(ctx context.Context, check *Check, repo *git.Repo) error {
 	}
 	check.Summary = cmp.Or(strings.Join(active, ", "), "none; `git discern setup hooks` installs pre-push")
 	checkPushHook(check, inventory)
+	checkHookCommands(check, inventory, repo)
 	for _, slot := range inventory.Bypassed {
 		switch {
 		case inventory.Named([]string{slot.Name})[0].IsActive():
@@ -44,6 +45,15 @@ func checkHooks(ctx context.Context, check *Check, repo *git.Repo) error {
 		}
 	}
 	return nil
+}
+
+func checkHookCommands(check *Check, inventory *githooks.Inventory, repo *git.Repo) {
+	declared, _ := githooks.Declared(repo) // The check of the config reports what is wrong with it.
+	for _, slot := range inventory.Slots {
+		if declared.HookCommands(slot.Name) != nil && !slot.RunsCommands() {
+			check.found(Warning, slot.HowToRunCommands(), "the %s commands of [hooks] never run", slot.Name)
+		}
+	}
 }
 
 // checkConfigHooks returns a label for each config hook that runs.

@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/hooks"
+	"github.com/git-discern/git-discern/internal/project/config"
 )
 
 // A Hook is one of the hooks on offer.
@@ -16,16 +18,32 @@ type Hook struct {
 	// Tool is the executable that its script runs.
 	Tool   string
 	script string
+	// withCommands is the script for a project that has commands for the hook.
+	withCommands string
 	// command matches any way of running the same thing from another's hook.
 	command string
 	// inShell, inLefthook and inPreCommit are that command for each kind of hook.
 	inShell, inLefthook, inPreCommit string
 }
 
-const prePush = "pre-push"
+const prePush, postCheckout = "pre-push", "post-checkout"
 
 // All lists the hooks. The first is the one installed by default.
 func All() []Hook {
+	all := gateHooks()
+	for i, hook := range all {
+		all[i].withCommands = addCommands(hook)
+	}
+	for _, name := range config.HookNames() {
+		if !slices.ContainsFunc(all, func(hook Hook) bool { return hook.Name == name }) {
+			all = append(all, commandHook(name))
+		}
+	}
+	return all
+}
+
+// gateHooks are those at which the suite has work of its own.
+func gateHooks() []Hook {
 	const prepare = "git discern prepare --staged"
 	inNewWorktree := func(previous string) string {
 		return "case " + previous + " in *[!0]*) ;; *) git discern worktree ensure ;; esac"
@@ -40,7 +58,7 @@ func All() []Hook {
 		Name: "pre-commit", Tool: "git-discern-done", script: hooks.PreCommit, command: `(done )?prepare\b`,
 		inShell: prepare, inLefthook: prepare, inPreCommit: prepare,
 	}, {
-		Name: "post-checkout", Tool: "git-discern-worktree", script: hooks.PostCheckout, command: `worktree ensure\b`,
+		Name: postCheckout, Tool: "git-discern-worktree", script: hooks.PostCheckout, command: `worktree ensure\b`,
 		inShell: inNewWorktree("$1"), inLefthook: inNewWorktree("{1}"),
 		inPreCommit: "sh -c '" + inNewWorktree("$PRE_COMMIT_FROM_REF") + "'",
 	}}

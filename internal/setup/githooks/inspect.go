@@ -97,7 +97,7 @@ func Inspect(ctx context.Context, repo *git.Repo) (*Inventory, error) {
 	if setting, ok := settings.Find("core.hookspath"); ok && !slices.Contains([]string{"local", "worktree"}, setting.Scope) {
 		s.sharedScope = setting.Scope
 	} else if ok {
-		s.IsPerWorktree = !filepath.IsAbs(setting.Value) && !strings.HasPrefix(setting.Value, "~") && !strings.HasPrefix(setting.Value, "%(prefix)/")
+		s.IsPerWorktree = isRelative(setting.Value)
 	}
 	if s.Dir, err = repo.HooksDir(ctx); err != nil {
 		return nil, err
@@ -115,6 +115,14 @@ func Inspect(ctx context.Context, repo *git.Repo) (*Inventory, error) {
 		s.Bypassed = slices.DeleteFunc(s.Bypassed, func(slot Slot) bool { return !slot.State.IsOwn() })
 	}
 	return s, err
+}
+
+// isRelative reports whether a core.hooksPath is from each worktree's root.
+func isRelative(dir string) bool {
+	if strings.HasPrefix(dir, "~") || strings.HasPrefix(dir, "%(prefix)/") {
+		return false
+	}
+	return !filepath.IsAbs(dir)
 }
 
 func (s *Inventory) slotsIn(dir string) ([]Slot, error) {
@@ -136,6 +144,9 @@ func (s *Inventory) slotsIn(dir string) ([]Slot, error) {
 		own, isStock := replaceable && isSealed(content), isStockLFS(hook, content)
 		if own {
 			slot.displaced = displacedIn(content)
+			if slot.RunsCommands() {
+				slot.script = slot.withCommands
+			}
 		}
 		switch {
 		case own && info.Mode()&0o100 == 0:

@@ -15,6 +15,9 @@ import (
 // plainLFSHook is a pre-push hook that every Git LFS takes for its own, and upgrades.
 const plainLFSHook = "#!/bin/sh\ngit lfs pre-push \"$@\"\n"
 
+// lfsHooks are those that Git LFS installs.
+var lfsHooks = []string{prePush, postCheckout, "post-commit", "post-merge"}
+
 // displacedPrefix marks the lines of a stock hook. They are kept as comments in
 // the script that took its place, so one write swaps the two.
 const displacedPrefix = "#lfs "
@@ -39,7 +42,10 @@ func usesLFS(repo *git.Repo, settings git.Settings) (found bool) {
 // in how they say that it is missing.
 func isStockLFS(hook Hook, content string) bool {
 	const guard = `command -v git-lfs >/dev/null 2>&1 \|\| \{ (echo|printf) >&2( "[^"]*")+; exit \d; \}\n`
-	return hook.Name != "pre-commit" && regexp.MustCompile(`^#!/bin/sh\n(`+guard+`)?git lfs `+hook.Name+` "\$@"\n*$`).MatchString(content)
+	if !slices.Contains(lfsHooks, hook.Name) {
+		return false
+	}
+	return regexp.MustCompile(`^#!/bin/sh\n(` + guard + `)?git lfs ` + hook.Name + ` "\$@"\n*$`).MatchString(content)
 }
 
 func keepDisplaced(stock string) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/suite"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 	"github.com/git-discern/git-discern/pkg/atomicfile"
@@ -18,6 +19,19 @@ import (
 // Named returns the slots of the named hooks.
 func (s *Inventory) Named(names []string) []Slot {
 	return slices.DeleteFunc(slices.Clone(s.Slots), func(slot Slot) bool { return !slices.Contains(names, slot.Name) })
+}
+
+// Declare makes the slots of the hooks in a config's [hooks] run those commands, once they are written.
+func (s *Inventory) Declare(c *config.Config) {
+	for i, slot := range s.Slots {
+		if c.HookCommands(slot.Name) == nil || slot.script == slot.withCommands {
+			continue
+		}
+		s.Slots[i].script = slot.withCommands
+		if slot.State == Installed {
+			s.Slots[i].State = Outdated
+		}
+	}
 }
 
 // InstallPlan fills the slots: all of them, or none if one is someone else's.
