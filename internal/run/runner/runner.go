@@ -152,7 +152,10 @@ func (r *Runner) runCommand(ctx context.Context, task Task, c call, output *log,
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	script := proc.Script{Text: c.script(), Args: c.files, Dir: filepath.Join(task.Root, task.Dir), LeaveRunning: task.LeaveRunning}
+	script := proc.Script{
+		Text: stopAtFailure(c.script()), Args: c.files, Dir: filepath.Join(task.Root, task.Dir),
+		LeaveRunning: task.LeaveRunning,
+	}
 	script.Env = task.Env.With("PWD=" + script.Dir)
 	if info, err := os.Stat(script.Dir); err != nil || !info.IsDir() {
 		return fmt.Errorf("its directory %s does not exist", script.Dir)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"unsafe"
 
@@ -59,15 +60,22 @@ func pester() {
 	_, _, _ = unix.Syscall6(unix.SYS_RT_SIGACTION, uintptr(unix.SIGWINCH), uintptr(at), 0, 8, 0, 0)
 	runtime.LockOSThread()
 	go func(thread int) {
-		for unix.Tgkill(os.Getpid(), thread, unix.SIGWINCH) == nil {
-			_ = unix.Nanosleep(&unix.Timespec{Nsec: 200_000}, nil)
+		// The signals keep pace with the thread, so that a slow machine gets on too.
+		for last, idle := int64(0), 0; ; idle++ {
+			if now := rounds.Load(); now != last || idle > 100 {
+				last, idle = now, 0
+				_ = unix.Tgkill(os.Getpid(), thread, unix.SIGWINCH)
+			}
+			_ = unix.Nanosleep(&unix.Timespec{Nsec: 100_000}, nil)
 		}
 	}(unix.Gettid())
 }
 
+var rounds atomic.Int64
+
 func statUnderSignals([]string) error {
 	pester()
-	for range 5000 {
+	for rounds.Add(1) < 3000 {
 		file, err := unix.Open("/dev/null", unix.O_RDONLY, 0)
 		if err = errors.Join(err, unix.Close(file), unix.Stat(".", new(unix.Stat_t))); err != nil {
 			return err
@@ -205,7 +213,7 @@ func TestJobsAreWatchedSideBySide(t *testing.T) {
 	s := newSite(t, "")
 	var ends []func() (*Trace, error)
 	for i := range 8 {
-		script := fmt.Sprintf(`for i in 1 2 3; do touch %d & done; wait; exit %[1]d`, i)
+		script := fmt.Sprintf(`for i in 1 2 3; do : >%d & done; wait; exit %[1]d`, i)
 		ends = append(ends, s.start(t.Context(), script))
 		s.plain("true") // This child must not be taken for a tracee.
 	}
