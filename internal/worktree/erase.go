@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/paths"
+	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/tempdir"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/effect"
@@ -41,6 +42,9 @@ func (m *Manager) planErase(fleet *tasks.Fleet, begun *intent, secure func(conte
 	return effect.Plan{{Summary: summary, Targets: targets, Apply: func(ctx context.Context) error {
 		if !wasThere && paths.Exists(begun.Path) {
 			return nil // It came after the plan was made, so nobody has looked at what it holds.
+		}
+		if checkout := git.CheckoutOf(adminstate.Dirs{Worktree: adminDir}); checkout == begun.Path {
+			proc.EndServers(proc.MarkOf(adminDir))
 		}
 		interruptible, ctx := ctx, context.WithoutCancel(ctx)
 		err := m.underWorktreesLock(ctx, common, func() error {

@@ -29,7 +29,13 @@ export ` + watchVariable + `="$ids"; exec "$1"`
 
 // announce makes a script tell the watcher of itself before it does anything.
 // Were the parent to tell, a kill just after the fork would orphan the script.
-const announce = "echo $$ >&3; exec 3>&-; "
+func announce(mark Mark) string { return "echo $$:" + string(mark) + " >&3; exec 3>&-; " }
+
+// withdraw takes back what a script has announced.
+func (s *Supervisor) withdraw(f family) { _, _ = fmt.Fprintf(s.writer, "-%d:%s\n", f.session, f.mark) }
+
+// markDescriptor is where a script holds the file of its Owner. Shells and their scripts use lower or far higher ones.
+const markDescriptor = 27
 
 // A Script is a project's command, run by sh with no terminal.
 type Script struct {
@@ -44,6 +50,8 @@ type Script struct {
 	Output *os.File
 	// LeaveRunning spares what a successful script left in the background.
 	LeaveRunning bool
+	// Owner, if set, lets EndServers find what the script left running.
+	Owner Mark
 }
 
 // Shell runs every Script.
@@ -77,31 +85,39 @@ type Supervisor struct {
 }
 
 // Run runs the script, then ends whatever is left of it. It returns ctx's
-// error if ctx ended first.
+// error if ctx ended first, and only then ends the script's daemons too.
 func (s *Supervisor) Run(ctx context.Context, script Script) error {
 	if err := s.needWatcher(); err != nil {
 		return err
 	}
-	script.Text = announce + script.Text
+	mark := newMark()
+	script.Text, script.Env = announce(mark)+script.Text, script.Env.withMarks(mark, script.Owner)
 	cmd := script.prepare(s.writer)
+	if script.Owner != "" {
+		held := script.Owner.file()
+		defer held.Close()
+		const first = 3
+		cmd.ExtraFiles = append(cmd.ExtraFiles, make([]*os.File, markDescriptor-first)...)
+		cmd.ExtraFiles[markDescriptor-first] = held
+	}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	id := cmd.Process.Pid
+	started := family{session: cmd.Process.Pid, mark: mark}
+	defer s.withdraw(started)
 	exited := make(chan error, 1)
 	go func() { exited <- exitError(cmd.Wait()) }()
 
-	var err error
 	select {
-	case err = <-exited:
+	case err := <-exited:
+		if err != nil || !script.LeaveRunning {
+			EndSessions(started.session)
+		}
+		return err
 	case <-ctx.Done():
-		err = ctx.Err()
+		endFamilies(started)
+		return ctx.Err()
 	}
-	if err != nil || !script.LeaveRunning {
-		EndSessions(id)
-	}
-	_, _ = fmt.Fprintln(s.writer, -id)
-	return err
 }
 
 // RunTool runs a program that ends its own children. When ctx ends first, it
@@ -110,7 +126,7 @@ func (s *Supervisor) RunTool(ctx context.Context, c Command) error {
 	if err := s.needWatcher(); err != nil {
 		return err
 	}
-	c.Args = append([]string{"-c", announce + `exec "$@"`, "sh", c.Path}, c.Args...)
+	c.Args = append([]string{"-c", announce("") + `exec "$@"`, "sh", c.Path}, c.Args...)
 	c.Path = "/bin/sh"
 	c.Detach = true
 	cmd := c.prepare(ctx)
@@ -118,7 +134,7 @@ func (s *Supervisor) RunTool(ctx context.Context, c Command) error {
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	err := runToEnd(ctx, cmd)
 	if cmd.Process != nil {
-		_, _ = fmt.Fprintln(s.writer, -cmd.Process.Pid)
+		s.withdraw(family{session: cmd.Process.Pid})
 	}
 	return err
 }
@@ -166,12 +182,15 @@ func ServeAsWatcher() bool {
 	if !isWatcher {
 		return false
 	}
-	var sessions []int
+	var families []family
 	for field := range strings.FieldsSeq(list) {
-		if id, _ := strconv.Atoi(field); id > 0 {
-			sessions = append(sessions, id)
+		session, mark, _ := strings.Cut(field, ":")
+		if id, _ := strconv.Atoi(session); id > 0 {
+			families = append(families, family{session: id, mark: Mark(mark)})
 		}
 	}
-	EndSessions(sessions...)
+	if families != nil {
+		endFamilies(families...)
+	}
 	return true
 }

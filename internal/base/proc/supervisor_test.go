@@ -10,7 +10,11 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if !ServeAsWatcher() {
+	switch {
+	case ServeAsWatcher():
+	case os.Args[len(os.Args)-1] == "detach":
+		detach()
+	default:
 		m.Run()
 	}
 }

@@ -81,7 +81,7 @@ func (x *Executor) TaskOf(ctx context.Context, p *project.Project, name string, 
 	}
 	return runner.Task{
 		Name: name, Commands: invocation.Commands, Files: invocation.FileWords(),
-		Root: p.Repo.Dir(), Dir: invocation.Dir, Timeout: invocation.Timeout,
+		Root: p.Repo.Dir(), Dir: invocation.Dir, Timeout: invocation.Timeout, AdminDir: p.Repo.Admin.Worktree,
 		Env: env.With(x.Locks.Setting()).With(invocation.Own...), OwnEnv: slices.Concat(added.configured, invocation.Own),
 	}
 }

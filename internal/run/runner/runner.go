@@ -40,6 +40,8 @@ type Task struct {
 	Tee io.Writer
 	// LeaveRunning spares a server that a successful command started.
 	LeaveRunning bool
+	// AdminDir is the worktree's own folder of Git's. Such a server ends with proc.EndServers for the mark of that.
+	AdminDir string
 	// Watch has the commands watched, unless it is nil.
 	Watch *trace.Options
 }
@@ -169,7 +171,7 @@ func (r *Runner) runCommand(ctx context.Context, task Task, c call, output *log,
 	}
 	capture := capturePipe
 	if task.LeaveRunning {
-		capture = r.captureFile
+		capture, script.Owner = r.captureFile, proc.MarkOf(task.AdminDir)
 	}
 	writer, finish, err := capture(output)
 	if err != nil {
