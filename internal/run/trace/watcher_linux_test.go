@@ -103,7 +103,7 @@ func TestTheShellIsAsItWouldBe(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, "")
 	const describe = `{ ls /proc/$$/fd; ulimit -n; grep ^Sig[BIC] /proc/self/status; echo "$? $#"; } >>`
-	s.plain(describe + "plain")
+	s.plain("exec 3>&-; " + describe + "plain") // No script inherits that descriptor.
 	s.watch(describe + "watched")
 	s.plain(`diff plain watched >&2`)
 	for script, want := range map[string]int{"exit 3": 3, "kill -TERM $$": 143, "kill -KILL $$": 137, "exec false": 1} {
