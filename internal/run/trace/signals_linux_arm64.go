@@ -31,6 +31,10 @@ func (t *tracer) atSignal(id int, stopped *thread, _ unix.Signal) {
 }
 
 func (t *tracer) atReturn(id int, stopped *thread, number uint64, args [6]uint64) {
+	// The signal is not put off twice. But another thread may take it, and then this one makes its next call.
+	stopped.willRestart = true
+	stopped.atCallStop = func() { stopped.willRestart = false }
+
 	var r unix.PtraceRegs
 	if unix.PtraceGetRegs(id, &r) != nil || errnoOf(resultOf(&r)) != restartIfAsked {
 		return
@@ -39,9 +43,6 @@ func (t *tracer) atReturn(id int, stopped *thread, number uint64, args [6]uint64
 		r.Regs[0] = -uint64(result)
 		_ = unix.PtraceSetRegs(id, &r)
 	}
-	stopped.willRestart = true
-	// Another thread may take the signal.
-	stopped.atCallStop = func() { stopped.willRestart = false }
 }
 
 func isAtCall(id int, r *unix.PtraceRegs) bool {

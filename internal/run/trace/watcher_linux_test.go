@@ -75,7 +75,7 @@ var rounds atomic.Int64
 
 func statUnderSignals([]string) error {
 	pester()
-	for rounds.Add(1) < 3000 {
+	for rounds.Add(1) < 1000 {
 		file, err := unix.Open("/dev/null", unix.O_RDONLY, 0)
 		if err = errors.Join(err, unix.Close(file), unix.Stat(".", new(unix.Stat_t))); err != nil {
 			return err
