@@ -35,7 +35,7 @@ var slowTests = []string{
 // slowCommands put a script in the slow suite. Each asks for an outside program, but for `slow`, which only marks it.
 var slowCommands = []string{
 	"slow", "need", "need-file", "current-git", "node-modules", "release-clone",
-	"postgres", "bazel-remote", "nginx", "team",
+	"postgres", "bazel-remote", "seaweedfs", "nginx", "team",
 }
 
 func init() {

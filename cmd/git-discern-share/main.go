@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"time"
 
 	"golang.org/x/term"
 
@@ -94,10 +95,13 @@ func serve() cli.Command {
 		Description: "The other tools run this, with a query on stdin, so that they need no network client of their own. " +
 			"The query's format may change with any release.",
 		Run: func(ctx context.Context, _ cli.Call) (reply cli.Reply, err error) {
+			parent := os.Getppid()
 			var query shared.Query
 			if term.IsTerminal(int(os.Stdin.Fd())) || json.NewDecoder(os.Stdin).Decode(&query) != nil || query.Policy == nil {
 				return reply, cli.UsageError("share", "share serve is for the gate, and found no query of this release on stdin")
 			}
+			ctx, cancel := whileParentLives(ctx, parent)
+			defer cancel()
 			repo, err := git.DiscoverWithSettings(ctx)
 			if err == nil {
 				_, err = repo.Settings(ctx)
@@ -108,4 +112,17 @@ func serve() cli.Command {
 			return reply, err
 		},
 	}
+}
+
+// whileParentLives ends a query whose gate was killed, which nobody waits for any more.
+func whileParentLives(ctx context.Context, parent int) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		for ticks := time.Tick(200 * time.Millisecond); ctx.Err() == nil; <-ticks {
+			if os.Getppid() != parent {
+				cancel()
+			}
+		}
+	}()
+	return ctx, cancel
 }

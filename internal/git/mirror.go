@@ -1,16 +1,18 @@
 package git
 
 import (
+	"bufio"
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -54,70 +56,77 @@ func (r *Repo) Mirror(ctx context.Context, dir, remote string) (*Mirror, error) 
 	if err != nil {
 		return nil, err
 	}
-	// They may hold a token, so they go in the environment, which other users cannot read.
-	count, _ := strconv.Atoi(bare.env.Get("GIT_CONFIG_COUNT"))
 	for _, setting := range wanted {
 		if tellsHowToReach(setting.Key) && !slices.Contains(has, setting) {
-			bare.env = bare.env.With(fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting.Value))
-			count++
+			bare.env = withSetting(bare.env, setting.Key, setting.Value)
 		}
 	}
-	bare.env = bare.env.With(fmt.Sprint("GIT_CONFIG_COUNT=", count))
+	// From here on, what counts of the settings is the same in both.
+	bare.settings = r.settings
 	return &Mirror{bare, remote}, nil
 }
 
-func (m *Mirror) quietly(ctx context.Context, c call) (string, error) {
-	c.args = m.repo.quietly(ctx, c.args...)
-	return m.repo.run(ctx, c)
+// withSetting puts a setting in the environment, which other users cannot read, since it may hold a token.
+func withSetting(env proc.Env, key, value string) proc.Env {
+	count, _ := strconv.Atoi(env.Get("GIT_CONFIG_COUNT"))
+	return env.With(
+		fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, key),
+		fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value),
+		fmt.Sprint("GIT_CONFIG_COUNT=", count+1),
+	)
 }
 
-// Fetch makes the refs below prefix those of the remote, and lists them.
-func (m *Mirror) Fetch(ctx context.Context, prefix string) ([]Ref, error) {
-	_, err := m.quietly(ctx, call{args: []string{
-		"-c", "fetch.writeCommitGraph=false", "-c", "transfer.bundleURI=false", "-c", "fetch.unpackLimit=1",
-		"fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
-		"--", m.remote, "+" + prefix + "*:" + prefix + "*",
-	}})
-	if err != nil {
-		return nil, err
-	}
-	return m.repo.Refs(ctx, prefix)
-}
+// FileLimits bound what EachFile reads, in bytes.
+type FileLimits struct{ Each, All int }
 
-// Files reads the file called name from each ref. One that is missing, or would
-// go past a limit for each or for all, is nil.
-func (m *Mirror) Files(ctx context.Context, refs []Ref, name string, mostEach, mostInAll int) ([][]byte, error) {
-	files := make([][]byte, len(refs))
+// EachFile gives visit the file called name of each ref, which it must not keep.
+// One that is missing, or would go past a limit, is nil.
+func (m *Mirror) EachFile(ctx context.Context, refs []Ref, name string, most FileLimits, visit func(Ref, []byte)) error {
 	if len(refs) == 0 {
-		return files, nil
+		return nil
 	}
-	var names, wanted strings.Builder
+	var names, wanted bytes.Buffer
 	for _, ref := range refs {
 		fmt.Fprintf(&names, "%s:%s\n", ref.ID, name)
 	}
-	described, err := m.repo.run(ctx, call{args: []string{"cat-file", "--batch-check"}, stdin: strings.NewReader(names.String())})
+	described, err := m.repo.run(ctx, call{args: []string{"cat-file", "--batch-check"}, stdin: &names})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	sizes := map[int]int{}
 	for i, line := range strings.Split(described, "\n") {
 		var id string
 		var size int
-		if _, err := fmt.Sscanf(line, "%s blob %d", &id, &size); err == nil && size <= min(mostEach, mostInAll) {
-			sizes[i], mostInAll = size, mostInAll-size
+		if _, err := fmt.Sscanf(line, "%s blob %d", &id, &size); err == nil && size <= min(most.Each, most.All) {
+			sizes[i], most.All = size, most.All-size
 			fmt.Fprintln(&wanted, id)
 		}
 	}
-	var contents bytes.Buffer
-	_, err = m.repo.run(ctx, call{args: []string{"cat-file", "--batch"}, stdin: strings.NewReader(wanted.String()), stdout: &contents})
-	for i := range files {
-		if size, isWanted := sizes[i]; isWanted && err == nil {
-			_, err = contents.ReadBytes('\n')
-			files[i] = contents.Next(size)
-			contents.Next(1)
+	from, to := io.Pipe()
+	defer from.Close()
+	go func() {
+		_, err := m.repo.run(ctx, call{args: []string{"cat-file", "--batch"}, stdin: &wanted, stdout: to})
+		to.CloseWithError(err)
+	}()
+	contents := bufio.NewReader(from)
+	var buffer []byte
+	for i, ref := range refs {
+		size, isWanted := sizes[i]
+		if !isWanted {
+			visit(ref, nil)
+			continue
 		}
+		if _, err := contents.ReadSlice('\n'); err != nil {
+			return err
+		}
+		buffer = slices.Grow(buffer[:0], size+1)[:size+1]
+		if _, err := io.ReadFull(contents, buffer); err != nil {
+			return err
+		}
+		visit(ref, buffer[:size])
 	}
-	return files, err
+	_, err = io.Copy(io.Discard, contents)
+	return err
 }
 
 // Commit makes a commit with one file and no parent, which names no person.
@@ -133,24 +142,4 @@ func (m *Mirror) Commit(ctx context.Context, message, name string, content []byt
 	}
 	commit, err := m.repo.run(ctx, call{args: []string{"commit-tree", "--no-gpg-sign", "-m", message, strings.TrimSpace(tree)}, env: standIn})
 	return ID(strings.TrimSpace(commit)), err
-}
-
-// ErrRejected says that the remote answered, and did not move a ref.
-var ErrRejected = errors.New("the remote rejected the push")
-
-// Push moves the remote's ref to commit, only if it is still at old.ID. An
-// empty ID stands for no ref.
-func (m *Mirror) Push(ctx context.Context, old Ref, commit ID, dryRun bool) error {
-	args := []string{"push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"}
-	if dryRun {
-		args = append(args, "--dry-run")
-	}
-	args = append(args, "--force-with-lease="+old.Name+":"+string(old.ID), "--", m.remote, string(commit)+":"+old.Name)
-	out, err := m.quietly(ctx, call{args: append([]string{"-c", "push.pushOption="}, args...)})
-	for line := range strings.Lines(out) {
-		if fields := strings.Split(strings.TrimSpace(line), "\t"); len(fields) == 3 && fields[0] == "!" {
-			return fmt.Errorf("%w: %s", ErrRejected, fields[2])
-		}
-	}
-	return err
 }

@@ -8,4 +8,5 @@ import (
 
 func TestReleasedFormatsOpen(t *testing.T) {
 	recordtest.OpensWhole[chosenKey](t, "state/share-key.json")
+	recordtest.OpensWhole[gaps](t, "state/share-gaps.json")
 }

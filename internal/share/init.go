@@ -114,6 +114,9 @@ func (e *enrolment) addSigner(ctx context.Context, signer signer, name string) (
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
+	if err := trust.CheckEncoding(file, content); err != nil {
+		return "", err
+	}
 	if admission, err := signers.Parse(trust.Lines(content)).Admit(signer.Public, time.Now()); err == nil {
 		return admission.Voucher.Signer, nil
 	}

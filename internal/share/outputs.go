@@ -5,12 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/share/bazel"
 	"github.com/git-discern/git-discern/internal/share/claim"
+	storage "github.com/git-discern/git-discern/internal/share/store"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 )
 
@@ -36,19 +35,24 @@ func (t *team) withOutputs(ctx context.Context, passes []vouched, local blobs.St
 		if isWhole[i] = isStored(local, passes[i].Outputs); isWhole[i] || !hasCache {
 			return nil
 		}
-		errs[i] = t.download(ctx, passes[i].Outputs, local.WithWorkers(bazel.Connections/2), dryRun)
+		errs[i] = t.download(ctx, passes[i].Outputs, local.WithWorkers(storage.Connections/2), dryRun)
 		if isWhole[i] = errs[i] == nil; claim.IsFault(errs[i]) {
 			stop(errs[i])
 		}
 		return nil
 	})
+	var gaps []blobs.Digest
 	for i, pass := range passes {
+		if errors.Is(errs[i], storage.ErrAbsent) && !dryRun {
+			gaps = append(gaps, pass.Outputs)
+		}
 		if isWhole[i] {
 			whole = append(whole, pass)
 		} else if errs[i] != nil {
 			t.cacheStore.note(fmt.Errorf("for the outputs of %s, %w", pass.Job, errs[i]))
 		}
 	}
+	t.noteGaps(gaps)
 	return whole
 }
 
@@ -71,7 +75,7 @@ func (t *team) download(ctx context.Context, outputs blobs.Digest, local blobs.S
 	if dryRun {
 		return nil
 	}
-	err = local.Add(ctx, encoded, func(file blobs.File) (io.ReadCloser, error) { return t.cache.Stream(ctx, file.Digest), nil })
+	err = local.Add(ctx, encoded, func(file blobs.File) (io.ReadCloser, error) { return t.cache.Stream(ctx, file.Digest) })
 	switch {
 	case errors.Is(err, blobs.ErrDamaged):
 		return bazel.ErrAltered
@@ -118,13 +122,14 @@ func openChecked(local blobs.Store, file blobs.File) (io.ReadCloser, error) {
 	return blob, nil
 }
 
-// distinct leaves one upload of each blob.
-func distinct(offers []offer) []bazel.Upload {
-	byDigest := map[blobs.Digest]bazel.Upload{}
-	for _, each := range offers {
-		for _, upload := range each.uploads {
-			byDigest[upload.Digest] = upload
-		}
+// upload also offers the cache the outputs of passes that it has, since it may have evicted some.
+func (t *team) upload(ctx context.Context, offers []offer, force bool) error {
+	builds := make([]bazel.Build, len(offers))
+	for i, each := range offers {
+		builds[i] = each.uploads
 	}
-	return slices.Collect(maps.Values(byDigest))
+	if err := t.mendGaps(ctx, builds); err != nil {
+		return err
+	}
+	return t.cache.Upload(ctx, builds, force)
 }

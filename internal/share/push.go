@@ -18,6 +18,7 @@ import (
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/trust"
 	"github.com/git-discern/git-discern/internal/share/claim"
+	"github.com/git-discern/git-discern/internal/share/gitremote"
 	"github.com/git-discern/git-discern/internal/share/signers"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -187,7 +188,7 @@ func (t *team) sign(ctx context.Context, signer signer, offers []offer) (records
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return nil, ctx.Err()
 		} else if err != nil {
-			return nil, result.Fail(result.NoKey, "the key %s could not sign: %s", signer.source, describe(err)).
+			return nil, result.Fail(result.NoKey, "the key %s could not sign: %s", signer.source, oneLine(err.Error())).
 				Next("If it has a passphrase, add it to your agent with ssh-add. Then run: git discern share push")
 		}
 		records = append(records, record)
@@ -195,35 +196,38 @@ func (t *team) sign(ctx context.Context, signer signer, offers []offer) (records
 	return records, nil
 }
 
-// write offers the cache the outputs of passes that it has, too, since it may have evicted some.
+// write follows a read, so each store that still works has answered, and gets time.
 func (t *team) write(ctx context.Context, needy []*store, records []*claim.Record, offers []offer, force bool) {
-	t.inEach(func(s *store) error {
+	t.inEach(func(s *store) (err error) {
+		s.watch.WaitAtLeast(commandPatience)
 		if s == t.cacheStore {
-			if err := t.cache.Upload(ctx, distinct(offers), force); err != nil {
+			defer func() { err = cmp.Or(err, t.cache.Trim(ctx)) }()
+			if err := t.upload(ctx, offers, force); err != nil {
 				return err
 			}
 		}
 		if !slices.Contains(needy, s) {
 			return nil
 		}
-		ctx, cancel := context.WithTimeout(ctx, max(t.patience, commandPatience))
-		defer cancel()
 		return s.Write(ctx, records)
 	})
 }
 
 func (t *team) writeFailure() error {
 	var faults []string
+	next := "Once `git discern share status` finds it in order, run: git discern share push"
 	for _, s := range t.stores {
 		if !s.works() {
-			faults = append(faults, fmt.Sprintf("%s: %s", s.name, describe(s.problem)))
+			faults = append(faults, fmt.Sprintf("%s: %s", s.name, t.describe(s.problem)))
+		}
+		if errors.Is(s.problem, git.ErrRejected) {
+			next = "Have the remote allow pushes to " + gitremote.Prefix + "*, or name another store in [share]."
 		}
 	}
 	if faults == nil {
 		return nil
 	}
-	return result.Fail(result.StoreFailed, "the passes did not reach %s", strings.Join(faults, "; nor ")).
-		Next("Once `git discern share status` finds it in order, run: git discern share push")
+	return result.Fail(result.StoreFailed, "the passes did not reach %s", strings.Join(faults, "; nor ")).Next("%s", next)
 }
 
 func namesOf(offers []offer) (names []string) {

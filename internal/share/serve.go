@@ -1,7 +1,6 @@
 package share
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -17,8 +16,7 @@ import (
 
 // Serve answers a gate. A store's faults are hints, one for each store.
 func Serve(ctx context.Context, repo *git.Repo, query shared.Query) (result.Result, error) {
-	const noLimit = 24 * time.Hour
-	t := openTeam(ctx, repo, query.Policy, teamOptions{patience: cmp.Or(query.Policy.Timeout, noLimit), readOnly: query.DryRun, without: query.Failed})
+	t := openTeam(ctx, repo, query.Policy, optionsFor(query))
 	defer t.close()
 	answer := &shared.Answer{}
 	r := result.Result{Data: answer}
@@ -29,12 +27,12 @@ func Serve(ctx context.Context, repo *git.Repo, query shared.Query) (result.Resu
 		answer.Passes = t.lookup(ctx, query)
 		r.Hints = t.missHints(len(answer.Passes) == len(query.Keys))
 	}
-	answer.Failed = t.failed()
+	answer.Failed = t.toLeaveAlone()
 	return r, err
 }
 
 func (t *team) lookup(ctx context.Context, query shared.Query) (passes []cache.Pass) {
-	t.read(ctx, topicsOf(query.Keys))
+	t.readInTime(ctx, topicsOf(query.Keys))
 	usable := t.vouchInAll(query.Keys).inOrder(query.Keys)
 	passStore := cache.Open(t.repo.Admin)
 	for _, each := range t.withOutputs(ctx, usable, blobs.Open(t.repo.Admin, query.StoreLimit), query.DryRun) {
@@ -55,9 +53,11 @@ func (t *team) missHints(foundAll bool) (hints []string) {
 	for _, s := range t.stores {
 		switch {
 		case !s.works():
-			hints = append(hints, fmt.Sprintf("Shared passes could not be read from %s: %s. %s", s.name, describe(s.problem), more))
+			hints = append(hints,
+				fmt.Sprintf("Shared passes could not be read from %s: %s. %s", s.name, t.describe(s.problem), more))
 		case s.problem != nil && !foundAll:
-			hints = append(hints, fmt.Sprintf("A shared pass in %s was not used: %s. %s", s.name, describe(s.problem), more))
+			hints = append(hints,
+				fmt.Sprintf("A shared pass in %s was not used: %s. %s", s.name, t.describe(s.problem), more))
 		}
 	}
 	return hints

@@ -125,13 +125,11 @@ func (t *team) storeStatuses(ctx context.Context, canSign bool) (statuses []Stor
 		statuses = append(statuses, StoreStatus{Name: s.name, Reachable: s.works()})
 	}
 	if canSign {
-		ctx, cancel := context.WithTimeout(ctx, t.patience)
-		defer cancel()
 		t.inEach(func(s *store) error { return s.TryWrite(ctx) })
 	}
 	for i, s := range t.stores {
 		if statuses[i].Writable = canSign && s.works(); s.problem != nil {
-			statuses[i].Problem = describe(s.problem)
+			statuses[i].Problem = t.describe(s.problem)
 		}
 	}
 	return statuses

@@ -3,7 +3,6 @@
 package share
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,12 +23,15 @@ import (
 	"github.com/git-discern/git-discern/internal/share/claim"
 	"github.com/git-discern/git-discern/internal/share/gitremote"
 	"github.com/git-discern/git-discern/internal/share/signers"
+	"github.com/git-discern/git-discern/internal/share/stall"
+	storage "github.com/git-discern/git-discern/internal/share/store"
 )
 
 const (
-	urlVariable = "DISCERN_SHARE_URL"
 	// commandPatience is how long `share push` and `share status` wait for a store.
 	commandPatience = 30 * time.Second
+	// hookPatience is how long a push waits for a store to answer, by default. SSH needs about 12 round trips.
+	hookPatience = 10 * time.Second
 )
 
 // A backend is a place for records.
@@ -44,7 +46,8 @@ type backend interface {
 // A store is a backend, and how it has done so far.
 type store struct {
 	backend
-	name string
+	name  string
+	watch *stall.Watch
 	// records are what the last read gave, newest first.
 	records []*claim.Record
 	// problem is the worst that went wrong. After a fault, the store is left alone.
@@ -64,7 +67,7 @@ type team struct {
 	repo    *git.Repo
 	policy  *trust.Policy
 	signers signers.List
-	// patience is how long a store may take to answer.
+	// patience is how long a store may be silent.
 	patience time.Duration
 
 	stores []*store
@@ -85,16 +88,18 @@ type teamOptions struct {
 func openTeam(ctx context.Context, repo *git.Repo, policy *trust.Policy, options teamOptions) *team {
 	t := &team{repo: repo, policy: policy, signers: signers.Parse(policy.Lines), patience: options.patience}
 	if name := policy.Remote; name != "" && !slices.Contains(options.without, name) {
-		s := &store{name: name}
-		t.remote, s.problem = gitremote.Open(ctx, repo, name, options.readOnly)
+		s := &store{name: name, watch: stall.NewWatch(t.patience)}
+		t.remote, s.problem = gitremote.Open(ctx, repo, name, options.readOnly, s.watch)
 		s.backend, t.stores = t.remote, append(t.stores, s)
 	}
-	if address := cmp.Or(os.Getenv(urlVariable), policy.URL); address != "" {
-		s := &store{name: urlVariable}
+	if address := policy.Address(); address != "" {
+		s := &store{name: config.ShareURLVariable, watch: stall.NewWatch(t.patience)}
 		base, err := config.ParseCacheURL(address)
 		if s.problem = err; err == nil {
 			s.name = base.String()
-			t.cache, s.problem = bazel.Open(base, os.Getenv(proc.ShareTokenVariable), policy.Project, options.patience)
+			t.cache, s.problem = bazel.Open(ctx, base, policy.Project, storage.Options{
+				Token: os.Getenv(proc.ShareTokenVariable), Limit: policy.StoreLimit, Watch: s.watch,
+			})
 		}
 		if s.backend = t.cache; !slices.Contains(options.without, s.name) {
 			t.cacheStore, t.stores = s, append(t.stores, s)
@@ -116,7 +121,7 @@ func openForCommand(ctx context.Context, p *project.Project, readOnly bool) (*te
 	t := openTeam(ctx, p.Repo, policy, teamOptions{patience: max(commandPatience, policy.Timeout), readOnly: readOnly})
 	if len(t.stores) == 0 {
 		return nil, result.Fail(result.NotShared, "the [share] of %s names no store", policy.Trunk).
-			Next("Give it a remote or a url, or set %s.", urlVariable)
+			Next("Give it a remote or a url, or set %s.", config.ShareURLVariable)
 	}
 	return t, nil
 }
@@ -137,15 +142,20 @@ func (t *team) inEach(do func(*store) error) {
 	})
 }
 
-// read fills each store's records.
+// read fills each store's records. It goes on for as long as a store makes progress.
 func (t *team) read(ctx context.Context, topics []claim.Topic) {
-	ctx, cancel := context.WithTimeout(ctx, t.patience)
-	defer cancel()
 	t.inEach(func(s *store) (err error) {
 		s.records, err = s.Read(ctx, topics)
 		slices.SortStableFunc(s.records, func(a, b *claim.Record) int { return b.At.Compare(a.At) })
 		return err
 	})
+}
+
+// readInTime is read for a gate, whose jobs could be running instead.
+func (t *team) readInTime(ctx context.Context, topics []claim.Topic) {
+	ctx, cancel := context.WithTimeout(ctx, t.patience)
+	defer cancel()
+	t.read(ctx, topics)
 }
 
 // failed names the stores that do not work.
@@ -158,16 +168,24 @@ func (t *team) failed() (names []string) {
 	return names
 }
 
-// describe words an error of a store in one short line. Git's may be long, and
-// a server has a say in them.
-func describe(err error) string {
-	const mostRunes = 200
-	said := err.Error()
-	if errors.Is(err, context.DeadlineExceeded) {
-		said = "it did not answer in time"
-	} else if failed, ok := errors.AsType[*git.Error](err); ok && failed.Stderr != "" {
-		said, _, _ = strings.Cut(failed.Stderr, "\n")
-		said = strings.TrimPrefix(said, "fatal: ")
+// describe words an error of a store.
+func (t *team) describe(err error) string {
+	if target, ok := errors.AsType[*gitremote.TargetError](err); ok {
+		return fmt.Sprintf("at its push URL %d, %s", target.Number, t.describe(target.Err))
 	}
-	return text.Line(fmt.Sprintf("%.*s", mostRunes, strings.TrimRight(said, ". \r")))
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "it did not answer in time; to wait longer, set share.timeout to more than " + text.Duration(t.patience)
+	}
+	if failed, ok := errors.AsType[*git.Error](err); ok && failed.Stderr != "" {
+		// The cause may be in any line, as after the banner of a host.
+		return oneLine(strings.NewReplacer("fatal: ", "", "remote: ", "").Replace(failed.Stderr))
+	}
+	return oneLine(err.Error())
+}
+
+// oneLine is short, and safe to show, though a server has a say in the text.
+func oneLine(said string) string {
+	const mostRunes = 400
+	said = strings.Join(strings.Fields(said), " ")
+	return text.Line(fmt.Sprintf("%.*s", mostRunes, strings.TrimRight(said, ". ")))
 }

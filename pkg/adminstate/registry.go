@@ -69,6 +69,7 @@ var (
 	FailedKeys      = register(Entry{name: "failures", kind: Directory, shared: true})
 	ShareKey        = register(Entry{name: "share-key.json", shared: true})
 	ShareMirror     = register(Entry{name: "share-mirror", kind: Directory, shared: true})
+	ShareGaps       = register(Entry{name: "share-gaps.json", shared: true})
 	ShareLock       = register(Entry{name: "share.lock", shared: true})
 	TestSlots       = register(Entry{name: "test-slots", kind: Directory, shared: true})
 )

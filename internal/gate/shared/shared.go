@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -33,8 +34,10 @@ func IsOffline() bool {
 // A Query is what the gate gives `share serve` on stdin. It has keys or receipts.
 type Query struct {
 	Policy *trust.Policy `json:"policy"`
-	// Failed has the stores that are to be left alone.
+	// Failed hands back what earlier answers had there, so that a store which fails costs its time once.
 	Failed []string `json:"failed"`
+	// Wait is how long an answer to a lookup is worth waiting for. A share.timeout in the config overrules it.
+	Wait time.Duration `json:"wait"`
 
 	// Keys are looked up. Unless it is a dry run, their passes and outputs are stored.
 	Keys       []key.Key `json:"keys"`

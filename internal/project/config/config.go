@@ -138,7 +138,7 @@ func defaults() *Config {
 		Project:    Project{SingleWriter: true, Logbook: true},
 		Repository: Repository{BranchPrefix: "agent/"},
 		Gate:       Gate{EnvMode: Loose, FailFast: true, StoreLimit: DefaultStoreLimit, Timeout: DefaultTimeout, MaxParallel: max(runtime.NumCPU(), 4)},
-		Share:      Share{Signers: DefaultSigners, Timeout: defaultShareTimeout},
+		Share:      Share{Signers: DefaultSigners, Timeout: defaultShareTimeout, StoreLimit: defaultShareLimit},
 		Map:        Map{Dir: "discern/map/"},
 		Guidance:   Guidance{Sources: []string{"discern/guidance.md"}},
 		Landing:    Landing{Approval: ApproveNever, Strategy: Merge, Via: ViaAccept},

@@ -17,8 +17,12 @@ const DefaultStoreLimit = 2_000_000_000
 const sizeSyntax = `^([0-9]+(?:\.[0-9]+)?) ?(?:([kKmMgGtT])(i?))?[bB]?$`
 
 func (g *Gate) storeLimitKey() field {
+	return field{"store_limit", `The most that stored outputs may take. Default: "2GB".`, size(&g.StoreLimit)}
+}
+
+func size(target *int64) value {
 	const wanted = `a size such as "500MB" or "2GiB"`
-	return field{"store_limit", `The most that stored outputs may take. Default: "2GB".`, value{
+	return value{
 		schema: func() *Schema {
 			return &Schema{AnyOf: []*Schema{atLeast("integer", 0), {Type: "string", Pattern: sizeSyntax}}}
 		},
@@ -30,11 +34,11 @@ func (g *Gate) storeLimitKey() field {
 			if n.kind == unstable.Integer {
 				size, isValid = parseNumber(n)
 			}
-			if g.StoreLimit = int64(min(size, 1<<62)); !isValid || size < 0 {
+			if *target = int64(min(size, 1<<62)); !isValid || size < 0 {
 				d.add(n.start, "%s: expected %s, found %q", n.path(), wanted, n.text)
 			}
 		},
-	}}
+	}
 }
 
 func parseSize(text string) (bytes float64, isValid bool) {

@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -11,6 +13,11 @@ import (
 
 // DefaultSigners is the signers file of a config that names none.
 const DefaultSigners = "discern/signers"
+
+// ShareURLVariable takes the place of share.url.
+const ShareURLVariable = "DISCERN_SHARE_URL"
+
+const defaultShareLimit = 5_000_000_000
 
 // defaultShareTimeout leaves time to start and end the tool that asks, within 2 seconds.
 const defaultShareTimeout = 1700 * time.Millisecond
@@ -22,22 +29,34 @@ type Share struct {
 	Remote  string
 	URL     string
 	Signers string
-	Timeout time.Duration
+	// Timeout is the least that a gate waits for a store, or with HasTimeout the most.
+	Timeout    time.Duration
+	HasTimeout bool
+	// StoreLimit is the most bytes that a folder of URL may hold.
+	StoreLimit int64
 }
+
+// Address is that of the store for outputs, or "".
+func (s Share) Address() string { return cmp.Or(os.Getenv(ShareURLVariable), s.URL) }
 
 func (c *Config) shareKeys() value {
 	s := &c.Share
 	return table(strict,
 		field{"remote", "The Git remote that holds verdicts.", str(&s.Remote)},
-		field{"url", "The Bazel HTTP cache that holds verdicts and outputs.", cacheURL(&s.URL)},
+		field{"url", "The store for verdicts and outputs: a Bazel HTTP cache, s3://BUCKET/PREFIX or file:///FOLDER.",
+			cacheURL(&s.URL)},
 		field{"signers", "The file of trusted SSH keys. Default: discern/signers.", innerPath(&s.Signers)},
-		field{"timeout", "How long a gate waits for a store; 0 is no limit. Default: 1.7 seconds.", duration(&s.Timeout)},
+		field{"timeout", "How long a gate waits for a store; 0 is no limit. Default: as long as it pays.",
+			duration(&s.Timeout).then(func(*decoder, *node) { s.HasTimeout = true })},
+		field{"store_limit", `The most that a file:// store may hold. Default: "5GB".`, size(&s.StoreLimit)},
 	).then(func(*decoder, *node) { s.IsSet = true })
 }
 
 func cacheURL(target *string) value {
 	return value{
-		schema: func() *Schema { return &Schema{Type: "string", Pattern: `^(https?://[^/@?#]+(/[^?#]*)?)?$`} },
+		schema: func() *Schema {
+			return &Schema{Type: "string", Pattern: `^((https?|s3)://[^/@?#]+(/[^?#]*)?|file://(localhost)?/[^?#]+)?$`}
+		},
 		decode: func(d *decoder, n *node) {
 			if !d.expect(n, "an address", unstable.String) {
 				return
@@ -54,12 +73,32 @@ func cacheURL(target *string) value {
 // address, which may hold a password.
 func ParseCacheURL(address string) (*url.URL, error) {
 	parsed, err := url.Parse(strings.TrimSpace(address))
-	switch {
-	case err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "":
-		return nil, errors.New("expected an address such as https://cache.example.com/app")
-	case parsed.User != nil || parsed.RawQuery != "" || parsed.Fragment != "":
+	if err != nil {
+		return nil, errNoAddress
+	}
+	if parsed.User != nil || strings.ContainsAny(address, "?#") {
 		return nil, errors.New("expected an address with no password, ? or #; a secret belongs in DISCERN_SHARE_TOKEN")
 	}
 	parsed.Path, parsed.RawPath = strings.TrimRight(parsed.Path, "/"), ""
+	switch parsed.Scheme {
+	case "http", "https":
+		if parsed.Hostname() == "" {
+			return nil, errNoAddress
+		}
+	case "s3":
+		if parsed.Host == "" || strings.Contains(parsed.Host, ":") {
+			return nil, errors.New("expected s3://BUCKET/PREFIX; a server's own address belongs in AWS_ENDPOINT_URL")
+		}
+	case "file":
+		isHere := parsed.Host == "" || parsed.Host == "localhost"
+		if !isHere || parsed.Path == "" {
+			return nil, errors.New("expected file:// and a folder's absolute path, such as file:///mnt/cache")
+		}
+	default:
+		return nil, errNoAddress
+	}
 	return parsed, nil
 }
+
+var errNoAddress = errors.New(
+	"expected an address such as https://cache.example.com/app, s3://BUCKET/PREFIX or file:///FOLDER")

@@ -52,6 +52,9 @@ func Read(ctx context.Context, p *project.Project) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := CheckEncoding(c.Share.Signers+" on "+name, signers); err != nil {
+		return nil, err
+	}
 	return &Policy{Share: c.Share, Project: cmp.Or(c.Project.Slug, c.Project.Name), Trunk: name, Lines: Lines(signers)}, nil
 }
 

@@ -1,12 +1,15 @@
 package trust
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/git-discern/git-discern/internal/base/result"
 )
 
 // RecordLifetime is how long a signed record counts.
@@ -28,6 +31,15 @@ func Lines(file []byte) (lines []Line) {
 		}
 	}
 	return lines
+}
+
+// CheckEncoding refuses a signers file in UTF-16 or UTF-32, as ssh-keygen cannot read it either.
+func CheckEncoding(name string, file []byte) error {
+	if !bytes.Contains(file, []byte{0}) {
+		return nil
+	}
+	return result.Fail(result.NotShared, "%s is not in UTF-8; its encoding seems to be UTF-16", name).
+		Next("Save the file as UTF-8, and commit it.")
 }
 
 // A Voucher is what remains of a signature that has been checked. With it, a

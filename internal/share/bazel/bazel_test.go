@@ -2,35 +2,38 @@ package bazel
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/share/claim"
 	"github.com/git-discern/git-discern/internal/share/sharetest"
+	"github.com/git-discern/git-discern/internal/share/stall"
+	"github.com/git-discern/git-discern/internal/share/store"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 )
 
 // memory stores whatever it is given, as a WebDAV server does.
 type memory struct {
-	mu    sync.Mutex
-	files map[string][]byte
-	puts  []string
+	mu       sync.Mutex
+	files    map[string][]byte
+	puts     []string
+	requests int
 }
 
 func (m *memory) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.requests++
 	if r.Method == http.MethodPut {
 		m.files[r.URL.Path], m.puts = body, append(m.puts, r.URL.Path)
 	} else if content, found := m.files[r.URL.Path]; found {
@@ -47,8 +50,8 @@ func serve(t *testing.T, handler http.Handler) *url.URL {
 	return address
 }
 
-func open(t *testing.T, address *url.URL, token string) *Cache {
-	c, err := Open(address, token, "", time.Minute)
+func open(t *testing.T, address *url.URL, project string) *Cache {
+	c, err := Open(t.Context(), address, project, store.Options{Watch: stall.NewWatch(time.Minute)})
 	sharetest.Must(t, err)
 	return c
 }
@@ -83,7 +86,7 @@ func TestUploadSkipsWhatIsThere(t *testing.T) {
 	c, server, ofTest := filled(t)
 	cutShort, absent := UploadOf([]byte("cut short")), UploadOf(nil)
 	server.files["/"+blobPath(cutShort.Digest)], server.puts = []byte("cut"), nil
-	sharetest.Must(t, c.Upload(t.Context(), []Upload{UploadOf(ofTest.Bytes), cutShort, absent}, false))
+	sharetest.Must(t, c.Upload(t.Context(), []Build{{UploadOf(ofTest.Bytes), cutShort, absent}}, false))
 	if len(server.puts) != 2 || strings.Contains(fmt.Sprint(server.puts), string(blobs.DigestOf(ofTest.Bytes))) {
 		t.Error(server.puts)
 	}
@@ -92,7 +95,7 @@ func TestUploadSkipsWhatIsThere(t *testing.T) {
 func TestProjectsHaveTheirOwnEntries(t *testing.T) {
 	names := map[blobs.Digest]bool{}
 	for _, each := range [][2]string{{"/one", ""}, {"/two", ""}, {"/one", "shop"}} {
-		c, _ := Open(&url.URL{Path: each[0]}, "", each[1], time.Minute)
+		c := open(t, &url.URL{Path: each[0]}, each[1])
 		names[c.action("topic").Digest] = true
 	}
 	if len(names) != 3 {
@@ -102,13 +105,14 @@ func TestProjectsHaveTheirOwnEntries(t *testing.T) {
 
 func TestOneBadThingSparesTheRest(t *testing.T) {
 	for name, want := range map[string]error{
-		"moved": errNotTheEntry, "pointed": errNotTheEntry, "garbled": errNotTheEntry, "altered": ErrAltered, "evicted": errAbsent, "oversized": errTooLarge,
+		"moved": errNotTheEntry, "pointed": errNotTheEntry, "garbled": errNotTheEntry,
+		"altered": ErrAltered, "evicted": store.ErrAbsent, "oversized": errTooLarge,
 	} {
 		c, server, ofTest := filled(t)
 		lint, test := c.action(sharetest.Topics("lint")[0]).Digest, c.action(sharetest.Topics("test")[0]).Digest
 		entry := "/ac/" + string(lint)
-		digest, _ := decodeEntry(server.files[entry], lint)
-		switch blob := "/" + blobPath(digest); name {
+		pointed, _ := decodeEntry(server.files[entry], lint)
+		switch blob := "/" + blobPath(pointed[0].Digest); name {
 		case "moved":
 			server.files[entry] = server.files["/ac/"+string(test)]
 		case "pointed":
@@ -129,75 +133,67 @@ func TestOneBadThingSparesTheRest(t *testing.T) {
 	}
 }
 
-func TestAStallEndsARequest(t *testing.T) {
-	address := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = w.Write([]byte("a start"))
-		_ = http.NewResponseController(w).Flush()
-		<-r.Context().Done()
-	}))
-	c, _ := Open(address, "", "", 50*time.Millisecond)
-	if _, err := io.ReadAll(c.Stream(t.Context(), blobs.DigestOf(nil))); !errors.Is(err, context.DeadlineExceeded) {
-		t.Error(err)
+func TestAnEntryKeepsItsLatestRecords(t *testing.T) {
+	c, server, ofTest := filled(t)
+	key, _ := sharetest.NewKey(t)
+	for written := 2; written <= mostRecords+1; written++ {
+		record := sharetest.Sign(t, key, sharetest.Claim("test"))
+		sharetest.Must(t, c.Write(t.Context(), []*claim.Record{record}))
+		sharetest.Must(t, c.Write(t.Context(), []*claim.Record{record}))
+		records, err := c.Read(t.Context(), sharetest.Topics("test"))
+		hasFirst := slices.ContainsFunc(records, func(r *claim.Record) bool { return bytes.Equal(r.Bytes, ofTest.Bytes) })
+		if len(records) != min(written, mostRecords) || hasFirst != (written <= mostRecords) {
+			t.Fatalf("after %d records, %d are read: %v", written, len(records), err)
+		}
+		ofEarlier := "/" + blobPath(blobs.DigestOf(ofTest.Bytes))
+		delete(server.files, ofEarlier)
+		if _, err := c.Read(t.Context(), sharetest.Topics("test")); err != nil {
+			t.Errorf("an earlier record that was evicted is reported: %v", err)
+		}
+		server.files[ofEarlier] = ofTest.Bytes
 	}
 }
 
-func TestTheTokenGoesOnlyToTheConfiguredHost(t *testing.T) {
-	var atHome, elsewhere atomic.Value
-	other := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		elsewhere.Store(r.Header.Get("Authorization"))
-		http.NotFound(w, r)
-	}))
-	home := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		atHome.Store(r.Header.Get("Authorization"))
-		http.Redirect(w, r, other.String(), http.StatusFound)
-	}))
-	for token, want := range map[string]string{"word\n": "Bearer word", "a:b:c": "Basic YTpiOmM="} {
-		_, err := open(t, home, token).Read(t.Context(), sharetest.Topics("test"))
-		if err != nil || atHome.Load() != want || elsewhere.Load() != "" {
-			t.Error(atHome.Load(), elsewhere.Load(), err)
+func TestAPushAsksAboutFewFilesOfBuildsThatAreThere(t *testing.T) {
+	c, server, _ := filled(t)
+	builds := make([]Build, 10)
+	for i := range 400 {
+		builds[i%10] = append(builds[i%10], UploadOf(fmt.Append(nil, "file ", i)))
+	}
+	expect := func(what string, mostRequests int, do func() error) {
+		t.Helper()
+		server.requests = 0
+		sharetest.Must(t, do())
+		for _, upload := range blobsOf(builds) {
+			if server.files["/"+blobPath(upload.Digest)] == nil {
+				t.Fatalf("%s: a file is missing", what)
+			}
+		}
+		if server.requests > mostRequests {
+			t.Errorf("%s: %d requests", what, server.requests)
 		}
 	}
-	if err := open(t, home, "").TryWrite(t.Context()); err == nil || !strings.Contains(err.Error(), "redirects uploads") {
-		t.Error(err)
+	push := func() error { return c.Upload(t.Context(), builds, false) }
+	expect("the first push", 900, push)
+	expect("no change", 1+sampleSize, push)
+	builds[0] = Build{UploadOf([]byte("a new manifest")), builds[0][1]}
+	expect("one build changed", 20+sampleSize, push)
+	for _, upload := range blobsOf(builds) {
+		delete(server.files, "/"+blobPath(upload.Digest))
 	}
-}
-
-// Open makes no request, so none of these addresses is contacted.
-func TestATokenIsInClearTextOnlyOnLoopback(t *testing.T) {
-	for address, isAllowed := range map[string]bool{
-		"https://cache.invalid": true, "http://localhost:1": true, "http://127.0.0.1:1": true, "http://[::1]:1": true,
-		"http://cache.invalid": false, "http://localhost.invalid": false, "http://127.0.0.1.invalid": false,
-	} {
-		parsed, _ := url.Parse(address)
-		if _, err := Open(parsed, "secret", "", time.Minute); (err == nil) != isAllowed {
-			t.Errorf("%s: %v", address, err)
-		}
-	}
-}
-
-func TestErrorsRepeatNothingOfAnAnswer(t *testing.T) {
-	for want, handler := range map[string]http.HandlerFunc{
-		"401 Unauthorized to the token": func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "secret", http.StatusUnauthorized) },
-		"redirects too often":           func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/secret", http.StatusFound) },
-		"malformed HTTP": func(w http.ResponseWriter, _ *http.Request) {
-			connection, _, _ := http.NewResponseController(w).Hijack()
-			_, _ = connection.Write([]byte("secret\r\n\r\n"))
-			_ = connection.Close()
-		},
-	} {
-		_, err := open(t, serve(t, handler), "secret").Read(t.Context(), sharetest.Topics("test"))
-		if !claim.IsFault(err) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
-			t.Errorf("wanted %q, got %v", want, err)
-		}
-	}
+	expect("all evicted", 900, push)
+	delete(server.files, "/"+blobPath(builds[3][7].Digest))
+	expect("one evicted", 41, func() error { return c.Mend(t.Context(), builds[3:4]) })
 }
 
 func FuzzEntry(f *testing.F) {
 	name := blobs.DigestOf(nil)
 	f.Add(encodeEntry(name, BlobOf([]byte("a record"))))
 	f.Fuzz(func(t *testing.T, entry []byte) {
-		if digest, err := decodeEntry(entry, name); (err == nil) != digest.IsValid() {
-			t.Error(digest, err)
+		records, err := decodeEntry(entry, name)
+		isInvalid := func(record Blob) bool { return !record.Digest.IsValid() }
+		if (err == nil) != (len(records) > 0) || slices.ContainsFunc(records, isInvalid) {
+			t.Error(records, err)
 		}
 	})
 }

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/http"
 
 	"github.com/git-discern/git-discern/internal/share/claim"
+	"github.com/git-discern/git-discern/internal/share/store"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 )
 
@@ -35,48 +35,39 @@ type Upload struct {
 }
 
 // UploadOf is the upload of bytes that are at hand.
-func UploadOf(content []byte) Upload {
-	return Upload{BlobOf(content), func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }}
-}
+func UploadOf(content []byte) Upload { return Upload{BlobOf(content), store.ContentOf(content).Open} }
 
-// Upload stores the blobs that the cache lacks, or with force all of them.
-func (c *Cache) Upload(ctx context.Context, uploads []Upload, force bool) error {
+// upload stores the blobs that the cache lacks, or with force all of them.
+func (c *Cache) upload(ctx context.Context, uploads []Upload, force bool) error {
 	return each(ctx, len(uploads), func(ctx context.Context, i int) error {
 		if !force {
-			if has, err := c.Has(ctx, uploads[i].Blob); has || err != nil {
+			if has, err := c.has(ctx, uploads[i].Blob); has || err != nil {
 				return err
 			}
 		}
-		return c.put(ctx, blobPath(uploads[i].Digest), uploads[i])
+		return c.store.Put(ctx, blobPath(uploads[i].Digest), store.Content{Size: uploads[i].Size, Open: uploads[i].Open})
 	})
 }
 
-// Has takes a blob of the wrong size for none.
-func (c *Cache) Has(ctx context.Context, blob Blob) (has bool, err error) {
-	err = c.client.do(ctx, request{method: http.MethodHead, path: blobPath(blob.Digest), read: func(_ io.Reader, size int64) error {
-		has = size == blob.Size || size < 0
-		return nil
-	}})
-	if errors.Is(err, errAbsent) {
+// has takes a blob of the wrong size for none.
+func (c *Cache) has(ctx context.Context, blob Blob) (bool, error) {
+	size, err := c.store.Size(ctx, blobPath(blob.Digest))
+	if errors.Is(err, store.ErrAbsent) {
 		return false, nil
 	}
-	return has, err
-}
-
-func (c *Cache) put(ctx context.Context, path string, upload Upload) error {
-	return c.client.do(ctx, request{method: http.MethodPut, path: path, open: upload.Open, size: upload.Size})
+	if err != nil {
+		return false, err
+	}
+	return size == blob.Size || size < 0, nil
 }
 
 // Stream downloads a blob, whose bytes the caller must hold to its digest and size.
-func (c *Cache) Stream(ctx context.Context, digest blobs.Digest) io.ReadCloser {
-	from, to := io.Pipe()
-	go func() {
-		to.CloseWithError(c.client.do(ctx, request{method: http.MethodGet, path: blobPath(digest), read: func(body io.Reader, _ int64) error {
-			_, err := io.Copy(to, body)
-			return err
-		}}))
-	}()
-	return from
+func (c *Cache) Stream(ctx context.Context, digest blobs.Digest) (io.ReadCloser, error) {
+	// Some servers answer for an empty blob as they do for a missing one.
+	if digest == blobs.DigestOf(nil) {
+		return io.NopCloser(&bytes.Reader{}), nil
+	}
+	return c.store.Get(ctx, blobPath(digest))
 }
 
 // Bytes downloads a blob of at most limit bytes, and checks it.
@@ -91,12 +82,15 @@ func (c *Cache) Bytes(ctx context.Context, digest blobs.Digest, limit int64) ([]
 	return content, nil
 }
 
-func (c *Cache) get(ctx context.Context, path string, limit int64) (content []byte, err error) {
-	err = c.client.do(ctx, request{method: http.MethodGet, path: path, read: func(body io.Reader, _ int64) error {
-		if content, err = io.ReadAll(io.LimitReader(body, limit+1)); int64(len(content)) > limit {
-			return errTooLarge
-		}
-		return err
-	}})
+func (c *Cache) get(ctx context.Context, name string, limit int64) ([]byte, error) {
+	body, err := c.store.Get(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	content, err := io.ReadAll(io.LimitReader(body, limit+1))
+	if int64(len(content)) > limit {
+		return nil, errTooLarge
+	}
 	return content, err
 }

@@ -1,6 +1,10 @@
 package bazel
 
 import (
+	"bytes"
+	"fmt"
+	"iter"
+	"math"
 	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -49,33 +53,76 @@ func encodeAction(command Blob, topic claim.Topic) []byte {
 	return slices.Concat(field(actionCommand, encodeDigest(command)), field(actionInputRoot, noInputs), field(actionSalt, []byte(topic)))
 }
 
-// encodeEntry is an ActionResult with one output file: the record. Servers
+// encodeEntry is an ActionResult with an output file for each record. Servers
 // rewrite entries, so an entry can only point at what is signed.
-func encodeEntry(name blobs.Digest, record Blob) []byte {
-	return field(resultOutputFiles, slices.Concat(field(filePath, []byte(name)), field(fileDigest, encodeDigest(record))))
+func encodeEntry(name blobs.Digest, records ...Blob) (entry []byte) {
+	for i, record := range records {
+		file := slices.Concat(field(filePath, outputPath(name, i)), field(fileDigest, encodeDigest(record)))
+		entry = append(entry, field(resultOutputFiles, file)...)
+	}
+	return entry
 }
 
-func decodeEntry(entry []byte, name blobs.Digest) (blobs.Digest, error) {
-	file := bytesAt(entry, resultOutputFiles)
-	digest := blobs.Digest(bytesAt(bytesAt(file, fileDigest), digestHash))
-	if blobs.Digest(bytesAt(file, filePath)) != name || !digest.IsValid() {
-		return "", errNotTheEntry
+// outputPath ties an entry to its name, and sorts as the records do.
+func outputPath(name blobs.Digest, position int) []byte {
+	if position == 0 {
+		return []byte(name)
 	}
-	return digest, nil
+	return fmt.Appendf(nil, "%s.%02d", name, position)
+}
+
+func decodeEntry(entry []byte, name blobs.Digest) (records []Blob, err error) {
+	for file := range valuesAt(entry, resultOutputFiles, protowire.BytesType) {
+		file, _ = protowire.ConsumeBytes(file)
+		record := decodeDigest(bytesAt(file, fileDigest))
+		if !bytes.Equal(bytesAt(file, filePath), outputPath(name, len(records))) || !record.Digest.IsValid() {
+			return nil, errNotTheEntry
+		}
+		if records = append(records, record); len(records) == mostRecords {
+			break
+		}
+	}
+	if records == nil {
+		return nil, errNotTheEntry
+	}
+	return records, nil
+}
+
+func decodeDigest(message []byte) Blob {
+	blob := Blob{Digest: blobs.Digest(bytesAt(message, digestHash))}
+	for value := range valuesAt(message, digestSize, protowire.VarintType) {
+		size, _ := protowire.ConsumeVarint(value)
+		blob.Size = int64(min(size, math.MaxInt64)) //nolint:gosec // It was just bounded.
+	}
+	return blob
 }
 
 // bytesAt returns the value of a message's first field of that number, or nil.
 func bytesAt(message []byte, wanted protowire.Number) []byte {
-	for {
-		number, kind, length := protowire.ConsumeField(message)
-		if length < 0 {
-			return nil
+	for value := range valuesAt(message, wanted, protowire.BytesType) {
+		value, _ = protowire.ConsumeBytes(value)
+		return value
+	}
+	return nil
+}
+
+// valuesAt yields the encoded value of each field of that number and type.
+func valuesAt(message []byte, wanted protowire.Number, wantedType protowire.Type) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for rest := message; ; {
+			number, kind, length := protowire.ConsumeField(rest)
+			if length < 0 {
+				return
+			}
+			_, _, tagLength := protowire.ConsumeTag(rest)
+			value := rest[tagLength:length]
+			rest = rest[length:]
+			if number != wanted || kind != wantedType {
+				continue
+			}
+			if !yield(value) {
+				return
+			}
 		}
-		if number == wanted && kind == protowire.BytesType {
-			_, _, tagLength := protowire.ConsumeTag(message)
-			value, _ := protowire.ConsumeBytes(message[tagLength:])
-			return value
-		}
-		message = message[length:]
 	}
 }

@@ -126,7 +126,7 @@ func Split(file []byte) iter.Seq[[]byte] {
 // Verify says who vouches for the record, by the reader's list and clock.
 func (r *Record) Verify(list signers.List, project string, now time.Time) (*trust.Voucher, error) {
 	public := r.signature.PublicKey
-	if sshsig.Verify(bytes.NewReader(r.signed), r.signature, public, r.signature.HashAlgorithm, signers.Namespace) != nil {
+	if signers.Verify(r.signed, r.signature) != nil {
 		return nil, errors.New("a record does not match its signature")
 	}
 	admission, err := list.Admit(public, now)

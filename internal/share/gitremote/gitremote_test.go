@@ -22,6 +22,7 @@ import (
 	"github.com/git-discern/git-discern/internal/share/claim"
 	"github.com/git-discern/git-discern/internal/share/sharetest"
 	"github.com/git-discern/git-discern/internal/share/signers"
+	"github.com/git-discern/git-discern/internal/share/stall"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -32,7 +33,7 @@ func setUp(t *testing.T, initFlags ...string) (clone, server gittest.Repo) {
 }
 
 func write(t *testing.T, repo *git.Repo, key *signers.Key, records ...*claim.Record) error {
-	remote, err := Open(t.Context(), repo, "origin", false)
+	remote, err := Open(t.Context(), repo, "origin", false, stall.NewWatch(time.Minute))
 	if err != nil {
 		return err
 	}
@@ -42,7 +43,7 @@ func write(t *testing.T, repo *git.Repo, key *signers.Key, records ...*claim.Rec
 }
 
 func read(t *testing.T, clone gittest.Repo, jobs ...string) ([]*claim.Record, error) {
-	remote, err := Open(t.Context(), clone.Open(), "origin", false)
+	remote, err := Open(t.Context(), clone.Open(), "origin", false, stall.NewWatch(time.Minute))
 	sharetest.Must(t, err)
 	defer remote.Close()
 	return remote.Read(t.Context(), sharetest.Topics(jobs...))
@@ -73,9 +74,60 @@ func TestTenThousandPushesKeepTheLatestAndStaySmall(t *testing.T) {
 	if count := keptBytes/size + 1; len(kept) != count || kept[0].Project != fmt.Sprint(10_000-count) {
 		t.Errorf("%d are kept, from %s on", len(kept), kept[0].Project)
 	}
-	lasting := (&Remote{fetched: []shelf{{stored: kept}}}).Lasting(slices.Clone(kept))
-	if len(lasting) != keptBytes/size/2 || lasting[len(lasting)-1].Project != "9999" {
-		t.Errorf("%d last", len(lasting))
+}
+
+func TestOnlyTheRecordsOnATopicAreParsed(t *testing.T) {
+	key, _ := sharetest.NewKey(t)
+	var file []byte
+	for _, job := range []string{"old", "test", "other", "test", "test", "other"} {
+		file = append(file, sharetest.Sign(t, key, sharetest.Claim(job)).Bytes...)
+	}
+	for name, c := range map[string]struct {
+		topics     []claim.Topic
+		room, want int
+	}{
+		"none":                      {sharetest.Topics("absent"), earlierBytes, 0},
+		"with room":                 {sharetest.Topics("test"), earlierBytes, 3},
+		"the latest alone":          {sharetest.Topics("test"), 0, 1},
+		"no gap back to the oldest": {sharetest.Topics("test", "old"), 0, 4},
+		"a name that JSON escapes":  {[]claim.Topic{claim.OfJob(`a"b`)}, 0, 6},
+	} {
+		if got := subjectsOf(c.topics).pick(git.Ref{}, file, c.room); len(got) != c.want {
+			t.Errorf("%s: %d were picked", name, len(got))
+		}
+	}
+	padded := slices.Concat(file, make([]byte, keptBytes/2))
+	if picked := subjectsOf(sharetest.Topics("test")).pick(git.Ref{}, padded, 0); picked[0].lasts {
+		t.Error("a record that its ref will soon drop is relied on")
+	}
+}
+
+func TestEachPushURLGetsTheRecords(t *testing.T) {
+	for _, variable := range []string{"pushurl", "url"} {
+		clone, server := setUp(t)
+		key, _ := sharetest.NewKey(t)
+		second := gittest.New(t, "--bare")
+		sharetest.Must(t, write(t, clone.Open(), key, sharetest.Sign(t, key, sharetest.Claim("first"))))
+		clone.Git("config", "--add", "remote.origin."+variable, second.Dir)
+		clone.Git("config", "--add", "remote.origin."+variable, server.Dir)
+		for _, job := range []string{"second", "third"} {
+			sharetest.Must(t, write(t, clone.Open(), key, sharetest.Sign(t, key, sharetest.Claim(job))))
+		}
+		for dir, want := range map[string]int{server.Dir: 3, second.Dir: 2} {
+			clone.Git("config", "--replace-all", "remote.origin.url", dir)
+			if records, err := read(t, clone, "first", "second", "third"); len(records) != want {
+				t.Errorf("with a second %s, %d records arrived, want %d: %v", variable, len(records), want, err)
+			}
+		}
+	}
+}
+
+func TestOnlyTheStartOfAFloodIsKept(t *testing.T) {
+	clone, _ := setUp(t)
+	clone.Git("config", "remote.origin.uploadpack", "echo the cause >&2; yes | head -c 3000000 >&2; false")
+	_, err := read(t, clone, "test")
+	if !strings.Contains(err.Error(), "the cause") || len(err.Error()) > 10_000 {
+		t.Errorf("%.200s…, %d bytes", err, len(err.Error()))
 	}
 }
 
@@ -112,7 +164,8 @@ func TestAFetchStopsAtItsLimit(t *testing.T) {
 	m, err := openMirror(t.Context(), clone.Open(), "origin", true)
 	sharetest.Must(t, err)
 	defer m.close()
-	if _, err := m.fetch(t.Context(), 10); err == nil || !strings.Contains(err.Error(), "past the limit") {
+	_, err = m.fetch(t.Context(), m.Mirror, Prefix, 10, stall.NewWatch(time.Minute))
+	if err == nil || !strings.Contains(err.Error(), "past the limit") {
 		t.Error(err)
 	}
 }

@@ -7,11 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/tempdir"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/share/stall"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 	"github.com/git-discern/git-discern/pkg/lock"
 )
@@ -53,23 +53,35 @@ func openMirror(ctx context.Context, repo *git.Repo, remote string, readOnly boo
 	return m, nil
 }
 
-// fetch gives up once the mirror has grown by more than mostGrowth, since Git has no such limit.
-func (m *mirror) fetch(ctx context.Context, mostGrowth int64) ([]git.Ref, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	limit := sizeOf(m.dir) + mostGrowth
-	var isTooLarge atomic.Bool
+// fetch goes by how the mirror grows. It gives up when that stalls, or is past mostGrowth, since Git has neither limit.
+func (m *mirror) fetch(
+	ctx context.Context, from *git.Mirror, prefix string, mostGrowth int64, watch *stall.Watch,
+) ([]git.Ref, error) {
+	ctx, transfer := watch.Begin(ctx)
+	defer transfer.End()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	errTooLarge := fmt.Errorf(
+		"the refs below %s are past the limit of %d MiB; delete those that hold no records", Prefix, mostGrowth>>20)
+	before := sizeOf(m.dir)
 	go func() {
+		largest := before
 		for ticks := time.Tick(100 * time.Millisecond); ctx.Err() == nil; <-ticks {
-			if sizeOf(m.dir) > limit {
-				isTooLarge.Store(true)
-				cancel()
+			if size := sizeOf(m.dir); size > largest {
+				transfer.Received(size - largest)
+				largest = size
+			}
+			if largest > before+mostGrowth {
+				cancel(errTooLarge)
 			}
 		}
 	}()
-	refs, err := m.Fetch(ctx, Prefix)
-	if isTooLarge.Load() || sizeOf(m.dir) > limit {
-		return nil, fmt.Errorf("the refs below %s are past the limit of %d MiB; delete those that hold no records", Prefix, mostGrowth>>20)
+	refs, err := from.Fetch(ctx, prefix)
+	if sizeOf(m.dir) > before+mostGrowth {
+		return nil, errTooLarge
+	}
+	if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
 	return refs, err
 }

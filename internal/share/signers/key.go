@@ -110,5 +110,12 @@ func (k *Key) signWithProgram(ctx context.Context, message []byte) ([]byte, erro
 		said := strings.TrimSpace(strings.ReplaceAll(stderr.String(), cmp.Or(k.path, publicPath), "the key"))
 		return nil, fmt.Errorf("%s: %s", program, cmp.Or(said, err.Error()))
 	}
-	return os.ReadFile(messagePath + ".sig")
+	armored, err := os.ReadFile(messagePath + ".sig")
+	if err != nil {
+		return nil, err
+	}
+	if signature, err := sshsig.Unarmor(armored); err != nil || Verify(message, signature) != nil {
+		return nil, fmt.Errorf("%s made a signature that does not hold", program)
+	}
+	return armored, nil
 }

@@ -7,7 +7,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,6 +98,9 @@ func (e *Entry) set(option string) (err error) {
 func parseTime(value string) (time.Time, error) {
 	zone := time.Local
 	digits, isUTC := strings.CutSuffix(strings.ToUpper(value), "Z")
+	if !isUTC {
+		digits, isUTC = strings.CutSuffix(digits, "UTC")
+	}
 	if isUTC {
 		zone = time.UTC
 	}
@@ -161,6 +166,8 @@ func (e Entry) admit(key ssh.PublicKey, now time.Time) (trust.Voucher, error) {
 
 func (e Entry) admitCertificate(certificate *ssh.Certificate, voucher trust.Voucher, now time.Time) (trust.Voucher, error) {
 	checker := ssh.CertChecker{Clock: func() time.Time { return now }}
+	// Critical options restrict logins, so ssh-keygen ignores them for a signature.
+	checker.SupportedCriticalOptions = slices.Collect(maps.Keys(certificate.CriticalOptions))
 	for _, name := range certificate.ValidPrincipals {
 		if certificate.CertType == ssh.UserCert && matches(e.principals, name) && checker.CheckCert(name, certificate) == nil {
 			voucher.Signer = name

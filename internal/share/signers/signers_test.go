@@ -59,6 +59,7 @@ func TestEntriesMeanWhatTheyDoToOpenSSH(t *testing.T) {
 		`dev@example.com NAMESPACES="file,git-*" KEY`:                         true,
 		`dev@example.com valid-after="20200101",valid-before="29990101Z" KEY`: true,
 		"dev@example.com valid-before=\"20200101\" KEY\ndev@example.com KEY":  true,
+		`dev@example.com valid-before="29990101utc" KEY`:                      true,
 		"# dev@example.com KEY":                                               false,
 		"KEY":                                                                 false,
 		"KEY dev@example.com":                                                 false,
