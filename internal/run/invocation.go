@@ -23,6 +23,8 @@ type Invocation struct {
 	// Inherited is what the commands get of this process's environment. The
 	// executor adds the variables that say which worktree they are in.
 	Inherited proc.Env
+	// Declared is the job's `environment`.
+	Declared []string
 	// Own has the variables that the job sets, as sorted NAME=value.
 	Own []string
 	// Files are those that a standard's `per` counts.
@@ -36,6 +38,7 @@ type Invocation struct {
 // NewInvocation is a job's invocation under env, as yet with no files.
 func NewInvocation(job *config.Job, env proc.Env) Invocation {
 	invocation := Invocation{Commands: job.Run, Inherited: env, Own: job.Assignments(), Timeout: job.Timeout}
+	invocation.Declared = job.Environment
 	if dir := path.Clean(job.Dir); dir != "." {
 		invocation.Dir = dir
 	}
@@ -47,4 +50,9 @@ func NewInvocation(job *config.Job, env proc.Env) Invocation {
 	}
 	slices.Sort(invocation.Own)
 	return invocation
+}
+
+// Undeclared lists the variables that the job does not ask for by their whole names.
+func (i Invocation) Undeclared(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(i.Declared, name) })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/trunk"
+	"github.com/git-discern/git-discern/internal/project/trust"
 	"github.com/git-discern/git-discern/internal/run"
 	"github.com/git-discern/git-discern/internal/run/identity"
 	"github.com/git-discern/git-discern/internal/run/runner"
@@ -37,6 +38,8 @@ type Executor struct {
 type environment struct {
 	// variables are the tools' own, and configured are those of [worktree.env].
 	variables, configured []string
+	// withheld names the credentials of the shared store.
+	withheld []string
 	// shim has no folder if it could not be written.
 	shim shim.Shim
 }
@@ -75,7 +78,8 @@ func (x *Executor) Task(ctx context.Context, p *project.Project, name string, co
 // TaskOf places an invocation in p's worktree.
 func (x *Executor) TaskOf(ctx context.Context, p *project.Project, name string, invocation run.Invocation) runner.Task {
 	added := x.environment(ctx, p)
-	env := invocation.Inherited.With(added.variables...).With(added.configured...)
+	env := invocation.Inherited.Without(invocation.Undeclared(added.withheld)...)
+	env = env.With(added.variables...).With(added.configured...)
 	if added.shim.Dir != "" {
 		env = added.shim.Lead(env)
 	}
@@ -100,6 +104,7 @@ func (x *Executor) environment(ctx context.Context, p *project.Project) environm
 		id, _ := identity.Ensure(ctx, p.Repo, x.Locks, p.Slug())
 		env.variables, env.configured = append(env.variables, id.Variables()...), id.Configured(p)
 	}
+	env.withheld = trust.StoreCredentials(ctx, p)
 	env.shim, _ = shim.Ensure(&p.Repo.Admin)
 	x.environments[p] = env
 	return env
