@@ -54,7 +54,8 @@ func push() cli.Command {
 		Description: "Upload what the stores lack: verdicts to the Git remote, and verdicts and outputs to the cache. " +
 			"The pre-push hook does this by itself, where there is a key.\n" +
 			"The key is the file that DISCERN_SHARE_KEY names, else the one that share init was given, else Git's SSH signing key. " +
-			"DISCERN_SHARE_TOKEN is the cache's bearer token, or user:password.",
+			"DISCERN_SHARE_TOKEN is an HTTP cache's bearer token, or user:password. " +
+			"S3 takes the usual AWS variables.",
 		Flags: []cli.Flag{
 			cli.Bool(&options.Force, "force", "Upload what the stores seem to have, too; this mends a damaged blob"),
 			cli.DryRun(&options.DryRun),

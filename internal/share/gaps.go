@@ -24,7 +24,7 @@ func (t *team) noteGaps(manifests []blobs.Digest) {
 	}
 	path := t.repo.Admin.Path(adminstate.ShareGaps)
 	known, _ := record.Read[gaps](path)
-	all := append(known.Manifests, manifests...)
+	all := slices.Concat(known.Manifests, manifests)
 	_ = record.WriteUnsynced(path, gaps{all[max(len(all)-most, 0):]})
 }
 

@@ -92,7 +92,7 @@ func decodeDigest(message []byte) Blob {
 	blob := Blob{Digest: blobs.Digest(bytesAt(message, digestHash))}
 	for value := range valuesAt(message, digestSize, protowire.VarintType) {
 		size, _ := protowire.ConsumeVarint(value)
-		blob.Size = int64(min(size, math.MaxInt64)) //nolint:gosec // It was just bounded.
+		blob.Size = int64(min(size, math.MaxInt64))
 	}
 	return blob
 }
