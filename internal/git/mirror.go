@@ -81,7 +81,9 @@ type FileLimits struct{ Each, All int }
 
 // EachFile gives visit the file called name of each ref, which it must not keep.
 // One that is missing, or would go past a limit, is nil.
-func (m *Mirror) EachFile(ctx context.Context, refs []Ref, name string, most FileLimits, visit func(Ref, []byte)) error {
+func (m *Mirror) EachFile(
+	ctx context.Context, refs []Ref, name string, most FileLimits, visit func(Ref, []byte),
+) error {
 	if len(refs) == 0 {
 		return nil
 	}

@@ -13,10 +13,11 @@ import (
 var awsCredentials = []string{
 	"AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY", "AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY", "AWS_SESSION_TOKEN",
 	"AWS_SECURITY_TOKEN", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_CREDENTIALS_FULL_URI",
-	"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_AUTHORIZATION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+	"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_AUTHORIZATION_TOKEN",
+	"AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
 }
 
-// StoreCredentials names the variables that hold the credentials of the project's S3 store, which its commands do not get.
+// StoreCredentials names the variables with the credentials of the project's S3 store, which its commands do not get.
 // In a project with no such store, the same variables are the commands' own business.
 func StoreCredentials(ctx context.Context, p *project.Project) []string {
 	if !slices.ContainsFunc(awsCredentials, func(name string) bool { return os.Getenv(name) != "" }) {

@@ -104,7 +104,9 @@ func (r *Remote) writeTo(ctx context.Context, target *git.Mirror, records []*cla
 	}
 }
 
-func (r *Remote) push(ctx context.Context, target *git.Mirror, old git.Ref, records []*claim.Record, dryRun bool) error {
+func (r *Remote) push(
+	ctx context.Context, target *git.Mirror, old git.Ref, records []*claim.Record, dryRun bool,
+) error {
 	earlier, err := r.recordsOf(ctx, old)
 	if err != nil {
 		return err

@@ -87,7 +87,8 @@ func TestHardwareSignaturesMeanWhatTheyDoToOpenSSH(t *testing.T) {
 			signature, err = sshsig.Unarmor(armored)
 			sharetest.Must(t, err)
 			ours := signers.Verify([]byte(message), signature)
-			theirs := keygen(t, "-Y", "verify", "-n", signers.Namespace, "-I", "dev", "-f", file, "-s", write(t, string(armored)))
+			signed := write(t, string(armored))
+			theirs := keygen(t, "-Y", "verify", "-n", signers.Namespace, "-I", "dev", "-f", file, "-s", signed)
 			if (ours == nil) != want || (theirs == nil) != want {
 				t.Errorf("%s, variant %d, should hold: %v; we say %v, and ssh-keygen %v", kind, variant, want, ours, theirs)
 			}
