@@ -17,7 +17,8 @@ const marksVariable = "DISCERN_PROCESS_MARKS"
 // A Mark finds the descendants of a script again after they have left its session, as daemons do.
 type Mark string
 
-func newMark() Mark { return Mark(rand.Text()) }
+// NewMark returns a mark that no process has.
+func NewMark() Mark { return Mark(rand.Text()) }
 
 // MarkOf returns the same mark each time for a folder that exists.
 func MarkOf(folder string) Mark {

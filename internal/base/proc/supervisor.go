@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,6 +51,8 @@ type Script struct {
 	Output *os.File
 	// LeaveRunning spares what a successful script left in the background.
 	LeaveRunning bool
+	// Job, if set, is shared by scripts whose daemons all end when one of them is cut short.
+	Job Mark
 	// Owner, if set, lets EndServers find what the script left running.
 	Owner Mark
 }
@@ -90,7 +93,7 @@ func (s *Supervisor) Run(ctx context.Context, script Script) error {
 	if err := s.needWatcher(); err != nil {
 		return err
 	}
-	mark := newMark()
+	mark := cmp.Or(script.Job, NewMark())
 	script.Text, script.Env = announce(mark)+script.Text, script.Env.withMarks(mark, script.Owner)
 	cmd := script.prepare(s.writer)
 	if script.Owner != "" {

@@ -105,15 +105,15 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 		defer cancel()
 	}
 	start, output := time.Now(), &log{runner: r, name: task.Name, tee: task.Tee}
-	var watcher *trace.Watcher
+	job := &running{Task: task, output: output, mark: proc.NewMark()}
 	if task.Watch != nil {
-		watcher = trace.New(*task.Watch)
+		job.watcher = trace.New(*task.Watch)
 	}
 	var last call
 	var err error
 	for _, last = range task.calls() {
 		output.beginCommand()
-		if err = r.runCommand(ctx, task, last, output, watcher); err != nil {
+		if err = r.runCommand(ctx, job, last); err != nil {
 			break
 		}
 		if last.files != nil && task.AfterFiles != nil {
@@ -122,8 +122,8 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 	}
 	output.close()
 	report := Report{Outcome: result.OK, Duration: time.Since(start), LogPath: output.path, LogIsWhole: output.isWhole()}
-	if watcher != nil {
-		if report.Trace = watcher.Finish(ctx); report.Trace.Unfaithful != "" && ctx.Err() == nil {
+	if job.watcher != nil {
+		if report.Trace = job.watcher.Finish(ctx); report.Trace.Unfaithful != "" {
 			err = fmt.Errorf("%w: %s", trace.ErrUnfaithful, report.Trace.Unfaithful)
 		}
 	}
@@ -150,13 +150,22 @@ func wasCutShort(err error) bool {
 	return status < 0 || status > signalled && status <= signalled+lastSignal
 }
 
-func (r *Runner) runCommand(ctx context.Context, task Task, c call, output *log, watcher *trace.Watcher) error {
+// running is a task with what its commands share.
+type running struct {
+	Task
+	output *log
+	mark   proc.Mark
+	// watcher is nil for a task that is not watched.
+	watcher *trace.Watcher
+}
+
+func (r *Runner) runCommand(ctx context.Context, task *running, c call) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	script := proc.Script{
 		Text: stopAtFailure(c.script()), Args: c.files, Dir: filepath.Join(task.Root, task.Dir),
-		LeaveRunning: task.LeaveRunning,
+		LeaveRunning: task.LeaveRunning, Job: task.mark,
 	}
 	script.Env = task.Env.With("PWD=" + script.Dir)
 	if info, err := os.Stat(script.Dir); err != nil || !info.IsDir() {
@@ -173,14 +182,14 @@ func (r *Runner) runCommand(ctx context.Context, task Task, c call, output *log,
 	if task.LeaveRunning {
 		capture, script.Owner = r.captureFile, proc.MarkOf(task.AdminDir)
 	}
-	writer, finish, err := capture(output)
+	writer, finish, err := capture(task.output)
 	if err != nil {
 		return err
 	}
 	defer finish()
 	script.Output = writer
-	if watcher != nil {
-		if err := watcher.Run(ctx, script); !errors.Is(err, trace.ErrRefused) {
+	if task.watcher != nil {
+		if err := task.watcher.Run(ctx, script); !errors.Is(err, trace.ErrRefused) {
 			return err
 		}
 	}

@@ -42,7 +42,7 @@ func (c *call) noteProgram(path string) (isExecutable bool) {
 			c.use(p, Probed)
 			break
 		}
-		if unix.Access(p.path, unix.X_OK) != nil {
+		if unix.Access(p.path(), unix.X_OK) != nil {
 			c.use(p, Probed)
 			break
 		}
@@ -107,7 +107,7 @@ func (r *record) interpreterOf(program *entry) string {
 	if isKnown {
 		return interpreter
 	}
-	file, err := openRegular(program.path)
+	file, err := openRegular(program.path())
 	if err != nil {
 		return ""
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"sync"
 	"syscall"
 	"unsafe"
 
@@ -73,7 +74,7 @@ func (p *puppet) prepare(socket int) (listener int, err error) {
 	if err := p.takeOver(); err != nil {
 		return 0, &refusal{"ptrace", err}
 	}
-	if err := checkProc(p.id); err != nil {
+	if err := checkProc(); err != nil {
 		return 0, &refusal{"a look at processes in /proc", err}
 	}
 	theirs, err := p.installFilter()
@@ -91,17 +92,13 @@ func (p *puppet) prepare(socket int) (listener int, err error) {
 }
 
 // checkProc makes sure that /proc is there, and that its ids are those of this process's namespace.
-func checkProc(child int) error {
+var checkProc = sync.OnceValue(func() error {
 	self, err := os.Readlink("/proc/self")
-	if err != nil {
-		return err
-	}
-	if self != strconv.Itoa(os.Getpid()) {
+	if err == nil && self != strconv.Itoa(os.Getpid()) {
 		return errors.New("it belongs to another PID namespace")
 	}
-	_, err = os.Readlink(inProc(child, "cwd"))
 	return err
-}
+})
 
 func (p *puppet) takeOver() error {
 	if err := p.awaitTrap(); err != nil {

@@ -1,9 +1,7 @@
 package trace
 
 import (
-	"encoding/binary"
 	"io/fs"
-	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -36,40 +34,6 @@ func installsFilter(c *call) {
 	}
 }
 
-// setsUpRing takes an io_uring, through which a program can open files with no call. It gets one, at the price of a
-// gap. But libuv asks for one in every Node.js process, and works the same when it is denied, as in any container.
-func setsUpRing(c *call) {
-	if c.isRingOfLibuv() {
-		c.denial = unix.ENOSYS
-		return
-	}
-	c.record.miss("it used io_uring, which opens files unseen (" + c.thread.program + ")")
-}
-
-func (c *call) isRingOfLibuv() bool {
-	const flagsAt, polled, noIndexArray = 8, 1 << 1, 1 << 16
-	flags := c.read(c.args[1]+flagsAt, make([]byte, 4))
-	if len(flags) < 4 {
-		return false
-	}
-	type ring struct {
-		entries int
-		flags   uint32
-	}
-	forEpoll, forFiles := ring{256, 0}, ring{64, polled}
-	asked := ring{intOf(c.args[0]), binary.NativeEndian.Uint32(flags) &^ noIndexArray}
-	if asked != forEpoll && asked != forFiles {
-		return false
-	}
-	mapped, _ := os.ReadFile(inProc(c.id, "maps"))
-	for _, file := range []string{"/node\n", "/libnode.so", "/libuv.so"} {
-		if strings.Contains(string(mapped), file) {
-			return true
-		}
-	}
-	return false
-}
-
 // checkPrivileges ends a job that starts a program which would gain privileges. Under a filter it gains none.
 func (c *call) checkPrivileges(program place) {
 	const setGroup = fs.ModeSetgid | 0o010
@@ -80,12 +44,12 @@ func (c *call) checkPrivileges(program place) {
 		what = "is setuid"
 	case mode&setGroup == setGroup && owner.Gid != c.effectiveID("Gid"):
 		what = "is setgid"
-	case hasCapabilities(program.path) && c.effectiveID("Uid") != 0:
+	case hasCapabilities(program.path()) && c.effectiveID("Uid") != 0:
 		what = "has file capabilities"
 	default:
 		return
 	}
-	c.abandon("it runs " + program.path + ", which " + what)
+	c.abandon("it runs " + program.path() + ", which " + what)
 }
 
 func hasCapabilities(path string) bool {

@@ -3,6 +3,8 @@ package trace
 import (
 	"errors"
 	"fmt"
+	"runtime"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -68,7 +70,14 @@ func (l *listener) close() {
 func (l *listener) serve() error {
 	//nolint:gosec // A descriptor is small.
 	polled := []unix.PollFd{{Fd: int32(l.descriptor), Events: unix.POLLIN}, {Fd: int32(l.closing), Events: unix.POLLIN}}
+	yielded := time.Now()
 	for {
+		// The runtime takes the processor from a goroutine that has had it for 10 ms, and then polls very often for a
+		// while. Giving it up sooner costs less.
+		if time.Since(yielded) > 4*time.Millisecond {
+			runtime.Gosched()
+			yielded = time.Now()
+		}
 		_, err := unix.Poll(polled, -1)
 		switch {
 		case err != nil:
@@ -118,6 +127,7 @@ func (l *listener) note(held *notification) (denial unix.Errno) {
 	if !l.isKilling {
 		heldCalls()[int(held.number)](c)
 	}
+	l.record.limitGarbage()
 	if l.isKilling {
 		return unix.ENOSYS
 	}

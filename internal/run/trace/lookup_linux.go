@@ -27,9 +27,27 @@ func (c *call) findName(path string) place { return c.find(strings.TrimRight(pat
 
 // find follows an absolute path as the kernel does, and notes each symlink on the way.
 func (c *call) find(path string, followsLast bool) place {
+	p, isKnown := c.walk(path, followsLast)
+	if isKnown {
+		return c.look(p.entry)
+	}
+	return p
+}
+
+// noteProbe takes no second look at a folder. Half of a compiler's calls ask whether one is a symlink.
+func (c *call) noteProbe(path string, follows bool) {
+	p, isKnown := c.walk(path, follows)
+	if isKnown && !p.isFolder {
+		p = c.look(p.entry)
+	}
+	c.use(p, Probed)
+}
+
+// walk is find, but for a folder or symlink that is known from an earlier look, it leaves the place's info unset.
+func (c *call) walk(path string, followsLast bool) (_ place, isKnown bool) {
 	const mostLinks = 40
 	if path == "" || !c.seesOurFiles() {
-		return place{}
+		return place{}, false
 	}
 	at, links, isFickle := c.record.root, 0, false
 	for rest, more := path, true; more; {
@@ -44,23 +62,20 @@ func (c *call) find(path string, followsLast bool) place {
 			continue
 		}
 		if len(name) > unix.NAME_MAX {
-			return place{}
+			return place{}, false
 		}
 		next := place{entry: at.child(c.asCallerMeans(at, name))}
 		isFickle = isFickle || next.isFickle
-		isKnown := next.isFolder || next.target != ""
-		if isFickle || !isKnown {
-			next = c.look(next.entry)
-		} else if !more {
+		if isKnown = !isFickle && next.leadsOn(); !isKnown {
 			next = c.look(next.entry)
 		}
 		switch follows := more || followsLast; {
 		case follows && next.target != "":
 			if links++; links > mostLinks {
-				return place{}
+				return place{}, false
 			}
 			if next.isSkipped && isDeleted(next.target) {
-				return place{}
+				return place{}, false
 			}
 			c.use(next, Followed)
 			if strings.HasPrefix(next.target, "/") {
@@ -68,15 +83,17 @@ func (c *call) find(path string, followsLast bool) place {
 			}
 			rest, more = joinRest(next.target, rest, more), true
 		case !more:
-			return next
+			return next, isKnown
 		case next.isFolder:
 			at = next.entry
 		default:
-			return c.beyond(next, rest)
+			return c.beyond(next, rest), false
 		}
 	}
-	return c.look(at)
+	return c.look(at), false
 }
+
+func (e *entry) leadsOn() bool { return e.isFolder || e.target != "" }
 
 func joinRest(target, rest string, more bool) string {
 	if !more {
@@ -87,7 +104,7 @@ func joinRest(target, rest string, more bool) string {
 
 // asCallerMeans replaces the names in /proc that would lead to this process.
 func (c *call) asCallerMeans(folder *entry, name string) string {
-	if folder.path != "/proc" {
+	if folder.name != "proc" || folder.parent != c.record.root {
 		return name
 	}
 	if name == "self" || name == "thread-self" {
@@ -119,13 +136,14 @@ func (c *call) beyond(obstacle place, rest string) place {
 
 // look asks the disk what is at a path now.
 func (c *call) look(e *entry) place {
-	info, err := os.Lstat(e.path)
-	if errors.Is(err, unix.ENAMETOOLONG) && len(e.path) >= unix.PathMax {
+	path := e.path()
+	info, err := os.Lstat(path)
+	if errors.Is(err, unix.ENAMETOOLONG) && len(path) >= unix.PathMax {
 		c.record.miss(tooDeep)
 	}
 	e.see(info)
 	if info != nil && info.Mode()&fs.ModeSymlink != 0 {
-		e.target, _ = os.Readlink(e.path)
+		e.target, _ = os.Readlink(path)
 	}
 	isWorthKeeping := e.isFolder && !e.isFickle
 	if isWorthKeeping && c.record.room > 0 {
@@ -140,5 +158,3 @@ func (c *call) use(p place, use Use) {
 		c.record.read(p.entry, use, c.thread.apart)
 	}
 }
-
-func (c *call) noteProbe(path string, follows bool) { c.use(c.find(path, follows), Probed) }

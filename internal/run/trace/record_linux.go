@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,16 +30,19 @@ type record struct {
 	root      *entry
 	room      int
 	roomApart int
+	calls     int
 	subtrees  []*subtree
 	programs  map[[2]string]bool
 	// interpreters has what each program that the job has not written names as its interpreter.
-	interpreters map[*entry]string
+	interpreters  map[*entry]string
+	libuvPrograms map[string]bool
 }
 
 // An entry is one path.
 type entry struct {
 	Access
-	path     string
+	// name is the last part of the path. Whole paths would take half of all the memory.
+	name     string
 	parent   *entry
 	children map[string]*entry
 	// target is that of a symlink, and isFolder that of the latest look.
@@ -66,8 +70,8 @@ type subtree struct {
 
 func newRecord(options Options) *record {
 	r := &record{
-		Options: options, root: &entry{path: "/", isKept: true}, room: mostPaths, roomApart: mostApart,
-		programs: map[[2]string]bool{}, interpreters: map[*entry]string{},
+		Options: options, root: &entry{isKept: true}, room: mostPaths, roomApart: mostApart,
+		programs: map[[2]string]bool{}, interpreters: map[*entry]string{}, libuvPrograms: map[string]bool{},
 	}
 	r.root.parent = r.root
 	info, _ := os.Lstat("/")
@@ -106,11 +110,23 @@ func (e *entry) child(name string) *entry {
 	if known := e.children[name]; known != nil {
 		return known
 	}
-	path := strings.TrimSuffix(e.path, "/") + "/" + name
-	return &entry{path: path, parent: e, isSkipped: e.isSkipped, isFickle: e.isFickle}
+	return &entry{name: strings.Clone(name), parent: e, isSkipped: e.isSkipped, isFickle: e.isFickle}
 }
 
-func (e *entry) name() string { return e.path[strings.LastIndexByte(e.path, '/')+1:] }
+func (e *entry) path() string {
+	if e.parent == e {
+		return "/"
+	}
+	var room [256]byte
+	return string(e.appendPath(room[:0]))
+}
+
+func (e *entry) appendPath(path []byte) []byte {
+	if e.parent == e {
+		return path
+	}
+	return append(append(e.parent.appendPath(path), '/'), e.name...)
+}
 
 // keep puts an entry in the tree, and returns the one that is there now.
 func (r *record) keep(e *entry) *entry {
@@ -118,13 +134,13 @@ func (r *record) keep(e *entry) *entry {
 		return e
 	}
 	e.parent = r.keep(e.parent)
-	if known := e.parent.children[e.name()]; known != nil {
+	if known := e.parent.children[e.name]; known != nil {
 		return known
 	}
 	if e.parent.children == nil {
 		e.parent.children = map[string]*entry{}
 	}
-	e.parent.children[e.name()], e.isKept = e, true
+	e.parent.children[e.name], e.isKept = e, true
 	r.room--
 	return e
 }
@@ -195,7 +211,7 @@ func (r *record) write(p place, use Use) *entry {
 			r.digest(e, p.info)
 		}
 		if r.OnWrite != nil {
-			r.OnWrite(e.path)
+			r.OnWrite(e.path())
 		}
 	}
 	delete(r.interpreters, e)
@@ -218,7 +234,7 @@ func (r *record) digest(e *entry, now fs.FileInfo) {
 	state.Ctime = e.Before.Ctime
 	e.Unsteady = e.Unsteady || state != e.Before
 
-	file, err := openRegular(e.path)
+	file, err := openRegular(e.path())
 	if err != nil {
 		return
 	}
@@ -232,6 +248,15 @@ func (r *record) digest(e *entry, now fs.FileInfo) {
 // openRegular does not wait if a named pipe has taken the file's place.
 func openRegular(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0)
+}
+
+// limitGarbage is called for each call. The tools let their heap grow fivefold before they collect it, which a large
+// record would turn into hundreds of megabytes.
+func (r *record) limitGarbage() {
+	const large, often = 20_000, 25_000
+	if r.calls++; r.calls%often == 0 && mostPaths-r.room > large {
+		go runtime.GC()
+	}
 }
 
 func (r *record) miss(why string) {
@@ -251,16 +276,21 @@ func (r *record) finish() *Trace {
 		*entry
 		Use
 	}
-	shared := map[reading]*Access{}
+	type named struct {
+		path   string
+		access *Access
+	}
+	shared := map[reading]named{}
 	for _, apart := range r.subtrees {
 		paths := make(map[string]*Access, len(apart.uses))
 		for e, use := range apart.uses {
-			key := reading{e, use}
-			if shared[key] == nil {
-				shared[key] = new(e.Access)
-				shared[key].Use = use
+			found, isKnown := shared[reading{e, use}]
+			if !isKnown {
+				found = named{e.path(), new(e.Access)}
+				found.access.Use = use
+				shared[reading{e, use}] = found
 			}
-			paths[e.path] = shared[key]
+			paths[found.path] = found.access
 		}
 		apart.uses = nil
 		seen.Apart = append(seen.Apart, &Subtree{Command: apart.command, Paths: paths})
@@ -270,7 +300,7 @@ func (r *record) finish() *Trace {
 
 func (e *entry) collect(paths map[string]*Access) {
 	if e.Use != 0 {
-		paths[e.path] = &e.Access
+		paths[e.path()] = &e.Access
 	}
 	for _, child := range e.children {
 		child.collect(paths)

@@ -43,7 +43,7 @@ func willRename(from, to place, flags uint64) bool {
 	switch {
 	case !from.exists(), !mayChange(from), !mayChange(to):
 		return false
-	case !isOnOneDevice(from, to), paths.Within(to.path, from.path):
+	case !isOnOneDevice(from, to), paths.Within(to.path(), from.path()):
 		return false
 	case flags&unix.RENAME_EXCHANGE != 0:
 		return to.exists()
@@ -62,7 +62,7 @@ func (c *call) movesOf(from, to place, moves []move) []move {
 	if !from.isFolder || isUnrecorded {
 		return moves
 	}
-	held, err := os.ReadDir(from.path)
+	held, err := os.ReadDir(from.path())
 	if err != nil {
 		c.record.miss("it moved a folder that cannot be listed")
 	}

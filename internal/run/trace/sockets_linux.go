@@ -72,7 +72,7 @@ func (c *call) unixSocket(address []byte) (string, place) {
 	}
 	name := unix.ByteSliceToString(address)
 	if p := c.find(c.absolute(here, name), true); p.entry != nil {
-		return p.path, p
+		return p.path(), p
 	}
 	return name, place{}
 }

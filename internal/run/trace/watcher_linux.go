@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -66,6 +67,9 @@ func (w *Watcher) Run(ctx context.Context, script proc.Script) error {
 	if w.record.trace.Refused != "" {
 		return ErrRefused
 	}
+	if w.isAbandoned() {
+		return ErrUnfaithful
+	}
 	t := newTracer(w)
 	go t.run(script)
 	if err := <-t.started; err != nil {
@@ -88,24 +92,22 @@ func (w *Watcher) Run(ctx context.Context, script proc.Script) error {
 	if end.hasSurvivors && !mayStay {
 		proc.EndSessions(t.shell)
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.record.trace.Unfaithful != "" {
+	if w.isAbandoned() {
 		return ErrUnfaithful
 	}
 	return end.err
 }
 
+func (w *Watcher) isAbandoned() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.record.trace.Unfaithful != ""
+}
+
 // Finish ends what is left of the job, and returns the record.
 func (w *Watcher) Finish(ctx context.Context) *Trace {
-	isAllGone := w.awaitTracers(ctx)
-	if !isAllGone {
-		if ctx.Err() == nil {
-			w.mu.Lock()
-			// The filter cannot be taken off, so the daemon's calls would fail once nobody answers them.
-			w.record.trace.Unfaithful = w.firstReason("it leaves a daemon running" + w.nameOfAThread())
-			w.mu.Unlock()
-		}
+	if !w.awaitTracers(ctx) {
+		w.noteSurvivor(ctx.Err() != nil)
 		w.endAll()
 	}
 	signal.Stop(w.continued)
@@ -117,6 +119,23 @@ func (w *Watcher) Finish(ctx context.Context) *Trace {
 	// A process that is stuck in the kernel must not write to what the caller now holds.
 	w.record = newRecord(Options{})
 	return seen
+}
+
+// noteSurvivor takes a process that has outlived the scripts. The filter cannot be taken off, so it has to be ended:
+// its calls would fail once nobody answers them.
+func (w *Watcher) noteSurvivor(wasCutShort bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, survivor := range w.threads {
+		switch {
+		case w.isKilling:
+		case wasCutShort:
+			w.record.miss("it was stopped before all its processes had ended")
+		default:
+			w.record.trace.Unfaithful = "it leaves a daemon running (" + survivor.program + ")"
+		}
+		return
+	}
 }
 
 func (w *Watcher) awaitTracers(ctx context.Context) (isAllGone bool) {
@@ -157,16 +176,9 @@ func (w *Watcher) endAll() {
 // abandon kills the job, which has done something that does not work as it would unwatched. It needs w.mu.
 func (w *Watcher) abandon(why string) {
 	if !w.isKilling {
-		w.record.trace.Unfaithful = w.firstReason(why)
+		w.record.trace.Unfaithful = cmp.Or(w.record.trace.Unfaithful, why)
 	}
 	w.killAll()
-}
-
-func (w *Watcher) firstReason(why string) string {
-	if earlier := w.record.trace.Unfaithful; earlier != "" {
-		return earlier
-	}
-	return why
 }
 
 // killAll needs w.mu. A thread that is born after it is killed at its first stop.
@@ -175,11 +187,4 @@ func (w *Watcher) killAll() {
 	for id := range w.threads {
 		_ = unix.Kill(id, unix.SIGKILL)
 	}
-}
-
-func (w *Watcher) nameOfAThread() string {
-	for _, t := range w.threads {
-		return " (" + t.program + ")"
-	}
-	return ""
 }

@@ -154,6 +154,9 @@ func TestWhatIsUnseenIsAGap(t *testing.T) {
 		}
 	}
 	s.plain(`diff plain watched >&2`)
+
+	s.plain(`cp "$SELF" node; cp "$SELF" renamed; echo uv_use_io_uring | tr a-z A-Z >>renamed`)
+	s.watch(`for program in node renamed; do ./$program ring | grep -q 'not implemented'; done`)
 }
 
 // A process that holds the pipe "alive" open has not ended.

@@ -44,7 +44,7 @@ func (c *call) openRegular(p place, flags uint64) {
 	case access == unix.O_RDONLY && !truncates:
 		c.use(p, Read)
 	case p.isSkipped:
-	case !isWritable(p.path):
+	case !isWritable(p.path()):
 		c.use(p, Probed)
 	case truncates:
 		c.record.write(p, Created)
@@ -67,7 +67,7 @@ func mayChange(p place) bool {
 	if p.entry == nil || p.isCutOff {
 		return false
 	}
-	return p.isSkipped || isWritable(p.parent.path)
+	return p.isSkipped || isWritable(p.parent.path())
 }
 
 // create notes a call that makes a name only where there is none. It returns nil if the call will fail.
@@ -98,7 +98,7 @@ func (c *call) noteAlter(path string, follows bool) {
 	}
 }
 
-func mayAlter(p place) bool { return int(statOf(p).Uid) == os.Geteuid() || isWritable(p.path) }
+func mayAlter(p place) bool { return int(statOf(p).Uid) == os.Geteuid() || isWritable(p.path()) }
 
 func statOf(p place) *syscall.Stat_t { return p.info.Sys().(*syscall.Stat_t) }
 
@@ -120,7 +120,7 @@ func (c *call) noteRemove(path string, wantsFolder bool) {
 // isEmptied reports whether a folder holds nothing, but for what another thread is about to remove.
 func isEmptied(folder place) bool {
 	const enough = 64
-	file, err := os.OpenFile(folder.path, os.O_RDONLY|unix.O_DIRECTORY, 0)
+	file, err := os.OpenFile(folder.path(), os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return true
 	}
@@ -159,7 +159,7 @@ func isOnOneDevice(from, to place) bool {
 		return true
 	}
 	var first, second unix.Stat_t
-	if unix.Stat(from.parent.path, &first) != nil || unix.Stat(to.parent.path, &second) != nil {
+	if unix.Stat(from.parent.path(), &first) != nil || unix.Stat(to.parent.path(), &second) != nil {
 		return true
 	}
 	return first.Dev == second.Dev
