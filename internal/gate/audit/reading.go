@@ -38,7 +38,9 @@ const (
 )
 
 func (a *auditor) read(traces []*trace.Trace) *reading {
-	r := &reading{files: map[string]bool{}, folders: map[string]bool{}, written: map[string]bool{}, elsewhere: map[string]bool{}}
+	r := &reading{
+		files: map[string]bool{}, folders: map[string]bool{}, written: map[string]bool{}, elsewhere: map[string]bool{},
+	}
 	for _, seen := range traces {
 		r.unseen = slices.Concat(r.unseen, seen.Gaps, []string{seen.Refused, seen.Unfaithful})
 		for _, server := range seen.Servers {
@@ -102,7 +104,9 @@ func (r *reading) add(uses map[string]trace.Use, tree *snapshot.Tree, isGo bool)
 		if use&edited != 0 {
 			r.written[name] = true
 		}
-		if use&opened != 0 || use&trace.Probed != 0 && (!sweeps || !swept[path.Dir(name)]) {
+		wasSwept := sweeps && swept[path.Dir(name)]
+		wasAskedFor := use&trace.Probed != 0 && !wasSwept
+		if use&opened != 0 || wasAskedFor {
 			r.files[name] = true
 		}
 		if source := detect.PythonSourceOf(name); source != "" && use&opened != 0 {

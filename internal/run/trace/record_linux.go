@@ -173,7 +173,9 @@ func (r *record) read(e *entry, use Use, apart *subtree) {
 		return
 	}
 	if e.lastWrite != 0 {
-		e.ReadBack = e.ReadBack || e.wasMadeIfAbsent && use&(Read|Executed|Listed) != 0
+		if e.wasMadeIfAbsent && use&(Read|Executed|Listed) != 0 {
+			e.ReadBack = true
+		}
 		return
 	}
 	if !e.isKept && r.room <= 0 {

@@ -156,7 +156,8 @@ func (c *call) contactUnix(address []byte) func(unix.Errno) {
 	}
 	return func(err unix.Errno) {
 		// The job may have bound the socket under another name, and moved it into place.
-		isOwn := c.sockets.own[name] || p.entry != nil && p.lastWrite == Created
+		wasMade := p.entry != nil && p.lastWrite == Created
+		isOwn := c.sockets.own[name] || wasMade
 		if err == 0 && !isOwn {
 			c.sockets.add(name)
 		}

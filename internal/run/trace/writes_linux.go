@@ -82,7 +82,10 @@ func (c *call) create(p place) *entry {
 
 // createIfAbsent is create for a call after which the job would go on with whatever was there.
 func (c *call) createIfAbsent(p place) {
-	isFirst := p.entry != nil && (p.lastWrite == 0 || p.wasMadeIfAbsent)
+	if p.entry == nil {
+		return
+	}
+	isFirst := p.lastWrite == 0 || p.wasMadeIfAbsent
 	if made := c.create(p); made != nil {
 		made.wasMadeIfAbsent = isFirst
 	}
