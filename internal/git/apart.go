@@ -1,9 +1,6 @@
 package git
 
-import (
-	"context"
-	"path"
-)
+import "path"
 
 // A side is what one side of a merge has changed since the base.
 type side struct {
@@ -36,11 +33,4 @@ func (s side) meets(other side) bool {
 		}
 	}
 	return false
-}
-
-// AreApart reports whether a merge of two commits on base is sure to be clean, and to make just the changes of each.
-func (r *Repo) AreApart(ctx context.Context, base, ours, theirs ID) bool {
-	one, other := Span{From: base, To: ours}, Span{From: base, To: theirs}
-	changes, err := r.changesIn(ctx, []Span{one, other})
-	return err == nil && sideOf(changes[one]).isApartFrom(sideOf(changes[other]))
 }

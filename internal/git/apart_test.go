@@ -33,8 +33,13 @@ func TestCommitsThatAreApartMergeAsTheyAre(t *testing.T) {
 	}
 	repo, apart := r.Open(), 0
 	for _, trunk := range commits {
-		standings, err := repo.Standings(t.Context(), trunk, commits)
+		graph, err := repo.Graph(t.Context(), trunk, commits, nil)
 		r.Check(err)
+		standings := map[git.ID]*git.Standing{}
+		for _, commit := range commits {
+			standings[commit] = graph.Standing(commit)
+		}
+		r.Check(repo.FillChanged(t.Context(), trunk, standings))
 		var pairs []git.Pair
 		for _, commit := range commits {
 			if standings[commit].IsApart {

@@ -94,8 +94,8 @@ func (r *Repo) Common() *Repo {
 // a merge writes nothing in the repository.
 func (r *Repo) Quarantined(objectDir string) *Repo {
 	view := *r
-	objects := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(filepath.Join(r.Admin.Common, "objects"))
-	view.env = r.env.With("GIT_OBJECT_DIRECTORY="+objectDir, `GIT_ALTERNATE_OBJECT_DIRECTORIES="`+objects+`"`)
+	objects := quotePath(filepath.Join(r.Admin.Common, "objects"))
+	view.env = r.env.With("GIT_OBJECT_DIRECTORY="+objectDir, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+objects)
 	return &view
 }
 

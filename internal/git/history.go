@@ -2,8 +2,6 @@ package git
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,114 +17,59 @@ type LogEntry struct {
 	Subject string    `json:"subject"`
 	Author  string    `json:"author"`
 	At      time.Time `json:"at"`
+	Email   string    `json:"-"`
 	Message string    `json:"-"`
 	Tree    ID        `json:"-"`
 	Parents []ID      `json:"-"`
 }
 
-// Log lists the commits that tip has and none of without has, parents first.
-func (r *Repo) Log(ctx context.Context, tip ID, without ...ID) ([]LogEntry, error) {
-	selection := []string{"--reverse", "--topo-order", string(tip)}
-	for _, commit := range without {
-		selection = append(selection, "^"+string(commit))
-	}
-	return r.readLog(ctx, append(selection, "--")...)
-}
-
-// Describe returns the entry of each commit, in one process.
-func (r *Repo) Describe(ctx context.Context, commits []ID) (map[ID]LogEntry, error) {
+// Describe returns the entries of the commits in their order, each once, in one process.
+func (r *Repo) Describe(ctx context.Context, commits []ID) (entries []LogEntry, err error) {
 	if len(commits) == 0 {
 		return nil, nil
 	}
-	entries, err := r.readLog(ctx, slices.Concat([]string{"--no-walk"}, asArgs(commits), []string{"--"})...)
-	described := map[ID]LogEntry{}
-	for _, entry := range entries {
-		described[entry.Commit] = entry
-	}
-	return described, err
-}
-
-// Touching lists the commits of a span that build on its start and change one
-// of the paths, parents first.
-func (r *Repo) Touching(ctx context.Context, span Span, paths []string) ([]LogEntry, error) {
-	selection := []string{"--reverse", "--topo-order", "--ancestry-path", string(span.From + ".." + span.To)}
-	return r.readLog(ctx, append(selection, pathspecs(paths)...)...)
-}
-
-func (r *Repo) readLog(ctx context.Context, selection ...string) (entries []LogEntry, err error) {
-	const fields = 7
-	records, err := r.readRecords(ctx, slices.Concat(plainLog, []string{"--format=%H%x00%T%x00%P%x00%ct%x00%an%x00%s%x00%B"}, selection)...)
-	for ; len(records) >= fields; records = records[fields:] {
+	const fields, format = 8, "--format=%H%x00%T%x00%P%x00%ct%x00%an%x00%ae%x00%s%x00%B"
+	args := slices.Concat(plainLog, []string{format, "--no-walk=unsorted", "--stdin", "--"})
+	out, err := r.run(ctx, call{args: args, stdin: lineEach(commits)})
+	for records := splitRecords(out); len(records) >= fields; records = records[fields:] {
 		seconds, _ := strconv.ParseInt(records[3], 10, 64)
 		entries = append(entries, LogEntry{
-			Commit: ID(records[0]), Tree: ID(records[1]), Parents: idsIn(records[2]),
-			At: time.Unix(seconds, 0).UTC(), Author: records[4], Subject: records[5], Message: records[6],
+			Commit: ID(records[0]), Tree: ID(records[1]), Parents: idsIn(records[2]), At: time.Unix(seconds, 0).UTC(),
+			Author: records[4], Email: records[5], Subject: records[6], Message: records[7],
 		})
 	}
 	return entries, err
 }
 
-// TouchedPaths says which of the paths some commit of a span changes. It reads
-// at most limit commits, the newest.
-func (r *Repo) TouchedPaths(ctx context.Context, span Span, paths []string, limit int) (map[string]bool, error) {
-	records, err := r.readRecords(ctx, slices.Concat(plainLog, []string{
-		"--format=", "--name-only", "--no-renames", "--no-relative", "--full-history", "--ignore-submodules=none",
-		"--max-count=" + strconv.Itoa(limit), string(span.From + ".." + span.To),
-	}, pathspecs(paths))...)
-	touched := map[string]bool{}
-	for _, path := range records {
-		touched[path] = true
+// AddTrailers adds lines such as "Key: value" to the trailers of a message, unless they are among them.
+func (r *Repo) AddTrailers(ctx context.Context, message string, trailers []string) (string, error) {
+	if len(trailers) == 0 {
+		return message, nil
 	}
-	return touched, err
+	args := []string{"interpret-trailers", "--no-divider", "--where=end", "--if-exists=addIfDifferent", "--if-missing=add"}
+	for _, trailer := range trailers {
+		args = append(args, "--trailer", trailer)
+	}
+	return r.run(ctx, call{args: args, stdin: strings.NewReader(message)})
 }
 
 // Trailers returns the values of a trailer in the messages of a span.
 func (r *Repo) Trailers(ctx context.Context, span Span, key string) ([]string, error) {
-	format := "--format=%(trailers:key=" + key + ",valueonly,unfold)"
-	out, err := r.read(ctx, slices.Concat(plainLog, []string{format, string(span.From + ".." + span.To), "--"})...)
-	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 || r == '\n' }), err
+	selection := []string{"--format=%B", string(span.From + ".." + span.To), "--"}
+	messages, err := r.readRecords(ctx, slices.Concat(plainLog, selection)...)
+	return TrailerValues(strings.Join(messages, "\n"), key), err
 }
 
-// Newest returns those of the commits that no other of them contains.
-func (r *Repo) Newest(ctx context.Context, commits ...ID) ([]ID, error) {
-	if commits = slices.Compact(slices.Sorted(slices.Values(commits))); len(commits) < 2 {
-		return commits, nil
-	}
-	out, err := r.read(ctx, append([]string{"merge-base", "--independent"}, asArgs(commits)...)...)
-	return idsIn(out), err
-}
-
-// A Move is one entry of a branch's reflog.
-type Move struct {
-	To ID
-	// Command is the first word of its reason, such as "commit" or "reset".
-	Command string
-}
-
-// Reflog says how a branch moved, the latest move first.
-func (r *Repo) Reflog(ctx context.Context, branch string) (moves []Move) {
-	add := func(commit, reason string) {
-		command, _, _ := strings.Cut(strings.Replace(reason, ":", " ", 1), " ")
-		moves = append(moves, Move{ID(commit), command})
-	}
-	if r.hasReftable() {
-		entries, _ := r.readRecords(ctx, slices.Concat(plainLog, []string{"--walk-reflogs", "--format=%H %gs", BranchRefs + branch, "--"})...)
-		for _, entry := range entries {
-			commit, reason, _ := strings.Cut(entry, " ")
-			add(commit, reason)
-		}
-		return moves
-	}
-	// Each line is "OLD NEW WHO WHEN<tab>REASON".
-	content, _ := os.ReadFile(filepath.Join(r.Admin.Common, "logs", BranchRefs, branch))
-	for line := range strings.Lines(string(content)) {
-		head, reason, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
-		if fields := strings.Fields(head); len(fields) > 1 {
-			add(fields[1], reason)
+// TrailerValues finds a trailer at the start of any line. Git looks only in the last
+// paragraph, but a squash joins the messages of many commits.
+func TrailerValues(message, key string) (values []string) {
+	for line := range strings.Lines(message) {
+		name, value, _ := strings.Cut(line, ":")
+		if value = strings.TrimSpace(value); strings.EqualFold(name, key) && value != "" {
+			values = append(values, value)
 		}
 	}
-	slices.Reverse(moves)
-	return moves
+	return values
 }
 
 func idsIn(out string) (ids []ID) {

@@ -53,7 +53,7 @@ func (r *Repo) ReadBlobs(ctx context.Context, ids []ID) ([]string, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	out, err := r.run(ctx, call{args: []string{"cat-file", "--batch=%(objectsize)"}, stdin: lineEach(ids[0], ids[1:]...)})
+	out, err := r.run(ctx, call{args: []string{"cat-file", "--batch=%(objectsize)"}, stdin: lineEach(ids)})
 	contents := make([]string, len(ids))
 	for i := 0; err == nil && i < len(ids); i++ {
 		header, rest, _ := strings.Cut(out, "\n")

@@ -57,8 +57,8 @@ func (r *Repo) RefreshFlagged(ctx context.Context, paths []string) error {
 
 // refreshIndex renews the stat data of the files that have not changed.
 func (r *Repo) refreshIndex(ctx context.Context) error {
-	// An editor's `git status` may hold the index for a moment.
-	err := retry(ctx, func() error { return r.changeQuietly(ctx, "update-index", "-q", "--ignore-submodules", "--refresh") })
+	// Under -q, Git would not say that the index is locked.
+	err := r.changeIndex(ctx, "", "update-index", "--ignore-submodules", "--refresh")
 	if saidNo(err) {
 		return nil
 	}

@@ -2,7 +2,14 @@ package git
 
 import (
 	"context"
+	"errors"
+	"os"
 	"strings"
+	"time"
+
+	"github.com/git-discern/git-discern/internal/base/paths"
+
+	"github.com/git-discern/git-discern/internal/base/proc"
 )
 
 // NewCommit describes a commit to make.
@@ -51,18 +58,67 @@ func (r *Repo) Merge(ctx context.Context, commit ID, message string) error {
 
 // SwitchTree takes the index and files from one commit to another, and keeps
 // unrelated edits. It overwrites ignored files, so look for those first.
-// alreadyThere are files that hold the new content though the index has the old.
-func (r *Repo) SwitchTree(ctx context.Context, from, to ID, alreadyThere []string) error {
-	if err := r.stage(ctx, nil, alreadyThere); err != nil {
-		return err
-	}
+func (r *Repo) SwitchTree(ctx context.Context, from, to ID) error {
 	// read-tree takes a file whose cached stat data is stale for an edited one.
 	if err := r.refreshIndex(ctx); err != nil {
 		return err
 	}
-	return retry(ctx, func() error {
-		return r.changeQuietly(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", string(from), string(to))
+	return r.changeIndex(ctx, "", "read-tree", "-m", "-u", "--no-recurse-submodules", string(from), string(to))
+}
+
+// Unstage gives paths in the index the content that HEAD has.
+func (r *Repo) Unstage(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	specs := make([]string, len(paths))
+	for i, path := range paths {
+		specs[i] = ":(top,literal)" + path
+	}
+	return r.changeIndex(ctx, listPaths(specs),
+		"reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", "HEAD")
+}
+
+// RestoreFiles overwrites files with what the index has. It does not need the index's lock.
+func (r *Repo) RestoreFiles(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := r.runChange(context.WithoutCancel(ctx), call{
+		args: r.quietly(ctx, "checkout-index", "--force", "-z", "--stdin"), stdin: strings.NewReader(listPaths(paths)),
 	})
+	return err
+}
+
+// changeIndex runs a command that takes the index's lock. An editor's Git may hold that for a
+// moment, so it waits for a while. A Git that a signal ends leaves its lock behind, and this removes it.
+func (r *Repo) changeIndex(ctx context.Context, input string, args ...string) error {
+	const patience = 3 * time.Second
+	lock, deadline := r.IndexPath()+".lock", time.Now().Add(patience)
+	for {
+		for paths.Exists(lock) && time.Now().Before(deadline) {
+			time.Sleep(10 * time.Millisecond)
+		}
+		wasFree := !paths.Exists(lock)
+		_, err := r.runChange(context.WithoutCancel(ctx), call{
+			args: r.quietly(ctx, args...), stdin: strings.NewReader(input),
+		})
+		if exit, ended := errors.AsType[*proc.ExitError](err); ended && exit.Signal != 0 {
+			if wasFree {
+				_ = os.Remove(lock)
+			}
+			return err
+		}
+		if !wasLocked(err) || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+// wasLocked reports whether Git names a lock file that is in its way. It has no exit status for that.
+func wasLocked(err error) bool {
+	failed, ok := errors.AsType[*Error](err)
+	return ok && strings.Contains(failed.Stderr, ".lock': File exists")
 }
 
 func (r *Repo) stage(ctx context.Context, env, paths []string) error {

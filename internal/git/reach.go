@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/paths"
 )
 
 // ReflogCommits lists every commit that an existing ref's reflog has held.
@@ -45,6 +47,9 @@ func (r *Repo) Autostashes(ctx context.Context) (stashes []ID, err error) {
 		if id := strings.TrimSpace(string(content)); IsID(id) {
 			stashes = append(stashes, ID(id))
 		}
+	}
+	if !r.hasReftable() && !paths.Exists(filepath.Join(r.Admin.Worktree, "MERGE_AUTOSTASH")) {
+		return stashes, nil
 	}
 	merging, err := r.RevList(ctx, "--no-walk", "--ignore-missing", "MERGE_AUTOSTASH")
 	return append(stashes, merging...), err
@@ -93,7 +98,7 @@ func (r *Repo) Unreached(ctx context.Context, commits, safe []ID) ([]ID, error) 
 	}
 	out, err := r.run(ctx, call{
 		args:  []string{"rev-list", "--parents", "--ignore-missing", "--stdin"},
-		stdin: lineEach(selection[0], selection[1:]...),
+		stdin: lineEach(selection),
 	})
 	var unreached []ID
 	isParent := map[ID]bool{}

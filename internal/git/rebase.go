@@ -1,8 +1,8 @@
 package git
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,16 +13,11 @@ import (
 
 // Rebase replays onto a commit what the checked-out branch has and upstream
 // lacks, with the user's hooks. It moves no other branch and never uses the
-// stash. A conflict is left as Git leaves it. Unless reapply is set, a commit of
-// which upstream has a copy is left out, even if that copy was reverted.
-func (r *Repo) Rebase(ctx context.Context, onto, upstream ID, reapply bool) error {
-	copies := "--no-reapply-cherry-picks"
-	if reapply {
-		copies = "--reapply-cherry-picks"
-	}
+// stash. A conflict is left as Git leaves it.
+func (r *Repo) Rebase(ctx context.Context, onto, upstream ID) error {
 	_, err := r.runChange(context.WithoutCancel(ctx), call{mayPrompt: r.signsCommits(ctx), args: []string{
 		"-c", "rebase.rebaseMerges=false", "rebase", "--quiet", "--merge", "--no-autostash", "--no-autosquash",
-		"--no-update-refs", "--no-fork-point", copies, "--onto", string(onto), string(upstream),
+		"--no-update-refs", "--no-fork-point", "--reapply-cherry-picks", "--onto", string(onto), string(upstream),
 	}})
 	return err
 }
@@ -36,16 +31,26 @@ func (r *Repo) AbandonRebase(ctx context.Context) error {
 	return r.change(ctx, "rebase", "--abort")
 }
 
-// MergeGraft merges graft, which has the content of commit, as if it were commit.
-// The merge is left under way, with any conflicts, for Continue.
-func (r *Repo) MergeGraft(ctx context.Context, graft, commit ID, message string) error {
-	err := r.change(ctx, "merge", "--quiet", "--no-ff", "--no-commit", "--no-squash", "--no-autostash", "--no-verify-signatures",
-		"--no-log", "--message", message, string(graft))
-	if r.Operation() != "merge" {
+// MergeFrom merges commit into the checked-out branch as if base were their merge base. name is commit's, for
+// the marks of a conflict. The merge is left under way, with any conflicts, for Continue.
+func (r *Repo) MergeFrom(ctx context.Context, base, commit ID, name, message string) error {
+	theirs, err := r.WriteStandIns(ctx, StandIn{Content: commit, Parents: []ID{base}, Name: name})
+	if err != nil {
 		return err
 	}
-	// MERGE_HEAD is a file whichever way the refs are stored.
-	return cmp.Or(atomicfile.Write(filepath.Join(r.Admin.Worktree, "MERGE_HEAD"), []byte(commit+"\n"), 0o644), err)
+	stopped := r.change(ctx, "cherry-pick", "--no-commit", string(theirs[0]))
+	if stopped != nil && !saidNo(stopped) {
+		return stopped
+	}
+	// These are files whichever way the refs are stored. The last one puts the merge under way.
+	for _, file := range []struct{ name, content string }{
+		{"MERGE_MSG", message + "\n"}, {"MERGE_MODE", "no-ff"}, {"MERGE_HEAD", string(commit) + "\n"},
+	} {
+		if err := atomicfile.Write(filepath.Join(r.Admin.Worktree, file.name), []byte(file.content), 0o644); err != nil {
+			return errors.Join(err, r.change(ctx, "reset", "--quiet", "--merge"))
+		}
+	}
+	return stopped
 }
 
 // Unmerged lists the conflicts of the merge or rebase that is under way.

@@ -84,11 +84,15 @@ func open(ctx context.Context, dir string, env proc.Env) (*Repo, error) {
 	options := []string{"--show-object-format", "--git-dir", "--git-common-dir", "--show-toplevel"}
 	answers, head, err := finder.locate(ctx, options)
 	if err != nil && proc.ExitStatus(err) > 0 {
-		// Only a bare repository answers once the worktree is left out.
-		if answers, head, err = finder.locate(ctx, options[:3]); err != nil {
+		// A bare repository answers once the worktree is left out.
+		cause := err
+		if answers, head, err = finder.locate(ctx, append(options[:3:3], "--is-inside-work-tree")); err != nil {
 			return nil, notARepository(dir, err)
 		}
-		answers = append(answers, "")
+		if answers[3] == "true" {
+			return nil, cause
+		}
+		answers[3] = ""
 	}
 	if err != nil {
 		return nil, err

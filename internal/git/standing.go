@@ -3,107 +3,41 @@ package git
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
-
-	"github.com/git-discern/git-discern/internal/base/parallel"
 )
 
-// A Standing is how a commit stands to the trunk.
+// A Standing is how a commit stands to the trunk, as Git sees it.
 type Standing struct {
 	// Base is empty if they share no history.
 	Base          ID
 	Ahead, Behind int
 	// HasSeveralBases says that Base is only one of the merge bases.
 	HasSeveralBases bool
+	// Unlanded has the commits that the trunk lacks.
+	Unlanded Set
+
 	// Changed has the paths that differ from Base.
 	Changed []string
 	// IsApart says that it changes something, and that a merge with the trunk
 	// is sure to be clean and to change just that.
 	IsApart bool
-	// Own has the commits that the trunk lacks.
-	Own map[ID]bool
-	// Unlanded has at least those.
-	Unlanded Unlanded
 }
 
-// Standings compares many commits with the trunk in a few processes, where
-// asking for each in turn would take three apiece.
-func (r *Repo) Standings(ctx context.Context, trunk ID, commits []ID) (map[ID]*Standing, error) {
-	out, err := r.run(ctx, call{args: []string{"rev-list", "--parents", "--stdin"}, stdin: lineEach("^"+trunk, commits...)})
-	if err != nil {
-		return nil, err
+// Standing is that of one of the graph's tips. FillChanged completes it.
+func (g *Graph) Standing(tip ID) *Standing {
+	unlanded, boundary := g.Cut([]ID{tip}, g.IsUnlanded)
+	s := &Standing{Ahead: len(unlanded), Unlanded: unlanded}
+	if bases := g.Newest(boundary); len(bases) > 0 {
+		s.Base, s.HasSeveralBases = bases[0], len(bases) > 1
 	}
-	unlanded := Unlanded{}
-	for line := range strings.Lines(out) {
-		if ids := idsIn(line); len(ids) > 0 {
-			unlanded[ids[0]] = ids[1:]
-		}
-	}
-	standings, byBoundary := map[ID]*Standing{}, map[string]*footing{}
-	var footings []*footing
-	for _, commit := range commits {
-		own, boundary := unlanded.Walk(commit)
-		standings[commit] = &Standing{Ahead: len(own), Own: own, Unlanded: unlanded}
-		f := byBoundary[fmt.Sprint(boundary)]
-		if f == nil {
-			f = &footing{boundary: boundary}
-			byBoundary[fmt.Sprint(boundary)], footings = f, append(footings, f)
-		}
-		f.commits = append(f.commits, commit)
-	}
-	for _, f := range footings {
-		bases, err := r.basesOf(ctx, trunk, f)
-		if err != nil {
-			return nil, err
-		}
-		for _, commit := range f.commits {
-			if len(bases) > 0 {
-				standings[commit].Base, standings[commit].HasSeveralBases = bases[0], len(bases) > 1
-			}
-		}
-	}
-	return standings, parallel.All(
-		func() error { return r.fillChanged(ctx, trunk, standings) },
-		func() error {
-			return parallel.Each(len(footings), runtime.GOMAXPROCS(0), func(i int) error { return r.fillBehind(ctx, trunk, footings[i], standings) })
-		},
-	)
+	held, _ := g.Cut(boundary, g.IsRecent)
+	s.Behind = len(g.recent) - len(held)
+	return s
 }
 
-// A footing is commits that rest on the same ones of the trunk, and so stand alike to it.
-type footing struct{ commits, boundary []ID }
-
-func (r *Repo) basesOf(ctx context.Context, trunk ID, f *footing) ([]ID, error) {
-	if slices.Contains(f.boundary, trunk) {
-		return []ID{trunk}, nil
-	} else if len(f.boundary) < 2 {
-		return f.boundary, nil
-	}
-	out, err := r.read(ctx, "merge-base", "--all", string(trunk), string(f.commits[0]))
-	if saidNo(err) {
-		err = nil
-	}
-	return idsIn(out), err
-}
-
-func (r *Repo) fillBehind(ctx context.Context, trunk ID, f *footing, standings map[ID]*Standing) error {
-	if slices.Contains(f.boundary, trunk) {
-		return nil
-	}
-	var behind int
-	out, err := r.read(ctx, "rev-list", "--count", string(f.commits[0]+".."+trunk), "--")
-	if err == nil {
-		_, err = fmt.Sscan(out, &behind)
-	}
-	for _, commit := range f.commits {
-		standings[commit].Behind = behind
-	}
-	return err
-}
-
-func (r *Repo) fillChanged(ctx context.Context, trunk ID, standings map[ID]*Standing) error {
+// FillChanged gives the standing of each commit its paths, all in one process.
+func (r *Repo) FillChanged(ctx context.Context, trunk ID, standings map[ID]*Standing) error {
 	var spans []Span
 	for commit, standing := range standings {
 		if base := standing.Base; base != "" && base != commit {
@@ -113,7 +47,7 @@ func (r *Repo) fillChanged(ctx context.Context, trunk ID, standings map[ID]*Stan
 			}
 		}
 	}
-	changes, err := r.changesIn(ctx, spans)
+	changes, err := r.ChangesIn(ctx, spans, nil)
 	sides := map[Span]side{}
 	for span, each := range changes {
 		sides[span] = sideOf(each)
@@ -127,7 +61,8 @@ func (r *Repo) fillChanged(ctx context.Context, trunk ID, standings map[ID]*Stan
 	return err
 }
 
-func (r *Repo) changesIn(ctx context.Context, spans []Span) (map[Span][]Change, error) {
+// ChangesIn lists what each span changes in paths, and perhaps in other files. With no paths, it lists all.
+func (r *Repo) ChangesIn(ctx context.Context, spans []Span, paths []string) (map[Span][]Change, error) {
 	if len(spans) == 0 {
 		return nil, nil
 	}
@@ -135,7 +70,8 @@ func (r *Repo) changesIn(ctx context.Context, spans []Span) (map[Span][]Change, 
 	for _, span := range spans {
 		fmt.Fprintln(&pairs, span.To, span.From)
 	}
-	out, err := r.run(ctx, call{args: append([]string{"diff-tree", "-r", "--stdin", "--always"}, rawDiff...), stdin: strings.NewReader(pairs.String())})
+	args := slices.Concat([]string{"diff-tree", "-r", "--stdin", "--always"}, rawDiff, pathspecs(paths))
+	out, err := r.run(ctx, call{args: args, stdin: strings.NewReader(pairs.String())})
 	if err != nil {
 		return nil, err
 	}
@@ -157,9 +93,9 @@ func (r *Repo) changesIn(ctx context.Context, spans []Span) (map[Span][]Change, 
 	return changes, nil
 }
 
-func lineEach(first ID, rest ...ID) *strings.Reader {
+func lineEach(ids []ID) *strings.Reader {
 	var lines strings.Builder
-	for _, id := range append([]ID{first}, rest...) {
+	for _, id := range ids {
 		lines.WriteString(string(id) + "\n")
 	}
 	return strings.NewReader(lines.String())

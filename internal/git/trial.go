@@ -19,6 +19,9 @@ type Trial struct {
 	Conflicts []Conflict
 }
 
+// Is reports whether the merge is clean, and comes to tree.
+func (t Trial) Is(tree ID) bool { return len(t.Conflicts) == 0 && t.Tree == tree }
+
 // A Conflict is a file that could not be merged, with each version that there is.
 type Conflict struct {
 	Path               string
@@ -84,12 +87,6 @@ func parseStages(records []string) (conflicts []Conflict) {
 		}
 	}
 	return conflicts
-}
-
-// Graft makes a commit with the content of a commit or a tree, and other parents.
-// It joins no branch: merging it only gives Git another merge base.
-func (r *Repo) Graft(ctx context.Context, contentOf ID, parents ...ID) (ID, error) {
-	return r.CommitTree(ctx, NewCommit{Tree: contentOf + "^{tree}", Parents: parents, Message: "Graft", Private: true})
 }
 
 // ReadBlob returns a file's content, as the repository has it.

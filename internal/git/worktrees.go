@@ -4,8 +4,10 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -136,6 +138,24 @@ func (r *Repo) In(w Worktree, tree ID) *Repo {
 		Root: w.Path, Admin: w.Admin, Format: r.Format, Head: Head{Commit: w.Commit, Tree: tree, Branch: w.Branch},
 		env: r.env.With("GIT_DIR="+w.Admin.Worktree, "GIT_WORK_TREE="+w.Path), settings: r.settings,
 	}
+}
+
+// OpenWorktree is Open for a listed worktree. It starts no Git while that stands
+// as it was listed, unless it may have settings of its own.
+func (r *Repo) OpenWorktree(ctx context.Context, w Worktree, tree ID) (*Repo, error) {
+	settings, err := r.Settings(ctx)
+	hasOwnSettings := slices.ContainsFunc(settings, func(setting Setting) bool {
+		return setting.Key == "extensions.worktreeconfig" || strings.HasPrefix(setting.Key, "includeif.")
+	})
+	listed := r.In(w, tree)
+	if err != nil || hasOwnSettings {
+		return Open(ctx, w.Path)
+	}
+	if AdminDirAt(w.Path) != w.Admin.Worktree || !listed.headFilesAreUnchanged() {
+		return Open(ctx, w.Path)
+	}
+	listed.Memo = digests.Open(w.Admin)
+	return listed, nil
 }
 
 // InAdminOf is In for a worktree whose checkout has vanished.

@@ -3,14 +3,12 @@ package landing
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/landing/review"
 	"github.com/git-discern/git-discern/internal/project/config"
-	"github.com/git-discern/git-discern/internal/worktree/journal"
 	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
@@ -26,6 +24,7 @@ type admission struct {
 	rules *review.Rules
 	// passesOver leaves out a branch that needs approval, in place of refusing them all.
 	passesOver bool
+	outcome    *outcome
 	report     *report
 }
 
@@ -35,74 +34,77 @@ func (a admission) admit(ctx context.Context, branches []*branch) (admitted []*b
 	if err != nil {
 		return nil, err
 	}
-	a.report.data.Flags = a.report.data.Flags[:0]
 	for _, b := range tasks.ParentsFirst(branches, func(b *branch) *tasks.Work { return b.work }) {
-		if b.work.UndoneBy != "" {
-			// Git would take its commits for merged, and land nothing.
-			a.report.reject(b, result.Fail(result.Undone, "%s has landed, and was undone by %s", b.Name, b.work.UndoneBy.Short()).
-				Next("%s", takeUpAdvice(ctx, a.fleet.Project, b.Name, b.work.UndoneBy)))
+		if refusal := a.needOwnWork(ctx, b); result.Is(refusal, result.Undone, result.UnclearWork) {
+			a.outcome.reject(b, result.AsFailure(refusal))
 			continue
+		} else if refusal != nil {
+			return nil, refusal
 		}
-		a.hintUndone(ctx, b)
 		found, hasWork := findings[b.work]
 		flags := found.All
 		// Parents that land first answer for their own flags.
-		if !slices.ContainsFunc(b.work.CarriedBranches(), func(name string) bool { return !slices.Contains(namesOf(admitted), name) }) {
+		isLeftToIt := func(name string) bool { return !slices.Contains(namesOf(admitted), name) }
+		if !slices.ContainsFunc(b.work.CarriedBranches(), isLeftToIt) {
 			flags = found.Own
 		}
 		for _, flag := range flags {
-			a.report.data.Flags = append(a.report.data.Flags, Flag{b.Name, flag})
+			a.outcome.flags = append(a.outcome.flags, Flag{b.Name, flag})
 		}
-		if b.approved || !hasWork || !a.rules.NeedApproval(flags) {
+		needsApproval := hasWork && a.rules.NeedApproval(flags)
+		switch {
+		case a.passesOver && needsApproval:
+			a.outcome.passOver(b, a.refuseUnapproved(b))
+		case a.passesOver && b.work.RevertedIn != "":
+			a.outcome.passOver(b, a.refuseReverted(b))
+		case b.approved || !needsApproval:
 			admitted = append(admitted, b)
-			continue
-		}
-		failure := result.Fail(result.ApprovalNeeded, "%s needs the owner's approval", b.Name).Next("%s", reviewAdvice(a.fleet, b))
-		if a.rules.Unreadable {
-			failure.Message += " while the " + config.FileName + " of " + a.fleet.Trunk.Name + " cannot be read"
-		}
-		if carried := b.work.CarriedBranches(); len(carried) > 0 {
-			failure.Message += ", and carries " + text.Names(carried)
-		}
-		if a.passesOver {
-			a.report.data.PassedOver = append(a.report.data.PassedOver, Rejection{Branch: b.Name, Reason: failure.Code, Message: failure.Message, failure: failure})
-		} else if err == nil {
-			a.report.data.Carried, err = result.List(b.work.CarriedBranches()), failure
+		case err == nil:
+			a.outcome.carried, err = b.work.CarriedBranches(), a.refuseUnapproved(b)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
+	for _, b := range admitted {
+		if len(b.work.LeftOut) > 0 {
+			a.report.hint(b.Name + " lands without " + b.work.DescribeLeftOut() + ", which are not its own and were taken back.")
+		}
+	}
 	return admitted, nil
 }
 
-// hintUndone tells of a branch that goes on from a merge which was undone. Git takes those commits for merged.
-func (a admission) hintUndone(ctx context.Context, b *branch) {
-	for _, step := range journal.Read(a.fleet.Project.Repo.Admin) {
-		if step.Branch != b.Name || step.UndoneBy == "" || b.work.Standing.Own[step.Head] {
-			continue
-		}
-		hint := "The earlier commits of " + b.Name + " stay undone. To bring them back, update a task and there run: git revert " + step.UndoneBy.Short()
-		holds, _ := a.fleet.Project.Repo.Contains(ctx, b.Commit, step.Head)
-		if holds && a.goesOnFrom(ctx, b, step) {
-			a.report.hint(hint)
-		}
+// needOwnWork refuses a branch of which it is not known what it is to land.
+func (a admission) needOwnWork(ctx context.Context, b *branch) error {
+	switch w := b.work; {
+	case w.UndoneBy != "":
+		return result.Fail(result.Undone, "%s has landed, and was undone by %s", b.Name, w.UndoneBy.Short()).
+			Next("%s", takeUpAdvice(ctx, a.fleet.Project, b.Name, w.UndoneBy))
+	case w.Unclear != nil || w.Landed:
+		return w.Unclear
+	case w.All.IsEmpty() && len(w.LeftOut) > 0:
+		return result.Fail(result.UnclearWork, "%s has no work of its own, only %s", b.Name, w.DescribeLeftOut()).
+			Next("%s", w.AdviseLeftOut())
 	}
+	return nil
 }
 
-// goesOnFrom reports whether a branch that holds an undone landing is the one
-// that landed, and not a new one of its name, and has not reverted the undo.
-func (a admission) goesOnFrom(ctx context.Context, b *branch, undone journal.Entry) bool {
-	repo := a.fleet.Project.Repo
-	if knows, _ := repo.Contains(ctx, b.Commit, undone.UndoneBy); !knows {
-		return true
+func (a admission) refuseUnapproved(b *branch) *result.Failure {
+	failure := result.Fail(result.ApprovalNeeded, "%s needs the owner's approval", b.Name).
+		Next("%s", reviewAdvice(a.fleet, b))
+	if a.rules.Unreadable {
+		failure.Message += " while the " + config.FileName + " of " + a.fleet.Trunk.Name + " cannot be read"
 	}
-	since, _ := repo.Log(ctx, b.Commit, undone.UndoneBy)
-	reverts := func(commit git.LogEntry) bool {
-		return strings.Contains(commit.Message, "This reverts commit "+undone.UndoneBy.Short())
+	if carried := b.work.CarriedBranches(); len(carried) > 0 {
+		failure.Message += ", and carries " + text.Names(carried)
 	}
-	return !slices.ContainsFunc(since, reverts) &&
-		slices.ContainsFunc(repo.Reflog(ctx, b.Name), func(move git.Move) bool { return move.To == undone.Head })
+	return failure
+}
+
+func (a admission) refuseReverted(b *branch) *result.Failure {
+	return result.Fail(result.Undone, "%s had the changes of %s in %s, and has taken them back",
+		a.fleet.Trunk.Name, b.Name, b.work.RevertedIn.Short()).
+		Next("To land them all the same: git discern accept %s", text.ShellQuote(b.Name))
 }
 
 // inspect gives each branch its work, at the commit that was chosen, and finds the flags.

@@ -59,7 +59,7 @@ func (c checker) judge(ctx context.Context, from *project.Project, commit git.ID
 
 // preview says what would have to run for the trunk to make a step between commits of view.
 func (c checker) preview(ctx context.Context, view *git.Repo, from *project.Project, step git.Span) (summaries []string, err error) {
-	if _, err := c.trunk.inspectCheckouts(ctx, view, &move{Old: c.trunk.tip, New: step.To}, false); err != nil {
+	if _, err := c.trunk.inspectCheckouts(ctx, view, &move{Old: c.trunk.tip, New: step.To}); err != nil {
 		return nil, err
 	}
 	from, err = project.Load(ctx, from.Repo.Sharing(view))

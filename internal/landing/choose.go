@@ -11,6 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/worktree/journal"
 	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
@@ -33,11 +34,10 @@ type branch struct {
 
 // A chooser finds the branches that a request means.
 type chooser struct {
-	Request
+	lander
 	fleet *tasks.Fleet
-	// landed are left out, since a killed landing has dealt with them.
-	landed []*branch
-	report *report
+	// earlier are those that were chosen before a wait for the lock. They keep the commits that they had then.
+	earlier []*branch
 }
 
 // choose turns the request into branches, and rejects those with uncommitted work.
@@ -47,10 +47,7 @@ func (c chooser) choose(ctx context.Context) (chosen []*branch, err error) {
 	case c.All:
 		all, err = c.ready(ctx)
 	case len(c.Names) == 0:
-		all = make([]*branch, 1)
-		if err = c.fleet.Project.Repo.NeedWorktree(); err == nil {
-			all[0], err = c.inWorktree(c.fleet.Here())
-		}
+		all, err = c.current()
 	default:
 		all, err = c.named(ctx)
 	}
@@ -63,12 +60,12 @@ func (c chooser) choose(ctx context.Context) (chosen []*branch, err error) {
 			chosen[at].approved = chosen[at].approved || b.approved
 			continue
 		}
-		if slices.ContainsFunc(c.landed, isSame) {
+		if slices.ContainsFunc(c.trunk.intent.Landed, isSame) {
 			continue
 		}
 		switch err := c.check(ctx, b); {
 		case result.Is(err, result.DirtyTree, result.InProgress):
-			c.report.reject(b, result.AsFailure(err))
+			c.outcome.reject(b, result.AsFailure(err))
 		case err != nil:
 			return nil, err
 		default:
@@ -103,14 +100,54 @@ func (c chooser) ready(ctx context.Context) (branches []*branch, err error) {
 	return branches, nil
 }
 
+func (c chooser) current() ([]*branch, error) {
+	w := c.fleet.Here()
+	if w.Admin != c.here.Admin {
+		if c.hasJustLanded(c.here.Branch) {
+			return nil, nil
+		}
+		return nil, result.Fail(result.TaskDropped, "%s was dropped while this command waited", c.here.Path).
+			Next("See the tasks that are left: git discern status --all")
+	}
+	if err := c.fleet.Project.Repo.NeedWorktree(); err != nil {
+		return nil, err
+	}
+	b, err := c.inWorktree(w)
+	return []*branch{b}, err
+}
+
+// hasJustLanded reports whether another accept has landed a task since this one began, and counts it as landed.
+func (c chooser) hasJustLanded(name string) bool {
+	for _, step := range slices.Backward(journal.Read(c.fleet.Project.Repo.Admin)) {
+		stands := !step.Partial && step.UndoneBy == ""
+		if !stands || !c.fleet.Means(name, step.Branch, step.Path) {
+			continue
+		}
+		// A landing is recorded a little before its worktree goes.
+		isChosen := slices.ContainsFunc(c.earlier, func(b *branch) bool { return b.Commit == step.Head })
+		wasKnown := isChosen || step.Head == c.here.Commit
+		if step.At.Before(c.started) && !wasKnown {
+			return false
+		}
+		if !slices.Contains(c.outcome.landed, step.Branch) {
+			c.outcome.landed = append(c.outcome.landed, step.Branch)
+			c.outcome.nothingNew = append(c.outcome.nothingNew, step.Branch)
+		}
+		return true
+	}
+	return false
+}
+
 func (c chooser) named(ctx context.Context) (branches []*branch, err error) {
 	for _, typed := range c.Names {
 		name, commit := c.splitApproval(ctx, typed)
-		if slices.ContainsFunc(c.landed, func(b *branch) bool { return c.fleet.Means(name, b.Name, b.Path) }) {
+		if slices.ContainsFunc(c.trunk.intent.Landed, func(b *branch) bool { return c.fleet.Means(name, b.Name, b.Path) }) {
 			continue
 		}
 		w, err := c.fleet.FindBranch(ctx, name)
-		if err != nil {
+		if result.Is(err, result.UnknownName) && c.hasJustLanded(name) {
+			continue
+		} else if err != nil {
 			return nil, err
 		}
 		b, err := c.inWorktree(w)
@@ -133,6 +170,9 @@ func (c chooser) inWorktree(w git.Worktree) (*branch, error) {
 	if err := tasks.NeedBranch(w); err != nil {
 		return nil, err
 	}
+	if at := slices.IndexFunc(c.earlier, func(b *branch) bool { return b.Name == w.Branch }); at >= 0 {
+		w.Commit = c.earlier[at].Commit
+	}
 	return c.offTrunk(&branch{Name: w.Branch, Commit: w.Commit, Path: w.Path})
 }
 
@@ -153,7 +193,11 @@ func (c chooser) check(ctx context.Context, b *branch) error {
 	if !found || !tasks.IsPresent(w) {
 		return nil
 	}
-	from, err := project.Open(ctx, b.Path)
+	repo, err := c.fleet.Open(ctx, w)
+	if err != nil {
+		return err
+	}
+	from, err := project.Load(ctx, repo)
 	if from == nil {
 		return err
 	}

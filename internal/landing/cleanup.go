@@ -14,7 +14,7 @@ import (
 
 // clearAwayLanded removes the worktrees and branches that have landed, and then the intent.
 func (t *trunk) clearAwayLanded(ctx context.Context) error {
-	if t.intent.Move != nil || ctx.Err() != nil {
+	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	// The worktree that this runs in may be among those that go.
@@ -42,6 +42,11 @@ func (t *trunk) clearAwayLanded(ctx context.Context) error {
 			t.report.data.Kept = append(t.report.data.Kept, worktree.Kept{Branch: b.Name, Path: b.Path, Reason: result.AsFailure(err).Message})
 		}
 	}
+	if t.intent.Move != nil {
+		// That move could not be cleared up, and is left for another try.
+		t.intent.Landed = nil
+		return t.saveIntent()
+	}
 	return record.Remove(t.intentPath())
 }
 
@@ -60,7 +65,8 @@ func (t *trunk) clearAway(ctx context.Context, manager *worktree.Manager, outsid
 		if w.Branch != b.Name {
 			continue
 		}
-		dropped, err := manager.Remove(ctx, fleet, w, worktree.Removal{Landed: func(commit git.ID) (bool, error) { return commit == b.Commit, nil }})
+		isLanded := func(commit git.ID) (bool, error) { return commit == b.Commit, nil }
+		dropped, err := manager.Remove(ctx, fleet, w, worktree.Removal{Landed: isLanded, FollowsLanding: true})
 		if err == nil && w.Path == t.project.Repo.Root {
 			t.report.NextAction = "This folder is gone: cd " + text.ShellQuote(dropped.Home)
 		}
@@ -72,5 +78,5 @@ func (t *trunk) clearAway(ctx context.Context, manager *worktree.Manager, outsid
 	case tip != b.Commit:
 		return result.Fail(result.UnlandedWork, "it has new commits")
 	}
-	return manager.RemoveBranch(ctx, outside.Repo, b.Name, b.Commit)
+	return manager.RemoveBranch(ctx, fleet, b.Name, b.Commit)
 }

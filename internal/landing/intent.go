@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/internal/state/record"
@@ -16,8 +17,8 @@ import (
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-// An intent is the part of a landing that is decided and not yet done. The next
-// accept finishes it, if this one is killed.
+// An intent is what a landing has begun, for the next one to clear up if this one is killed. The point of no
+// return is the move of the trunk's ref: what was begun before that is rolled back, and what follows is finished.
 type intent struct {
 	Trunk string `json:"trunk"`
 	// Move is set from before the first file changes until the note is attached.
@@ -47,17 +48,38 @@ func hasIntent(admin adminstate.Dirs) bool {
 	return err == nil
 }
 
+// isCutShort reports whether a landing has left an intent, and no command is at work on it.
+func isCutShort(admin adminstate.Dirs) bool {
+	if !hasIntent(admin) {
+		return false
+	}
+	_, isHeld := locks.HolderOf(admin, adminstate.LandingLock)
+	return !isHeld
+}
+
+// CutShort tells of a landing that was killed.
+const CutShort = "A landing was cut short. The next `git discern accept` or `undo` finishes it " +
+	"if the trunk has moved, and otherwise rolls it back."
+
+// AdviseFinishing repeats the command that was cut short, by the branches that Underway names.
+func AdviseFinishing(branches []string) string {
+	if len(branches) == 0 {
+		return "Finish the undo that was cut short: git discern undo"
+	}
+	return "Finish the landing that was cut short: git discern accept " + text.ShellWords(branches)
+}
+
 // Underway names the branches that are being landed. If no command is at work
 // on them, the landing was cut short. It writes nothing.
 func Underway(admin adminstate.Dirs) (branches []string, cutShort bool) {
 	if holder, held := locks.HolderOf(admin, adminstate.LandingLock); held {
 		return holder.About, false
 	}
-	left, _ := record.Read[intent](admin.Path(adminstate.LandingIntent))
-	if left.Move == nil {
-		return nil, false
+	left, err := record.Read[intent](admin.Path(adminstate.LandingIntent))
+	if branches = namesOf(left.Landed); left.Move != nil {
+		branches = append(branches, namesOf(left.Move.Branches)...)
 	}
-	return namesOf(left.Move.Branches), true
+	return branches, err == nil
 }
 
 func (t *trunk) intentPath() string { return t.project.Repo.Admin.Path(adminstate.LandingIntent) }
@@ -67,58 +89,74 @@ func (t *trunk) saveIntent() error {
 	return record.Write(t.intentPath(), t.intent)
 }
 
-func (t *trunk) noteLanded(ctx context.Context, branches []*branch) error {
-	if len(branches) == 0 {
-		return nil
-	}
+func (t *trunk) noteLanded(branches []*branch) {
 	for _, b := range branches {
-		t.report.data.Landed = append(t.report.data.Landed, b.Name)
-		t.fleet.ChildrenOf(ctx, b.Name, b.Commit).RecordParentEnd(t.tip)
+		t.outcome.landed = append(t.outcome.landed, b.Name)
+		if b.Keep {
+			t.fleet.RecordLanding(b.Name, t.tip)
+		}
 	}
 	t.intent.Landed = append(t.intent.Landed, branches...)
-	return t.saveIntent()
 }
 
-// resume takes up what a killed landing left, and reads the trunk afresh,
-// since it may have moved during the wait for the lock.
+// resume reads the trunk afresh, and takes up what a killed landing left. What
+// cannot be put right is only told of, so that it never blocks another landing.
 func (t *trunk) resume(ctx context.Context) error {
+	if t.hasLostItsWorktree() {
+		if err := t.moveHome(ctx); err != nil {
+			return err
+		}
+	}
 	left, err := record.Read[intent](t.intentPath())
 	if errors.Is(err, record.ErrNewer) {
-		return result.Fail(result.DamagedState, "a landing is unfinished, and %v", err).Next("Finish it with that release: git discern accept")
+		return result.Fail(result.DamagedState, "a landing is unfinished, and %v", err).
+			Next("Finish it with that release: git discern accept")
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
 		t.project.Repo.AwaitChanges(ctx)
 	}
-	if err := t.read(ctx); err != nil {
+	if err := t.list(ctx); err != nil {
 		return err
 	}
-	if left.Trunk != "" && left.Trunk != t.name() {
-		return result.Fail(result.Busy, "a landing on %s is unfinished", left.Trunk).Next("Finish it first: DISCERN_TRUNK=%s git discern accept --all", left.Trunk)
-	}
-	for _, b := range left.Landed {
-		t.report.data.Landed = append(t.report.data.Landed, b.Name)
-	}
 	left.Batch = cmp.Or(left.Batch, left.Previous) // An earlier release stored none.
-	t.intent = left
+	t.intent, t.outcome.landed = left, namesOf(left.Landed)
 	for _, step := range journal.Read(t.project.Repo.Admin) {
-		if slices.ContainsFunc(left.Landed, func(b *branch) bool { return b.Commit == step.Head && b.Name == step.Branch && step.UndoneBy == "" }) {
-			t.report.data.Branches = append(t.report.data.Branches, Arrival{Branch: step.Branch, Head: step.Head, Commit: step.Commit})
+		isIt := func(b *branch) bool { return b.Commit == step.Head && b.Name == step.Branch }
+		if step.UndoneBy == "" && slices.ContainsFunc(left.Landed, isIt) {
+			t.outcome.steps = append(t.outcome.steps, step)
 		}
 	}
-	if left.Move == nil {
-		return nil
+	if left.Move != nil {
+		left.Move.trunk = cmp.Or(left.Trunk, t.name())
+		if err := t.resumeMove(ctx, left.Move); ctx.Err() != nil {
+			return ctx.Err()
+		} else if err != nil {
+			t.report.hint("A landing that was cut short could not be cleared up: " + result.AsFailure(err).Message)
+		}
 	}
-	t.executor.Progress.Note("Finishing a landing that was cut short")
-	if t.tip == left.Move.Old {
-		return t.move(ctx, left.Move)
+	if left.Trunk != t.name() {
+		t.intent.Previous, t.intent.Batch = "", ""
 	}
-	moved, err := t.project.Repo.Contains(ctx, t.tip, left.Move.New)
+	return t.readRules(ctx)
+}
+
+func (t *trunk) resumeMove(ctx context.Context, m *move) error {
+	tip, err := t.project.Repo.Resolve(ctx, git.BranchRefs+m.trunk)
 	if err != nil {
 		return err
 	}
-	if moved {
-		return t.completeMove(ctx, left.Move)
+	if tip == m.Old {
+		t.executor.Progress.Note("Rolling back a landing that was cut short")
+		return t.rollBack(ctx, m)
 	}
-	t.intent.Move, t.intent.Previous, t.intent.Batch = nil, "", "" // The trunk has gone another way since.
-	return nil
+	// After a gc, the commit of a landing that never happened is gone.
+	if hasMoved, _ := t.project.Repo.Contains(ctx, tip, m.New); !hasMoved {
+		t.intent.Move, t.intent.Previous, t.intent.Batch = nil, "", "" // The trunk has gone another way since.
+		return nil
+	}
+	t.executor.Progress.Note("Finishing a landing that was cut short")
+	if m.changes, err = t.project.Repo.Diff(ctx, m.Old, m.New); err != nil {
+		return err
+	}
+	return t.completeMove(ctx, m)
 }

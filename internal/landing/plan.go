@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/tasks"
@@ -21,33 +20,16 @@ type landingPlan struct {
 
 func (p landingPlan) whole() effect.Plan { return slices.Concat(p.land, p.clearAway) }
 
-// carryOut probes every write of the plan, before even a merge is written, and lands.
-func (p landingPlan) carryOut(ctx context.Context, c checker) error {
-	if err := p.whole().Probe(); err != nil {
-		return err
-	}
-	defer c.close(ctx)
-	return p.land.Apply(ctx)
-}
-
-func (l lander) plan(ctx context.Context, branches []*branch) (landingPlan, error) {
-	targets, err := l.trunk.landingTargets(ctx, branches)
-	admittedOn := l.trunk.tip
+func (l lander) plan(branches []*branch) landingPlan {
 	// A preview learns which branches merge, and so whose worktrees would go.
 	var merged *candidate
 	land := effect.Effect{
-		Targets: targets,
-		Apply: func(ctx context.Context) (err error) {
-			// During a wait for the lock, a parent may have landed or the rules changed.
-			if l.trunk.tip != admittedOn {
-				if branches, err = l.admit(ctx, branches); err != nil {
-					return err
-				}
-			}
-			if len(branches) > 0 {
-				l.trunk.intent.beginBatch(namesOf(branches))
-			}
-			return l.newQueue().landInRounds(ctx, branches)
+		Targets: slices.Concat(l.trunk.stateTargets(), l.trunk.landingTargets(branches)),
+		Apply: func(ctx context.Context) error {
+			l.trunk.intent.beginBatch(namesOf(branches))
+			q := l.newQueue()
+			defer q.checker.close(ctx)
+			return q.landInRounds(ctx, branches)
 		},
 		Preview: func(ctx context.Context) (summaries []string, err error) {
 			merged, summaries, err = l.newQueue().preview(ctx, branches)
@@ -64,7 +46,7 @@ func (l lander) plan(ctx context.Context, branches []*branch) (landingPlan, erro
 			return []string{"remove the worktree, resources and branch of " + merged.names() + ", unless something would be lost"}, nil
 		},
 	}
-	return landingPlan{effect.Plan{l.trunk.lockEffect(branches), land}, effect.Plan{clearAway, l.trunk.installEffect()}}, err
+	return landingPlan{effect.Plan{land}, effect.Plan{clearAway, l.trunk.installEffect()}}
 }
 
 // worktreeTargets are where the removal of the branches' worktrees writes.
@@ -78,29 +60,38 @@ func (l lander) worktreeTargets(branches []*branch) (targets []adminstate.Target
 }
 
 // landingTargets are where the gate and the move of the trunk write.
-func (t *trunk) landingTargets(ctx context.Context, branches []*branch) (targets []adminstate.Target, err error) {
-	commits := make([]git.ID, len(branches))
-	for i, b := range branches {
-		commits[i] = b.Commit
-	}
-	standings, err := t.project.Repo.Standings(ctx, t.tip, commits)
+func (t *trunk) landingTargets(branches []*branch) (targets []adminstate.Target) {
 	var changed []string
-	for _, standing := range standings {
+	for _, b := range branches {
+		standing := b.work.Standing
 		changed = append(changed, standing.Changed...)
 		// A merge is new content, which takes a scratch worktree.
-		if standing.Ahead > 0 && (standing.Behind > 0 || len(standings) > 1) {
+		needsMerge := standing.Behind > 0 || len(branches) > 1
+		if standing.Ahead > 0 && needsMerge {
 			targets = append(targets, effect.Dir(t.fleet.Root()))
 		}
 	}
 	for _, w := range t.fleet.On(t.fleet.Trunk.Name) {
 		targets = append(targets, worktree.CheckoutTargets(w, changed)...)
 	}
-	return targets, err
+	return targets
+}
+
+// stateTargets are where any landing writes.
+func (t *trunk) stateTargets() []adminstate.Target {
+	repo := t.project.Repo
+	targets := repo.WriteTargets()
+	for _, entry := range []adminstate.Entry{
+		adminstate.LandingIntent, adminstate.LandingLock, adminstate.GateReceipt, adminstate.MeasurementReceipt,
+	} {
+		targets = append(targets, repo.Admin.Target(entry))
+	}
+	return targets
 }
 
 // undoTargets are where the gate and the move of an undo write, as far as can be told before its commit is made.
 func (t *trunk) undoTargets() []adminstate.Target {
-	targets := []adminstate.Target{effect.Dir(t.fleet.Root())}
+	targets := append(t.stateTargets(), effect.Dir(t.fleet.Root()))
 	for _, w := range t.fleet.On(t.fleet.Trunk.Name) {
 		targets = append(targets, worktree.CheckoutTargets(w, nil)...)
 	}

@@ -11,10 +11,7 @@ import (
 
 // preview merges each round without writing, and says what would follow if all pass.
 func (q *queue) preview(ctx context.Context, branches []*branch) (c *candidate, summaries []string, err error) {
-	rounds, err := inRounds(ctx, q.trunk.project, q.trunk.tip, branches)
-	if err != nil {
-		return nil, nil, err
-	}
+	rounds := inRounds(ctx, q.trunk.project, q.trunk.tip, branches)
 	err = merging.WithoutWriting(q.trunk.project.Repo, func(view *git.Repo) (err error) {
 		inView := q.builder
 		inView.repo = view
@@ -40,7 +37,7 @@ func (q *queue) preview(ctx context.Context, branches []*branch) (c *candidate, 
 			}
 			summaries = append(append(summaries, gating...), fmt.Sprintf("land %s on %s", names, q.trunk.name()))
 		}
-		q.report.data.Carried = append(q.report.data.Carried, c.carried...)
+		q.outcome.carried = append(q.outcome.carried, c.carried...)
 		for _, b := range c.postponed {
 			q.report.hint(b.Name + " conflicts with another branch of the batch, so it would be tried afterwards.")
 		}

@@ -15,6 +15,7 @@ type queue struct {
 	trunk   *trunk
 	builder builder
 	checker checker
+	outcome *outcome
 	report  *report
 	isBatch bool
 
@@ -55,17 +56,19 @@ func (q *queue) land(ctx context.Context, branches []*branch) error {
 // try lands the candidate if it passes, and otherwise returns why it is red.
 func (q *queue) try(ctx context.Context, c *candidate) (*result.Failure, error) {
 	if c.commit == q.trunk.tip {
-		for _, b := range c.branches {
-			q.report.nothingNew = append(q.report.nothingNew, b.Name)
+		if len(c.branches) == 0 {
+			return nil, nil
 		}
-		return nil, q.trunk.noteLanded(ctx, c.branches)
+		q.outcome.nothingNew, q.trunk.placed = append(q.outcome.nothingNew, namesOf(c.branches)...), c.placed
+		q.trunk.noteLanded(c.branches)
+		return nil, q.trunk.saveIntent()
 	}
 	// Once one half has landed, the other gives the very tree that was red.
 	if failure := q.red[c.tree]; failure != nil {
 		return failure, nil
 	}
 	step := &move{Old: q.trunk.tip, New: c.commit, Branches: c.branches, Steps: c.steps, Carried: c.carried}
-	if _, err := q.trunk.inspectCheckouts(ctx, q.trunk.project.Repo, step, false); err != nil {
+	if _, err := q.trunk.inspectCheckouts(ctx, q.trunk.project.Repo, step); err != nil {
 		return nil, err
 	}
 	q.trunk.executor.Progress.Note(fmt.Sprintf("Gating %s on %s", c.names(), q.trunk.name()))
@@ -76,11 +79,16 @@ func (q *queue) try(ctx context.Context, c *candidate) (*result.Failure, error) 
 	}
 	step.Receipt = earned
 	q.tipIsGreen = true
+	err = q.trunk.move(ctx, step)
+	if q.trunk.tip != c.commit {
+		return nil, err
+	}
+	q.trunk.placed = c.placed
 	q.report.data.GateChanges = append(q.report.data.GateChanges, earned.GateChanges...)
 	for _, change := range earned.GateChanges {
 		q.report.Hints = append(q.report.Hints, fmt.Sprintf("This landing changes the gate itself: %s %s.", change.Name, change.Change))
 	}
-	return nil, q.trunk.move(ctx, step)
+	return nil, err
 }
 
 // blame rejects a branch that is red on its own, unless the trunk is red without it.
@@ -107,6 +115,6 @@ func (q *queue) blame(ctx context.Context, b *branch, failure *result.Failure) e
 	if w, found := q.trunk.fleet.At(b.Path); found && failure.Code != result.LimitLoosened {
 		setback.New(b.Commit, q.trunk.tip, setback.Landing, failure, nil).Save(w.Admin)
 	}
-	q.report.reject(b, failure)
+	q.outcome.reject(b, failure)
 	return nil
 }

@@ -55,11 +55,10 @@ type Rejection struct {
 	Reason  result.Code `json:"reason"`
 	Message string      `json:"message"`
 
-	commit  git.ID
 	failure *result.Failure
 }
 
-// A report gathers what one command has to tell.
+// A report gathers what one command has to tell. Nothing is decided by it.
 type report struct {
 	result.Result
 	data *Data
@@ -81,8 +80,24 @@ func (r *report) hint(hint string) {
 	}
 }
 
-func (r *report) reject(b *branch, failure *result.Failure) {
-	r.data.Rejected = append(r.data.Rejected, Rejection{Branch: b.Name, Reason: failure.Code, Message: failure.Message, commit: b.Commit, failure: failure})
+// tell puts an outcome into the data.
+func (r *report) tell(o *outcome) {
+	asTold := func(all []rejection) []Rejection {
+		told := make([]Rejection, len(all))
+		for i, each := range all {
+			told[i] = Rejection{
+				Branch: each.Name, Reason: each.failure.Code, Message: each.failure.Message, failure: each.failure,
+			}
+		}
+		return told
+	}
+	d := r.data
+	d.Landed, d.Carried, d.Flags = result.List(o.landed), result.List(o.carried), result.List(o.flags)
+	r.nothingNew = o.nothingNew
+	d.Rejected, d.PassedOver = asTold(o.rejected), asTold(o.passedOver)
+	for _, step := range o.steps {
+		d.Branches = append(d.Branches, Arrival{Branch: step.Branch, Head: step.Head, Commit: step.Commit})
+	}
 }
 
 func (r *report) landedMessage() string {
@@ -116,6 +131,9 @@ func (r *report) verdict(isBatch bool) error {
 		}
 	case len(r.data.PassedOver) > 0:
 		r.Message = "Nothing landed: what is ready needs the owner's approval."
+		if r.data.PassedOver[0].Reason != result.ApprovalNeeded {
+			r.Message = "Nothing landed: what is ready lands only by name."
+		}
 	default:
 		r.Message = "Nothing to land: no worktree has both a current receipt and commits that " + r.data.Trunk + " lacks."
 		r.NextAction = "See what each is waiting for: git discern status --all"

@@ -22,44 +22,34 @@ const (
 
 // inRounds puts the branches that change the gate after the others, so that
 // those meet the gate as the trunk has it.
-func inRounds(ctx context.Context, p *project.Project, tip git.ID, branches []*branch) (rounds [roundCount][]*branch, err error) {
+func inRounds(ctx context.Context, p *project.Project, tip git.ID, branches []*branch) (rounds [roundCount][]*branch) {
 	if len(branches) < 2 {
 		rounds[leavesTheGate] = branches
-		return rounds, nil
-	}
-	commits := make([]git.ID, len(branches))
-	for i, b := range branches {
-		commits[i] = b.Commit
-	}
-	standings, err := p.Repo.Standings(ctx, tip, commits)
-	if err != nil {
-		return rounds, err
+		return rounds
 	}
 	scripts, hasPackages := scriptsAt(ctx, p, tip)
 	for _, b := range branches {
-		round, changed := leavesTheGate, standings[b.Commit].Changed
-		if (hasPackages || slices.Contains(changed, config.FileName)) && changesChecks(ctx, p, b.Commit, standings[b.Commit].Base) {
+		round, changed := leavesTheGate, b.work.Standing.Changed
+		mayChangeChecks := hasPackages || slices.Contains(changed, config.FileName)
+		if mayChangeChecks && changesChecks(ctx, p, b.Commit, b.work.Standing.Base) {
 			round = editsACheck
 		} else if slices.ContainsFunc(changed, func(path string) bool { return scripts[path] }) {
 			round = editsAScript
 		}
 		// Parents come first in the list, and a child waits for them.
 		for later := round; later < roundCount; later++ {
-			if slices.ContainsFunc(rounds[later], b.carries) {
+			if slices.ContainsFunc(rounds[later], b.follows) {
 				round = later
 			}
 		}
 		rounds[round] = append(rounds[round], b)
 	}
-	return rounds, nil
+	return rounds
 }
 
 func (q *queue) landInRounds(ctx context.Context, branches []*branch) error {
-	rounds, err := inRounds(ctx, q.trunk.project, q.trunk.tip, branches)
-	if err != nil {
-		return err
-	}
-	for i, round := range rounds {
+	for i, round := range inRounds(ctx, q.trunk.project, q.trunk.tip, branches) {
+		var err error
 		if i != leavesTheGate && len(round) > 1 {
 			round, err = q.passAlone(ctx, round)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate"
@@ -22,6 +23,7 @@ import (
 type trunk struct {
 	project  *project.Project
 	executor *executor.Executor
+	outcome  *outcome
 	report   *report
 	dryRun   bool
 
@@ -33,10 +35,12 @@ type trunk struct {
 	// held is the landing's lock. Once it is set, intent is this command's own.
 	held   *locks.Held
 	intent intent
+	// placed is what this command has put on the trunk.
+	placed placement
 }
 
 func newTrunk(g *gate.Gate, p *project.Project, dryRun bool) *trunk {
-	return &trunk{project: p, executor: g.Executor, report: newReport(dryRun), dryRun: dryRun}
+	return &trunk{project: p, executor: g.Executor, outcome: &outcome{}, report: newReport(dryRun), dryRun: dryRun}
 }
 
 func (t *trunk) name() string { return t.fleet.Trunk.Name }
@@ -46,32 +50,89 @@ func (t *trunk) setTip(commit git.ID) { t.tip, t.report.data.Commit = commit, co
 // previous is where the trunk stood before it was first moved.
 func (t *trunk) previous() git.ID { return cmp.Or(t.intent.Previous, t.tip) }
 
-// begin reads the trunk, and finishes what a killed landing left: until then,
+// begin reads the trunk, and clears up after a killed landing: until then,
 // the branches and the checkout are not as they seem.
 func (t *trunk) begin(ctx context.Context) error {
-	if err := t.read(ctx); err != nil || !hasIntent(t.project.Repo.Admin) {
+	if t.dryRun || !isCutShort(t.project.Repo.Admin) {
+		return t.read(ctx)
+	}
+	if err := effect.Probe(t.stateTargets()...); err != nil {
 		return err
 	}
-	return effect.Plan{t.lockEffect(nil)}.Run(ctx, t.dryRun)
+	_, err := t.lock(ctx, nil)
+	return err
 }
 
-// read reads the trunk and the worktrees again, and refuses a trunk that
-// cannot be landed on.
-func (t *trunk) read(ctx context.Context) (err error) {
-	if t.fleet, err = tasks.ListInPlace(ctx, t.project); err != nil {
+// isBeingLandedOn reports whether another command is landing, or has since this one read the trunk.
+func (t *trunk) isBeingLandedOn(ctx context.Context) bool {
+	if t.held != nil {
+		return false
+	}
+	if _, isHeld := locks.HolderOf(t.project.Repo.Admin, adminstate.LandingLock); isHeld || t.hasLostItsWorktree() {
+		return true
+	}
+	return t.fleet != nil && t.hasMoved(ctx)
+}
+
+func (t *trunk) isOutOfDate(ctx context.Context) bool {
+	if t.fleet == nil || t.hasLostItsWorktree() {
+		return true
+	}
+	return hasIntent(t.project.Repo.Admin) || t.hasMoved(ctx)
+}
+
+func (t *trunk) hasMoved(ctx context.Context) bool {
+	ref := t.fleet.Trunk.Ref()
+	refs, err := t.project.Objects.Refs(ctx, ref)
+	return err != nil || refs[ref].ID != t.tip
+}
+
+func (t *trunk) hasLostItsWorktree() bool {
+	return t.project.Repo.IsLinked() && !paths.IsDir(t.project.Repo.Root)
+}
+
+// moveHome goes on from the main checkout, once an earlier landing has removed the worktree that this command began in.
+func (t *trunk) moveHome(ctx context.Context) error {
+	t.project = t.project.Outside()
+	fleet, err := tasks.List(ctx, t.project)
+	if err != nil || fleet.Home() == "" {
 		return err
 	}
-	found := t.fleet.Trunk
-	t.report.data.Trunk = found.Name
-	t.setTip(found.Local)
-	if err := found.Need(); err != nil {
+	home, err := project.Open(ctx, fleet.Home())
+	if home == nil {
 		return err
 	}
-	if t.rules, err = review.RulesAt(ctx, t.project, found.Tip); err != nil {
+	t.project = home
+	return nil
+}
+
+// read reads the trunk and the worktrees again, and refuses a trunk that cannot be landed on.
+func (t *trunk) read(ctx context.Context) error {
+	if err := t.list(ctx); err != nil {
 		return err
 	}
-	// A landing that was cut short is finished, even if it brought that rule.
-	if !hasIntent(t.project.Repo.Admin) {
+	return t.readRules(ctx)
+}
+
+func (t *trunk) list(ctx context.Context) error {
+	fleet, err := tasks.ListInPlace(ctx, t.project)
+	if err != nil {
+		return err
+	}
+	t.fleet, t.report.data.Trunk = fleet, fleet.Trunk.Name
+	t.setTip(fleet.Trunk.Local)
+	return nil
+}
+
+func (t *trunk) readRules(ctx context.Context) (err error) {
+	if err := t.fleet.Trunk.Need(); err != nil {
+		return err
+	}
+	if t.rules, err = review.RulesAt(ctx, t.project, t.fleet.Trunk.Tip); err != nil {
+		return err
+	}
+	// A landing that was cut short is cleared away, even if it brought that rule.
+	if len(t.intent.Landed)+len(t.intent.Undone) == 0 {
 		err = t.needLocalLanding()
 	}
 	return cmp.Or(err, CheckTrunk(ctx, t.fleet))
@@ -103,32 +164,30 @@ func (t *trunk) needLocalLanding() error {
 		Next("Push a branch and open a pull request. See what is ready to push: git discern status")
 }
 
-// lockEffect takes the landing's lock, once, and finishes what a killed landing left.
-func (t *trunk) lockEffect(branches []*branch) effect.Effect {
-	repo := t.project.Repo
-	targets := repo.WriteTargets()
-	for _, entry := range []adminstate.Entry{adminstate.LandingIntent, adminstate.LandingLock, adminstate.GateReceipt, adminstate.MeasurementReceipt} {
-		targets = append(targets, repo.Admin.Target(entry))
+// lock takes the landing's lock, once, and clears up after a killed landing.
+// If anything may have changed since the trunk was read, it reads it again and says so.
+func (t *trunk) lock(ctx context.Context, branches []*branch) (hasChanged bool, err error) {
+	if t.held != nil {
+		return false, nil
 	}
-	return effect.Effect{Targets: targets, Apply: func(ctx context.Context) error {
-		if t.held != nil {
-			return nil
-		}
-		// A lock's label is short, so status learns only of the first branches.
-		const mostNames = 40
-		held, err := t.executor.Locks.Take(ctx, locks.Request{
-			Admin: repo.Admin, Entry: adminstate.LandingLock, Dir: repo.Dir(), About: namesOf(branches[:min(len(branches), mostNames)]),
-		})
-		if err != nil {
-			return err
-		}
-		if err := t.resume(ctx); err != nil {
-			held.Release()
-			return err
-		}
-		t.held = held
-		return nil
-	}}
+	// A lock's label is short, so status learns only of the first branches.
+	const mostNames = 40
+	repo, about := t.project.Repo, namesOf(branches[:min(len(branches), mostNames)])
+	held, err := t.executor.Locks.Take(ctx, locks.Request{
+		Admin: repo.Admin, Entry: adminstate.LandingLock, Dir: repo.Dir(), About: about,
+	})
+	if err != nil {
+		return false, err
+	}
+	if hasChanged = held.Waited || t.isOutOfDate(ctx); hasChanged {
+		err = t.resume(ctx)
+	}
+	if err != nil {
+		held.Release()
+		return false, err
+	}
+	t.held = held
+	return hasChanged, nil
 }
 
 // signs reports whether the commits that are made for the trunk are to be signed.

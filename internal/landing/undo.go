@@ -3,6 +3,7 @@ package landing
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -47,8 +48,8 @@ type Undone struct {
 // An undoer is the state of one UndoRequest.
 type undoer struct {
 	UndoRequest
-	trunk   *trunk
-	checker checker
+	trunk *trunk
+	gate  *gate.Gate
 	// steps are what is to be taken back, oldest first.
 	steps []journal.Entry
 	// flags are those of the commit that takes them back.
@@ -59,7 +60,7 @@ type undoer struct {
 func Undo(ctx context.Context, g *gate.Gate, p *project.Project, request UndoRequest) (result.Result, *Undone, error) {
 	started := time.Now()
 	t := newTrunk(g, p, request.DryRun)
-	u, r := &undoer{UndoRequest: request, trunk: t, checker: newChecker(g, t, request.AllowLooser, false)}, t.report
+	u, r := &undoer{UndoRequest: request, trunk: t, gate: g}, t.report
 	err := u.undo(ctx)
 	data := &Undone{
 		Trunk: r.data.Trunk, Previous: t.previous(), Commit: t.tip, Undone: result.List(branchesOf(t.intent.Undone)),
@@ -71,7 +72,7 @@ func Undo(ctx context.Context, g *gate.Gate, p *project.Project, request UndoReq
 		r.Hints = append(r.Hints, "The undo is flagged: "+text.Line(flag.Message))
 	}
 	if t.held != nil {
-		g.Executor.Log(ctx, p, started, logbook.Run{Branch: text.Names(data.Undone)}, err)
+		g.Executor.Log(ctx, t.project, started, logbook.Run{Branch: text.Names(data.Undone)}, err)
 	}
 	switch {
 	case err != nil:
@@ -80,7 +81,7 @@ func Undo(ctx context.Context, g *gate.Gate, p *project.Project, request UndoReq
 	default:
 		by := t.intent.Undone[0].UndoneBy
 		r.Message = fmt.Sprintf("Undid %s on %s, with the new commit %s.", withCarried(t.intent.Undone), data.Trunk, by.Short())
-		r.NextAction = takeUpAdvice(ctx, p, data.Undone[0], by)
+		r.NextAction = takeUpAdvice(ctx, t.project, data.Undone[0], by)
 	}
 	return r.Result, data, err
 }
@@ -99,7 +100,7 @@ func (u *undoer) undo(ctx context.Context) (err error) {
 	}
 	u.trunk.intent.Undone, u.trunk.intent.Previous = nil, ""
 	planned := landingPlan{
-		land:      effect.Plan{u.trunk.lockEffect(nil), {Targets: u.trunk.undoTargets(), Apply: u.takeBack, Preview: u.preview}},
+		land:      effect.Plan{{Targets: u.trunk.undoTargets(), Apply: u.takeBack, Preview: u.preview}},
 		clearAway: effect.Plan{{Apply: u.trunk.clearAwayLanded}, u.trunk.installEffect()},
 	}
 	switch err = cmp.Or(u.trunk.needLocalLanding(), u.choose(ctx)); {
@@ -107,13 +108,21 @@ func (u *undoer) undo(ctx context.Context) (err error) {
 	case u.DryRun:
 		u.trunk.report.data.Effects, err = planned.whole().Preview(ctx)
 	default:
-		err = planned.carryOut(ctx, u.checker)
+		if err = planned.whole().Probe(); err == nil {
+			err = planned.land.Apply(ctx)
+		}
+	}
+	if unfinished, is := errors.AsType[unfinishedError](err); is {
+		u.trunk.report.hint(unfinished.hint())
+		return nil
 	}
 	if u.trunk.held != nil {
 		err = cmp.Or(err, planned.clearAway.Apply(ctx))
 	}
 	return err
 }
+
+func (u *undoer) newChecker() checker { return newChecker(u.gate, u.trunk, u.AllowLooser, false) }
 
 func (u *undoer) isNamed(step journal.Entry) bool {
 	return u.trunk.fleet.Means(u.Name, step.Branch, step.Path)
@@ -138,9 +147,13 @@ func (u *undoer) choose(ctx context.Context) error {
 			Next("The latest are %s. Name one: git discern undo NAME", text.Names(newestFirst(standing)))
 	}
 	last := steps[len(steps)-1]
-	u.steps = slices.DeleteFunc(steps, func(step journal.Entry) bool {
-		return step.Batch != last.Batch || !u.trunk.fleet.TrunkHas(ctx, step.Commit)
-	})
+	steps = slices.DeleteFunc(steps, func(step journal.Entry) bool { return step.Batch != last.Batch })
+	// The trunk may have been reset or rewritten since, and a step's commit may be gone.
+	since, err := u.trunk.project.Repo.RevList(ctx, "--ignore-missing", string(u.trunk.tip), "^"+string(steps[0].Previous))
+	if err != nil {
+		return err
+	}
+	u.steps = slices.DeleteFunc(steps, func(step journal.Entry) bool { return !slices.Contains(since, step.Commit) })
 	if !slices.ContainsFunc(u.steps, last.Is) {
 		return result.Fail(result.NothingToUndo, "%s landed as %s, which %s no longer has", last.Branch, last.Commit.Short(), u.trunk.name()).
 			Next("The history was rewritten since. Name another task, or use `git revert` in a task.")
@@ -156,6 +169,13 @@ func (u *undoer) standing() []journal.Entry {
 }
 
 func (u *undoer) takeBack(ctx context.Context) error {
+	if _, err := u.trunk.lock(ctx, nil); err != nil {
+		return err
+	}
+	// What a killed landing left is only cleared away.
+	u.trunk.intent.Undone, u.trunk.intent.Previous = nil, ""
+	checker := u.newChecker()
+	defer checker.close(ctx)
 	// During a wait for the lock, another undo may have taken the same steps back.
 	standing := u.standing()
 	if u.steps = slices.DeleteFunc(u.steps, func(step journal.Entry) bool { return !slices.ContainsFunc(standing, step.Is) }); len(u.steps) == 0 {
@@ -172,12 +192,12 @@ func (u *undoer) takeBack(ctx context.Context) error {
 	for i := range m.Steps {
 		m.Steps[i].UndoneBy = commit
 	}
-	if _, err := u.trunk.inspectCheckouts(ctx, u.trunk.project.Repo, m, false); err != nil {
+	if _, err := u.trunk.inspectCheckouts(ctx, u.trunk.project.Repo, m); err != nil {
 		return err
 	}
 	u.trunk.executor.Progress.Note(fmt.Sprintf("Gating %s without %s", u.trunk.name(), text.Names(branchesOf(u.steps))))
 	var failure *result.Failure
-	switch m.Receipt, failure, err = u.checker.judge(ctx, u.trunk.project, commit); {
+	switch m.Receipt, failure, err = checker.judge(ctx, u.trunk.project, commit); {
 	case err != nil:
 		return err
 	case failure == nil:
@@ -195,7 +215,7 @@ func (u *undoer) preview(ctx context.Context) (summaries []string, err error) {
 			err = u.admit(ctx, u.trunk.rules.In(view), commit)
 		}
 		if err == nil {
-			summaries, err = u.checker.preview(ctx, view, u.trunk.project, git.Span{From: u.trunk.tip, To: commit})
+			summaries, err = u.newChecker().preview(ctx, view, u.trunk.project, git.Span{From: u.trunk.tip, To: commit})
 		}
 		if err == nil {
 			summaries = append(summaries, fmt.Sprintf("take %s back with a new commit on %s", withCarried(u.steps), u.trunk.name()))
@@ -225,7 +245,7 @@ func (u *undoer) revert(ctx context.Context, repo *git.Repo) (git.ID, error) {
 		}
 		commit.Tree = reverted.Tree
 		commit.Message += fmt.Sprintf("This reverts %s..%s, which landed %s.\n", step.Previous.Short(), step.Commit.Short(), withCarried([]journal.Entry{step}))
-		if onto, err = repo.Graft(ctx, reverted.Tree, onto); err != nil {
+		if onto, err = merging.AsCommit(ctx, repo, reverted.Tree, onto); err != nil {
 			return "", err
 		}
 	}

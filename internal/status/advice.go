@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/landing"
 	"github.com/git-discern/git-discern/internal/worktree/tasks"
 )
 
@@ -33,6 +35,10 @@ func (v *view) advise(ctx context.Context, r *Row) string {
 		return v.fleet.StepIn(w, "check your edits with `git discern prepare`, commit them, then run", "git discern done")
 	case landed:
 		return v.adviseLanded(r)
+	case undone:
+		return v.fleet.StepIn(w, "mend it and commit, and all of it can land again. Then run", "git discern done")
+	case unclear:
+		return result.AsFailure(r.Task.Unclear).NextAction
 	case conflicting, rejected, unstacked:
 		return v.adviseUpdate(r)
 	case red:
@@ -88,11 +94,11 @@ func (v *view) adviseMending(r *Row) string {
 
 // adviseUpdate starts at the foot of a stack, since a child takes the trunk in through its parent.
 func (v *view) adviseUpdate(r *Row) string {
-	if r.Task.Standing.Behind == 0 {
+	if r.Task.Standing.Behind == 0 && r.Situation == rejected {
 		return v.adviseMending(r)
 	}
 	w, source := v.fleet.FirstToUpdate(r.Task.Work)
-	if v.byPullRequest() && w.Base != w.Standing.Base {
+	if v.byPullRequest() && w.HoldsOthers() {
 		return v.fleet.StepIn(w.Worktree, "put the task's own commits on "+source, "git discern update --rebase")
 	}
 	if r.Situation == rejected {
@@ -124,8 +130,8 @@ func (v *view) advisePush(ctx context.Context, r *Row) string {
 
 // adviseOwner picks, of all that is to be done in the fleet, what comes first.
 func (v *view) adviseOwner(ctx context.Context, here *Row) string {
-	if v.wasCutShort && len(v.underway) == 0 {
-		return "Finish the undo that was cut short: git discern undo"
+	if v.wasCutShort && len(v.in(cutShort)) == 0 {
+		return landing.AdviseFinishing(v.underway)
 	}
 	if here.Situation == running || here.Operation != "" {
 		return here.NextAction
@@ -141,7 +147,9 @@ func (v *view) adviseOwner(ctx context.Context, here *Row) string {
 	if here.WaitsFor != "" {
 		return here.NextAction
 	}
-	for _, situation := range []Situation{ungated, unstacked, conflicting, rejected, red, resolving, beingLanded} {
+	for _, situation := range []Situation{
+		ungated, unclear, unstacked, conflicting, rejected, red, resolving, beingLanded,
+	} {
 		if rows := v.parentsFirst(v.in(situation)); len(rows) > 0 {
 			return rows[0].NextAction
 		}
@@ -168,6 +176,13 @@ func (v *view) hints(shown *Row) (hints []string) {
 		shown.Trunk.Ahead > 0 && !shown.isTrunk() && !shown.Landed && shown.Parent == "" && v.isHere(shown.Task.Worktree) && !v.byPullRequest() {
 		hints = append(hints, trunk.TipName()+" has moved on, so landing gates the merge. To merge it in here first: git discern update")
 	}
+	if task := shown.Task; len(task.LeftOut) > 0 && task.Unclear == nil {
+		hints = append(hints, fmt.Sprintf("%s holds %s, which will not land with it. %s",
+			shown.Name, task.DescribeLeftOut(), task.AdviseLeftOut()))
+	}
+	if v.wasCutShort {
+		hints = append(hints, landing.CutShort)
+	}
 	if v.flagsProblem != nil {
 		hints = append(hints, "The flags are not known: "+v.flagsProblem.Error())
 	}
@@ -175,7 +190,7 @@ func (v *view) hints(shown *Row) (hints []string) {
 		hints = append(hints, "The folder of "+text.Names(gone)+" is gone. If you moved it, run `git worktree repair` there. "+
 			"Otherwise clean up with: git discern worktree prune")
 	}
-	standing := slices.DeleteFunc(v.in(landed), func(r *Row) bool { return r == shown || r.Task.UndoneBy != "" })
+	standing := slices.DeleteFunc(v.in(landed), func(r *Row) bool { return r == shown })
 	if names := namesOf(standing); len(names) > 0 {
 		hints = append(hints, fmt.Sprintf("%s has the changes of %s. Clean up with: git discern worktree drop --landed", trunk.Name, text.Names(names)))
 	}

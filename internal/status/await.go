@@ -121,10 +121,11 @@ func (w *waiter) check(ctx context.Context) (over bool, err error) {
 	}
 	row := v.rowOf(ctx, task)
 	if row.Branch == w.Branch {
-		w.Commit, w.hadWork = row.Head, row.Task.HasOwnCommits()
+		w.Commit, w.hadWork = row.Head, row.Task.HasOwnWork()
 	}
+	hasNoEdits := row.Clean || row.Situation == beingLanded
 	switch w.State = row.State; {
-	case row.Task.Landed && row.Task.UndoneBy == "" && (row.Clean || row.Situation == beingLanded):
+	case row.Task.Landed && hasNoEdits:
 		w.State = Landed
 		return true, nil
 	case !w.Landed && row.Task.Ready:
@@ -145,7 +146,7 @@ func (w *waiter) explainAbsence(ctx context.Context, fleet *tasks.Fleet) error {
 		return nil
 	}
 	if w.hadWork {
-		if landed, err := fleet.IsLanded(ctx, w.Commit); landed || err != nil {
+		if landed, err := fleet.IsLanded(ctx, git.Worktree{Branch: w.Branch, Commit: w.Commit}); landed || err != nil {
 			w.State = Landed
 			return err
 		}

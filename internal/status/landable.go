@@ -35,9 +35,11 @@ func (v *view) adviseLanding(ctx context.Context, ready []*Row) string {
 	isAlsoTried := func(r *Row) bool {
 		return r.Task.Ready && !slices.Contains(ready, r) && !v.rules.NeedApproval(r.Flags)
 	}
+	landsOnlyByName := func(r *Row) bool { return r.Task.RevertedIn != "" }
 	switch {
 	case len(ready) == 1 && v.isHere(ready[0].Task.Worktree):
 		return "Land it: git discern accept"
+	case slices.ContainsFunc(ready, landsOnlyByName):
 	case len(v.rows) > 1 && !slices.ContainsFunc(v.rows, isAlsoTried):
 		names = []string{"--all"}
 	}

@@ -51,16 +51,16 @@ func Review(ctx context.Context, p *project.Project, name string, withDiff bool)
 		return result.Result{}, nil, v.flagsProblem
 	}
 	row := v.rowOf(ctx, w)
-	if row.Task.Base == "" {
+	if row.Task.Standing.Base == "" {
 		return result.Result{}, nil, fleet.NoSharedHistory(cmp.Or(w.Branch, "HEAD"))
 	}
 	data := &Reviewed{
-		Row: *row, Commit: row.Head, Base: row.Task.Base, Deleted: []string{}, Merges: len(row.Conflicts) == 0,
+		Row: *row, Commit: row.Head, Base: row.Task.All.Span().From, Deleted: []string{}, Merges: len(row.Conflicts) == 0,
 		ApprovalNeeded: v.rules.NeedApproval(row.Flags) && !v.byPullRequest(),
 	}
 	r := result.Result{Data: data}
 	read := func(view *git.Repo) (err error) {
-		r.Hints, err = data.readChanges(ctx, view, fleet.Trunk.Tip, withDiff)
+		r.Hints, err = data.readChanges(ctx, view, withDiff)
 		return err
 	}
 	if row.Task.NeedsMerge() {
@@ -85,12 +85,12 @@ func needTask(fleet *tasks.Fleet, w git.Worktree, verb string) error {
 	return nil
 }
 
-func (d *Reviewed) readChanges(ctx context.Context, view *git.Repo, trunk git.ID, withDiff bool) (hints []string, err error) {
-	commits, err := view.Log(ctx, d.Commit, append(slices.Clone(d.Task.Absorbed), trunk)...)
+func (d *Reviewed) readChanges(ctx context.Context, view *git.Repo, withDiff bool) (hints []string, err error) {
+	commits, err := view.Describe(ctx, d.Task.All.Commits)
 	if err != nil {
 		return nil, err
 	}
-	span, _, err := d.Task.MergedSpans(ctx, view, trunk)
+	span, _, err := d.Task.MergedSpans(ctx, view)
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +121,9 @@ func (v *view) closeReview(ctx context.Context, row *Row, r *result.Result) {
 	ofCommit.Situation, _ = v.judgeCommit(ctx, row)
 	if !row.Clean && row.Problem == "" {
 		r.Hints = append(r.Hints, "Not committed, so not shown: "+text.Names(row.Uncommitted)+". A task lands only when its worktree is clean.")
+	}
+	if task := row.Task; len(task.LeftOut) > 0 {
+		r.Hints = append(r.Hints, "Left out, so not shown: "+task.DescribeLeftOut()+".")
 	}
 	switch situation := ofCommit.Situation; {
 	case row.Operation != "" || row.Branch == "":

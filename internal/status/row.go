@@ -140,7 +140,7 @@ func (v *view) conflictsOf(ctx context.Context, r *Row) []string {
 	case r.Operation != "":
 		unmerged, _ := r.Task.Snapshot.Project.Repo.Unmerged(ctx)
 		return git.ConflictPaths(unmerged)
-	case v.byPullRequest() && r.Task.Base == r.Task.Standing.Base:
+	case v.byPullRequest() && r.Task.All.IsPlain:
 		return r.Task.PlainConflicts()
 	}
 	return r.Task.Conflicts

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/landing/review"
@@ -60,6 +61,8 @@ var (
 	landed      = Situation{Landed, Owner, "landed"}
 	conflicting = Situation{Conflicts, Agent, "conflicts"}
 	rejected    = Situation{Rejected, Agent, "rejected"}
+	undone      = Situation{Rejected, Agent, "undone"}
+	unclear     = Situation{Working, Agent, "unclear"}
 	red         = Situation{Red, Agent, "red"}
 	green       = Situation{Working, "", "green"}
 	idle        = Situation{Working, "", "nothing new"}
@@ -104,22 +107,24 @@ func (v *view) judge(ctx context.Context, r *Row) (Situation, string) {
 func (v *view) judgeCommit(ctx context.Context, r *Row) (Situation, string) {
 	task, isCurrent := r.Task, r.Receipt.Status == Current
 	switch rejection := v.rejectionOf(task.Work); {
-	case task.Landed && task.UndoneBy != "":
-		return landed, "that landing was undone by " + task.UndoneBy.Short()
+	case task.UndoneBy != "":
+		return undone, "its landing was undone by " + task.UndoneBy.Short()
+	case result.Is(task.Unclear, result.UnclearWork):
+		return unclear, result.AsFailure(task.Unclear).Message
 	case task.Landed:
 		return landed, ""
-	case len(r.Conflicts) > 0 && task.HasOwnCommits():
+	case len(r.Conflicts) > 0 && task.HasOwnWork():
 		return conflicting, fmt.Sprintf("it conflicts with %s in %s", v.fleet.Trunk.TipName(), text.Names(r.Conflicts))
 	case rejection != "":
 		return rejected, rejection
 	case r.Failure != nil && !isCurrent:
 		return red, r.Failure.Message
-	case isCurrent && (r.isTrunk() || !task.HasOwnCommits()):
+	case isCurrent && !task.HasOwnWork():
 		return green, ""
-	case r.isTrunk() || !task.HasOwnCommits():
+	case !task.HasOwnWork():
 		return idle, ""
-	case v.byPullRequest() && task.Base != task.Standing.Base:
-		return unstacked, "it holds commits that have landed under other names"
+	case v.byPullRequest() && task.HoldsOthers():
+		return unstacked, "it holds commits that have landed under other names, or were taken back"
 	case !isCurrent:
 		return ungated, ""
 	case r.Branch == "":
@@ -130,6 +135,10 @@ func (v *view) judgeCommit(ctx context.Context, r *Row) (Situation, string) {
 		return pushable, review.Summary(r.Flags)
 	case v.needsReview(r):
 		return unreviewed, review.Summary(r.Flags)
+	}
+	if task.RevertedIn != "" {
+		return landable, fmt.Sprintf("%s had its changes in %s and took them back, so it lands only by name",
+			v.fleet.Trunk.Name, task.RevertedIn.Short())
 	}
 	return landable, review.Summary(r.Flags)
 }
@@ -150,7 +159,7 @@ func (v *view) rejectionOf(w *tasks.Work) string {
 	}
 	// A child that has caught up with the trunk has passed with its parent's commits.
 	for _, part := range w.Carried {
-		if w.Standing.Behind > 0 && setback.Of(part.Of.Admin, part.Span.To).IsRejection() {
+		if w.Standing.Behind > 0 && setback.Of(part.Of.Admin, part.Tip).IsRejection() {
 			return "it carries " + tasks.Name(part.Of.Worktree) + ", which was rejected"
 		}
 	}

@@ -71,10 +71,14 @@ func (f *commitFacts) fill(ctx context.Context, v *view, works []*tasks.Work) er
 	for _, w := range works {
 		commits = append(commits, w.Commit)
 	}
-	unlanded := slices.DeleteFunc(slices.Clone(works), func(w *tasks.Work) bool { return w.Landed || w.Base == "" || w.Base == w.Commit })
+	unlanded := slices.DeleteFunc(slices.Clone(works), func(w *tasks.Work) bool { return w.Landed || w.All.IsEmpty() })
 	return parallel.All(
-		func() (err error) {
-			f.tips, err = repo.Describe(ctx, slices.DeleteFunc(commits, git.ID.IsZero))
+		func() error {
+			tips, err := repo.Describe(ctx, slices.DeleteFunc(commits, git.ID.IsZero))
+			f.tips = map[git.ID]git.LogEntry{}
+			for _, tip := range tips {
+				f.tips[tip.Commit] = tip
+			}
 			return err
 		},
 		// A partial clone that is offline may lack the files that these two read.
@@ -89,7 +93,7 @@ func (f *commitFacts) fill(ctx context.Context, v *view, works []*tasks.Work) er
 		func() error {
 			spans := make([]git.Span, len(unlanded))
 			for i, w := range unlanded {
-				spans[i] = w.OwnSpan()
+				spans[i] = w.Own.Span()
 			}
 			changes, _ := repo.FileChanges(ctx, spans)
 			f.files = map[*tasks.Work][]git.FileChange{}

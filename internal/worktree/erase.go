@@ -11,6 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/tempdir"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/git/gitobj"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/internal/worktree/tasks"
@@ -82,7 +83,8 @@ func (i intent) deleteBranch(ctx context.Context, repo *git.Repo) error {
 	if i.Branch == "" || i.Commit == "" {
 		return nil
 	}
-	if tip, _ := repo.Resolve(ctx, git.BranchRefs+i.Branch); tip != i.Commit {
+	ref := git.BranchRefs + i.Branch
+	if refs, _ := gitobj.New(repo).Refs(ctx, ref); refs[ref].ID != i.Commit {
 		return nil
 	}
 	return repo.DeleteBranch(ctx, i.Branch, i.Commit)

@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -14,6 +15,10 @@ import (
 // An origin is what a task starts from.
 type origin struct {
 	commit git.ID
+	// ref is the full name of the branch that it starts from, if that is no task's.
+	ref string
+	// isSaved says that it starts from what a removal saved.
+	isSaved bool
 	// parent is the branch of another task, if it starts from one.
 	parent string
 	// branch is set for a branch that exists, and remoteRef if only a remote has it so far.
@@ -27,7 +32,7 @@ func findOrigin(ctx context.Context, fleet *tasks.Fleet, request StartRequest) (
 	case request.From != "":
 		return findFrom(ctx, fleet, request.From)
 	}
-	return origin{commit: fleet.Trunk.Tip}, fleet.Trunk.Need()
+	return origin{commit: fleet.Trunk.Tip, ref: fleet.Trunk.TipRef()}, fleet.Trunk.Need()
 }
 
 // findFrom takes from for a revision first, and then for a task's name.
@@ -44,14 +49,30 @@ func findFrom(ctx context.Context, fleet *tasks.Fleet, from string) (origin, err
 		return origin{}, err
 	}
 	if err != nil || task.Commit == "" || unknown == nil && task.Commit != commit {
-		return origin{commit: commit}, unknown
+		if unknown != nil {
+			return origin{}, unknown
+		}
+		ref := remoteBranch(ctx, fleet, from, commit)
+		return origin{commit: commit, ref: ref, isSaved: strings.HasPrefix(from, savedRefs)}, nil
 	}
 	prefix := fleet.Project.Config.Repository.BranchPrefix
 	isTask := task.Path != "" && !task.Main || prefix != "" && strings.HasPrefix(task.Branch, prefix)
 	if !isTask || task.Branch == fleet.Trunk.Name {
-		return origin{commit: task.Commit}, nil
+		if task.Branch == "" {
+			return origin{commit: task.Commit}, nil
+		}
+		return origin{commit: task.Commit, ref: git.BranchRefs + task.Branch}, nil
 	}
 	return origin{commit: task.Commit, parent: task.Branch}, nil
+}
+
+// remoteBranch returns the full name of the remote-tracking branch that name means, or "".
+func remoteBranch(ctx context.Context, fleet *tasks.Fleet, name string, commit git.ID) string {
+	ref := git.RemoteRefs + strings.TrimPrefix(strings.TrimPrefix(name, "refs/"), "remotes/")
+	if refs, _ := fleet.Project.Objects.Refs(ctx, ref); refs[ref].ID == commit {
+		return cmp.Or(refs[ref].Target, ref)
+	}
+	return ""
 }
 
 // findExisting takes a local branch, REMOTE/BRANCH, or a branch that one remote has.

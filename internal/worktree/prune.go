@@ -168,8 +168,7 @@ func (m *Manager) holdSlot(slot string) (release func(), isLive bool) {
 // planVanished forgets a worktree whose folder was deleted. Its branch goes
 // only if it has landed.
 func (m *Manager) planVanished(ctx context.Context, fleet *tasks.Fleet, w git.Worktree) (effect.Plan, error) {
-	landed := func(commit git.ID) (bool, error) { return fleet.IsLanded(ctx, commit) }
-	plan, u, err := m.planRemoval(ctx, fleet, w, Removal{Landed: landed, sparesBranch: true})
+	plan, u, err := m.planRemoval(ctx, fleet, w, Removal{Landed: landedOnTrunk(ctx, fleet, w), sparesBranch: true})
 	if err == nil && u.unlanded && w.Branch != "" {
 		m.hint("The branch %s has commits that have not landed, so it stays. Land it with `git discern accept %[2]s`, or delete it with: git branch -D %[2]s",
 			w.Branch, text.ShellQuote(w.Branch))

@@ -10,7 +10,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/state/effect"
-	"github.com/git-discern/git-discern/internal/worktree/journal"
+	"github.com/git-discern/git-discern/internal/worktree/merging"
 )
 
 // planRebase replays the task's own commits on the source, and no others.
@@ -19,17 +19,23 @@ func (u *updater) planRebase(ctx context.Context) (effect.Plan, error) {
 	if w.Branch == u.fleet.Trunk.Name {
 		return nil, result.Fail(result.OnTrunk, "a rebase would rewrite %s, which is the trunk", w.Branch).Next("Merge instead: git discern update")
 	}
-	others := slices.Concat([]git.ID{u.source, w.Standing.Base}, u.absorbed)
-	own, err := u.repo.Log(ctx, w.Commit, others...)
+	own, err := u.repo.Describe(ctx, u.kept.Commits)
 	if err != nil {
 		return nil, err
 	}
-	hasMerges := slices.ContainsFunc(own, func(commit git.LogEntry) bool { return len(commit.Parents) > 1 })
-	if u.Rebased = u.Merged > 0 || hasMerges; !u.Rebased {
+	// What a child has merged from the trunk is not its own to replay.
+	own = slices.DeleteFunc(own, func(commit git.LogEntry) bool { return !w.Standing.Unlanded[commit.Commit] })
+	isMerge := func(commit git.LogEntry) bool { return len(commit.Parents) > 1 }
+	merges := slices.DeleteFunc(slices.Clone(own), func(commit git.LogEntry) bool { return !isMerge(commit) })
+	if u.Rebased = u.Merged+len(merges) > 0 || !u.kept.IsPlain; !u.Rebased {
 		return nil, nil
 	}
 	own = slices.DeleteFunc(own, func(commit git.LogEntry) bool { return len(commit.Parents) != 1 })
 	if _, err := u.tryMerge(ctx); err != nil {
+		return nil, err
+	}
+	rebase, err := u.chooseRebase(ctx, own, merges)
+	if err != nil {
 		return nil, err
 	}
 	changes, err := u.checkRebase(ctx, own)
@@ -38,36 +44,91 @@ func (u *updater) planRebase(ctx context.Context) (effect.Plan, error) {
 	}
 	summary := fmt.Sprintf("replay %s on %s", text.Count(len(own), "commit"), u.From)
 	return u.step(summary, changes, func(ctx context.Context) error {
-		// Git takes one commit to leave out, so this one stands for them all.
-		upstream, err := u.repo.Graft(ctx, u.source, slices.Compact(slices.Sorted(slices.Values(others)))...)
-		if err != nil {
-			return err
-		}
-		if err := u.settle(ctx, "rebase", u.repo.Rebase(ctx, u.source, upstream, u.hasUndone(own))); err != nil {
-			if !result.Is(err, result.Conflict) && u.repo.Operation() == "rebase" {
-				_ = u.repo.AbandonRebase(context.WithoutCancel(ctx)) // If it stays, the next command says how to end it.
-			}
-			return err
-		}
-		head, err := u.repo.ReadHead(ctx)
-		if err == nil && len(u.merged.Conflicts) == 0 && head.Tree != u.merged.Tree {
-			lost := "a commit that " + u.From + " has had a copy of"
-			if hasMerges {
-				lost = "what only a merge commit changed"
-			}
-			u.manager.hint("A rebase leaves out %s. The branch was at %[2]s; compare with: git diff %[2]s", lost, w.Commit.Short())
+		err := u.settle(ctx, "rebase", rebase(ctx))
+		hasFailed := err != nil && !result.Is(err, result.Conflict)
+		if hasFailed && u.repo.Operation() == "rebase" {
+			_ = u.repo.AbandonRebase(context.WithoutCancel(ctx)) // If it stays, the next command says how to end it.
 		}
 		return err
 	}), nil
 }
 
-// hasUndone reports whether some of the commits have landed and were undone.
-// Only then are copies replayed: one that the trunk has built on would conflict.
-func (u *updater) hasUndone(own []git.LogEntry) bool {
-	return slices.ContainsFunc(journal.Read(u.repo.Admin), func(landing journal.Entry) bool {
-		isItsHead := func(commit git.LogEntry) bool { return commit.Commit == landing.Head }
-		return landing.UndoneBy != "" && (landing.Branch == u.work.Branch || slices.ContainsFunc(own, isItsHead))
+// chooseRebase leaves the rebase to Git if the commits that Git replays have all of the task's changes.
+// Otherwise the commits are made here, so that they end in what a merge would give.
+func (u *updater) chooseRebase(ctx context.Context, own, merges []git.LogEntry) (func(context.Context) error, error) {
+	edited, err := u.firstEditedMerge(ctx, merges)
+	switch {
+	case err != nil:
+		return nil, err
+	case edited == "" && len(u.kept.Start.Changes) == 0:
+		return u.rebaseByGit, nil
+	case len(u.merged.Conflicts) == 0:
+		return func(ctx context.Context) error { return u.replay(ctx, own) }, nil
+	}
+	lost := "what has landed and was changed or undone since"
+	if edited != "" {
+		lost = "the edits within the merge " + edited.Short()
+	}
+	return nil, result.Fail(result.Conflict, "the task conflicts with %s in %s, and a rebase would lose %s",
+		u.From, text.Names(u.Conflicts), lost).
+		Next("Merge and resolve the conflicts first, and rebase after that: git discern update")
+}
+
+// firstEditedMerge finds a merge commit that differs from what Git makes of its parents.
+func (u *updater) firstEditedMerge(ctx context.Context, merges []git.LogEntry) (edited git.ID, err error) {
+	var pairs []git.Pair
+	for _, merge := range merges {
+		if len(merge.Parents) > 2 {
+			return merge.Commit, nil
+		}
+		pairs = append(pairs, git.Pair{Ours: merge.Parents[0], Theirs: merge.Parents[1]})
+	}
+	if len(pairs) == 0 {
+		return "", nil
+	}
+	err = merging.WithoutWriting(u.repo, func(view *git.Repo) error {
+		trials, err := view.TryMerges(ctx, pairs...)
+		for i, trial := range slices.Backward(trials) {
+			if !trial.Is(merges[i].Tree) {
+				edited = merges[i].Commit
+			}
+		}
+		return err
 	})
+	return edited, err
+}
+
+func (u *updater) rebaseByGit(ctx context.Context) (err error) {
+	below := append(slices.Clone(u.kept.RestsOn), u.work.Standing.Base)
+	// Git takes one commit to leave out, so this one stands for them all.
+	upstream, err := merging.AsCommit(ctx, u.repo, u.source, slices.Compact(slices.Sorted(slices.Values(below)))...)
+	if err != nil {
+		return err
+	}
+	return u.repo.Rebase(ctx, u.source, upstream)
+}
+
+func (u *updater) replay(ctx context.Context, own []git.LogEntry) error {
+	merged, err := u.kept.Apply(ctx, u.repo, u.source)
+	if err != nil {
+		return err
+	}
+	onto, err := u.fleet.Project.Objects.Commit(ctx, u.source)
+	if err != nil {
+		return err
+	}
+	settings, err := u.repo.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	tip, err := merging.Replay{
+		Onto: u.source, OntoTree: onto.Tree, Branch: u.work.Branch, Head: u.work.Commit, Commits: own,
+		Tree: merged.Tree, Sign: settings.IsTrue("commit.gpgsign"),
+	}.Run(ctx, u.repo)
+	if err != nil {
+		return err
+	}
+	return u.repo.Rebase(ctx, tip, u.work.Commit)
 }
 
 // checkRebase returns the files that are written on the way, and refuses if

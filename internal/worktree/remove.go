@@ -49,19 +49,15 @@ func (m *Manager) Drop(ctx context.Context, p *project.Project, name string, for
 			return nil, err
 		}
 	}
-	var landedIn git.ID
-	children := fleet.ChildrenOf(ctx, w.Branch, w.Commit)
-	dropped, err := m.Remove(ctx, fleet, w, Removal{Force: force, Landed: func(commit git.ID) (bool, error) {
-		landed, err := fleet.IsLanded(ctx, commit)
-		if landedIn = ""; landed {
-			landedIn = fleet.Trunk.Tip
-		}
-		return landed, err
-	}})
-	if err == nil && !m.DryRun {
-		children.RecordParentEnd(landedIn)
+	return m.Remove(ctx, fleet, w, Removal{Force: force, Landed: landedOnTrunk(ctx, fleet, w)})
+}
+
+// landedOnTrunk is the Landed of a removal that follows no landing.
+func landedOnTrunk(ctx context.Context, fleet *tasks.Fleet, w git.Worktree) func(git.ID) (bool, error) {
+	return func(commit git.ID) (bool, error) {
+		w.Commit = commit
+		return fleet.IsLanded(ctx, w)
 	}
-	return dropped, err
 }
 
 // A Removal says what may go with a worktree.
@@ -72,6 +68,10 @@ type Removal struct {
 	Force bool
 	// sparesBranch leaves a branch that has not landed, in place of refusing.
 	sparesBranch bool
+	// FollowsLanding says that nobody is shown the plan.
+	FollowsLanding bool
+	// looksOnce leaves out the look before the plan is made.
+	looksOnce bool
 }
 
 // planRemoval is the one way in which a task's worktree goes: what exists only
@@ -90,9 +90,12 @@ func (m *Manager) planRemoval(ctx context.Context, fleet *tasks.Fleet, w git.Wor
 			Next("Land the work with `git discern accept`, or save it under a ref and drop it with: git discern worktree drop --force %s",
 				text.ShellQuote(tasks.Name(w)))
 	}
-	u, err := inspect(ctx)
-	if err != nil {
-		return nil, nil, err
+	u := &unsavedWork{branch: w.Branch}
+	if !removal.looksOnce {
+		var err error
+		if u, err = inspect(ctx); err != nil {
+			return nil, nil, err
+		}
 	}
 	common := fleet.Project.Repo.Common()
 	begun := &intent{Removing: true, Path: w.Path, AdminName: filepath.Base(w.Admin.Worktree), Branch: u.branch}
@@ -105,7 +108,11 @@ func (m *Manager) planRemoval(ctx context.Context, fleet *tasks.Fleet, w git.Wor
 			return err
 		}
 		begun.Branch, begun.Commit = u.branch, u.head
-		return m.rescue(ctx, common, u, removal.Force)
+		if err := m.rescue(ctx, common, u, removal.Force); err != nil {
+			return err
+		}
+		w.Commit = u.head
+		return u.recordEnd(ctx, fleet, w)
 	})
 	if summary := u.rescueSummary(common); summary != "" {
 		erase := plan[0].Summary
@@ -116,7 +123,8 @@ func (m *Manager) planRemoval(ctx context.Context, fleet *tasks.Fleet, w git.Wor
 
 // RemoveBranch deletes a landed branch that has no worktree, after saving the
 // commits that only it holds.
-func (m *Manager) RemoveBranch(ctx context.Context, repo *git.Repo, branch string, commit git.ID) error {
+func (m *Manager) RemoveBranch(ctx context.Context, fleet *tasks.Fleet, branch string, commit git.ID) error {
+	repo := fleet.Project.Repo
 	return m.underWorktreesLock(ctx, repo, func() error {
 		u := &unsavedWork{name: branch, head: commit, branch: branch}
 		if err := u.findCommits(ctx, repo, nil); err != nil {
@@ -125,8 +133,22 @@ func (m *Manager) RemoveBranch(ctx context.Context, repo *git.Repo, branch strin
 		if err := m.rescue(ctx, repo, u, false); err != nil {
 			return err
 		}
+		if err := u.recordEnd(ctx, fleet, git.Worktree{Branch: branch, Commit: commit}); err != nil {
+			return err
+		}
 		return repo.DeleteBranch(ctx, branch, commit)
 	})
+}
+
+// recordEnd tells the tasks that build on a branch of its end, if it goes.
+func (u *unsavedWork) recordEnd(ctx context.Context, fleet *tasks.Fleet, w git.Worktree) error {
+	switch {
+	case u.branch == "" || u.head == "":
+		return nil
+	case u.unlanded:
+		return fleet.RecordEnd(ctx, w, "")
+	}
+	return fleet.RecordEnd(ctx, w, fleet.Trunk.Tip)
 }
 
 // Remove runs w's teardown, destroys its resources, and removes it and its branch.
@@ -134,11 +156,15 @@ func (m *Manager) Remove(ctx context.Context, fleet *tasks.Fleet, w git.Worktree
 	if err := needRemovable(fleet, w); err != nil {
 		return nil, err
 	}
-	erase, _, err := m.planRemoval(ctx, fleet, w, removal)
+	destroy, err := m.planDestroy(fleet.Project, w)
 	if err != nil {
 		return nil, err
 	}
-	destroy, err := m.planDestroy(fleet.Project, w)
+	teardown := m.planTeardown(fleet, w, removal.Force)
+	// What cannot be taken back must not be done to a worktree that then has to stay.
+	hasSummary := func(each effect.Effect) bool { return each.Summary != "" }
+	removal.looksOnce = removal.FollowsLanding && !slices.ContainsFunc(slices.Concat(teardown, destroy), hasSummary)
+	erase, _, err := m.planRemoval(ctx, fleet, w, removal)
 	if err != nil {
 		return nil, err
 	}
@@ -159,7 +185,7 @@ func (m *Manager) Remove(ctx context.Context, fleet *tasks.Fleet, w git.Worktree
 		return nil
 	}}
 	earlier := len(m.Saved)
-	err = m.run(ctx, slices.Concat(effect.Plan{occupy}, m.planTeardown(fleet, w, removal.Force), destroy, erase))
+	err = m.run(ctx, slices.Concat(effect.Plan{occupy}, teardown, destroy, erase))
 	dropped := &Dropped{Path: w.Path, Branch: w.Branch, SavedRefs: []string{}, Home: cmp.Or(fleet.Home(), fleet.All[0].Path)}
 	for _, saved := range m.Saved[earlier:] {
 		dropped.SavedRef, dropped.SavedRefs = cmp.Or(dropped.SavedRef, saved.Ref), append(dropped.SavedRefs, saved.Ref)

@@ -198,8 +198,9 @@ func (l *launch) add(ctx context.Context) (err error) {
 	default:
 		l.added, err = repo.AddWorktree(ctx, l.Path, l.Branch, l.From)
 	}
-	if err == nil && l.Parent != "" && !tasks.HasParent(l.added.Admin) {
-		err = tasks.SetParent(l.added.Admin, l.Parent, l.From)
+	if err == nil && l.origin.branch == "" {
+		source := tasks.Source{Ref: l.origin.ref, Commit: l.From}
+		err = tasks.Beginning{Source: source, Parent: l.Parent, IsSaved: l.origin.isSaved}.Record(l.added.Admin)
 	}
 	if err != nil {
 		return l.undo(ctx, err)

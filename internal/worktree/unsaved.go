@@ -54,7 +54,7 @@ func findUnsaved(ctx context.Context, fleet *tasks.Fleet, w git.Worktree, remova
 	u = &unsavedWork{name: tasks.Name(w), path: w.Path, admin: w.Admin, head: w.Commit, inner: map[string][]git.ID{}}
 	repo := fleet.Project.Repo.InAdminOf(w)
 	if tasks.IsPresent(w) {
-		if repo, err = git.Open(ctx, w.Path); err != nil {
+		if repo, err = fleet.Open(ctx, w); err != nil {
 			return nil, err
 		}
 		u.head = repo.Head.Commit
@@ -127,9 +127,11 @@ func (u *unsavedWork) findCommits(ctx context.Context, repo *git.Repo, held []gi
 		}
 	}
 	if u.head != "" {
-		unreached, err := repo.Unreached(ctx, []git.ID{u.head}, safe)
-		if err != nil {
-			return err
+		var unreached []git.ID
+		if !slices.Contains(safe, u.head) {
+			if unreached, err = repo.Unreached(ctx, []git.ID{u.head}, safe); err != nil {
+				return err
+			}
 		}
 		u.headIsUnreached, safe = len(unreached) > 0, append(safe, u.head)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -28,6 +29,9 @@ type Updated struct {
 	Merged int `json:"merged"`
 	// Rebased says that the task's own commits were replayed.
 	Rebased bool `json:"rebased,omitempty"`
+	// LeftOut are other branches' commits whose changes it took out, and Adopted those that it made the task's own.
+	LeftOut []git.ID `json:"left_out,omitempty"`
+	Adopted []git.ID `json:"adopted,omitempty"`
 	// BothChanged has the files that both sides changed.
 	BothChanged []string `json:"both_changed"`
 	Conflicts   []string `json:"conflicts"`
@@ -42,16 +46,23 @@ type updater struct {
 	work    *tasks.Work
 	// source is the commit that comes in.
 	source git.ID
-	// absorbed are the branch's commits whose changes source has under other names.
-	absorbed []git.ID
+	// kept is what the branch has on top of it afterwards.
+	kept tasks.Piece
 	// merged is the merge of the two. Its tree is in no repository yet.
 	merged merging.Result
 }
 
+// An UpdateRequest is one update.
+type UpdateRequest struct {
+	Rebase bool
+	// Adopt keeps the commits that another branch has left, as the task's own.
+	Adopt bool
+}
+
 // Update brings the trunk or the task's parent into p's branch, by a merge or
 // a rebase, and readies the worktree again.
-func (m *Manager) Update(ctx context.Context, p *project.Project, rebase bool) (_ *Updated, err error) {
-	if rebase {
+func (m *Manager) Update(ctx context.Context, p *project.Project, request UpdateRequest) (_ *Updated, err error) {
+	if request.Rebase {
 		// A killed update's rebase runs to its end.
 		p.Repo.AwaitChanges(ctx)
 		if p, err = p.Reload(ctx); err != nil {
@@ -67,7 +78,7 @@ func (m *Manager) Update(ctx context.Context, p *project.Project, rebase bool) (
 		return nil, err
 	}
 	u := &updater{manager: m, fleet: fleet, repo: repo, Updated: &Updated{Trunk: fleet.Trunk.TipName(), BothChanged: []string{}, Conflicts: []string{}}}
-	if err := u.findSource(ctx); err != nil {
+	if err := u.findSource(ctx, request.Adopt); err != nil {
 		return u.Updated, err
 	}
 	if u.Merged > 0 {
@@ -76,12 +87,19 @@ func (m *Manager) Update(ctx context.Context, p *project.Project, rebase bool) (
 		}
 	}
 	planStep := u.planMerge
-	if rebase {
+	if request.Rebase {
 		planStep = u.planRebase
 	}
 	plan, err := planStep(ctx)
 	if err != nil {
 		return u.Updated, err
+	}
+	if len(u.Adopted) > 0 {
+		plan = slices.Insert(plan, 0, effect.Effect{
+			Summary: "make " + text.Count(len(u.Adopted), "commit") + " the task's own",
+			Targets: []adminstate.Target{repo.Admin.Target(adminstate.Parent)},
+			Apply:   func(context.Context) error { return u.work.RecordAdoption() },
+		})
 	}
 	return u.Updated, m.run(ctx, append(plan, effect.Effect{Summary: "ready the worktree again", Apply: func(ctx context.Context) error {
 		merged, err := p.Reload(ctx)
@@ -93,34 +111,36 @@ func (m *Manager) Update(ctx context.Context, p *project.Project, rebase bool) (
 }
 
 // findSource picks the parent for as long as that has work to land, and then the trunk.
-func (u *updater) findSource(ctx context.Context) error {
+func (u *updater) findSource(ctx context.Context, adopt bool) error {
 	works, err := u.fleet.CompareWithTrunk(ctx, []git.Worktree{u.fleet.Here()})
 	if err != nil {
 		return err
 	}
 	w := works[0]
-	if w.Base == "" {
+	if w.Standing.Base == "" {
 		return u.fleet.NoSharedHistory(w.Branch)
 	}
-	u.work, u.From, u.source, u.absorbed, u.Merged = w, u.Trunk, u.fleet.Trunk.Tip, w.Absorbed, w.Standing.Behind
-	if w.Landed && w.Standing.Ahead > 0 && w.UndoneBy == "" {
-		u.absorbed = []git.ID{w.Commit}
+	if w.Unclear != nil && !result.Is(w.Unclear, result.UnclearWork) {
+		return w.Unclear
 	}
-	if w.Parent == nil {
-		return nil
+	if adopt {
+		u.Adopted = w.Adopt()
 	}
-	u.From, u.source, u.absorbed = w.Parent.Branch, w.Parent.Commit, w.ReplacedTips()
-	incoming, err := u.repo.RevList(ctx, string(w.Commit+".."+u.source))
-	u.Merged = len(incoming)
-	return err
+	u.work, u.From, u.source = w, u.Trunk, w.UpdateSource().Commit
+	if w.Parent != nil {
+		u.From = w.Parent.Branch
+	}
+	u.kept, u.Merged = w.UpdatePiece()
+	u.LeftOut = w.TakenOutBy(u.kept)
+	return nil
 }
 
 func (u *updater) planMerge(ctx context.Context) (effect.Plan, error) {
-	if u.Merged == 0 {
+	if u.Merged == 0 && len(u.LeftOut) == 0 {
 		return nil, nil
 	}
 	// Git makes no merge commit over staged changes, even to other files.
-	if u.work.Standing.Ahead > 0 {
+	if u.work.Standing.Ahead > 0 || !u.kept.IsPlain {
 		staged, err := u.repo.Staged(ctx, u.work.Commit)
 		if err != nil {
 			return nil, err
@@ -142,32 +162,43 @@ func (u *updater) planMerge(ctx context.Context) (effect.Plan, error) {
 		return nil, result.Fail(result.DirtyTree, "merging %s would overwrite %s", u.From, text.Names(obstacles)).
 			Next("Commit those files or move them away, then run: git discern update")
 	}
-	return u.step(fmt.Sprintf("merge %s from %s", text.Count(u.Merged, "commit"), u.From), changes, u.merge), nil
+	summary := fmt.Sprintf("merge %s from %s", text.Count(u.Merged, "commit"), u.From)
+	if len(u.LeftOut) > 0 {
+		summary += ", and take out " + u.work.DescribeLeftOut()
+	}
+	return u.step(summary, changes, u.merge), nil
 }
 
 func (u *updater) merge(ctx context.Context) error {
 	message := fmt.Sprintf("Merge %s into %s", u.From, u.work.Branch)
-	if !u.merged.Grafted {
+	if u.kept.IsPlain {
 		return u.settle(ctx, "merge", u.repo.Merge(ctx, u.source, message))
 	}
-	graft, err := u.repo.Graft(ctx, u.source, slices.Concat([]git.ID{u.source}, u.absorbed)...)
+	start, err := u.kept.Start.Commit(ctx, u.repo)
 	if err != nil {
 		return err
 	}
-	return u.settle(ctx, "merge", u.repo.MergeGraft(ctx, graft, u.source, message))
+	return u.settle(ctx, "merge", u.repo.MergeFrom(ctx, start, u.source, u.From, message))
 }
 
 // tryMerge learns, without writing, what conflicts and what the merge would change.
 func (u *updater) tryMerge(ctx context.Context) (changes []git.Change, err error) {
 	head := u.work.Commit
-	base, err := u.repo.MergeBase(ctx, u.source, head)
-	if err == nil {
-		base, err = merging.Start(ctx, u.repo, base, u.absorbed)
-	}
-	if err != nil {
-		return nil, err
-	}
-	sides, err := u.repo.FileChanges(ctx, []git.Span{{From: base, To: head}, {From: base, To: u.source}})
+	var sides [][]git.FileChange
+	err = merging.WithoutWriting(u.repo, func(view *git.Repo) error {
+		pick, err := u.kept.Pick(ctx, view, u.source)
+		if err != nil {
+			return err
+		}
+		if sides, err = view.FileChanges(ctx, []git.Span{pick.Span, {From: pick.From, To: u.source}}); err != nil {
+			return err
+		}
+		if u.merged, err = pick.Apply(ctx, view); err != nil {
+			return err
+		}
+		changes, err = view.Diff(ctx, head, u.merged.Tree)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -176,14 +207,8 @@ func (u *updater) tryMerge(ctx context.Context) (changes []git.Change, err error
 		ours[path] = true
 	}
 	u.BothChanged = result.List(slices.DeleteFunc(git.PathsOf(sides[1]), func(path string) bool { return !ours[path] }))
-	err = merging.WithoutWriting(u.repo, func(view *git.Repo) (err error) {
-		if u.merged, err = merging.Merge(ctx, view, u.source, head, u.absorbed); err == nil {
-			changes, err = view.Diff(ctx, head, u.merged.Tree)
-		}
-		return err
-	})
 	u.Conflicts = result.List(u.merged.Conflicts)
-	return changes, err
+	return changes, nil
 }
 
 // step is the effect that moves the branch, under the gate's lock.
@@ -196,16 +221,30 @@ func (u *updater) step(summary string, changes []git.Change, move func(context.C
 				return err
 			}
 			defer held.Release()
-			// The parent's tip is noted first, since the user may be the one to finish.
-			if err := u.work.RecordParentTip(); err != nil {
+			// The record comes first, since the user may be the one to finish.
+			if err := u.work.RecordUpdate(u.kept); err != nil {
 				return err
 			}
 			if err := u.repo.RefreshFlagged(ctx, git.Paths(changes)); err != nil {
 				return err
 			}
+			u.hintLeftOut()
 			return move(ctx)
 		},
 	}}
+}
+
+func (u *updater) hintLeftOut() {
+	if len(u.LeftOut) == 0 {
+		return
+	}
+	ids := make([]string, len(u.LeftOut))
+	for i, commit := range u.LeftOut {
+		ids[i] = commit.Short()
+	}
+	u.manager.hint("This takes out %s, which that branch no longer means to land. "+
+		"To have the changes after all: git cherry-pick %s",
+		u.work.DescribeLeftOut(), strings.Join(ids, " "))
 }
 
 // settle takes a merge or a rebase past each conflict that is only between two

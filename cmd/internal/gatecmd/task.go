@@ -94,7 +94,7 @@ func flagsOfLanding(ctx context.Context, p *project.Project, rules *review.Rules
 		return nil, false, err
 	}
 	found, err := rules.InspectFleet(ctx, works)
-	return found[works[0]].All, len(works[0].Borrowed()) > 0, err
+	return found[works[0]].All, !works[0].StandsAlone(), err
 }
 
 // runAndFlag finds the flags beside the gate, where they cost no time. They decide

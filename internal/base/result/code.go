@@ -63,6 +63,7 @@ const (
 	ViaPullRequest   Code = "via_pull_request"
 	NothingToUndo    Code = "nothing_to_undo"
 	Undone           Code = "undone"
+	UnclearWork      Code = "unclear_work"
 	TaskDropped      Code = "dropped"
 	WaitTimedOut     Code = "timed_out"
 )

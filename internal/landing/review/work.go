@@ -23,13 +23,83 @@ type Findings struct {
 	All, Own []Flag
 }
 
-// Inspect finds the flags of each piece of work that has something to land.
-func (r *Rules) Inspect(ctx context.Context, works []*tasks.Work) (map[*tasks.Work]Findings, error) {
-	works = slices.DeleteFunc(slices.Clone(works), func(w *tasks.Work) bool { return w.Base == "" || w.Base == w.Commit })
+// FindingsOf has the findings of each task that has something to land.
+type FindingsOf = map[*tasks.Work]Findings
+
+// InspectMerged finds the flags of each piece of work that has something to
+// land, also those that only its merge with the trunk shows.
+func (r *Rules) InspectMerged(ctx context.Context, works []*tasks.Work) (FindingsOf, error) {
+	return r.inspect(ctx, works, (*tasks.Work).NeedsMerge)
+}
+
+// InspectFleet finds the All of InspectMerged. That takes processes for each
+// task, so it merges only those whose own diff may not tell all.
+func (r *Rules) InspectFleet(ctx context.Context, works []*tasks.Work) (FindingsOf, error) {
+	return r.inspect(ctx, works, func(w *tasks.Work) bool {
+		if !w.NeedsMerge() {
+			return false
+		}
+		if w.All.Start.Plain() == "" || w.CarriesCorrections() {
+			return true
+		}
+		// Two edits of the gate may each be harmless, and not so together.
+		editsGate := w.Standing.Behind > 0 && slices.Contains(w.Standing.Changed, config.FileName)
+		mayTellMore := editsGate || w.MergeMayDiffer
+		return mayTellMore && len(w.Conflicts) == 0
+	})
+}
+
+// spans are the changes in which a task's Findings are looked for.
+type spans struct{ all, own []git.Span }
+
+func (r *Rules) inspect(
+	ctx context.Context, works []*tasks.Work, needsMerge func(*tasks.Work) bool,
+) (found FindingsOf, err error) {
+	works = slices.DeleteFunc(slices.Clone(works), func(w *tasks.Work) bool { return w.All.IsEmpty() })
+	spansOf := map[*tasks.Work]spans{}
+	for _, w := range works {
+		spansOf[w] = spansInBranch(w, needsMerge(w))
+	}
+	if !slices.ContainsFunc(works, needsMerge) {
+		return r.findIn(ctx, works, spansOf)
+	}
+	err = merging.WithoutWriting(r.project.Repo, func(view *git.Repo) (err error) {
+		for _, w := range works {
+			if !needsMerge(w) {
+				continue
+			}
+			all, own, err := w.MergedSpans(ctx, view)
+			if err != nil {
+				return err
+			}
+			spansOf[w] = spans{append(spansOf[w].all, all), append(spansOf[w].own, own)}
+		}
+		found, err = r.In(view).findIn(ctx, works, spansOf)
+		return err
+	})
+	return found, err
+}
+
+// spansInBranch leaves to the merge, if one is made, a piece that no two commits of the branch show exactly.
+func spansInBranch(w *tasks.Work, isMerged bool) (s spans) {
+	isShown := func(p tasks.Piece) bool { return !isMerged || p.Start.Plain() != "" }
+	if isShown(w.All) {
+		s.all = append(s.all, w.All.Span())
+	}
+	if isShown(w.Own) {
+		s.own = append(s.own, w.Own.Span())
+	}
+	for _, part := range w.Carried {
+		s.all = append(s.all, part.Span())
+	}
+	return s
+}
+
+func (r *Rules) findIn(ctx context.Context, works []*tasks.Work, spansOf map[*tasks.Work]spans) (FindingsOf, error) {
 	var changes []Change
 	position := map[git.Span]int{}
 	for _, w := range works {
-		for _, span := range append(spansOf(w), w.OwnSpan()) {
+		for _, span := range slices.Concat(spansOf[w].all, spansOf[w].own) {
 			if _, known := position[span]; known {
 				continue
 			}
@@ -47,65 +117,17 @@ func (r *Rules) Inspect(ctx context.Context, works []*tasks.Work) (map[*tasks.Wo
 	if err != nil {
 		return nil, err
 	}
-	found := map[*tasks.Work]Findings{}
-	for _, w := range works {
-		findings := Findings{Own: flags[position[w.OwnSpan()]]}
-		for _, span := range spansOf(w) {
-			findings.All = addNew(findings.All, flags[position[span]]...)
+	flagsIn := func(spans []git.Span) (all []Flag) {
+		for _, span := range spans {
+			all = addNew(all, flags[position[span]]...)
 		}
-		found[w] = findings
+		return all
+	}
+	found := FindingsOf{}
+	for _, w := range works {
+		found[w] = Findings{All: flagsIn(spansOf[w].all), Own: flagsIn(spansOf[w].own)}
 	}
 	return found, nil
-}
-
-// InspectMerged is Inspect, and adds the flags that only the merge with the trunk shows.
-func (r *Rules) InspectMerged(ctx context.Context, works []*tasks.Work) (map[*tasks.Work]Findings, error) {
-	return r.inspectMerges(ctx, works, (*tasks.Work).NeedsMerge)
-}
-
-// InspectFleet finds the All of InspectMerged. That takes processes for each
-// task, so it merges only those whose own diff may not tell all.
-func (r *Rules) InspectFleet(ctx context.Context, works []*tasks.Work) (map[*tasks.Work]Findings, error) {
-	return r.inspectMerges(ctx, works, func(w *tasks.Work) bool {
-		if !w.NeedsMerge() || len(w.Conflicts) > 0 {
-			return false
-		}
-		// Two edits of the gate may each be harmless, and not so together.
-		editsGate := w.Standing.Behind > 0 && slices.Contains(w.Standing.Changed, config.FileName)
-		return editsGate || w.MergeMayDiffer
-	})
-}
-
-func (r *Rules) inspectMerges(ctx context.Context, works []*tasks.Work, needsMerge func(*tasks.Work) bool) (map[*tasks.Work]Findings, error) {
-	found, err := r.Inspect(ctx, works)
-	works = slices.DeleteFunc(slices.Clone(works), func(w *tasks.Work) bool { return !needsMerge(w) })
-	if err != nil || len(works) == 0 {
-		return found, err
-	}
-	return found, merging.WithoutWriting(r.project.Repo, func(view *git.Repo) error {
-		var changes []Change
-		for _, w := range works {
-			all, own, err := w.MergedSpans(ctx, view, r.trunk)
-			if err != nil {
-				return err
-			}
-			if changes = append(changes, Change{Span: all}); len(w.Carried) > 0 {
-				changes = append(changes, Change{Span: own})
-			}
-		}
-		flags, err := r.In(view).Flags(ctx, changes)
-		if err != nil {
-			return err
-		}
-		for _, w := range works {
-			all := addNew(slices.Clone(found[w].All), flags[0]...)
-			if len(w.Carried) > 0 {
-				flags = flags[1:]
-			}
-			found[w], flags = Findings{All: all, Own: addNew(slices.Clone(found[w].Own), flags[0]...)}, flags[1:]
-		}
-		return nil
-	})
 }
 
 // In returns the same rules, for changes whose commits only view has.
@@ -113,14 +135,6 @@ func (r *Rules) In(view *git.Repo) *Rules {
 	inView := *r
 	inView.project = &project.Project{Repo: view, Objects: gitobj.New(view), Config: r.project.Config}
 	return &inView
-}
-
-func spansOf(w *tasks.Work) []git.Span {
-	spans := []git.Span{w.Span()}
-	for _, part := range w.Carried {
-		spans = append(spans, part.Span)
-	}
-	return spans
 }
 
 // Summary words flags as one clause.

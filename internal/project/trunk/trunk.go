@@ -100,6 +100,14 @@ func (t Trunk) Ref() string { return git.BranchRefs + t.Name }
 // UpstreamName is like "origin/main".
 func (t Trunk) UpstreamName() string { return strings.TrimPrefix(t.Upstream.Name, git.RemoteRefs) }
 
+// TipRef is the full name of the branch that Tip comes from.
+func (t Trunk) TipRef() string {
+	if t.Tip != t.Local {
+		return t.Upstream.Name
+	}
+	return t.Ref()
+}
+
 // TipName names the branch that Tip comes from.
 func (t Trunk) TipName() string {
 	if t.Tip != t.Local {

@@ -14,6 +14,9 @@ import (
 // Length is how many entries are kept.
 const Length = 500
 
+// mostCommits is how many commits the entries list between them, so that the journal stays quick to read.
+const mostCommits = 20_000
+
 // An Entry is one branch that landed.
 type Entry struct {
 	Trunk  string `json:"trunk"`
@@ -26,10 +29,16 @@ type Entry struct {
 	Head     git.ID `json:"head"`
 	Previous git.ID `json:"previous"`
 	Commit   git.ID `json:"commit"`
+	// Start is where the task's own changes began. It may be a commit that no ref keeps.
+	Start git.ID `json:"start,omitempty"`
+	// Took are the commits whose changes came under other names, as by a
+	// squash. Without it, that is all of Head's history.
+	Took []git.ID `json:"took,omitempty"`
 	// Batch is where the trunk stood before the accept, and so tells landings apart.
 	Batch git.ID    `json:"batch"`
 	At    time.Time `json:"at"`
-	// Partial says that a child brought it along, and that the branch had more.
+	// Unasked says that a child brought it along, and Partial that the branch had more.
+	Unasked  bool   `json:"unasked,omitempty"`
 	Partial  bool   `json:"partial,omitempty"`
 	UndoneBy git.ID `json:"undone_by,omitempty"`
 	// Carried are the tasks that came in the same commits, and so have no entry of their own.
@@ -40,15 +49,11 @@ type Entry struct {
 type Task struct {
 	Branch string `json:"branch"`
 	Head   git.ID `json:"head"`
+	Start  git.ID `json:"start,omitempty"`
 }
 
 // Is reports whether two entries tell of the same landing.
 func (e Entry) Is(other Entry) bool { return e.Commit == other.Commit && e.Branch == other.Branch }
-
-// Brought reports whether the landing's commits ended in head, or carried a task that did.
-func (e Entry) Brought(head git.ID) bool {
-	return e.Head == head || slices.ContainsFunc(e.Carried, func(task Task) bool { return task.Head == head })
-}
 
 // Read returns the entries, oldest first. A journal that cannot be read is empty.
 func Read(admin adminstate.Dirs) []Entry {
@@ -63,5 +68,13 @@ func Put(admin adminstate.Dirs, entries []Entry) error {
 		return slices.ContainsFunc(entries, old.Is)
 	})
 	all = append(all, entries...)
-	return record.Write(admin.Path(adminstate.Landings), all[max(len(all)-Length, 0):])
+	all = all[max(len(all)-Length, 0):]
+	room := mostCommits
+	for i := range slices.Backward(all) {
+		if len(all[i].Took) > room {
+			all[i].Took = nil
+		}
+		room -= len(all[i].Took)
+	}
+	return record.Write(admin.Path(adminstate.Landings), all)
 }

@@ -1,6 +1,5 @@
-// Package merging combines commits with no worktree. It knows two things that
-// Git does not: which commits have landed under other names, and that of two
-// pinned limits the tighter wins.
+// Package merging applies changes to commits with no worktree. Its caller names where
+// the changes begin. Of two pinned limits that conflict, the tighter wins.
 package merging
 
 import (
@@ -14,85 +13,75 @@ import (
 type Result struct {
 	Tree      git.ID
 	Conflicts []string
-	// Grafted says that the merge rests on the absorbed commits.
-	Grafted bool
 }
 
-// Merge brings theirs into ours. absorbed are commits of theirs whose changes
-// ours has already, as after a squash, so that they do not conflict with themselves.
-func Merge(ctx context.Context, repo *git.Repo, ours, theirs git.ID, absorbed []git.ID) (Result, error) {
-	if len(absorbed) == 0 {
-		return merge(ctx, repo, ours, theirs)
-	}
-	base, err := repo.MergeBase(ctx, ours, theirs)
-	if err != nil {
-		return Result{}, err
-	}
-	start, err := Start(ctx, repo, base, absorbed)
-	if err != nil {
-		return Result{}, err
-	}
-	// Where theirs has merged ours, that merge accounts for those that had arrived by then.
-	if start == base {
-		late, err := anyArrivedIn(ctx, repo, git.Span{From: base, To: ours}, absorbed)
-		if err != nil {
-			return Result{}, err
-		}
-		if !late {
-			if plain, err := merge(ctx, repo, ours, theirs); err != nil || len(plain.Conflicts) == 0 {
-				return plain, err
-			}
-		}
-	}
-	graft, err := repo.Graft(ctx, ours, slices.Concat([]git.ID{ours}, absorbed)...)
-	if err != nil {
-		return Result{}, err
-	}
-	grafted, err := merge(ctx, repo, graft, theirs)
-	grafted.Grafted = true
-	return grafted, err
+// A Pick is the changes of a span, to be made on top of a commit or a tree.
+type Pick struct {
+	Onto git.ID
+	git.Span
+	// IsPlain says that the changes begin at the merge base of Onto and To, so that Git need not be told.
+	IsPlain bool
 }
 
-// Start returns the commit at which the changes that Merge would bring begin:
-// the absorbed commit that contains the merge base and the others, or else the base.
-func Start(ctx context.Context, repo *git.Repo, base git.ID, absorbed []git.ID) (git.ID, error) {
-	newest, err := repo.Newest(ctx, slices.Concat([]git.ID{base}, absorbed)...)
-	if err != nil || len(newest) != 1 {
-		return base, err
-	}
-	return newest[0], nil
-}
-
-// Apply makes on top of onto the changes that lead from one commit to another.
-// That is a cherry-pick, or with the two turned around a revert.
+// Apply makes the changes of a span on top of onto. That is a cherry-pick, or with the two turned around a revert.
 func Apply(ctx context.Context, repo *git.Repo, onto git.ID, change git.Span) (Result, error) {
-	ours, err := repo.Graft(ctx, onto, change.From)
-	if err != nil {
-		return Result{}, err
-	}
-	theirs, err := repo.Graft(ctx, change.To, change.From)
-	if err != nil {
-		return Result{}, err
-	}
-	return merge(ctx, repo, ours, theirs)
+	return Pick{Onto: onto, Span: change}.Apply(ctx, repo)
 }
 
-func merge(ctx context.Context, repo *git.Repo, ours, theirs git.ID) (Result, error) {
-	trials, err := repo.TryMerges(ctx, git.Pair{Ours: ours, Theirs: theirs})
+// Apply makes the pick, and settles the pins that conflict.
+func (p Pick) Apply(ctx context.Context, repo *git.Repo) (Result, error) {
+	trials, err := Try(ctx, repo, p)
 	if err != nil {
 		return Result{}, err
 	}
-	return finish(ctx, repo, ours, trials[0])
-}
-
-// finish settles the pins that conflict in a merge into ours.
-func finish(ctx context.Context, repo *git.Repo, ours git.ID, trial git.Trial) (Result, error) {
-	merged := Result{Tree: trial.Tree, Conflicts: git.ConflictPaths(trial.Conflicts)}
-	settled, found, err := SettlePins(ctx, repo, ours, trial.Conflicts)
+	merged := Result{Tree: trials[0].Tree, Conflicts: git.ConflictPaths(trials[0].Conflicts)}
+	settled, found, err := SettlePins(ctx, repo, p.Onto, trials[0].Conflicts)
 	if err != nil || !found {
 		return merged, err
 	}
 	merged.Conflicts = slices.DeleteFunc(merged.Conflicts, func(path string) bool { return path == settled.Path })
 	merged.Tree, err = treeWith(ctx, repo, merged.Tree, []git.TreeEntry{settled})
 	return merged, err
+}
+
+// Try makes any number of picks in at most three processes, and settles no pins.
+func Try(ctx context.Context, repo *git.Repo, picks ...Pick) ([]git.Trial, error) {
+	var standIns []git.StandIn
+	for _, pick := range picks {
+		if base := []git.ID{pick.From}; !pick.IsPlain {
+			standIns = append(standIns, git.StandIn{Content: pick.Onto, Parents: base})
+			standIns = append(standIns, git.StandIn{Content: pick.To, Parents: base})
+		}
+	}
+	sides, err := repo.WriteStandIns(ctx, standIns...)
+	if err != nil {
+		return nil, err
+	}
+	pairs := make([]git.Pair, len(picks))
+	for i, pick := range picks {
+		pairs[i] = git.Pair{Ours: pick.Onto, Theirs: pick.To}
+		if !pick.IsPlain {
+			pairs[i], sides = git.Pair{Ours: sides[0], Theirs: sides[1]}, sides[2:]
+		}
+	}
+	return repo.TryMerges(ctx, pairs...)
+}
+
+// AsCommit returns a stand-in that has a tree's content.
+func AsCommit(ctx context.Context, repo *git.Repo, tree git.ID, parents ...git.ID) (git.ID, error) {
+	written, err := repo.WriteStandIns(ctx, git.StandIn{Content: tree, Parents: parents})
+	if err != nil {
+		return "", err
+	}
+	return written[0], nil
+}
+
+// WithoutWriting calls do with a view of repo that writes no object into it.
+func WithoutWriting(repo *git.Repo, do func(view *git.Repo) error) error {
+	objects, err := git.NewTempFolder()
+	if err != nil {
+		return err
+	}
+	defer objects.Remove()
+	return do(repo.Quarantined(objects.Path))
 }

@@ -2,6 +2,7 @@ package merging
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/git"
@@ -11,13 +12,13 @@ import (
 type Replay struct {
 	// Onto is where the line begins, and OntoTree is that commit's tree.
 	Onto, OntoTree git.ID
-	// Commits are the branch's own, parents first.
+	// Commits are those of Branch that are to be replayed, parents first. Head is its tip.
+	Branch  string
+	Head    git.ID
 	Commits []git.LogEntry
 	// Tree is the clean merge of the branch, in which the line ends.
 	Tree git.ID
-	// Remainder is the message for what only the branch's merges changed.
-	Remainder string
-	Sign      bool
+	Sign bool
 }
 
 // Run returns the line's last commit. It cannot conflict: where a commit does,
@@ -41,8 +42,10 @@ func (r Replay) Run(ctx context.Context, repo *git.Repo) (_ git.ID, err error) {
 	if tree == r.Tree {
 		return tip, nil
 	}
+	message := fmt.Sprintf("Keep the other changes of '%s'\n\n", r.Branch) +
+		"No replayed commit has them: they were made within a merge, or go back to an earlier landing.\n"
 	return repo.CommitTree(ctx, git.NewCommit{
-		Tree: r.Tree, Parents: []git.ID{tip}, Message: r.Remainder, AuthorOf: r.Commits[len(r.Commits)-1].Commit, Sign: r.Sign,
+		Tree: r.Tree, Parents: []git.ID{tip}, Message: message, AuthorOf: r.Head, Sign: r.Sign,
 	})
 }
 

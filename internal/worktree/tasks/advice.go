@@ -32,7 +32,7 @@ func (f *Fleet) StepIn(w git.Worktree, step, command string) string {
 // the branches that have landed since w was compared.
 func (f *Fleet) FirstToUpdate(w *Work, landed ...string) (_ *Work, source string) {
 	for ; w.Parent != nil && !slices.Contains(landed, w.Parent.Branch); w = w.Parent {
-		if !w.Standing.Own[w.Parent.Commit] {
+		if !w.Standing.Unlanded[w.Parent.Commit] {
 			return w, w.Parent.Branch
 		}
 	}

@@ -95,6 +95,18 @@ func (f *Fleet) Root() string {
 	return paths.Real(root)
 }
 
+// Open opens the repository as seen from one of the worktrees.
+func (f *Fleet) Open(ctx context.Context, w git.Worktree) (*git.Repo, error) {
+	if w.Commit == "" {
+		return git.Open(ctx, w.Path)
+	}
+	commit, err := f.Project.Objects.Commit(ctx, w.Commit)
+	if err != nil {
+		return nil, err
+	}
+	return f.Project.Repo.OpenWorktree(ctx, w, commit.Tree)
+}
+
 // IsPresent reports whether w has files on disk.
 func IsPresent(w git.Worktree) bool {
 	return !w.Bare && w.Admin.Worktree != "" && (w.Main || paths.Exists(filepath.Join(w.Path, ".git")))

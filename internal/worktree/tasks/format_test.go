@@ -7,5 +7,5 @@ import (
 )
 
 func TestReleasedFormatsOpen(t *testing.T) {
-	recordtest.OpensWhole[parentLink](t, "state/parent.json")
+	recordtest.OpensWhole[taskRecord](t, "state/parent.json")
 }

@@ -36,13 +36,14 @@ func (f *Fleet) Tasks(ctx context.Context, worktrees []git.Worktree) ([]*Task, e
 
 // TasksAnd is Tasks, and calls readMore with their commits' work while the files are still being scanned.
 func (f *Fleet) TasksAnd(ctx context.Context, worktrees []git.Worktree, readMore func([]*Work) error) ([]*Task, error) {
-	s := &comparison{Fleet: f}
-	works, err := s.add(ctx, slices.DeleteFunc(slices.Clone(worktrees), func(w git.Worktree) bool { return w.Bare || IsScratch(w) }))
+	worktrees = slices.DeleteFunc(slices.Clone(worktrees), func(w git.Worktree) bool { return w.Bare || IsScratch(w) })
+	s, err := f.compare(ctx, f.Trunk.Tip, worktrees)
 	if err != nil {
 		return nil, err
 	}
+	works := s.asked
 	compared := parallel.Start(func() (struct{}, error) {
-		return struct{}{}, s.complete(ctx, works, func() error { return readMore(works) })
+		return struct{}{}, s.complete(ctx, func() error { return readMore(works) })
 	})
 	found := make([]*Task, len(works))
 	err = parallel.Each(len(found), 2*runtime.GOMAXPROCS(0), func(i int) error {
@@ -59,7 +60,10 @@ func (f *Fleet) TasksAnd(ctx context.Context, worktrees []git.Worktree, readMore
 	}
 	for _, t := range found {
 		hasReceipt := t.Snapshot != nil && t.WhyStale == ""
-		t.Ready = hasReceipt && t.HasOwnCommits() && !t.Landed && t.Branch != "" && t.Branch != f.Trunk.Name
+		hasWork := t.HasOwnWork() && t.hasWorkToLand()
+		if t.Branch != "" {
+			t.Ready = hasReceipt && hasWork
+		}
 	}
 	return found, nil
 }

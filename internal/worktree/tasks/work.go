@@ -1,14 +1,10 @@
 package tasks
 
 import (
-	"cmp"
 	"context"
-	"runtime"
-	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/worktree/journal"
 	"github.com/git-discern/git-discern/internal/worktree/merging"
 )
 
@@ -16,203 +12,168 @@ import (
 type Work struct {
 	git.Worktree
 	Standing git.Standing
-	// Landed says that it had commits of its own, and that the trunk has their changes.
-	Landed bool
-	// UndoneBy is the commit that took that landing back, if one has.
-	UndoneBy git.ID
-	// Conflicts are the files in which it does not merge with the trunk.
-	Conflicts []string
-	// MergeMayDiffer says that its merge with the trunk may change more than Span does.
-	MergeMayDiffer bool
-
+	// All is what a landing would bring, and Own is that without what it carries.
+	All, Own Piece
 	// Parent is the task that it was started from, while that has work to land.
 	Parent *Work
 	// Carried are the unlanded tasks whose commits it holds, parents first.
 	Carried []Part
-	// Absorbed are those of its commits that the trunk has under other names.
-	Absorbed []git.ID
-	// Base is where the changes that a landing would bring begin, and OwnBase
-	// where those begin that are not carried.
-	Base, OwnBase git.ID
+	// LeftOut are the commits below its start that have not landed, and that do not land with it.
+	LeftOut []LeftOut
+	// Unclear says why its own work is not known. Nothing lands until that is settled.
+	Unclear error
 
-	link *parentLink
-	// followsUp is an earlier commit of it that has landed, if the later ones take part of that back.
-	followsUp git.ID
-	// trial is the plain merge with the trunk, if one was needed. It has no tree if the work is apart.
-	trial *git.Trial
+	// Landed says that it had commits of its own, and that the trunk has their changes.
+	Landed bool
+	// UndoneBy is the commit that took back the landing of this very commit, if one has.
+	UndoneBy git.ID
+	// RevertedIn is a commit with which the trunk had its changes, if the trunk has none of them now.
+	RevertedIn git.ID
+	// Conflicts are the files in which it does not merge with the trunk.
+	Conflicts []string
+	// MergeMayDiffer says that its merge with the trunk may change more than its span does.
+	MergeMayDiffer bool
+
+	in     *comparison
+	record *taskRecord
+	branch *branch
+	// parent is the branch of the recorded parent, if that is still there.
+	parent *branch
+	// verdicts has one for each commit that the trunk lacks. shed are those that an update has left behind.
+	verdicts map[git.ID]verdict
+	shed     git.Set
+	// plainConflicts are Conflicts, with those between pins.
+	plainConflicts []string
+	// changesNothing says that a landing would leave the trunk's content as it is.
+	changesNothing bool
 }
 
 // A Part is what one task holds of another.
 type Part struct {
 	Of *Work
-	// Tips are the other's commits that it took in. Span ends in the last.
-	Tips []git.ID
-	Span git.Span
+	Piece
 }
 
-// Span is the changes that a landing would bring.
-func (w *Work) Span() git.Span { return git.Span{From: w.Base, To: w.Commit} }
-
-// OwnSpan is Span without what is carried.
-func (w *Work) OwnSpan() git.Span { return git.Span{From: w.OwnBase, To: w.Commit} }
-
-// HasOwnCommits reports whether it has commits that neither the trunk nor another task has.
-func (w *Work) HasOwnCommits() bool { return w.Standing.Ahead > 0 && w.OwnBase != w.Commit }
-
-// Borrowed lists the commits with which other tasks' work ends.
-func (w *Work) Borrowed() []git.ID {
-	borrowed := slices.Clone(w.Absorbed)
-	for _, part := range w.Carried {
-		borrowed = append(borrowed, part.Tips...)
-	}
-	return borrowed
+// A LeftOut is commits of another branch, oldest first.
+type LeftOut struct {
+	Branch  string
+	Commits []git.ID
 }
+
+// HasOwnWork reports whether it has something to land that is not another task's.
+func (w *Work) HasOwnWork() bool { return !w.Own.IsEmpty() }
+
+// HoldsOthers reports whether its history has commits that neither the trunk has nor a landing would bring.
+func (w *Work) HoldsOthers() bool { return len(w.All.Commits) < w.Standing.Ahead }
+
+// StandsAlone reports whether its work is all that differs from its merge base, and is its own.
+func (w *Work) StandsAlone() bool { return w.All.IsPlain && len(w.Carried) == 0 }
 
 // CarriedBranches names the tasks that it carries.
 func (w *Work) CarriedBranches() (branches []string) {
 	for _, part := range w.Carried {
-		branches = append(branches, part.Of.Branch)
+		branches = appendNew(branches, part.Of.Branch)
 	}
 	return branches
 }
 
-// A comparison is the work that was asked about, and all that it builds on.
-type comparison struct {
-	*Fleet
-	all      []*Work
-	landings []journal.Entry
-}
+// PlainConflicts are the files in which a forge, which knows nothing of pins, would find that it does not merge.
+func (w *Work) PlainConflicts() []string { return w.plainConflicts }
 
 // CompareWithTrunk compares worktrees with the trunk, in a number of processes that does
 // not grow with theirs. A branch with no worktree has an empty path. It writes nothing.
 func (f *Fleet) CompareWithTrunk(ctx context.Context, worktrees []git.Worktree) ([]*Work, error) {
-	s := &comparison{Fleet: f}
-	asked, err := s.add(ctx, worktrees)
+	s, err := f.compare(ctx, f.Trunk.Tip, worktrees)
 	if err != nil {
 		return nil, err
 	}
-	return asked, s.complete(ctx, asked, func() error { return nil })
+	return s.asked, s.complete(ctx, func() error { return nil })
 }
 
-// add finds the standing of more worktrees.
-func (s *comparison) add(ctx context.Context, worktrees []git.Worktree) (added []*Work, err error) {
-	var commits []git.ID
-	for _, w := range worktrees {
-		added, commits = append(added, &Work{Worktree: w, link: readParent(w.Admin)}), append(commits, w.Commit)
-	}
-	s.all = append(s.all, added...)
-	if commits = slices.DeleteFunc(commits, git.ID.IsZero); s.Trunk.Tip == "" || len(commits) == 0 {
-		return added, nil
-	}
-	standings, err := s.Project.Repo.Standings(ctx, s.Trunk.Tip, commits)
-	for _, w := range added {
-		if standing := standings[w.Commit]; standing != nil {
-			w.Standing, w.Base, w.OwnBase = *standing, standing.Base, standing.Base
-		}
-	}
-	return added, err
-}
-
-// complete fills in all that follows from the standings. It calls next while the trial merges are cleared away.
-func (s *comparison) complete(ctx context.Context, asked []*Work, next func() error) (err error) {
-	if s.Trunk.Tip == "" {
+// complete fills in all that follows from the history. It calls next while the trial merges are cleared away.
+func (s *comparison) complete(ctx context.Context, next func() error) error {
+	if s.graph == nil {
 		return next()
 	}
-	for added := asked; len(added) > 0; {
-		relatives, err := s.unknownRelatives(ctx, added)
-		if err == nil {
-			added, err = s.add(ctx, relatives)
-		}
-		if err != nil {
-			return err
-		}
+	s.settle()
+	if err := s.fillChanged(ctx); err != nil {
+		return err
 	}
-	s.landings = journal.Read(s.Project.Repo.Admin)
-	works := slices.DeleteFunc(slices.Clone(s.all), func(w *Work) bool { return w.Branch == s.Trunk.Name || w.Base == "" })
 	var followed func() (struct{}, error)
-	err = merging.WithoutWriting(s.Project.Repo, func(view *git.Repo) error {
-		// What cannot be tried is not known to conflict or to have been squashed.
-		_ = s.findLanded(ctx, view, s.Trunk.Tip, works)
-		err := s.relate(ctx, works)
-		_ = s.judgeMerges(ctx, view, asked)
-		followed = parallel.Start(func() (struct{}, error) {
-			if err != nil {
-				return struct{}{}, err
-			}
-			return struct{}{}, next()
-		})
+	finish := func(unknown error) {
+		s.conclude(unknown)
+		followed = parallel.Start(func() (struct{}, error) { return struct{}{}, next() })
+	}
+	if !s.needsMerges() {
+		finish(nil)
+	} else if err := merging.WithoutWriting(s.Project.Repo, func(view *git.Repo) error {
+		unknown := s.findArrivals(ctx, view)
+		_ = s.judgeMerges(ctx, view) // What cannot be tried is not known to conflict.
+		finish(unknown)
 		return nil
-	})
-	if err == nil {
-		_, err = followed()
-	} else if err = s.relate(ctx, works); err == nil { // There is no place for trial merges.
-		err = next()
+	}); err != nil {
+		finish(err)
 	}
-	return cmp.Or(ctx.Err(), err)
+	if _, err := followed(); err != nil {
+		return err
+	}
+	return ctx.Err()
 }
 
-// relate finds how the tasks stand to each other, and to earlier landings.
-func (s *comparison) relate(ctx context.Context, works []*Work) error {
-	for _, w := range works {
-		if link := w.link; link != nil && link.LandedIn == "" && !link.Gone && s.onBranch(link.Branch) != nil {
-			s.forgetGivenUp(ctx, link, s.onBranch(link.Branch).Commit)
-		}
-		// A child that stands on its parent's commit has had nothing to land.
-		if w.Standing.Ahead == 0 || w.Landed && w.link != nil && slices.Contains(w.link.Commits, w.Commit) {
-			w.Landed = s.madeCommits(ctx, w.Branch)
-		}
-		for _, landing := range s.landings {
-			if w.Landed && landing.Brought(w.Commit) {
-				w.UndoneBy = landing.UndoneBy
-			}
-		}
+func (s *comparison) fillChanged(ctx context.Context) error {
+	standings := map[git.ID]*git.Standing{}
+	for _, w := range s.tasks {
+		standings[w.Commit] = &git.Standing{Base: w.Standing.Base, HasSeveralBases: w.Standing.HasSeveralBases}
 	}
-	// Each writes only to its own work, and reads of the others only what is settled by now.
-	return parallel.Each(len(works), runtime.GOMAXPROCS(0), func(i int) error { return s.findRelatives(ctx, works[i]) })
+	err := s.Project.Repo.FillChanged(ctx, s.graph.Trunk, standings)
+	for _, w := range s.tasks {
+		w.Standing.Changed, w.Standing.IsApart = standings[w.Commit].Changed, standings[w.Commit].IsApart
+	}
+	return err
 }
 
-func (s *comparison) onBranch(branch string) *Work {
-	if at := slices.IndexFunc(s.all, func(w *Work) bool { return w.Branch == branch }); at >= 0 {
-		return s.all[at]
-	}
-	return nil
-}
-
-// unknownRelatives lists the parents of some work, and the tasks whose tips it holds.
-func (s *comparison) unknownRelatives(ctx context.Context, works []*Work) (relatives []git.Worktree, err error) {
-	isNew := func(branch string) bool {
-		return branch != "" && s.onBranch(branch) == nil && !slices.ContainsFunc(relatives, func(w git.Worktree) bool { return w.Branch == branch })
-	}
-	for _, w := range works {
-		parent := ""
-		if w.link != nil && !w.link.Gone {
-			parent = w.link.Branch
+// conclude decides what has landed. unknown is why the trunk could not be searched for the tasks' changes.
+func (s *comparison) conclude(unknown error) {
+	for _, w := range s.tasks {
+		if unknown != nil && w.mayHaveArrived() {
+			w.Unclear = unknown
 		}
-		for _, other := range s.All {
-			if (other.Branch == parent || w.Standing.Own[other.Commit]) && isNew(other.Branch) {
-				relatives = append(relatives, other)
-			}
+		if !w.needsTrial() && len(w.Standing.Changed) == 0 {
+			w.changesNothing = true
 		}
-		if !isNew(parent) {
+		w.Landed = w.hasLanded()
+	}
+	for _, w := range s.tasks {
+		if w.parent == nil || w.parent.work == nil {
 			continue
 		}
-		// The parent has no worktree, or is being rebased in it.
-		refs, err := s.Project.Objects.Refs(ctx, git.BranchRefs+parent)
-		if err != nil {
-			return nil, err
-		}
-		if tip := refs[git.BranchRefs+parent].ID; tip != "" {
-			relatives = append(relatives, git.Worktree{Branch: parent, Commit: tip})
+		if parent := w.parent.work; parent.hasWorkToLand() {
+			w.Parent = parent
 		}
 	}
-	return relatives, nil
+	for _, w := range s.tasks {
+		w.breakCycle()
+	}
 }
 
-// PlainConflicts are the files in which a forge, which knows nothing of stacks
-// or pins, would find that it does not merge.
-func (w *Work) PlainConflicts() []string {
-	if w.trial == nil || w.Landed {
-		return nil
+func (w *Work) hasWorkToLand() bool {
+	if w.Landed || w.UndoneBy != "" {
+		return false
 	}
-	return git.ConflictPaths(w.trial.Conflicts)
+	return !w.All.IsEmpty()
+}
+
+// breakCycle ends a chain of parents that comes back to w, as it can after branches were switched or renamed.
+func (w *Work) breakCycle() {
+	above := w.Parent
+	for range len(w.in.tasks) {
+		if above == nil {
+			return
+		}
+		if above == w {
+			w.Parent = nil
+			return
+		}
+		above = above.Parent
+	}
 }
