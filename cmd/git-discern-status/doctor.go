@@ -5,6 +5,8 @@ import (
 
 	"github.com/git-discern/git-discern/internal/cli"
 	"github.com/git-discern/git-discern/internal/cli/render"
+	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/landing"
 	"github.com/git-discern/git-discern/internal/setup/doctor"
 )
 
@@ -16,6 +18,7 @@ func doctorCommand() cli.Command {
 			"It writes nothing and runs no job. A problem fails the command; a warning is a hint.",
 		Run: func(ctx context.Context, _ cli.Call) (reply cli.Reply, err error) {
 			report := doctor.Examine(ctx)
+			checkLanding(ctx, report)
 			if err := ctx.Err(); err != nil {
 				return reply, err
 			}
@@ -23,6 +26,16 @@ func doctorCommand() cli.Command {
 			reply.Body = func(page *render.Page) { showChecks(page, report, len(reply.Diagnostics) == 0) }
 			return reply, err
 		},
+	}
+}
+
+func checkLanding(ctx context.Context, report *doctor.Report) {
+	repo, err := git.Discover(ctx)
+	if err != nil {
+		return // The report says so already.
+	}
+	if branches, wasCutShort := landing.Underway(repo.Admin); wasCutShort {
+		report.Warn("landing", landing.CutShort, landing.AdviseFinishing(branches))
 	}
 }
 

@@ -100,6 +100,9 @@ func (r *Report) Verdict() (result.Result, error) {
 		Next("Apply the fix that comes with each, then run: git discern doctor")
 }
 
+// Warn adds a check with one warning, for a subject that this package cannot look into.
+func (r *Report) Warn(name, message, fix string) { r.add(name).found(Warning, fix, "%s", message) }
+
 func (r *Report) add(name string) *Check {
 	check := &Check{Name: name, Status: OK, Findings: []Finding{}}
 	r.Checks = append(r.Checks, check)
