@@ -23,6 +23,7 @@ var slowTests = []string{
 	"TestFault",
 	"TestCommitsHoldWhatWasJudged",
 	"TestRandomHistories$",
+	"TestRandomLandings",
 	"TestRemovalLosesNothing",
 	"TestUpgrade",
 	"TestTheReleases",
