@@ -1,6 +1,9 @@
 PREFIX  ?= $(HOME)/.local
 VERSION ?= $(patsubst v%,%,$(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo "0.0.0-g$$(git rev-parse --short HEAD 2>/dev/null)"))
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+# Where the Homebrew formula will find the tarballs.
+REPOSITORY  ?= https://github.com/git-discern/git-discern
+RELEASE_URL ?= $(REPOSITORY)/releases/download/v$(VERSION)
 
 MODULE  := github.com/git-discern/git-discern
 TOOLS   := $(notdir $(wildcard cmd/git-discern*))
@@ -16,11 +19,11 @@ build:
 	@$(GOBUILD) -o '$(BIN)/' $(addprefix ./cmd/,$(TOOLS))
 
 install: build
-	@packaging/layout bin $(TOOLS) | packaging/place install '$(DESTDIR)$(PREFIX)'
+	@packaging/layout '$(BIN)' $(TOOLS) | packaging/place install '$(DESTDIR)$(PREFIX)'
 	@echo 'Installed git discern $(VERSION) in $(DESTDIR)$(PREFIX)/bin'
 
 uninstall:
-	@packaging/layout bin $(TOOLS) | packaging/place remove '$(DESTDIR)$(PREFIX)'
+	@packaging/layout '$(BIN)' $(TOOLS) | packaging/place remove '$(DESTDIR)$(PREFIX)'
 
 packages: .cache/bin/nfpm
 	@rm -rf dist .cache/release && mkdir dist
@@ -29,7 +32,9 @@ packages: .cache/bin/nfpm
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(GOBUILD) -o .cache/release/$$platform/ $(addprefix ./cmd/,$(TOOLS)); \
 		NFPM=$< packaging/release '$(VERSION)' $$platform .cache/release/$$platform dist $(TOOLS); \
 	done
-	@cd dist && export LC_ALL=C && $$(command -v sha256sum || echo shasum -a 256) git-discern* >SHA256SUMS
+	@packaging/npm/pack '$(VERSION)' .cache/release dist/npm $(PLATFORMS)
+	@packaging/formula '$(VERSION)' '$(RELEASE_URL)' dist $(PLATFORMS) >dist/git-discern.rb
+	@cd dist && export LC_ALL=C && $$(command -v sha256sum || echo shasum -a 256) git-discern* npm/* >SHA256SUMS
 
 # The man pages, docs/commands.md and the schema, from the tools' own definitions.
 docs: build

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"cmp"
 	"debug/elf"
 	"os"
@@ -10,12 +11,47 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/zip"
 )
 
 func init() {
 	commands["go-modules"] = shareModules
 	commands["release-clone"] = cloneRelease
 	commands["portable"] = checkPortable
+	commands["module-proxy"] = makeModuleProxy
+	commands["without-tools"] = func(ts *testscript.TestScript, _ bool, _ []string) {
+		ts.Setenv("PATH", pathWithoutTools(ts))
+	}
+}
+
+func pathWithoutTools(ts *testscript.TestScript) string {
+	return strings.Join(slices.DeleteFunc(filepath.SplitList(ts.Getenv("PATH")), func(dir string) bool {
+		_, err := os.Stat(filepath.Join(dir, "git-discern"))
+		return err == nil
+	}), ":")
+}
+
+// makeModuleProxy is `module-proxy DIR VERSION`: have Go get this module from a folder, zipped as a
+// proxy would, and the others from the developer's module cache. The script gets a cache of its own.
+func makeModuleProxy(ts *testscript.TestScript, _ bool, args []string) {
+	version := module.Version{Path: "github.com/git-discern/git-discern", Version: args[1]}
+	proxy := filepath.Join(ts.Getenv("WORK"), "proxy")
+	dir := filepath.Join(proxy, version.Path, "@v")
+	ts.Check(os.MkdirAll(dir, 0o755))
+	var zipped bytes.Buffer
+	ts.Check(zip.CreateFromDir(&zipped, version, ts.MkAbs(args[0])))
+	for name, content := range map[string]string{
+		"list":            args[1] + "\n",
+		args[1] + ".info": `{"Version": "` + args[1] + `"}`,
+		args[1] + ".mod":  ts.ReadFile(filepath.Join(args[0], "go.mod")),
+		args[1] + ".zip":  zipped.String(),
+	} {
+		ts.Check(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
+	}
+	ts.Setenv("GOPROXY", "file://"+proxy+",file://"+ts.Getenv("GOMODCACHE")+"/cache/download")
+	ts.Setenv("GOMODCACHE", filepath.Join(ts.Getenv("WORK"), "modules"))
+	ts.Setenv("GOSUMDB", "off")
 }
 
 // shareModules is `go-modules`: let the script build this module, with the
@@ -38,10 +74,7 @@ func cloneRelease(ts *testscript.TestScript, _ bool, args []string) {
 	shareModules(ts, false, nil)
 	ts.Setenv("PLATFORMS", cmp.Or(os.Getenv("PLATFORMS"), "linux/amd64 linux/arm64 darwin/amd64 darwin/arm64"))
 	// Only what the script installs may be found.
-	ts.Setenv("PATH", strings.Join(slices.DeleteFunc(filepath.SplitList(ts.Getenv("PATH")), func(dir string) bool {
-		_, err := os.Stat(filepath.Join(dir, "git-discern"))
-		return err == nil
-	}), ":"))
+	ts.Setenv("PATH", pathWithoutTools(ts))
 	runShell(ts, false, []string{`
 		origin=$WORK/origin.git
 		if [ ! -d "$origin" ]; then
