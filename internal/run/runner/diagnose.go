@@ -48,7 +48,7 @@ func (t Task) Reproduce(command string) string {
 		setup += "export " + strings.Join(exports, " ") + " && "
 	}
 	// Anything that an interactive shell could read differently goes through sh.
-	if command = stopAtFailure(strings.TrimSpace(command)); strings.ContainsAny(command, "\n#!&;|*?[\\<(") {
+	if command = StopAtFailure(strings.TrimSpace(command)); strings.ContainsAny(command, "\n#!&;|*?[\\<(") {
 		command = "sh -c " + text.ShellQuote(command)
 	}
 	if t.Stdin != "" {

@@ -13,9 +13,9 @@ const (
 	check       = `; line_passed $? || `
 )
 
-// stopAtFailure makes a script of several lines stop at the first that fails. `set -e` would let `a && b` fail
+// StopAtFailure makes a script of several lines stop at the first that fails. `set -e` would let `a && b` fail
 // unnoticed, and would change what `a; b` means. No line gets another number.
-func stopAtFailure(script string) string {
+func StopAtFailure(script string) string {
 	if !strings.Contains(strings.TrimSpace(script), "\n") {
 		return script
 	}

@@ -49,7 +49,7 @@ func TestAScriptStopsAtItsFirstFailingLine(t *testing.T) {
 			if _, err := exec.LookPath(shell); err != nil {
 				continue
 			}
-			for _, script := range []string{stopAtFailure(c.script), task.Reproduce(c.script)} {
+			for _, script := range []string{StopAtFailure(c.script), task.Reproduce(c.script)} {
 				var printed strings.Builder
 				err := proc.Run(t.Context(), proc.Command{Path: shell, Args: []string{"-c", script}, Stdout: &printed})
 				output := strings.Join(strings.Fields(printed.String()), " ")

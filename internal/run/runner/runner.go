@@ -164,7 +164,7 @@ func (r *Runner) runCommand(ctx context.Context, task *running, c call) error {
 		return err
 	}
 	script := proc.Script{
-		Text: stopAtFailure(c.script()), Args: c.files, Dir: filepath.Join(task.Root, task.Dir),
+		Text: StopAtFailure(c.script()), Args: c.files, Dir: filepath.Join(task.Root, task.Dir),
 		LeaveRunning: task.LeaveRunning, Job: task.mark,
 	}
 	script.Env = task.Env.With("PWD=" + script.Dir)

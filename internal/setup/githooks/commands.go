@@ -3,9 +3,7 @@ package githooks
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,6 +15,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/run/runner"
 )
 
 // setupTool runs the commands of [hooks].
@@ -64,7 +63,8 @@ func Declared(repo *git.Repo) (*config.Config, error) {
 	if repo.Root == "" {
 		return &config.Config{}, nil
 	}
-	if _, err := config.ReadSource(repo.Root); errors.Is(err, fs.ErrNotExist) {
+	// A mistake in a config that has no such table must not stop a hook.
+	if source, _ := config.ReadSource(repo.Root); !bytes.Contains(source, []byte("hooks")) {
 		return &config.Config{}, nil
 	}
 	return config.Load(repo.Root, nil)
@@ -118,8 +118,9 @@ func RunCommands(ctx context.Context, repo *git.Repo, call Call) error {
 		if hasInput {
 			call.Stdin = bytes.NewReader(input)
 		}
+		args := append([]string{"-c", runner.StopAtFailure(command), call.Name}, call.Args...)
 		err := proc.Run(ctx, proc.Command{
-			Path: "/bin/sh", Args: shellArguments(command, call), Dir: repo.Root, Env: commandEnv(repo.Root),
+			Path: "/bin/sh", Args: args, Dir: repo.Root, Env: commandEnv(repo.Root),
 			Stdin: call.Stdin, Stdout: call.Stdout, Stderr: call.Stderr,
 		})
 		if proc.ExitStatus(err) > 0 {
@@ -131,15 +132,6 @@ func RunCommands(ctx context.Context, repo *git.Repo, call Call) error {
 		}
 	}
 	return nil
-}
-
-// shellArguments make a command of several lines stop at the first that fails, as a job does.
-func shellArguments(command string, call Call) []string {
-	option := "-c"
-	if strings.Contains(strings.TrimSpace(command), "\n") {
-		option = "-ec"
-	}
-	return append([]string{option, command, call.Name}, call.Args...)
 }
 
 func commandEnv(root string) proc.Env {

@@ -40,7 +40,10 @@ func MissingIn(ctx context.Context, repo *git.Repo, root string) (hints []string
 
 func isExecutable(path string) bool {
 	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0
+	if err != nil {
+		return false
+	}
+	return info.Mode().IsRegular() && info.Mode()&0o100 != 0
 }
 
 // runsSomething is false for the stubs that husky writes for hooks which the project does not use.
