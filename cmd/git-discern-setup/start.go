@@ -21,7 +21,7 @@ func start() cli.Command {
 		Description: "Write discern.toml with the detected and imported jobs, skeletons of the map and the guidance, and the agent hosts' files. " +
 			"It overwrites nothing of yours and commits nothing. Run it again to print the brief again.\n" +
 			"Exit status 0 does not mean that setup is finished: it is when `git discern setup done` passes. " +
-			"With --agents none, that command is all that is left.",
+			"With --agents none, the first green gate finishes it.",
 		Flags: append(request.flags(), cli.DryRun(&request.DryRun)),
 		Run: func(ctx context.Context, _ cli.Call) (cli.Reply, error) {
 			report, err := request.serve(ctx, "setup", setup.Start)

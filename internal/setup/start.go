@@ -69,8 +69,11 @@ func Start(ctx context.Context, repo *git.Repo, request Request) (r Report, err 
 		r.Hints = append(r.Hints, "No agent host is wired, since "+config.FileName+" has no project.agents. "+
 			"To add some: git discern setup --agents "+strings.Join(hosts.Default(), ","))
 	}
+	// With no agents, a green gate has finished it.
+	hasNothingLeft := len(plan) == 0 && setupstate.Inspect(repo, c) == nil
+	isFinished := c.Meta.Bootstrapped || hasNothingLeft
 	switch {
-	case c.Meta.Bootstrapped:
+	case isFinished:
 		done := "Installed " + config.FileName + ", whose setup is already finished."
 		if request.ConfigFile == "" {
 			done = "The config and the host files are up to date. Commit them."
@@ -84,7 +87,8 @@ func Start(ctx context.Context, repo *git.Repo, request Request) (r Report, err 
 	default:
 		r.Brief, r.Message, r.NextAction = brief(repo.Root, c), Unfinished, carryOutAndEnd
 		if r.IsForPeople = c.Project.Agents != nil && !hosts.Any(c); r.IsForPeople {
-			r.Brief, r.Message, r.NextAction = briefForPeople(c), "Setup is NOT FINISHED until the gate has passed.", "Run: git discern setup done"
+			r.Brief, r.Message = briefForPeople(c), "Setup is NOT FINISHED until the gate has passed."
+			r.NextAction = "Commit " + config.FileName + ", then run: git discern done"
 		}
 		state.Brief, state.Unfinished = r.Brief, setupstate.Inspect(repo, c)
 	}
@@ -128,10 +132,14 @@ func (r *Report) planStart(ctx context.Context, repo *git.Repo, request Request)
 	if err != nil {
 		return nil, nil, err
 	}
-	if c.Project.Agents == nil && !c.Meta.Bootstrapped && !setupstate.WasStarted(repo.Admin) {
+	isChanged := existing.Detected || !slices.Equal(source, existing.Source)
+	choosesNone := isChanged && !hosts.Any(c)
+	showsNoSign := choosesNone || c.Project.Agents == nil
+	isNew := !c.Meta.Bootstrapped && !setupstate.WasStarted(repo.Admin)
+	if showsNoSign && isNew {
 		plan = append(plan, noteStart(repo.Admin))
 	}
-	if existing.Detected || !slices.Equal(source, existing.Source) {
+	if isChanged {
 		file, err := hosts.Open(repo.Root, config.FileName)
 		if err != nil {
 			return nil, nil, err

@@ -107,8 +107,8 @@ func keepOriginals(admin adminstate.Dirs, changes []hosts.Change) effect.Plan {
 	}}
 }
 
-// noteStart makes an unfinished setup visible where the config, which is the
-// user's own, says nothing of it.
+// noteStart makes an unfinished setup visible where the config
+// says nothing of it.
 func noteStart(admin adminstate.Dirs) effect.Effect {
 	return effect.Effect{
 		Summary: "note that setup was started", Targets: []adminstate.Target{admin.Target(adminstate.SetupStarted)},

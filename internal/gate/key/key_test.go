@@ -83,8 +83,8 @@ func TestSpellingOutADefaultChangesNoKey(t *testing.T) {
 // A field that is added to Job fails this test until the key covers it, or it is
 // listed as one that cannot change what the job does.
 func TestEveryFieldOfAJobIsInItsKey(t *testing.T) {
-	// The plan adds the needs' own keys, AtCommit only selects the job, and the rest only judge a measurement.
-	exempt := []string{"Needs", "AtCommit", "OnDemand", "Direction", "Limit", "Margin"}
+	// The plan adds the needs' own keys, two only select the job, and the rest only judge a measurement.
+	exempt := []string{"Needs", "AtCommit", "IfScript", "OnDemand", "Direction", "Limit", "Margin"}
 	source, job := sourceOf(t, ""), &config.Job{Standard: &config.Standard{}}
 	var vary func(reflect.Value)
 	vary = func(fields reflect.Value) {

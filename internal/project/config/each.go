@@ -26,6 +26,10 @@ func (j *Job) ifExistsKey() field {
 	return field{"if_exists", "With each, skip the packages that have no such file.", patterns(&j.IfExists)}
 }
 
+func (j *Job) ifScriptKey() field {
+	return field{"if_script", "With each, skip the packages whose package.json has no such script.", str(&j.IfScript)}
+}
+
 // isForEachPackage reports whether n lies in the table of such a job.
 func isForEachPackage(n *node) bool {
 	for ; n.parent != nil; n = n.parent {
@@ -42,6 +46,8 @@ func (d *decoder) checkEach(job *Job, n *node) {
 		d.add(n.find("each").start, `%s.each: expected "workspace" or patterns of folders, found an empty list`, n.path())
 	case job.Each == nil && job.IfExists != nil:
 		d.add(n.find("if_exists").keyAt, `%s: if_exists chooses among packages, so it needs "each"`, n.path())
+	case job.Each == nil && job.IfScript != "":
+		d.add(n.find("if_script").keyAt, `%s: if_script chooses among packages, so it needs "each"`, n.path())
 	}
 }
 
@@ -70,7 +76,7 @@ func (d *decoder) linkPackages(job *Job, n *node, name string, byName map[string
 func (j *Job) inPackage(dir string, packages *Packages) *Job {
 	step := *j
 	step.ID.Package, step.Dir, step.Packages = dir, path.Join(dir, j.Dir), packages
-	step.Each, step.IfExists = nil, nil
+	step.Each, step.IfExists, step.IfScript = nil, nil, ""
 	for _, list := range step.patternLists() {
 		*list = patternsFrom(dir, *list)
 	}

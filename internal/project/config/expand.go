@@ -75,7 +75,11 @@ func (c *Config) Expand(files workspace.Files) (*Config, error) {
 				return nil, err
 			}
 		}
-		for _, dir := range known[each].Dirs {
+		dirs, err := withScript(job.IfScript, known[each].Dirs, files)
+		if err != nil {
+			return nil, err
+		}
+		for _, dir := range dirs {
 			if job.IfExists == nil || known[each].holds(dir, job.IfExists, files.Paths) {
 				expanded.Jobs = append(expanded.Jobs, job.inPackage(dir, known[each]))
 			}
@@ -85,6 +89,16 @@ func (c *Config) Expand(files workspace.Files) (*Config, error) {
 		}
 	}
 	return &expanded, expanded.checkSteps()
+}
+
+// withScript picks the packages that have a script. With no name, it picks all.
+func withScript(name string, dirs []string, files workspace.Files) ([]string, error) {
+	if name == "" {
+		return dirs, nil
+	}
+	scripts, err := files.Scripts(dirs)
+	lacksIt := func(dir string) bool { return !workspace.IsScript(scripts[dir][name]) }
+	return slices.DeleteFunc(slices.Clone(dirs), lacksIt), err
 }
 
 func findPackages(job *Job, declared *workspace.Workspace, files workspace.Files) (*Packages, error) {

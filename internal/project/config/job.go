@@ -81,9 +81,10 @@ type Job struct {
 	// Needs holds the names of definitions or steps, and "^NAME".
 	Needs []string
 
-	// Each and IfExists choose the packages that Expand makes a step for. Such
+	// Each, IfExists and IfScript choose the packages that Expand makes a step for. Such
 	// a step has Packages in their place.
 	Each, IfExists []string
+	IfScript       string
 	Packages       *Packages
 
 	// Files select what takes the place of {files}. PerFile says that the verdict

@@ -99,7 +99,7 @@ func (c *Config) jobKeys(name string) value {
 	return either(commands(&job.Run), job.table(
 		job.runKey(),
 		field{"stage", "When the job runs.", oneOf(&job.Stage, "fix", "build", "check", "test")},
-		job.eachKey(), job.ifExistsKey(), job.filesKey(), job.perFileKey(),
+		job.eachKey(), job.ifExistsKey(), job.ifScriptKey(), job.filesKey(), job.perFileKey(),
 	).requiring("run")).then(func(d *decoder, n *node) { d.addJob(job, n) })
 }
 
@@ -108,7 +108,7 @@ func (c *Config) generatorKeys(name string) value {
 	return job.table(
 		job.runKey(),
 		field{"paths", "The files that the command writes.", patterns(&job.Paths)},
-		job.eachKey(), job.ifExistsKey(),
+		job.eachKey(), job.ifExistsKey(), job.ifScriptKey(),
 	).requiring("run", "paths").then(func(d *decoder, n *node) { d.addJob(job, n) })
 }
 

@@ -204,7 +204,7 @@ func commands(target *[]string) value {
 
 func patterns(target *[]string) value {
 	return list(target, "a pattern", func(d *decoder, n *node) string {
-		line := strings.ReplaceAll(d.interpolate(n.text), "//", "/")
+		line := FoldCase(strings.ReplaceAll(d.interpolate(n.text), "//", "/"))
 		if len(pattern.Expand(line)) > pattern.MaxExpansions {
 			d.add(n.start, "%s: these braces stand for more than the limit of %d patterns", n.path(), pattern.MaxExpansions)
 		}

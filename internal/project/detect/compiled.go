@@ -53,10 +53,17 @@ func cargoJobs(t Tree, _ []Job) []Job {
 	if t.has("Cargo.lock") {
 		locked = " --locked"
 	}
-	return []Job{
-		{Name: "format", Stage: Check, Run: "cargo fmt --all --check"},
-		{Name: "test", Stage: Test, Run: "cargo test --workspace" + locked},
+	jobs := []Job{{Name: "format", Stage: Check, Run: "cargo fmt --all --check"}}
+	clippy := Job{Name: "clippy", Stage: Check, Run: "cargo clippy --workspace --all-targets" + locked}
+	switch {
+	case t.has("clippy.toml", ".clippy.toml"):
+		// That file tunes lints which only warn.
+		clippy.Run += " -- -D warnings"
+		jobs = append(jobs, clippy)
+	case t.mention("clippy", "Cargo.toml", "rust-toolchain.toml", "src/lib.rs", "src/main.rs"):
+		jobs = append(jobs, clippy)
 	}
+	return append(jobs, Job{Name: "test", Stage: Test, Run: "cargo test --workspace" + locked})
 }
 
 const cmakeLists = "CMakeLists.txt"
@@ -69,7 +76,7 @@ func cmakeJobs(t Tree, earlier []Job) []Job {
 		return nil
 	}
 	source := t.text(cmakeLists) + t.text("test/"+cmakeLists) + t.text("tests/"+cmakeLists)
-	if hasAny(shellWords(strings.ToLower(source)), "enable_testing ctest add_test") {
+	if hasAny(strings.FieldsFunc(strings.ToLower(source), isCMakeSeparator), "enable_testing ctest add_test") {
 		return []Job{{Name: "test", Stage: Test, Run: build + ` && cd "$dir" && ctest --output-on-failure --no-tests=error`}}
 	}
 	// Beside another stack it is usually a native part, which that stack's tools build.
@@ -78,3 +85,5 @@ func cmakeJobs(t Tree, earlier []Job) []Job {
 	}
 	return []Job{{Name: "build", Stage: Build, Run: build}}
 }
+
+func isCMakeSeparator(r rune) bool { return strings.ContainsRune(" \t\n()\"", r) }

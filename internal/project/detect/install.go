@@ -11,6 +11,13 @@ func Install(files Files) (commands []string) {
 	} else if files.has("poetry.lock") {
 		commands = append(commands, "poetry install --no-interaction")
 	}
+	if files.has("Gemfile.lock") {
+		commands = append(commands, "BUNDLE_FROZEN=true bundle install")
+	}
+	ignoresLock := files.has(composerJSON) && files.mention("composer.lock", ".gitignore")
+	if ignoresLock || files.has("composer.lock") {
+		commands = append(commands, "composer install --no-interaction")
+	}
 	return commands
 }
 

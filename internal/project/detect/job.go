@@ -1,11 +1,9 @@
 package detect
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/text"
@@ -19,60 +17,46 @@ const (
 	Test  = "test"
 )
 
-// A Job is a proposal for an entry of [jobs]. Its fields are that entry's keys;
+// eachWorkspace is the value of `each` that stands for the workspace's members.
+const eachWorkspace = "workspace"
+
+// IgnoreCase begins a pattern in which the case of letters makes no difference.
+const IgnoreCase = ":(icase)"
+
+// A Job is a proposal for an entry of [jobs]. Its first fields are that entry's keys;
 // a list that is nil is left out.
 type Job struct {
-	Name, Stage, Run string
-	Dir              string
-	Env              map[string]string
-	Each, IfExists   []string
-	Needs            []string
-	Files            []string
-	PerFile          bool
-	Inputs, Outputs  []string
-	Environment      []string
-	NoCache          bool
+	Name, Stage, Run        string
+	Dir                     string
+	Env                     map[string]string
+	Each, IfExists          []string
+	IfScript                string
+	Needs                   []string
+	Files                   []string
+	PerFile                 bool
+	Inputs, Outputs, Report []string
+	Environment, Toolchain  []string
+	Timeout                 string
+	NoCache, NotAtCommit    bool
 
 	// Script is the package script that it runs, at the root or in each package.
 	Script string
+	// Source is the file that it was imported from.
+	Source string
+	// After names the jobs that ran before it where it came from. Once makes needs of them.
+	After []string
+
+	origin origin
+	isKept bool
+	// wanted is the name that it would have, were that free.
+	wanted string
 }
 
-// Jobs proposes the gate for a project. Where two stacks offer a job of one
-// name, the second gets the stack's name as a suffix.
-func Jobs(t Tree) (jobs []Job) {
-	for _, stack := range []struct {
-		name string
-		jobs func(t Tree, earlier []Job) []Job
-	}{{Go, goJobs}, {Node, nodeJobs}, {Rust, cargoJobs}, {Python, pythonJobs}, {"cmake", cmakeJobs}, {Make, makeJobs}} {
-		jobs = Join(jobs, stack.jobs(t, jobs), stack.name)
-	}
-	return jobs
-}
+// IsGiven reports whether the job is a config's own or an imported one, and so not a guess.
+func (j Job) IsGiven() bool { return j.origin == 0 || j.origin == given }
 
-// Join appends jobs. One whose name is taken gets the suffix, also where the others need it.
-func Join(jobs, more []Job, suffix string) []Job {
-	first, renamed := len(jobs), map[string]string{}
-	jobs = slices.Clone(jobs)
-	for _, job := range more {
-		name := job.Name
-		for n := 1; slices.ContainsFunc(jobs, func(other Job) bool { return other.Name == job.Name }); n++ {
-			if job.Name = name + "-" + suffix; n > 1 {
-				job.Name += "-" + strconv.Itoa(n)
-			}
-		}
-		if _, seen := renamed[name]; !seen {
-			renamed[name], renamed["^"+name] = job.Name, "^"+job.Name
-		}
-		jobs = append(jobs, job)
-	}
-	for i := first; i < len(jobs); i++ {
-		jobs[i].Needs = slices.Clone(jobs[i].Needs)
-		for n, need := range jobs[i].Needs {
-			jobs[i].Needs[n] = cmp.Or(renamed[need], need)
-		}
-	}
-	return jobs
-}
+// Keep spares a detected job from being dropped or trimmed.
+func (j *Job) Keep() { j.isKept = true }
 
 // TOML writes jobs as the [jobs] table of a config. Those with many keys follow it as tables.
 func TOML(jobs []Job) string {
@@ -82,7 +66,7 @@ func TOML(jobs []Job) string {
 		switch keys := job.keys(); {
 		case len(keys) == 1:
 			out += job.Name + " = " + text.TOMLString(job.Run) + "\n"
-		case len(keys) == 2 && !job.knowsStage():
+		case len(keys) == 2 && len(keys[0]+keys[1]) < 80:
 			out += job.Name + " = { " + strings.Join(keys, ", ") + " }\n"
 		default:
 			long = append(long, job)
@@ -121,6 +105,7 @@ func (j Job) keys() (keys []string) {
 	add(!j.knowsStage(), "stage", text.TOMLString(j.Stage))
 	add(len(j.Each) > 0, "each", text.TOMLValue(j.Each))
 	add(len(j.IfExists) > 0, "if_exists", text.TOMLValue(j.IfExists))
+	add(j.IfScript != "", "if_script", text.TOMLString(j.IfScript))
 	add(j.Dir != "", "dir", text.TOMLString(j.Dir))
 	list("files", j.Files)
 	add(true, "run", text.TOMLString(j.Run))
@@ -130,6 +115,10 @@ func (j Job) keys() (keys []string) {
 	list("inputs", j.Inputs)
 	list("outputs", j.Outputs)
 	list("environment", j.Environment)
+	list("toolchain", j.Toolchain)
+	add(j.Report != nil, "report", text.TOMLValue(j.Report))
+	add(j.Timeout != "", "timeout", text.TOMLString(j.Timeout))
+	add(j.NotAtCommit, "at_commit", "false")
 	add(j.NoCache, "cache", "false")
 	return keys
 }

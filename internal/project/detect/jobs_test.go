@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/git-discern/git-discern/internal/project/ci"
 )
 
 type files = map[string]string
@@ -36,7 +38,7 @@ func TestJobs(t *testing.T) {
 		{files{"README": ""}, "", ""},
 		{files{"go.mod": "", "Makefile": "test:\n\tgo test -v ./...\n", packageJSON: tested}, "build format lint test test-node", `test-node = { stage = "test"`},
 		{files{"go.mod": "", ".golangci.toml": "", "Makefile": "lint:\n\tgolangci-lint run\ntest:\n\tgo test -race ./...\ncheck: test\n"},
-			"build format lint golangci-lint test test-make", "--fix=false"},
+			"build format lint golangci-lint test", `test = "make test"`},
 		{files{"go.mod": "", "Makefile": "lint: fmt\nfmt:\n\tgofmt -w .\n"}, "build format lint test", ""},
 		{files{"go.work": "use ./a\n", "a/go.mod": "module a\n"}, "build format lint test", `each = "workspace"`},
 
@@ -51,26 +53,50 @@ func TestJobs(t *testing.T) {
 		{scripts(`"test": "jest", "pretest": "standard --fix", "lint": "xo", "prelint": "gen --write"`), "lint test", `lint = "npm run lint"`},
 		{scripts(`"test": "eslint --fix . && jest"`), "test", "npm run test"},
 		{scripts(`"build": "tsc", "types": "tsd", "format": "prettier --check .", "check:a": "a", "check:fix": "b"`), "build format types check-a", ""},
-		{scripts(`"build": "tsc -w", "format": "biome format"`), "", ""},
+		{scripts(`"build": "tsc -w", "format": "biome format"`), "format", "per_file = true"},
 		{scripts(`"check": "npm run check:a && npm run lint", "check:a": "a", "check:b": "b", "lint": "c"`), "check check-b", ""},
 		{scripts(`"check": "npm run check:a; true", "check:a": "a"`), "check check-a", ""},
 
 		{monorepo("", `"build": "tsc", "test": "jest"`, `"build": "tsc"`), "build test", `needs = ["^build"]`},
-		{monorepo("", `"build": "tsc"`, ""), "build", `each = "p/a"`},
-		{monorepo(`"test": "jest"`, `"test": "jest"`, ""), "test test-packages", "npm run --if-present test"},
-		{monorepo(`"test": "npm test --workspaces"`, `"test": "jest"`, ""), "test", `test = "CI=true npm run test"`},
-		{monorepo(`"test": "turbo test --filter=a"`, `"test": "jest"`, `"test": "jest"`), "test test-packages", ""},
-		{monorepo(`"lint": "turbo run lint"`, `"lint": "eslint --fix"`, `"lint": "eslint"`), "lint", `each = "p/b"`},
+		{monorepo("", `"build": "tsc"`, ""), "build", "each = \"workspace\"\nif_script = \"build\""},
+		{monorepo(`"test": "mocha"`, `"test": "jest"`, ""), "test test-packages", `if_script = "test"`},
+		{monorepo(`"test": "jest"`, `"test": "jest"`, ""), "test", `test = "CI=true npm run test"`},
+		{monorepo(`"test": "npm test --workspaces"`, `"test": "jest"`, ""), "test", `each = "workspace"`},
+		{monorepo(`"test": "turbo test --filter=a"`, `"test": "jest"`, `"test": "jest"`), "test test-packages", `"!p/a"`},
+		{monorepo(`"lint": "turbo run lint"`, `"lint": "eslint --fix"`, `"lint": "eslint"`), "lint", `"!p/a"`},
 
-		{files{"go.mod": ""}, "build format lint test", "run = \"go vet ./...\"\nneeds = []"},
+		{files{"go.mod": ""}, "build format lint test", `"go vet ./...", needs = []`},
 		{files{"go.mod": "", packageJSON: "{}"}, "build format lint test", `lint = "go vet ./..."`},
-		{files{pyproject: "[tool.ruff]"}, "format lint", `inputs = ["{*.py,`},
+		{files{pyproject: "[tool.ruff]"}, "format lint", "per_file = true"},
 		{files{"Cargo.toml": "", "Cargo.lock": ""}, "format test", "--locked"},
 		{files{pyproject: "[tool.ruff]", "tests": "", "uv.lock": ""}, "format lint test", "uv run --frozen ruff format --check"},
-		{files{pyproject: "[tool.ruff]\n[tool.black]"}, "lint", ""},
-		{files{pyproject: "[tool.ruff]", workflowsDir + "ci.yml": "run: ruff check"}, "lint", ""},
+		{files{pyproject: "[tool.ruff]\n[tool.black]"}, "format lint", "black --check {files}"},
+		{files{pyproject: "[tool.ruff]", ci.WorkflowsDir + "ci.yml": "run: ruff check"}, "lint", ""},
 		{files{pyproject: "[project.optional-dependencies]\ndocs = ['sphinx']\ntest = ['pytest>=8']\n", "uv.lock": ""}, "test", "--frozen --extra test python3"},
 		{files{pyproject: "[dependency-groups]\ndev = ['pytest']\nqa = ['mypy', 'pytest']\n[tool.mypy]", "uv.lock": ""}, "typecheck test", "--frozen --group qa mypy"},
+
+		{files{pyproject: "", "tests": "", "src/a/__init__.py": ""}, "test", `PYTHONPATH="$PWD/src`},
+		{files{pyproject: "[tool.uv.workspace]\nmembers = ['a']", "a/" + pyproject: "project.name = 'a'", "a/test_a.py": ""},
+			"test", "if_exists"},
+		{files{"Cargo.toml": "", "clippy.toml": ""}, "format clippy test", "-D warnings"},
+		{files{"pom.xml": "", "mvnw": "", "core/pom.xml": ""}, "test", "./mvnw -B verify"},
+		{files{"build.gradle.kts": ""}, "test", "gradle --no-daemon check"},
+		{files{"Gemfile": "gem 'rubocop'", ".rubocop.yml": "", ".rspec": ""}, "lint test", "bundle exec rspec"},
+		{files{composerJSON: `{"scripts": {"test": ["phpunit"]}}`, "phpunit.xml": ""}, "test", "phpunit"},
+		{files{"a.sln": "", "t/t.csproj": "xunit"}, "build test", "dotnet test --no-build"},
+		{files{"api/go.mod": "", "web/package.json": tested, "examples/go.mod": ""},
+			"build-api format-api lint-api test-api test-web", `files = ["/api/**/*.go"`},
+
+		// Nothing runs twice, and nothing is published.
+		{scripts(`"build": "tsc", "pretest": "npm run build", "test": "jest"`), "build test", "--ignore-scripts"},
+		{scripts(`"build": "tsc", "test": "npm run build && jest"`), "test", "npm run test"},
+		{scripts(`"build": "tsc", "lint": "xo", "test": "npm run build && jest"`), "build lint test", `"CI=true jest"`},
+		{scripts(`"lint": "xo", "test": "npm run lint && npm run unit", "unit": "jest"`), "lint test", "npm run unit"},
+		{scripts(`"build": "tsc && npm publish", "format": "prettier -w src"`), "format", `files = ["/src"]`},
+		{files{"go.mod": "", "a_test.go": "", "Makefile": "GO = go\ntest:\n\t$(GO) test -race .\n"},
+			"build format lint test", `test = "make test"`},
+		{files{"go.mod": "", "a_test.go": "", "b/b_test.go": "", "Makefile": "test:\n\tgo test -race ./b\n"},
+			"build format lint test", `test = "go test ./..."`},
 
 		{files{cmakeLists: "INCLUDE(CTest)", "Makefile": "test: demo\n\t./demo\n"}, "test test-make", "ctest --output-on-failure"},
 		{files{cmakeLists: "project(a)"}, "build", "cmake --build"},
@@ -89,58 +115,30 @@ func TestJobs(t *testing.T) {
 }
 
 func TestLeftOut(t *testing.T) {
-	const workflow = `
-on: [pull_request_target]
-jobs:
-  same: {steps: [{uses: actions/checkout@v5}, {run: "npm ci\nnpm test"}]}
-  more: {steps: [{run: npm test -- --coverage}]}
-  own: {steps: [{run: ./tasks ci}]}
-  action: {steps: [{uses: crate-ci/typos@v1}]}
-  elsewhere: {steps: [{run: npm test, working-directory: docs}]}
-`
 	for want, contents := range map[string]files{
-		"":                                 {packageJSON: `{"scripts": {"test": "run-s test:*", "test:a": "eslint", "pretest": "tsc"}}`, "eslint.config.js": "", "tsconfig.json": ""},
-		"package.json: lint, test:e2e":     scripts(`"test": "jest", "test:watch": "jest --watch", "test:e2e": "cypress", "lint": "eslint --fix", "start": "node ."`),
-		"p/a/package.json: build":          monorepo(`"build": "make", "test": "turbo test"`, `"build": "tsc"`, `"test": "jest"`),
-		"Makefile: test-slow":              {"Makefile": "test: unit\nunit:\n\t./a\ntest-slow:\n\t./b\ninstall:\n\t./c\n"},
-		"web/go.mod: a project of its own": {"go.mod": "", "web/go.mod": "", "testdata/go.mod": ""},
-		".prettierrc: prettier; lefthook.yml: lefthook; meson.build: meson": {".prettierrc": "", "lefthook.yml": "", "meson.build": ""},
-		".github/workflows/ci.yml: action, elsewhere, more, own": {
-			packageJSON: `{"scripts": {"test": "jest"}}`, workflowsDir + "ci.yml": workflow,
-			workflowsDir + "release.yml": "on: {push: {tags: [v*]}}\njobs: {publish: {steps: [{run: npm publish}]}}",
+		"": {
+			packageJSON:        `{"scripts": {"test": "run-s test:*", "test:a": "eslint", "pretest": "tsc"}}`,
+			"eslint.config.js": "", "tsconfig.json": "",
+		},
+		"package.json: lint, test:e2e": scripts(`"test": "jest", "test:watch": "jest --watch", "test:e2e": "cypress",
+			"lint": "eslint --fix", "start": "node ."`),
+		"p/a/package.json: build": monorepo(`"build": "make", "test": "turbo test"`, `"build": "tsc"`, `"test": "jest"`),
+		"Makefile: test-slow":     {"Makefile": "test: unit\nunit:\n\t./a\ntest-slow:\n\t./b\ninstall:\n\t./c\n"},
+		"web/package.json: a project of its own": {
+			"web/package.json": `{"scripts": {"test": "jest"}, "dependencies": {"a": "1"}}`, "testdata/go.mod": "",
+		},
+		".prettierrc: prettier; lefthook.yml: lefthook; meson.build: meson": {
+			".prettierrc": "", "lefthook.yml": "", "meson.build": "",
 		},
 		"p/b/package.json: build": {
 			packageJSON:        `{"workspaces": ["p/*"], "scripts": {"build": "pnpm --filter \"@own/*\" run build"}}`,
 			"p/a/package.json": `{"name": "@own/a", "scripts": {"build": "tsc"}}`,
 			"p/b/package.json": `{"name": "b", "scripts": {"build": "vite build"}}`,
 		},
-		".github/workflows/ci.yml: every job": {workflowsDir + "ci.yml": "jobs: ["},
 	} {
 		tree := treeOf(contents)
 		if got := strings.Join(Lines(LeftOut(tree, Jobs(tree))), "; "); got != want {
 			t.Errorf("got %q, want %q", got, want)
-		}
-	}
-}
-
-func TestWhatAWorkflowAlsoRuns(t *testing.T) {
-	for job, want := range map[string]string{
-		`{strategy: {matrix: {task: [test, attw], node: [24], include: [{task: size}]}}, steps: [{run: "npm run ${{ matrix.task }}"}]}`: "npm run attw, npm run size",
-		`{strategy: {matrix: "${{ fromJSON(x) }}"}, steps: [{run: "npm run ${{ matrix.task }}"}]}`:                                      "npm run ${{ matrix.task }}",
-		`{steps: [{run: "pnpm ci; go get ./...; uv pip install x; sudo npm config set a b; git config a b; npm test 2>&1"}]}`:           "",
-		`{steps: [{run: 'dir="$HOME/bin"; if [ -n "$A" ]; then docker run -v $(top):/w x; fi'}]}`:                                       "docker run -v $(top):/w x",
-		`{steps: [{run: '[ -z "$(gofmt -l .)" ]'}]}`:                                                                                    `[ -z "$(gofmt -l .)" ]`,
-		`{steps: [{uses: actions/labeler@v5}]}`:                                                                                         "",
-		`{if: "startsWith(github.ref, 'refs/tags/')", steps: [{run: npm publish}]}`:                                                     "",
-		`{if: "!startsWith(github.ref, 'refs/tags/')", steps: [{run: npm publish}]}`:                                                    "npm publish",
-	} {
-		tree := treeOf(files{packageJSON: `{"scripts": {"test": "jest"}}`, workflowsDir + "ci.yml": "on: push\njobs: {a: " + job + "}"})
-		got := ""
-		for _, omission := range LeftOut(tree, Jobs(tree)) {
-			got += strings.TrimPrefix(omission.Reason, "CI also runs: ")
-		}
-		if got != want {
-			t.Errorf("%s: got %q, want %q", job, got, want)
 		}
 	}
 }

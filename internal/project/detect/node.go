@@ -6,8 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/project/workspace"
 )
+
+// inCI begins a command of tests. With CI set, test runners neither watch nor write snapshots.
+const inCI = "CI=true "
 
 // A scriptRole is a job, and the scripts that may stand for it, the best first.
 type scriptRole struct {
@@ -39,26 +44,32 @@ func scriptRoles(packages ...Package) []scriptRole {
 	return append(roles, scriptRole{"test", Test, words("test test:ci")})
 }
 
-// choose picks the script that plays the role in a package, if one does. members
-// are those that the script may hand its work on to.
-func (r scriptRole) choose(s Scripts, members []Package) string {
+func (t Tree) workOfScript(p Package, name string) *work {
+	return t.packageScriptWork(scriptCall{manager: "npm", name: name}, newSite(p.Dir, nil))
+}
+
+// choose picks the script that plays the role in a package, if one does.
+func (t Tree) choose(r scriptRole, p Package) string {
 	for _, name := range r.scripts {
-		if !s.Has(name) {
+		if !p.Scripts.Has(name) {
 			continue
 		}
-		all := s.text(name)
-		for _, member := range members {
-			all += member.Scripts.text(s.handsOn(name)...)
-		}
+		w := t.workOfScript(p, name)
 		// A plain "format" usually writes, so it has to say that it does not.
-		mayWrite := (name == "format" || name == "fmt") && !hasAny(shellWords(all), "--check -c --list-different")
-		if !mayWrite && !Rewrites(all) && !watches(all) {
+		saysCheck := func(c *call) bool { return hasAny(c.words, "--check -c --list-different") }
+		if isAmong(name, "format fmt") && !slices.ContainsFunc(w.calls(), saysCheck) {
+			continue
+		}
+		if whyUnfit(w) == "" {
 			return name
 		}
 	}
 	// A gate without the project's tests would be a false green. If they do
 	// rewrite a file, the receipt is withheld and that is said.
-	if r.stage == Test && s.Has("test") {
+	if r.stage != Test || !p.Scripts.Has("test") {
+		return ""
+	}
+	if whyUnfit(t.workOfScript(p, "test")) == rewriting {
 		return "test"
 	}
 	return ""
@@ -66,23 +77,19 @@ func (r scriptRole) choose(s Scripts, members []Package) string {
 
 // chooseScripts picks a package's script for each role. A check that an earlier
 // one runs, and fails with, is not run again.
-func chooseScripts(roles []scriptRole, s Scripts, members []Package) []string {
+func (t Tree) chooseScripts(roles []scriptRole, p Package) []string {
 	chosen := make([]string, len(roles))
-	var covered []string
+	var earlier []*candidate
 	for i, role := range roles {
-		name := role.choose(s, members)
-		if name == "" || role.stage == Check && slices.Contains(covered, name) {
-			continue
+		name := t.choose(role, p)
+		if name != "" && role.stage == Check {
+			checks := t.workOfScript(p, name).checks()
+			if covering(earlier, checks) != nil {
+				continue
+			}
+			earlier = append(earlier, &candidate{checks: checks})
 		}
 		chosen[i] = name
-		if role.stage == Check {
-			covered = append(covered, reach([]string{name}, func(caller string) []string {
-				if strings.ContainsAny(strings.ReplaceAll(s[caller], "&&", ""), ";|&\n") {
-					return nil
-				}
-				return s.calls(caller)
-			})...)
-		}
 	}
 	return chosen
 }
@@ -97,71 +104,133 @@ func nodeJobs(t Tree, _ []Job) (jobs []Job) {
 		return []Job{{Name: "test", Stage: Test, Run: "npm test"}}
 	}
 	roles := scriptRoles(append([]Package{n.Root}, n.Members...)...)
-	atRoot := chooseScripts(roles, n.Root.Scripts, n.Members)
-	handedOn := n.Root.Scripts.handsOn(atRoot...)
+	atRoot := make([][]Job, len(roles))
+	for i, script := range t.chooseScripts(roles, n.Root) {
+		if script != "" {
+			atRoot[i] = t.rootJobs(n, roles[i], script)
+		}
+	}
+	rooted := t.candidates(slices.Concat(atRoot...))
 	inMembers := make([][]string, len(n.Members))
-	for i, member := range n.Members {
-		inMembers[i] = chooseScripts(roles, member.Scripts, nil)
+	for m, member := range n.Members {
+		inMembers[m] = t.chooseScripts(roles, member)
+		for i, script := range inMembers[m] {
+			if script != "" && covering(rooted, t.workOfScript(member, script).checks()) != nil {
+				inMembers[m][i] = ""
+			}
+		}
 	}
 	for i, role := range roles {
-		var offered []Job
-		if atRoot[i] != "" {
-			offered = append(offered, n.Job(role.name, role.stage, atRoot[i], nil))
-		}
+		offered := atRoot[i]
 		for _, script := range role.scripts {
 			var dirs []string
 			for m, member := range n.Members {
-				if inMembers[m][i] == script && !slices.Contains(handedOn, script) {
+				if inMembers[m][i] == script {
 					dirs = append(dirs, member.Dir)
 				}
 			}
 			if dirs != nil {
-				offered = append(offered, n.Job(role.name, role.stage, script, dirs))
+				offered = append(offered, t.inOrder(n.Job(role.name, role.stage, script, dirs)))
 			}
 		}
-		if role.stage == Build && len(offered) > 0 {
+		if role.stage == Build && len(offered) > 1 {
 			// Nothing says in which order the root's build and its members' would go, so the root's stands alone.
-			offered = []Job{inOrder(t, offered[0])}
+			offered = offered[:1]
 		}
 		jobs = Join(jobs, offered, "packages")
 	}
-	if n.Manager == "bun" && !slices.ContainsFunc(jobs, func(job Job) bool { return job.Stage == Test }) && slices.ContainsFunc(t.Paths(), isBunTest) {
-		jobs = append(jobs, Job{Name: "test", Stage: Test, Run: "CI=true bun test"})
+	for i := range jobs {
+		jobs[i].origin = byName
+	}
+	hasTests := slices.ContainsFunc(jobs, func(job Job) bool { return job.Stage == Test })
+	if hasTests || n.Manager != "bun" {
+		return jobs
+	}
+	if slices.ContainsFunc(t.Paths(), isBunTest) {
+		jobs = append(jobs, Job{Name: "test", Stage: Test, Run: inCI + "bun test"})
 	}
 	return jobs
 }
 
-// inOrder puts each member's build after those of its dependencies. Package
-// managers allow a cycle, in which there is no order.
-func inOrder(t Tree, build Job) Job {
-	if build.Each != nil {
-		if graph, err := t.workspace().Graph(); err == nil && graph.Cycle() == nil {
-			build.Needs = []string{"^" + build.Name}
-		}
+// rootJobs runs a script of the root. One that only fans out gives way to a job for each package.
+func (t Tree) rootJobs(n NodeProject, role scriptRole, script string) []Job {
+	if f := t.workOfScript(n.Root, script).plainFanOut(); f != nil {
+		return t.fannedOut(*f, Job{Name: role.name, Stage: role.stage})
 	}
-	return build
+	return []Job{n.Job(role.name, role.stage, script, nil)}
 }
 
-// Job runs a script at the root, or else in the members with these folders.
-func (n NodeProject) Job(name, stage, script string, dirs []string) Job {
-	job := Job{Name: name, Stage: stage, Script: script}
-	run := n.Manager + " run "
-	if dirs != nil {
-		// "workspace" also takes in a package that is added later.
-		isEveryOwner := len(dirs) == len(n.Owners(script))
-		// Yarn has no --if-present, and a build that is skipped would leave its outputs empty.
-		canSkip := n.Manager != "yarn" && stage != Build
-		job.Each = eachOf(dirs, n.isAll && (len(dirs) == len(n.Members) || isEveryOwner && canSkip && !n.hasStub(script)))
-		if len(dirs) < len(n.Members) && job.Each[0] == "workspace" {
-			run += "--if-present "
+// plainFanOut is set if all that w does is to run one script in every package that has it.
+// turbo does more, since its tasks have needs of their own.
+func (w *work) plainFanOut() *fanOut {
+	for w.isChain && len(w.parts) == 1 {
+		w = w.parts[0]
+	}
+	if w.fanOut == nil || w.fanOut.runner == "turbo" {
+		return nil
+	}
+	if w.fanOut.filters != nil || len(w.fanOut.scripts) != 1 {
+		return nil
+	}
+	// A project with no members has nothing to fan out to.
+	for _, c := range w.calls() {
+		if c.dir == workspace.Root {
+			return nil
 		}
 	}
-	if stage == Test {
-		// With CI set, test runners neither watch nor write snapshots.
-		run = "CI=true " + run
+	return w.fanOut
+}
+
+// fannedOut gives a job the packages and the command of a plainFanOut.
+func (t Tree) fannedOut(f fanOut, job Job) []Job {
+	n, _ := ReadNode(t)
+	each := n.Job(job.Name, job.Stage, f.scripts[0], n.Owners(f.scripts[0]))
+	each.Run = n.WithArguments(each.Run, strings.Join(f.args, " "))
+	each.Env, each.origin = withEnv(job.Env, f.env), job.origin
+	return []Job{t.inOrder(each)}
+}
+
+// inOrder puts each member's build after those of its dependencies. Package
+// managers allow a cycle, in which there is no order.
+func (t Tree) inOrder(job Job) Job {
+	if job.Each != nil && job.Stage == Build {
+		if graph, err := t.workspace().Graph(); err == nil && graph.Cycle() == nil {
+			job.Needs = []string{"^" + job.Name}
+		}
 	}
-	job.Run = run + text.ShellQuote(script)
 	return job
+}
+
+// Job runs a script at the root, or else in the members with these folders and in any that gains the script.
+func (n NodeProject) Job(name, stage, script string, dirs []string) Job {
+	job := Job{Name: name, Stage: stage, Script: script, Run: n.Manager + " run " + text.ShellQuote(script)}
+	if stage == Test {
+		job.Run = inCI + job.Run
+	}
+	if dirs == nil {
+		return job
+	}
+	job.Each, job.IfScript = []string{eachWorkspace}, script
+	if n.isRootMember {
+		job.Each = append(job.Each, "!.")
+	}
+	for _, dir := range n.Owners(script) {
+		if !slices.Contains(dirs, dir) {
+			job.Each = append(job.Each, "!"+pattern.Literal(dir)[1:])
+		}
+	}
+	return job
+}
+
+// WithArguments hands arguments on to the script that a command runs.
+func (n NodeProject) WithArguments(run, args string) string {
+	switch {
+	case args == "":
+		return run
+	case strings.HasPrefix(strings.TrimPrefix(run, inCI), "npm ") && !strings.Contains(run, " -- "):
+		return run + " -- " + args
+	}
+	return run + " " + args
 }
 
 // Owners lists the folders of the members that have the script.
@@ -174,8 +243,12 @@ func (n NodeProject) Owners(script string) (dirs []string) {
 	return dirs
 }
 
-func (n NodeProject) hasStub(script string) bool {
-	return slices.ContainsFunc(n.Members, func(p Package) bool { return p.Scripts[script] != "" && !p.Scripts.Has(script) })
+// installed runs a program of a package. Yarn's Plug'n'Play makes no node_modules/.bin for a job to find it in.
+func (t Tree) installed(command string) string {
+	if t.mention("__metadata:", "yarn.lock") && !t.mention("node-modules", ".yarnrc.yml") {
+		return "yarn exec " + command
+	}
+	return command
 }
 
 func isBunTest(name string) bool {

@@ -4,8 +4,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/git-discern/git-discern/internal/base/pattern"
 )
 
 // WithOutputs gives each build of a Node project the ignored folders that it is
@@ -14,7 +12,9 @@ func WithOutputs(t Tree, jobs []Job) []Job {
 	n, err := ReadNode(t)
 	jobs = slices.Clone(jobs)
 	for i, job := range jobs {
-		if err != nil || job.Script != "build" {
+		isOwnBuild := job.Script == "build" && job.Source == ""
+		isAtRoot := err == nil && job.Dir == ""
+		if !isOwnBuild || !isAtRoot {
 			continue
 		}
 		packages := []Package{n.Root}
@@ -22,6 +22,9 @@ func WithOutputs(t Tree, jobs []Job) []Job {
 			packages = slices.DeleteFunc(slices.Clone(n.Members), func(p Package) bool { return !p.Scripts.Has("build") })
 		} else if len(n.Members) > 0 {
 			continue // It may write in any member.
+		}
+		if len(packages) == 0 || !packages[0].Scripts.Has("build") {
+			continue
 		}
 		outputs := buildFolders(t, packages[0])
 		// A replay that put back only some of a build would break the jobs that need it.
@@ -33,7 +36,11 @@ func WithOutputs(t Tree, jobs []Job) []Job {
 }
 
 func buildFolders(t Tree, p Package) (folders []string) {
-	script := p.Scripts.text("prebuild", "build", "postbuild")
+	script := ""
+	for _, c := range t.workOfScript(p, "build").calls() {
+		script += " " + strings.Join(c.words, " ")
+	}
+	script += " " + p.Scripts["build"]
 	// tsconfig.json also names folders to exclude, so only its outDir counts.
 	_, outDir, _ := strings.Cut(t.text(path.Join(p.Dir, "tsconfig.json")), `"outDir"`)
 	outDir, _, _ = strings.Cut(outDir, ",")
@@ -44,12 +51,11 @@ func buildFolders(t Tree, p Package) (folders []string) {
 	} else if hasAny(named, "vite tsup tsdown unbuild") {
 		named = append(named, "dist")
 	}
-	atRoot, own := pattern.CompileFile([]byte(t.text(".gitignore"))), pattern.CompileFile([]byte(t.text(path.Join(p.Dir, ".gitignore"))))
 	for _, folder := range []string{"dist", "lib", "out", "build", ".next"} {
 		// "build" is also the usual name of a subcommand.
 		isNamed := folder != "build" && slices.Contains(named, folder) || strings.Contains(outDir, folder) ||
 			strings.Contains(manifest, `"`+folder+"/") || strings.Contains(manifest, `"./`+folder+"/") || strings.Contains(script, " "+folder+"/")
-		isIgnored := own.Matches(folder+"/file") || atRoot.Matches(path.Join(p.Dir, folder, "file"))
+		isIgnored := t.IsIgnored(p.Dir, folder+"/file")
 		if isNamed && isIgnored && len(t.below(path.Join(p.Dir, folder)+"/")) == 0 {
 			folders = append(folders, "/"+folder+"/")
 		}

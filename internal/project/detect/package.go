@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -31,6 +30,22 @@ func readPackage(files Files, dir string) (p Package, err error) {
 	return p, err
 }
 
+// packageAt has no scripts where there is no package.json that can be read.
+func (t Tree) packageAt(dir string) Package {
+	if _, isKnown := t.memo.packages[dir]; !isKnown {
+		t.memo.packages[dir], _ = readPackage(t.Files, dir)
+	}
+	return t.memo.packages[dir]
+}
+
+// Name is the package's own.
+func (p Package) Name() string { return p.manifest.Name }
+
+// DependsOn reports whether the package lists a dependency of that name.
+func (p Package) DependsOn(name string) bool {
+	return p.manifest.Dependencies[name] != "" || p.manifest.DevDependencies[name] != ""
+}
+
 // A NodeProject is the root's package, and the members of its workspace.
 type NodeProject struct {
 	Root    Package
@@ -38,8 +53,8 @@ type NodeProject struct {
 	// Manager is npm, pnpm, yarn or bun.
 	Manager string
 
-	// isAll says that the tree's workspaces have no other members.
-	isAll bool
+	// isRootMember says that "workspace" takes in the root too.
+	isRootMember bool
 }
 
 // ReadNode fails if the root has no package.json that can be read.
@@ -49,15 +64,13 @@ func ReadNode(t Tree) (n NodeProject, err error) {
 	}
 	n.Manager = n.Root.manager(t.Files)
 	if n.Root.isWorkspace(t.Files) {
-		var dirs []string
-		dirs, n.isAll = t.members(workspace.Node)
+		dirs, _ := t.members(workspace.Node)
 		for _, dir := range dirs {
-			if member, err := readPackage(t.Files, dir); err == nil && dir != workspace.Root {
-				n.Members = append(n.Members, member)
-			} else {
-				n.isAll = false
+			if dir != workspace.Root {
+				n.Members = append(n.Members, t.packageAt(dir))
 			}
 		}
+		n.isRootMember = t.workspace() != nil && slices.Contains(t.workspace().Dirs(), workspace.Root)
 	}
 	return n, nil
 }
@@ -91,117 +104,5 @@ type Scripts map[string]string
 
 // Has is false for the test script that `npm init` writes.
 func (s Scripts) Has(name string) bool {
-	return s[name] != "" && !strings.Contains(s[name], "no test specified")
-}
-
-// calls lists the scripts that one runs by name or by pattern.
-func (s Scripts) calls(name string) (called []string) {
-	for _, words := range simpleCommands(s[name]) {
-		runner := slices.IndexFunc(words, func(word string) bool {
-			return hasAny([]string{word}, "npm pnpm yarn bun --run run-s run-p npm-run-all npm-run-all2 concurrently")
-		})
-		if runner < 0 || isForMembers(words) || hasAny(words, "exec dlx x "+memberFilters) {
-			continue
-		}
-		takesMany := !hasAny(words[runner:runner+1], "npm pnpm yarn bun --run")
-		for _, word := range words[runner+1:] {
-			if strings.HasPrefix(word, "-") || word == "run" || word == "run-script" {
-				continue
-			}
-			called = append(called, s.matching(strings.TrimPrefix(strings.TrimPrefix(word, "pnpm:"), "npm:"))...)
-			if !takesMany {
-				break
-			}
-		}
-	}
-	return called
-}
-
-// matching takes a name, a pattern of npm-run-all, or one of pnpm's /expressions/.
-func (s Scripts) matching(word string) (names []string) {
-	expression, isExpression := strings.CutPrefix(word, "/")
-	switch {
-	case s[word] != "":
-		return []string{word}
-	case isExpression && strings.HasSuffix(expression, "/"):
-		expression = strings.TrimSuffix(expression, "/")
-	case strings.Contains(word, "*"):
-		expression = "^" + strings.NewReplacer(`\*\*`, ".*", `\*`, "[^:]*").Replace(regexp.QuoteMeta(word)) + "$"
-	default:
-		return nil
-	}
-	matcher, err := regexp.Compile(expression)
-	for name := range s {
-		if err == nil && matcher.MatchString(name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// text is the named scripts, and all that they call.
-func (s Scripts) text(names ...string) string {
-	var all strings.Builder
-	for _, name := range reach(names, s.calls) {
-		all.WriteString(s[name] + "\n")
-	}
-	return all.String()
-}
-
-// Rewrites reports whether the script, or one that it calls, is known to rewrite files.
-func (s Scripts) Rewrites(name string) bool { return Rewrites(s.text(name)) }
-
-// Runs reports whether the script, or one that it calls, runs a program.
-func (s Scripts) Runs(name, program string) bool { return hasAny(shellWords(s.text(name)), program) }
-
-// whyUnfit says why a script that is there cannot be a check, or is "".
-func (s Scripts) whyUnfit(name string) string {
-	switch all := s.text(name); {
-	case Rewrites(all):
-		return "it rewrites files"
-	case watches(all):
-		return "it keeps watching"
-	}
-	return ""
-}
-
-const memberFilters = "--filter -F -w --workspace workspace --scope -C --prefix --cwd --affected --since"
-
-// isForMembers reports whether a command runs something in every member of the workspace.
-func isForMembers(words []string) bool {
-	if at := slices.IndexFunc(words, func(word string) bool { return word == "--filter" || word == "--filter=*" }); at >= 0 {
-		return words[at] != "--filter" || at+1 < len(words) && words[at+1] == "*"
-	}
-	isFiltered := slices.ContainsFunc(words, func(word string) bool {
-		flag, _, _ := strings.Cut(word, "=")
-		return hasAny([]string{flag}, memberFilters)
-	})
-	return !isFiltered && (hasAny(words, "turbo lerna run-many workspaces --workspaces -ws --ws") || hasAny(words, "pnpm") && hasAny(words, "-r --recursive recursive"))
-}
-
-// handsOn lists the words of the commands that a script runs in every member. Their scripts are among them.
-func (s Scripts) handsOn(names ...string) (all []string) {
-	for _, words := range simpleCommands(s.text(names...)) {
-		if isForMembers(words) {
-			all = append(all, words...)
-		}
-	}
-	return all
-}
-
-// handsTo is handsOn for the commands whose filters take in one member, by a pattern of names.
-func (s Scripts) handsTo(member Package, names ...string) (all []string) {
-	for _, words := range simpleCommands(strings.ReplaceAll(s.text(names...), "--filter=", "--filter ")) {
-		isTaken, isNarrowed := false, false
-		for i, word := range words[1:] {
-			if hasAny(words[i:i+1], "--filter -F") {
-				matches, _ := path.Match(word, member.manifest.Name)
-				isTaken, isNarrowed = isTaken || matches, isNarrowed || word[0] == '!'
-			}
-		}
-		if isTaken && !isNarrowed {
-			all = append(all, words...)
-		}
-	}
-	return all
+	return workspace.IsScript(s[name])
 }

@@ -40,15 +40,22 @@ var hookManagerSigns = []sign{
 
 var buildSigns = []sign{
 	{"cmake", cmakeLists}, {"meson", "meson.build"}, {"autoconf configure", "configure.ac"}, {"bazel", "MODULE.bazel WORKSPACE WORKSPACE.bazel"},
-	{"mvn mvnw", "pom.xml"}, {"gradle gradlew", "build.gradle* settings.gradle*"}, {"sbt", "build.sbt"}, {"dotnet", "*.sln *.slnx *.csproj"},
-	{"rake", "Rakefile"}, {"bundle", "Gemfile"}, {"composer", "composer.json"}, {"mix", "mix.exs"}, {"deno", "deno.json deno.jsonc"},
+	{"mvn mvnw", "pom.xml"}, {"gradle gradlew", "build.gradle*"}, {"sbt", "build.sbt"},
+	{"dotnet", "*.sln *.slnx *.csproj"}, {"rake rspec rails", "Rakefile"}, {"bundle rails", "Gemfile"},
+	{"composer phpunit pest", "composer.json"}, {"mix", "mix.exs"}, {"deno", "deno.json deno.jsonc"},
 	{"zig", "build.zig"}, {"swift", "Package.swift"}, {"dart flutter", "pubspec.yaml"}, {"cabal stack", "*.cabal"}, {"nix", "flake.nix"},
 	{"just", "justfile Justfile .justfile"}, {"task", "Taskfile.y*ml"}, {"mage", "magefile.go"}, {"nx", "nx.json"},
 }
 
 var pipelineSigns = []sign{{
-	"pipeline", ".gitlab-ci.yml .travis.yml appveyor.yml .appveyor.yml azure-pipelines.yml Jenkinsfile .circleci/config.yml .cirrus.yml .woodpecker.yml",
+	"pipeline", `.travis.yml appveyor.yml .appveyor.yml azure-pipelines.yml Jenkinsfile .circleci/config.yml
+		.cirrus.yml .woodpecker.yml`,
 }}
+
+// IsHookManager reports whether an import would answer the omission.
+func (o Omission) IsHookManager() bool {
+	return slices.ContainsFunc(hookManagerSigns, func(s sign) bool { return isAmong(o.Name, s.programs) })
+}
 
 func toolsLeftOut(t Tree, c coverage) (all []Omission) {
 	for _, kind := range []struct {

@@ -38,6 +38,9 @@ const (
 	Rust   = "rust"
 	Python = "python"
 	Ruby   = "ruby"
+	JVM    = "jvm"
+	PHP    = "php"
+	Dotnet = "dotnet"
 	Make   = "make"
 )
 
@@ -84,6 +87,19 @@ var stacks = sync.OnceValue(func() []Stack {
 		Runtimes:  words("ruby"), Tools: words("bundle rake rspec rubocop"),
 		VersionFiles: words(".ruby-version"),
 		Pointers:     `\bpath(?::|\s*=>)\s*["']([^"']+)["']`,
+	}, {
+		Name: JVM, Markers: append(words("pom.xml"), gradleFiles...),
+		Lockfiles: words("gradle.lockfile"),
+		Variables: words("JAVA_HOME JAVA_TOOL_OPTIONS JDK_JAVA_OPTIONS MAVEN_OPTS MAVEN_ARGS GRADLE_OPTS"),
+		Runtimes:  words("java"), Tools: words("javac mvn gradle"),
+		VersionFiles: words(".java-version .sdkmanrc"),
+		UserFiles:    words(".m2/settings.xml .gradle/gradle.properties"),
+	}, {
+		Name: PHP, Markers: words(composerJSON),
+		Lockfiles: words("composer.lock"),
+		Variables: words("PHPRC PHP_INI_SCAN_DIR XDEBUG_MODE"),
+		Runtimes:  words("php"), Tools: words("composer phpunit pest phpstan psalm"),
+		VersionFiles: words(".php-version"),
 	}, {
 		Name: Make, Markers: makefiles,
 		Variables: words("CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS"),

@@ -3,6 +3,7 @@ package detect
 import (
 	"bytes"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,6 +59,16 @@ type Tree struct {
 	Paths func() []string
 
 	workspace func() *workspace.Workspace
+	pipeline  func() pipeline
+	nested    func() []project
+	memo      *memo
+}
+
+// A memo keeps what has been parsed, by its path.
+type memo struct {
+	packages  map[string]Package
+	makefiles map[string]*makefile
+	subs      map[string]Tree
 }
 
 // NewTree takes nil for a tree that cannot be listed.
@@ -65,13 +76,39 @@ func NewTree(files Files, paths func() []string) Tree {
 	if paths == nil {
 		paths = func() []string { return nil }
 	}
-	t := Tree{Files: files, Paths: sync.OnceValue(paths)}
+	// A script may name any path, and what lies outside differs from one checkout to the next.
+	inside := func(name string) ([]byte, bool) {
+		if !filepath.IsLocal(name) {
+			return nil, false
+		}
+		return files(name)
+	}
+	t := Tree{Files: inside, Paths: sync.OnceValue(paths)}
+	t.memo = &memo{map[string]Package{}, map[string]*makefile{}, map[string]Tree{}}
 	t.workspace = sync.OnceValue(func() *workspace.Workspace {
 		// What cannot be read has no members, and LeftOut then names their manifests.
 		found, _ := workspace.Read(workspace.NewFiles(t.Paths(), files))
 		return found
 	})
+	t.pipeline, t.nested = sync.OnceValue(t.readPipeline), sync.OnceValue(t.projects)
 	return t
+}
+
+// sub is the tree below a folder.
+func (t Tree) sub(dir string) Tree {
+	if dir = path.Clean(dir); dir == "." {
+		return t
+	}
+	if _, isKnown := t.memo.subs[dir]; !isKnown {
+		files := func(name string) ([]byte, bool) { return t.Files(path.Join(dir, name)) }
+		t.memo.subs[dir] = NewTree(files, func() (paths []string) {
+			for _, name := range t.below(dir + "/") {
+				paths = append(paths, name[len(dir)+1:])
+			}
+			return paths
+		})
+	}
+	return t.memo.subs[dir]
 }
 
 // members lists the packages of one kind of workspace. isAll says that there is no other kind.
@@ -98,7 +135,7 @@ func (t Tree) below(prefix string) []string {
 // eachOf is the value of `each` for some folders.
 func eachOf(dirs []string, isAll bool) []string {
 	if isAll {
-		return []string{"workspace"}
+		return []string{eachWorkspace}
 	}
 	globs := make([]string, len(dirs))
 	for i, dir := range dirs {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/tailscale/hujson"
 )
@@ -55,4 +56,19 @@ func (g *nodeGlobs) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, &object)
 	*g = object.Packages
 	return err
+}
+
+// IsScript is false for an empty script, and for the test script that `npm init` writes.
+func IsScript(script string) bool {
+	return script != "" && !strings.Contains(script, "no test specified")
+}
+
+// Scripts returns those of the package in each of the folders.
+func (f Files) Scripts(dirs []string) (map[string]map[string]string, error) {
+	manifests, err := decodeAll(f, dirs, "package.json", DecodePackageJSON)
+	scripts := map[string]map[string]string{}
+	for dir, manifest := range manifests {
+		scripts[dir] = manifest.Scripts
+	}
+	return scripts, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/detect"
 	"github.com/git-discern/git-discern/internal/run/identity"
 )
 
@@ -42,7 +43,24 @@ func checkJobs(ctx context.Context, check *Check, p *project.Project) error {
 		followsOthers := len(job.Needs) > 0 || builds && job.Stage != config.Fix && job.Stage != config.Build
 		checkJob(check, job, filepath.Join(p.Repo.Root, job.Dir), env, followsOthers)
 	}
+	checkCoverage(ctx, check, p)
 	return checkInstalls(ctx, check, p)
+}
+
+// checkCoverage names the project's checks that no job runs, as they stand today.
+func checkCoverage(ctx context.Context, check *Check, p *project.Project) {
+	tree := detect.NewTree(detect.OnDisk(p.Repo.Root), func() []string { return p.Repo.Paths(ctx) })
+	// A hook manager's file may stay after its jobs were imported.
+	omissions := slices.DeleteFunc(detect.LeftOut(tree, p.Config.AsProposed()), detect.Omission.IsHookManager)
+	if len(omissions) == 0 {
+		return
+	}
+	lines := make([]string, len(omissions))
+	for i, o := range omissions {
+		lines[i] = text.Line(o.Path + ": " + o.Name + " (" + o.Reason + ")")
+	}
+	check.found(Warning, "Add those that can run here to "+config.FileName+".",
+		"no job covers these, so a green gate says nothing of them:\n  %s", strings.Join(lines, "\n  "))
 }
 
 func checkInstalls(ctx context.Context, check *Check, p *project.Project) error {

@@ -11,15 +11,17 @@ import (
 	"unicode/utf16"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/project/document"
 )
 
-func importFrom(files map[string]string) []*Import {
-	return Read(detect.NewTree(func(path string) ([]byte, bool) {
+func treeOf(files map[string]string) detect.Tree {
+	return detect.NewTree(func(path string) ([]byte, bool) {
 		content, found := files[path]
 		return []byte(content), found
-	}, func() []string { return slices.Sorted(maps.Keys(files)) }))
+	}, func() []string { return slices.Sorted(maps.Keys(files)) })
 }
 
 var workspaceFiles = map[string]string{
@@ -52,16 +54,20 @@ pre-push:
 commit-msg:
   commands: {style: {run: 'commitlint {1}'}}
 `, `
-[jobs.tidy] stage = "fix" files = ["/src/**/*.go"] run = 'tidy "{files}"'
-[jobs.size-sh] stage = "check" run = 'bash "$DISCERN_ROOT"/.lefthook/pre-commit/size.sh'
-[jobs.lint] dir = "web" files = ["/web/**/*.js", "/web/**/*.ts", "!/gen.js", "!**/gen.js"] run = "dip eslint {files}" env = { "A" = "1" }
-[jobs.rspec] stage = "test" files = ["*.rb"] run = "bundle exec rspec"`,
-	"pre-commit: parallel; pre-commit gate; pre-commit listed; pre-commit none; pre-commit off; pre-commit secrets; pre-push ask; commit-msg: style; colors, shared",
+[jobs.tidy] stage = "fix" files = [":(icase)/src/**/*.go"] run = 'tidy "{files}"'
+[jobs.lint] dir = "web" files = [":(icase)/web/**/*.js", ":(icase)/web/**/*.ts", "!/gen.js", "!/**/*/gen.js"]
+  run = "dip eslint {files}" env = { "A" = "1" } needs = []
+[jobs.size-sh] stage = "check" run = 'bash "$DISCERN_ROOT"/.lefthook/pre-commit/size.sh' needs = []
+[jobs.rspec] stage = "test" files = [":(icase)*.rb"] run = "bundle exec rspec"
+[hooks] pre-commit = "gitleaks protect --staged" pre-push = "b" commit-msg = 'commitlint "$1"'`,
+	"pre-commit lint: exclude; pre-commit listed; pre-commit off; pre-commit gate; pre-commit none; " +
+		"pre-commit secrets as a job; pre-push ask: its patterns; pre-push ask as a job; shared",
 }, {
 	".lintstagedrc", "{\n\t\"*.ts?(x)\": [\"eslint --ignore-pattern 'a b/*'\", \"git add\"],\n\t\"src/**/!(*.test).js\": \"npx prettier --write\",\n\t\"../*\": \"a\"\n}\n", `
-[jobs.eslint] stage = "check" files = ["*.ts", "*.tsx"] run = "PATH=\"$PWD/node_modules/.bin:$PATH\" eslint --ignore-pattern 'a b/*' {files}"
-[jobs.prettier] stage = "fix" files = ["/src/**/*.js", "!/src/**/*.test.js"] run = "npx prettier --write {files}"`,
-	"*.ts?(x): git add; ../*",
+[jobs.eslint] stage = "check" files = ["*.ts", "*.tsx"] run = "eslint --ignore-pattern 'a b/*' {files}" needs = []
+[jobs.prettier] stage = "fix" files = ["/src/**/*.js", "!/src/**/*.test.js"] run = "npx prettier --write {files}"
+[hooks]`,
+	"../*",
 }, {
 	".pre-commit-config.yaml", `exclude: ^vendor/
 repos:
@@ -70,20 +76,32 @@ repos:
     hooks: [{id: typos}, {id: no-commit-to-branch}, {id: message, stages: [commit-msg]}]
   - repo: local
     hooks:
-      - {id: black, entry: black, args: [-l, 99], language: system, types: [python], files: ^src/}
       - {id: suite, entry: bin/suite, language: script, pass_filenames: false, stages: [pre-push]}
       - {id: shell, entry: shellcheck, language: system, types: [shell]}
+      - {id: black, entry: black, args: [-l, 99], language: system, types: [python], files: ^src/}
 `, `
+[jobs.pre-commit] stage = "fix" files = ["*"] run = "pre-commit run --files {files} || pre-commit run --files {files}"
+  env = { "SKIP" = "no-commit-to-branch,black" }
 [jobs.black] stage = "fix" files = ["/src/**/*.py", "!/vendor/**"] run = "black -l 99 {files}"
-[jobs.suite] stage = "test" run = "./bin/suite"
-[jobs.pre-commit] stage = "fix" files = ["*"] run = "pre-commit run --files {files} || pre-commit run --files {files}" env = { "SKIP" = "no-commit-to-branch,black" }`,
-	"no-commit-to-branch; message",
+[jobs.suite] stage = "check" run = "./bin/suite" at_commit = false
+[hooks] pre-commit = "pre-commit run no-commit-to-branch"
+commit-msg = '` + callPreCommitAt("commit-msg") + "'",
+	"black: types",
+}, {
+	"lint-staged.config.mjs", "/** A type. */\nexport default {\n  // Styles.\n  '*.css': ['stylelint'],\n};\n", `
+[jobs.stylelint] stage = "check" files = ["*.css"] run = "stylelint {files}" needs = [] [hooks]`, "",
+}, {
+	".husky/pre-commit", "#!/bin/sh\n. \"$(dirname \"$0\")/_/husky.sh\"\n\nspell docs\nlinks docs\nscan --staged\n", `
+[jobs.spell] stage = "check" run = "spell docs" needs = []
+[jobs.links] stage = "check" run = "links docs" needs = ["spell"]
+[hooks] pre-commit = "scan --staged"`, "pre-commit: scan --staged as a job",
 }, {
 	"turbo.json", `{
   // Comments are allowed.
   "globalEnv": ["API", "NEXT_*", "!NEXT_ID"],
   "tasks": {
-    "build": {"dependsOn": ["^build", "codegen"], "outputs": ["dist/**"], "inputs": ["src/**"]},
+    "build": {"dependsOn": ["^build", "codegen"], "outputs": ["dist/**"],
+      "inputs": ["src/**", "../b/rules.json"]},
     "codegen": {"cache": false},
     "test": {"dependsOn": ["build"], "outputLogs": "full"},
     "lint": {},
@@ -93,19 +111,23 @@ repos:
     "dev": {"persistent": true},
   }
 }`, `
-[jobs.build] each = "workspace" run = "npm run build" needs = ["^build", "codegen"]
-  inputs = ["/src/**", "/package.json", "//package.json"] outputs = ["/dist/**"] environment = ["API", "NEXT_*"]
-[jobs.codegen] stage = "build" each = "workspace" run = "npm run codegen" environment = ["API", "NEXT_*"] cache = false
-[jobs.test] each = "workspace" run = "CI=true npm run test" needs = ["build"] environment = ["API", "NEXT_*"]
-[jobs.lint] each = "workspace" run = "npm run lint -- --strict" needs = [] environment = ["API", "NEXT_*"]
-[jobs.root-check-all] stage = "check" run = "npm run check-all" needs = [] environment = ["API", "NEXT_*"]`,
-	"env !NEXT_ID; test: outputLogs; a#test; deploy; dev",
+[jobs.build] each = "workspace" if_script = "build" run = "npm run build" needs = ["^build", "codegen"]
+  outputs = ["/dist/**"] environment = ["API", "NEXT_*"] toolchain = ["//p/b/rules.json"]
+[jobs.codegen] stage = "build" each = "workspace" if_script = "codegen" run = "npm run codegen"
+  environment = ["API", "NEXT_*"] cache = false
+[jobs.test] each = "workspace" if_script = "test" run = "CI=true npm run test" needs = ["build"]
+  environment = ["API", "NEXT_*"]
+[jobs.lint] each = "workspace" if_script = "lint" run = "npm run lint -- --strict" needs = []
+  environment = ["API", "NEXT_*"]
+[jobs.root-check-all] stage = "check" run = "npm run check-all" needs = [] environment = ["API", "NEXT_*"]
+[hooks]`,
+	"env !NEXT_ID; deploy; dev; envMode",
 }}
 
 func importSample(name, source string) *Import {
 	files := maps.Clone(workspaceFiles)
 	files[name] = source
-	im := importFrom(files)[0]
+	im := Read(treeOf(files), nil)[0]
 	im.tree = detect.Tree{}
 	return im
 }
@@ -113,8 +135,12 @@ func importSample(name, source string) *Import {
 func TestEachToolsConfig(t *testing.T) {
 	for _, sample := range samples {
 		im := importSample(sample.name, sample.source)
-		tables := detect.Tables(im.Jobs)
-		if _, err := config.Parse([]byte(tables)); err != nil || !slices.Equal(strings.Fields(tables), strings.Fields(sample.jobs)) {
+		tables := detect.Tables(treeOf(workspaceFiles).Once(im.Jobs)) + "\n[hooks]\n"
+		for _, hook := range im.Hooks {
+			tables += hook.Name + " = " + text.TOMLValue(hook.Run) + "\n"
+		}
+		_, err := config.Parse([]byte(tables))
+		if err != nil || !slices.Equal(strings.Fields(tables), strings.Fields(sample.jobs)) {
 			t.Errorf("%s gave (%v, %v):%s", sample.name, im.Flaw, err, tables)
 		}
 		var names []string
@@ -144,12 +170,12 @@ func TestAMalformedFileGetsItsPosition(t *testing.T) {
 		{"lefthook.yml", "pre-commit:\n  commands:\n\tlint: a\n", "3: found character"},
 		{"lefthook.yml", "pre-commit:\n  commands:\n    lint: [a]\n", "3: a list does not belong here"},
 		{"lefthook.yml", "a: 1\na: 2\n", `2: mapping key "a" already defined`},
-		{"lefthook.yml", "pre-commit: &a\n  jobs: [*a]\n", "1: anchor 'a' value contains itself"},
+		{"lefthook.yml", "pre-commit: &a\n  jobs: [*a]\n", "1:13: this is nested deeper"},
 		{".lintstagedrc.json", "{\n  \"*.js\": \"a\"\n  \"*.ts\": \"b\"\n}", "3:3: invalid character"},
 		{".lintstagedrc.yml", "'*.js':\n  run: a\n", "2:3: expected a string or a list"},
 		{".pre-commit-config.yaml", "- repo: local\n", "1:1: expected a table"},
 		{"turbo.json", "{\"tasks\": {\n\"build\": {\"dependsOn\": 1}}}", "2: a plain value does not belong here"},
-		{"turbo.json", strings.Repeat(" ", maxBytes+1), "1: the file is past the limit"},
+		{"turbo.json", strings.Repeat(" ", document.MaxBytes+1), "1: the file is past the limit"},
 	} {
 		if flaw := importSample(c.name, c.source).Flaw; flaw == nil || !strings.HasPrefix(flaw.Error(), c.want) {
 			t.Errorf("%.60q: got %v, want %s", c.source, flaw, c.want)
@@ -162,7 +188,7 @@ func TestAnExpressionAndItsPatternsSelectTheSameFiles(t *testing.T) {
 	for expression, isSpelled := range map[string]bool{
 		"": true, "^$": true, `\.pyi?$`: true, `^src/`: true, `^src/.*\.(py|js)$`: true, `\.ya?ml$`: true, `(^|/)README\.md$`: true, `src/`: true,
 		"(?x)^(\n setup.cfg| # Why.\n vendor/.*\n)$": true, `^(docs|tests)/`: true,
-		`^src.*js$`: false, `^[^/]+$`: false, `^(?!docs)`: false, `(?i)readme`: false,
+		`^src.*js$`: true, `^[^/]+$`: false, `^(?!docs)`: false, `(?i)readme`: false,
 	} {
 		globs, ok := fromRegexp(expression)
 		if ok != isSpelled {
@@ -189,4 +215,17 @@ func FuzzImport(f *testing.F) {
 			t.Errorf("no position: %v", im.Flaw)
 		}
 	})
+}
+
+func TestAFolderWithAFilesNameIsNotHandedOver(t *testing.T) {
+	files := map[string]string{"a.js": "", "chart.js/LICENSE": "", "chart.js/b.js": "", "src/c": "", "src/d/e": ""}
+	tree := treeOf(files)
+	patterns, ok := exactly(tree, []string{"*.js", "/src/*"})
+	got := slices.DeleteFunc(slices.Clone(tree.Paths()), func(name string) bool {
+		isSelected, _ := selects(rulesOf(patterns), name, true)
+		return !isSelected
+	})
+	if want := strings.Fields("a.js chart.js/b.js src/c"); !ok || !slices.Equal(got, want) {
+		t.Errorf("%q select %q", patterns, got)
+	}
 }

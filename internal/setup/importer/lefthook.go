@@ -4,23 +4,29 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/project/document"
 )
 
 func lefthookFiles(tree detect.Tree) []string {
 	files := named(tree, "lefthook.*", ".lefthook.*", "lefthook-local.*", ".lefthook-local.*")
 	return slices.DeleteFunc(files, func(name string) bool {
-		isElsewhere := !slices.Contains([]string{".", ".config"}, path.Dir(name))
-		return isElsewhere || !isData(name) && path.Ext(name) != ".toml"
+		if !slices.Contains([]string{".", ".config"}, path.Dir(name)) {
+			return true
+		}
+		return !isData(name) && path.Ext(name) != ".toml"
 	})
 }
 
@@ -31,20 +37,25 @@ type lefthookConfig struct {
 	Other       settings `yaml:",inline"`
 }
 
+const lefthookLooks = `colors output skip_output no_tty min_version assert_lefthook_installed no_auto_install lefthook
+	follow fail_text`
+
 // A lefthookEntry is a hook, a group, or one of their jobs, commands or scripts.
-// Each hands its patterns, folder and variables down.
+// Each hands its patterns, folder, tags and variables down.
 type lefthookEntry struct {
-	Name, Run, Script, Runner, Args, Root string
+	Name, Run, Script, Runner, Args, Root, Timeout string
 	// Files is a command that lists them.
-	Files         string
-	Glob          words
-	Exclude, Skip yaml.Node
-	FileTypes     words `yaml:"file_types"`
-	Env           map[string]string
-	Priority      int
-	StageFixed    bool `yaml:"stage_fixed"`
-	Interactive   bool
-	UseStdin      bool `yaml:"use_stdin"`
+	Files               string
+	Glob, Tags          document.Words
+	Exclude, Skip, Only yaml.Node
+	FileTypes           document.Words `yaml:"file_types"`
+	ExcludeTags         document.Words `yaml:"exclude_tags"`
+	Env                 map[string]string
+	Priority            int
+	StageFixed          bool `yaml:"stage_fixed"`
+	Interactive         bool
+	UseStdin            bool `yaml:"use_stdin"`
+	Parallel, Piped     bool
 
 	Group             *lefthookEntry
 	Jobs              []lefthookEntry
@@ -60,143 +71,257 @@ func (e lefthookEntry) children() []lefthookEntry {
 	if e.Group != nil {
 		all = append(all, *e.Group)
 	}
-	var byName []lefthookEntry
-	for _, name := range slices.Sorted(maps.Keys(e.Scripts)) {
-		script := e.Scripts[name]
-		script.Name, script.Script = name, name
-		byName = append(byName, script)
+	scripts := inLefthookOrder(e.Scripts)
+	for i := range scripts {
+		scripts[i].Script = scripts[i].Name
 	}
-	for _, name := range slices.Sorted(maps.Keys(e.Commands)) {
-		command := e.Commands[name]
-		command.Name = name
-		byName = append(byName, command)
+	return slices.Concat(all, inLefthookOrder(e.Commands), scripts)
+}
+
+// inLefthookOrder sorts by priority, then by the number that a name begins with, then by name.
+func inLefthookOrder(table map[string]lefthookEntry) (entries []lefthookEntry) {
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		entry := table[name]
+		entry.Name = name
+		entries = append(entries, entry)
 	}
-	slices.SortStableFunc(byName, func(a, b lefthookEntry) int {
-		return cmp.Compare(cmp.Or(a.Priority, math.MaxInt), cmp.Or(b.Priority, math.MaxInt))
+	number := func(e lefthookEntry) int {
+		n, err := strconv.Atoi(e.Name[:len(e.Name)-len(strings.TrimLeft(e.Name, "0123456789"))])
+		if err != nil {
+			return math.MaxInt
+		}
+		return n
+	}
+	slices.SortStableFunc(entries, func(a, b lefthookEntry) int {
+		byPriority := cmp.Compare(cmp.Or(a.Priority, math.MaxInt), cmp.Or(b.Priority, math.MaxInt))
+		return cmp.Or(byPriority, cmp.Compare(number(a), number(b)))
 	})
-	return append(all, byName...)
+	return entries
+}
+
+func (e lefthookEntry) title() string { return cmp.Or(e.Name, e.Script, programOf(e.Run)) }
+
+// under gives an entry what its parent hands down.
+func (e lefthookEntry) under(parent lefthookEntry) lefthookEntry {
+	e.Glob, e.FileTypes = slices.Concat(parent.Glob, e.Glob), slices.Concat(parent.FileTypes, e.FileTypes)
+	e.Tags, e.ExcludeTags, e.excluded = slices.Concat(parent.Tags, e.Tags), parent.ExcludeTags, parent.excluded
+	e.Root, e.Files = cmp.Or(e.Root, parent.Root), cmp.Or(e.Files, parent.Files)
+	own := e.Env
+	e.Env = map[string]string{}
+	maps.Copy(e.Env, parent.Env)
+	maps.Copy(e.Env, own)
+	return e
 }
 
 type lefthookReader struct {
 	*Import
 	config lefthookConfig
 	hook   string
+	steps  []*step
 }
 
-func readLefthook(im *Import, root *yaml.Node) error {
-	r := lefthookReader{Import: im}
+func readLefthook(im *Import) error {
+	r := &lefthookReader{Import: im}
+	root, err := im.parse()
+	if err != nil {
+		return err
+	}
 	if err := root.Decode(&r.config); err != nil {
 		return err
 	}
-	other := settings{}
-	err := entries(root, func(key string, value *yaml.Node) error {
-		var hook lefthookEntry
-		_, isOther := r.config.Other[key]
-		switch err := value.Decode(&hook); {
-		case !isOther:
-		case key == "pre-commit" || key == "pre-push":
-			if r.hook = key; err == nil {
-				r.read(key, hook)
-			}
-			return err
-		case key == "extends" || key == "remotes":
-			im.omit(key, "the configs that it names are not read")
-		case err == nil && len(hook.children()) > 0:
-			names := make([]string, 0, len(hook.children()))
-			for _, child := range hook.children() {
-				names = append(names, cmp.Or(child.Name, child.Script, programOf(child.Run)))
-			}
-			im.omit(key+": "+strings.Join(names, ", "), "only pre-commit and pre-push check a commit's files")
-		default:
-			other[key] = *value
+	// The commit's steps come first, so that they are the ones to stay where the push repeats them.
+	for _, name := range unique(append([]string{atCommit}, config.HookNames()...)) {
+		node, isSet := r.config.Other[name]
+		if !isSet {
+			continue
 		}
-		return nil
-	})
-	im.omitSettings("", other)
-	return err
+		var hook lefthookEntry
+		if err := node.Decode(&hook); err != nil {
+			return err
+		}
+		delete(r.config.Other, name)
+		r.hook, r.steps = name, nil
+		r.read(name, hook, nil)
+		im.place(name, r.steps)
+	}
+	for _, key := range []string{"extends", "remotes"} {
+		if _, isSet := r.config.Other[key]; isSet {
+			im.omit(key, "the configs that it names are not read")
+			delete(r.config.Other, key)
+		}
+	}
+	im.omitSettings("", r.config.Other, lefthookLooks)
+	return nil
 }
 
-func (r lefthookReader) read(label string, e lefthookEntry) {
-	if e.Skip.Value == "true" {
-		r.omit(label, "it is turned off")
-		return
+// read gathers an entry's steps, which begin after some others. It returns those that it ends with.
+func (r *lefthookReader) read(label string, e lefthookEntry, after []*step) []*step {
+	if why := e.whyOff(); why != "" {
+		r.omit(label, "%s", why)
+		return after
 	}
 	if !e.Skip.IsZero() && e.Skip.Value != "false" {
-		r.omit(label+": skip", "a job runs whatever Git is doing")
+		r.omit(label+": skip", "it now runs whatever Git is doing")
 	}
 	if !e.Exclude.IsZero() {
 		e.excluded = append(slices.Clone(e.excluded), e.Exclude)
 	}
+	r.omitSettings(label, e.Other, lefthookLooks)
 	children := e.children()
-	if len(children) == 0 && (label != r.hook || e.Run != "") {
-		if job, problem := r.job(e); problem != "" {
+	if len(children) == 0 && label != r.hook {
+		s, problem := r.step(label, e)
+		if problem != "" {
 			r.omit(label, "%s", problem)
-		} else if r.add(label, job) {
-			r.omitSettings(label, e.Other)
+			return after
 		}
-		return
+		s.after, r.steps = after, append(r.steps, s)
+		return []*step{s}
 	}
-	r.omitSettings(label, e.Other)
+	var ends []*step
 	for _, child := range children {
-		child.Glob, child.FileTypes, child.excluded = slices.Concat(e.Glob, child.Glob), slices.Concat(e.FileTypes, child.FileTypes), e.excluded
-		child.Root, child.Files = cmp.Or(child.Root, e.Root), cmp.Or(child.Files, e.Files)
-		variables := map[string]string{}
-		maps.Copy(variables, e.Env)
-		maps.Copy(variables, child.Env)
-		child.Env = variables
-		r.read(strings.TrimSpace(label+" "+cmp.Or(child.Name, child.Script, programOf(child.Run))), child)
+		last := r.read(strings.TrimSpace(label+" "+child.title()), child.under(e), after)
+		if e.Parallel {
+			ends = append(ends, last...)
+		} else {
+			ends, after = last, last
+		}
 	}
+	return unique(ends)
 }
 
-// job returns, for an entry that cannot be one, the reason.
-func (r lefthookReader) job(e lefthookEntry) (job detect.Job, problem string) {
-	command := e.Run
+func (e lefthookEntry) whyOff() string {
+	isExcluded := func(tag string) bool { return tag == e.Name || slices.Contains(e.Tags, tag) }
+	switch {
+	case e.Skip.Value == "true", slices.ContainsFunc(e.ExcludeTags, isExcluded):
+		return "it is turned off"
+	case !e.Only.IsZero() && e.Only.Value != "true":
+		return "it runs only under a condition, and a job has none"
+	}
+	return ""
+}
+
+// step returns, for an entry that cannot be one, the reason.
+func (r *lefthookReader) step(label string, e lefthookEntry) (s *step, problem string) {
+	command := r.command(e)
+	s = &step{label: label}
+	if e.Interactive || e.UseStdin {
+		s.needsHook = "it reads input"
+	}
+	s.job = detect.Job{Name: cmp.Or(e.title(), programOf(command)), Timeout: e.Timeout}
+	if e.Files != "" && strings.Contains(command, "{files}") {
+		return nil, "its files come from a command"
+	}
+	if e.Files != "" {
+		r.omit(label+": files", "it now runs even if that command lists none")
+	}
+	if strings.Contains(command, "{all_files}") && r.hook == atCommit {
+		r.omit(label+": {all_files}", "at a commit the job gets the staged files, and all of them before a push")
+	}
+	command = regexp.MustCompile(`\{(staged|push|all)_files\}`).ReplaceAllString(command, "{files}")
+	// Staging what was fixed is the work of gate.stage_fixes.
+	fixing := strings.TrimSpace(regexp.MustCompile(`(?m)(&&|;|^)[ \t]*git add [^;&|\n]*$`).ReplaceAllString(command, ""))
+	stages := e.StageFixed || fixing != command
+	if stages && r.hook == atCommit {
+		command, s.mayFix, s.stagesFixes = fixing, true, true
+	}
+	s.job.Run, s.job.Env = withVariables(withLastStatus(command), e.Env)
+	if dir := path.Clean(strings.Trim(e.Root, "/")); dir != "." {
+		s.job.Dir = dir
+	}
+	if !filepath.IsLocal(cmp.Or(s.job.Dir, ".")) {
+		return nil, "its root is outside the repository"
+	}
+	if len(e.FileTypes) > 0 {
+		mayWrite := s.mayFix || !r.tree.TraitsOf(s.job).OnlyReads
+		if mayWrite || len(e.Glob) == 0 {
+			return nil, "its files are chosen by file_types, which no pattern can do"
+		}
+		r.omit(label+": file_types", "the job goes by its glob alone")
+	}
+	if len(e.Glob) > 0 || strings.Contains(command, "{files}") {
+		var ok bool
+		if s.job.Files, ok = r.files(label, e, s.job.Dir); !ok {
+			return nil, noSuchPattern
+		}
+	}
+	return s, ""
+}
+
+// command has lefthook's templates filled in, but for those of files.
+func (r *lefthookReader) command(e lefthookEntry) string {
+	command := e.Run + " " + e.Args
 	if e.Script != "" {
 		script := path.Join(cmp.Or(r.config.SourceDir, ".lefthook"), r.hook, e.Script)
-		command = e.Runner + ` "$DISCERN_ROOT"/` + text.ShellQuote(script)
-	}
-	command += " " + e.Args
-	for name, value := range r.config.Templates {
-		command = strings.ReplaceAll(command, "{"+name+"}", value)
-	}
-	switch {
-	case e.Interactive || e.UseStdin:
-		return job, "it reads input, and a job has none"
-	case regexp.MustCompile(`(^|[^$])\{\d\}`).MatchString(command):
-		return job, "it takes the hook's arguments"
-	case e.Files != "" && strings.Contains(command, "{files}"):
-		return job, "its files come from a command"
-	case len(e.FileTypes) > 0 && len(e.Glob) == 0:
-		return job, "its files are chosen by file_types, which no pattern can do"
-	case len(e.FileTypes) > 0:
-		r.omit(r.hook+" "+e.Name+": file_types", "the job goes by its glob alone")
-	}
-	job = detect.Job{Name: cmp.Or(e.Name, e.Script, programOf(command)), Env: e.Env}
-	command = strings.NewReplacer("{staged_files}", "{files}", "{push_files}", "{files}", "{all_files}", "{files}", "{lefthook_job_name}", e.Name).Replace(command)
-	// Staging what was fixed is the work of --stage-fixes.
-	job.Run = strings.TrimSpace(regexp.MustCompile(`(?m)(&&|;|^)[ \t]*git add [^;&|\n]*$`).ReplaceAllString(command, ""))
-	switch job.Stage = stageOf(job.Name, job.Run); {
-	case e.StageFixed || job.Run != strings.TrimSpace(command):
-		job.Stage = detect.Fix
-	case job.Stage == detect.Check && (r.hook == "pre-push" || strings.Contains(job.Name, "test")) && !strings.Contains(job.Name, "lint"):
-		job.Stage = detect.Test
-	}
-	if dir := path.Clean(strings.Trim(e.Root, "/")); dir != "." {
-		job.Dir = dir
-	}
-	if !filepath.IsLocal(cmp.Or(job.Dir, ".")) {
-		return job, "its root is outside the repository"
-	}
-	if len(e.Glob) > 0 || strings.Contains(job.Run, "{files}") {
-		var ok bool
-		if job.Files, ok = r.files(e, job.Dir); !ok {
-			return job, "no .gitignore pattern selects the same files"
+		command = e.Runner + ` "$DISCERN_ROOT"/` + text.ShellQuote(script) + " " + e.Args
+		source, _ := r.tree.Files(script)
+		isGateHook := r.hook == atCommit || r.hook == atPush
+		readsArguments := r.hook == atPush && regexp.MustCompile(`\$\{?[12@*]`).Match(source)
+		if getsArguments := readsArguments || !isGateHook; getsArguments && e.Args == "" {
+			command += "{0}"
 		}
 	}
-	return job, ""
+	pairs := []string{"{lefthook_job_name}", text.ShellQuote(e.Name)}
+	for name, value := range r.config.Templates {
+		pairs = append(pairs, "{"+name+"}", value)
+	}
+	return withArguments(strings.TrimSpace(strings.NewReplacer(pairs...).Replace(command)))
 }
 
-func (r lefthookReader) files(e lefthookEntry, dir string) ([]string, bool) {
+// withArguments respells {0}, which is all of Git's arguments, and {1} and so on. lefthook puts
+// their text there, so each variable is quoted to suit the quotes that it stands in.
+func withArguments(command string) string {
+	var out strings.Builder
+	var quote byte
+	for i := 0; i < len(command); i++ {
+		c := command[i]
+		if at := command[i:min(i+3, len(command))]; isArgument(at) && !strings.HasSuffix(command[:i], "$") {
+			variable := "$" + strings.Replace(at[1:2], "0", "@", 1)
+			out.WriteString(map[byte]string{0: `"` + variable + `"`, '"': variable, '\'': `'"` + variable + `"'`}[quote])
+			i += 2
+			continue
+		}
+		if c == quote {
+			quote = 0
+		} else if quote == 0 && strings.IndexByte(`"'`, c) >= 0 {
+			quote = c
+		}
+		out.WriteByte(c)
+	}
+	return out.String()
+}
+
+func isArgument(text string) bool { return regexp.MustCompile(`^\{\d\}$`).MatchString(text) }
+
+// withVariables leaves to the shell the values that name other variables, since lefthook expands those.
+func withVariables(command string, variables map[string]string) (run string, env map[string]string) {
+	var exports []string
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		value := variables[name]
+		if !strings.Contains(value, "$") {
+			env = withEntry(env, name, value)
+			continue
+		}
+		escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "`", "\\`").Replace(value)
+		const dollar = "\x00"
+		expanded := os.Expand(escaped, func(other string) string { return dollar + "{" + other + "}" })
+		exports = append(exports, name+`="`+strings.NewReplacer("$", `\$`, dollar, "$").Replace(expanded)+`"`)
+	}
+	if exports == nil {
+		return command, env
+	}
+	return "export " + strings.Join(exports, " ") + "; " + command, env
+}
+
+func withEntry(table map[string]string, key, value string) map[string]string {
+	if table == nil {
+		table = map[string]string{}
+	}
+	table[key] = value
+	return table
+}
+
+// files follows lefthook, whose globs ignore case and whose exclusions do not.
+func (r *lefthookReader) files(label string, e lefthookEntry, dir string) ([]string, bool) {
 	files, ok := r.patterns(e.Glob)
 	if len(e.Glob) == 0 {
 		files = []string{"*"}
@@ -204,32 +329,51 @@ func (r lefthookReader) files(e lefthookEntry, dir string) ([]string, bool) {
 	if ok && dir != "" {
 		files, ok = within(dir, files)
 	}
-	for _, node := range e.excluded {
-		var globs words
-		understood := node.Decode(&globs) == nil
-		but, exact := r.patterns(globs)
-		if node.Kind == yaml.ScalarNode {
-			// Before lefthook 2, one string was a regular expression.
-			if asRegexp, isRegexp := fromRegexp(node.Value); isRegexp || strings.ContainsAny(node.Value, `^$\(`) {
-				but, exact = asRegexp, isRegexp
-			}
-		}
-		files, ok = append(files, mapped(but, negated)...), ok && understood && exact
+	if len(e.Glob) > 0 {
+		files = mapped(files, r.ignoringCase)
 	}
-	return files, ok
+	for _, node := range e.excluded {
+		globs := document.Texts(&node)
+		but, isExact := r.patterns(globs)
+		// Before lefthook 2, one string was a regular expression.
+		if node.Kind == yaml.ScalarNode && strings.ContainsAny(node.Value, `^$\(|`) {
+			but, isExact = fromRegexp(node.Value)
+			r.omit(label+": exclude", "it is read as a regular expression, as before lefthook 2")
+		}
+		files, ok = append(files, mapped(but, negated)...), ok && isExact
+	}
+	if !ok {
+		return nil, false
+	}
+	return exactly(r.tree, files)
 }
 
-func (r lefthookReader) patterns(globs []string) (all []string, ok bool) {
-	respell := fromCrossing
-	if r.config.GlobMatcher == "doublestar" {
-		respell = anchored
+// ignoringCase spares a pattern with no letter, and the very name of a file.
+func (r *lefthookReader) ignoringCase(glob string) string {
+	_, isFile := slices.BinarySearch(r.tree.Paths(), strings.TrimPrefix(glob, "/"))
+	if isFile || strings.ToLower(glob) == strings.ToUpper(glob) {
+		return glob
 	}
+	return detect.IgnoreCase + glob
+}
+
+func (r *lefthookReader) patterns(globs []string) (all []string, ok bool) {
 	for _, glob := range globs {
-		expanded, ok := expand(glob)
-		if !ok || glob == "" {
+		// To lefthook a parenthesis is just that, and no path begins with a slash or a dot.
+		expanded, ok := expandBraces(glob)
+		isDead := glob == "" || strings.HasPrefix(strings.TrimLeft(glob, "."), "/")
+		if !ok || isDead {
 			return nil, false
 		}
-		all = append(all, mapped(expanded, respell)...)
+		for _, each := range expanded {
+			if r.config.GlobMatcher == "doublestar" {
+				all = append(all, anchored(each))
+			} else if spelled, ok := fromCrossing(each); ok {
+				all = append(all, spelled...)
+			} else {
+				return nil, false
+			}
+		}
 	}
 	return unique(all), true
 }

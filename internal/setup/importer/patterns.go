@@ -1,11 +1,13 @@
 package importer
 
 import (
-	"path"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/project/detect"
 )
 
 // Each tool has patterns of its own. These functions respell them as .gitignore
@@ -16,7 +18,15 @@ const mostPatterns = 64
 
 // expand spells out {a,b}, and the groups of extended globs that occur at most once.
 func expand(glob string) ([]string, bool) {
-	group := regexp.MustCompile(`\{([^{}()]*)\}|([@?+]?)\(([^{}()]*)\)`)
+	return expandGroups(glob, regexp.MustCompile(`\{([^{}()]*)\}|([@?+]?)\(([^{}()]*)\)`))
+}
+
+// expandBraces is expand for a tool that has no extended globs.
+func expandBraces(glob string) ([]string, bool) {
+	return expandGroups(glob, regexp.MustCompile(`\{[^{}]*\}`))
+}
+
+func expandGroups(glob string, group *regexp.Regexp) ([]string, bool) {
 	all := []string{glob}
 	for i := 0; i < len(all); {
 		at := group.FindStringSubmatchIndex(all[i])
@@ -27,6 +37,9 @@ func expand(glob string) ([]string, bool) {
 		before, whole, after := all[i][:at[0]], all[i][at[0]:at[1]], all[i][at[1]:]
 		if len(all) > mostPatterns || whole[0] == '(' && strings.HasSuffix(before, "!") || whole[0] == '(' && strings.HasSuffix(before, "*") {
 			return nil, false
+		}
+		if strings.Contains(whole, "..") {
+			return nil, false // It is a range.
 		}
 		choices := strings.Split(whole[1:len(whole)-1], ",")
 		if whole[0] != '{' {
@@ -43,10 +56,11 @@ func expand(glob string) ([]string, bool) {
 	return unique(all), true
 }
 
-func unique(list []string) (kept []string) {
+func unique[T comparable](list []T) (kept []T) {
+	seen := map[T]bool{}
 	for _, item := range list {
-		if !slices.Contains(kept, item) {
-			kept = append(kept, item)
+		if !seen[item] {
+			kept, seen[item] = append(kept, item), true
 		}
 	}
 	return kept
@@ -66,50 +80,40 @@ func anchored(glob string) string {
 
 func negated(glob string) string { return "!" + glob }
 
-// fromMicromatch takes lint-staged's patterns, in which a name with no slash is at any depth.
-func fromMicromatch(glob string) ([]string, bool) {
-	if match := regexp.MustCompile(`^([^()]*)!\(([^()]*)\)([^()!]*)$`).FindStringSubmatch(glob); match != nil {
-		all, okAll := fromMicromatch(match[1] + "*" + match[3])
-		but, okBut := fromMicromatch(match[1] + "@(" + match[2] + ")" + match[3])
-		return append(all, mapped(but, negated)...), okAll && okBut
+// fromCrossing takes a pattern for a whole path, whose * also matches a slash.
+func fromCrossing(glob string) ([]string, bool) {
+	all := []string{"/"}
+	for i, literal := range strings.Split(regexp.MustCompile(`\*+`).ReplaceAllString(glob, "*"), "*") {
+		var grown []string
+		for _, before := range all {
+			switch {
+			case i == 0:
+				grown = append(grown, before+literal)
+			case strings.HasSuffix(before, "/"):
+				grown = append(grown, before+"**/*"+literal)
+			case strings.HasPrefix(literal, "/"):
+				grown = append(grown, before+"*/**"+literal)
+			default:
+				grown = append(grown, before+"*"+literal, before+"*/**/*"+literal)
+			}
+		}
+		if all = grown; len(all) > mostPatterns {
+			return nil, false
+		}
 	}
-	if rest, isNegated := strings.CutPrefix(glob, "!"); isNegated {
-		but, ok := fromMicromatch(rest)
-		return append([]string{"*"}, mapped(but, negated)...), ok && !strings.Contains(rest, "!")
-	}
-	globs, ok := expand(glob)
-	if strings.Contains(glob, "/") {
-		globs = mapped(globs, anchored)
-	}
-	return globs, ok && glob != "" && !strings.Contains(glob, "../")
+	return unique(mapped(all, shortened)), true
 }
 
-// fromCrossing takes a pattern for a whole path, whose * also matches a slash.
-func fromCrossing(glob string) string {
-	glob = strings.TrimPrefix(glob, "./")
-	parts := strings.Split(glob, "/")
-	switch {
-	case len(parts) == 1 && strings.HasPrefix(glob, "*"):
-		return "*" + strings.TrimLeft(glob, "*")
-	case len(parts) == 1:
-		return "/" + glob
+// shortened spells a pattern as people would.
+func shortened(glob string) string {
+	glob = strings.ReplaceAll(glob, "/**/*/**/", "/*/**/")
+	if name, isAnywhere := strings.CutPrefix(glob, "/**/"); isAnywhere && !strings.Contains(name, "/") {
+		return name
 	}
-	var spelled []string
-	for _, part := range parts {
-		rest := strings.TrimLeft(part, "*")
-		if rest != part && (len(spelled) == 0 || spelled[len(spelled)-1] != "**") {
-			spelled = append(spelled, "**")
-		}
-		if rest == part {
-			spelled = append(spelled, part)
-		} else if rest != "" {
-			spelled = append(spelled, "*"+rest)
-		}
+	if folder, isAll := strings.CutSuffix(glob, "/**/*"); isAll {
+		return folder + "/**"
 	}
-	if spelled[0] == "**" {
-		return strings.Join(spelled, "/")
-	}
-	return anchored(strings.Join(spelled, "/"))
+	return glob
 }
 
 // fromRegexp takes an expression that is searched for in a path.
@@ -132,10 +136,13 @@ func fromRegexp(expression string) ([]string, bool) {
 		if !atEnd {
 			spelling += "*"
 		}
-		// "^$" is the usual way to match nothing. A star within a name could cross a slash.
+		// "^$" is the usual way to match nothing.
 		if spelling != "" {
-			ok = ok && !strings.ContainsAny(spelling, start+end) && !regexp.MustCompile(`[^/*]\*+[^*]`).MatchString(spelling)
-			globs = append(globs, fromCrossing(spelling))
+			spelled, isSpelled := fromCrossing(spelling)
+			if !isSpelled || strings.ContainsAny(spelling, start+end) {
+				return nil, false
+			}
+			globs = append(globs, spelled...)
 		}
 	}
 	return unique(globs), ok
@@ -157,8 +164,10 @@ func spell(re *syntax.Regexp) (all []string, ok bool) {
 		return []string{end}, true
 	case syntax.OpAnyCharNotNL:
 		return []string{"?"}, true
-	case syntax.OpStar, syntax.OpPlus:
+	case syntax.OpStar:
 		return []string{"*"}, re.Sub[0].Op == syntax.OpAnyCharNotNL
+	case syntax.OpPlus:
+		return []string{"?*"}, re.Sub[0].Op == syntax.OpAnyCharNotNL
 	case syntax.OpCapture:
 		return spell(re.Sub[0])
 	case syntax.OpQuest:
@@ -167,7 +176,7 @@ func spell(re *syntax.Regexp) (all []string, ok bool) {
 	case syntax.OpCharClass:
 		for bounds := range slices.Chunk(re.Rune, 2) {
 			for r := bounds[0]; r <= bounds[1] && len(all) <= mostPatterns; r++ {
-				all = append(all, string(r))
+				all = append(all, pattern.Literal(string(r))[1:])
 			}
 		}
 	case syntax.OpAlternate, syntax.OpConcat:
@@ -190,20 +199,32 @@ func spell(re *syntax.Regexp) (all []string, ok bool) {
 	return all, len(all) > 0 && len(all) <= mostPatterns
 }
 
-// within narrows patterns to a folder.
+// within narrows patterns to a folder. It is false if none is left, or if one cannot be narrowed.
 func within(dir string, globs []string) (narrowed []string, ok bool) {
-	prefix := anchored(strings.TrimSuffix(dir, "/")) + "/"
-	for _, glob := range globs {
-		switch name := strings.TrimPrefix(glob, "**/"); {
+	prefix := pattern.Literal(strings.Trim(dir, "/")) + "/"
+	ok = true
+	for _, line := range globs {
+		glob := strings.TrimPrefix(strings.TrimPrefix(line, "!"), detect.IgnoreCase)
+		marks := strings.TrimSuffix(line, glob)
+		switch {
 		case strings.HasPrefix(glob, prefix):
-			narrowed = append(narrowed, glob)
-		case strings.HasPrefix(glob, "/") && !strings.ContainsAny(path.Dir(glob), "*?["):
-			// It is for files elsewhere.
-		case strings.HasPrefix(glob, "/"):
-			return nil, false
-		default:
-			narrowed = append(narrowed, prefix+"**/"+name)
+			narrowed = append(narrowed, line)
+			continue
+		case !strings.HasPrefix(glob, "/"):
+			narrowed = append(narrowed, marks+prefix+"**/"+glob)
+			continue
+		}
+		folder, rest, isRecursive := strings.Cut(glob, "/**")
+		isAbove := folder == "/*" || strings.HasPrefix(prefix, folder+"/")
+		reachesIn := isRecursive && isAbove
+		switch {
+		case reachesIn && strings.Count(rest, "/") < 2:
+			narrowed = append(narrowed, marks+prefix+"**"+rest)
+		case reachesIn, strings.ContainsAny(folder[:max(strings.LastIndex(folder, "/"), 0)], "*?["):
+			ok = false
+		case isRecursive && strings.ContainsAny(folder, "*?["):
+			ok = false
 		}
 	}
-	return narrowed, narrowed != nil
+	return narrowed, ok && narrowed != nil
 }

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
 )
 
@@ -22,8 +21,12 @@ type preCommitConfig struct {
 	}
 	Files, Exclude string
 	DefaultStages  []string `yaml:"default_stages"`
+	// InstalledTypes are the hooks that `pre-commit install` sets up.
+	InstalledTypes []string `yaml:"default_install_hook_types"`
 	Other          settings `yaml:",inline"`
 }
+
+const preCommitLooks = "ci minimum_pre_commit_version fail_fast description verbose alias require_serial"
 
 type preCommitHook struct {
 	ID, Name, Entry, Language string
@@ -36,125 +39,231 @@ type preCommitHook struct {
 	Other                     settings `yaml:",inline"`
 
 	isLocal bool
+	// isShared says that another hook has its id, by which SKIP goes.
+	isShared bool
 }
 
-// extensions has the file types that pre-commit knows by name alone.
-var extensions = map[string]string{
-	"python": "py", "pyi": "pyi", "jupyter": "ipynb", "javascript": "js mjs cjs", "jsx": "jsx", "ts": "ts mts cts", "tsx": "tsx", "vue": "vue",
-	"go": "go", "rust": "rs", "ruby": "rb", "java": "java", "json": "json", "yaml": "yaml yml", "toml": "toml", "markdown": "md markdown",
-	"css": "css", "scss": "scss", "html": "html htm", "sql": "sql", "proto": "proto", "terraform": "tf",
+// gitHooks are the well-known ones that look at the index or the branch, and not at the files that they are given.
+var gitHooks = strings.Fields(`no-commit-to-branch gitleaks gitleaks-system gitleaks-docker trufflehog ggshield
+	talisman-commit git-secrets check-added-large-files forbid-new-submodules`)
+
+func readPreCommit(im *Import) error {
+	root, err := im.parse()
+	if err != nil {
+		return err
+	}
+	var c preCommitConfig
+	if err := root.Decode(&c); err != nil {
+		return err
+	}
+	hooks := c.hooks()
+	isLater := func(h preCommitHook) bool { return !h.runsAt(atCommit) }
+	im.placeCommitHooks(c, slices.DeleteFunc(slices.Clone(hooks), isLater))
+	for _, event := range config.HookNames() {
+		var there []preCommitHook
+		for _, h := range hooks {
+			// A hook with no stages of its own is for every event, and the commit's job has it.
+			if isLater(h) && h.runsAt(event) {
+				there = append(there, h)
+			}
+		}
+		im.placeLaterHooks(c, event, there)
+	}
+	for _, h := range hooks {
+		if !slices.ContainsFunc(config.HookNames(), h.runsAt) {
+			im.omit(h.ID, "it runs only at the stages %s", strings.Join(h.Stages, ", "))
+		}
+	}
+	// Another maker's hook names its stages in its own repository.
+	if slices.Contains(c.InstalledTypes, "commit-msg") {
+		im.Hooks = withCommands(im.Hooks, "commit-msg", callPreCommitAt("commit-msg"))
+	}
+	im.omitSettings("", c.Other, preCommitLooks+" default_language_version")
+	return nil
+}
+
+func (c preCommitConfig) hooks() (hooks []preCommitHook) {
+	uses := map[string]int{}
+	for _, repo := range c.Repos {
+		for _, hook := range repo.Hooks {
+			hook.isLocal = repo.Repo == "local"
+			if hook.Stages == nil {
+				hook.Stages = c.DefaultStages
+			}
+			hooks = append(hooks, hook)
+			uses[hook.ID]++
+		}
+	}
+	for i, hook := range hooks {
+		hooks[i].isShared = uses[hook.ID] > 1
+	}
+	return hooks
+}
+
+func (h preCommitHook) runsAt(event string) bool {
+	// Before version 3.2, three stages had no "pre-".
+	isNamed := slices.Contains(h.Stages, event) || slices.Contains(h.Stages, strings.TrimPrefix(event, "pre-"))
+	return isNamed || h.Stages == nil
 }
 
 const callPreCommit = "pre-commit run --files {files}"
 
-// readPreCommit makes a job of each local command that it can, and leaves every
-// other hook to one job that calls pre-commit.
-func readPreCommit(im *Import, root *yaml.Node) error {
-	var config preCommitConfig
-	if err := root.Decode(&config); err != nil {
-		return err
-	}
-	var hooks []preCommitHook
-	uses := map[string]int{}
-	for _, repo := range config.Repos {
-		for _, hook := range repo.Hooks {
-			if hook.isLocal = repo.Repo == "local"; hook.Stages == nil {
-				hook.Stages = config.DefaultStages
-			}
-			hooks, uses[hook.ID] = append(hooks, hook), uses[hook.ID]+1
-		}
-	}
+// placeCommitHooks makes a job of each local command that it can, and leaves every other hook to
+// one job that calls pre-commit. A command between two of those stays there too, to keep its place.
+func (im *Import) placeCommitHooks(c preCommitConfig, hooks []preCommitHook) {
 	var skipped []string
-	for _, hook := range hooks {
-		onCommit := hook.Stages == nil || hook.runsOn("commit")
-		job, isPlain := hook.job(config)
-		switch {
-		case !onCommit && (!hook.runsOn("push") || !isPlain):
-			im.omit(hook.ID, "it runs only at the stages %s", strings.Join(hook.Stages, ", "))
-		case hook.ID == "no-commit-to-branch":
-			skipped = append(skipped, hook.ID)
-			im.omit(hook.ID, "it checks the branch's name, not the commit")
-		// SKIP goes by id, so hooks that share one stay together.
-		case strings.Contains(hook.Entry, "discern"), isPlain && (uses[hook.ID] == 1 || !onCommit):
-			if onCommit {
-				skipped = append(skipped, hook.ID)
-			} else if job.Stage == detect.Check {
-				job.Stage = detect.Test
-			}
-			if im.add(hook.ID, job) {
-				im.omitSettings(hook.ID, hook.Other)
-			}
-		default:
-			im.calledHooks = append(im.calledHooks, hook.ID)
+	hooks = slices.DeleteFunc(hooks, func(h preCommitHook) bool {
+		asksGit := slices.Contains(gitHooks, h.ID)
+		if !h.isPlain(c) && !h.isShared {
+			asksGit = asksGit || im.tree.TraitsOf(detect.Job{Run: h.Entry + " " + text.ShellWords(h.Args)}).AsksGit
+		}
+		isOwn := callsDiscern(h.Entry)
+		if isOwn {
+			im.omit(h.ID, "it runs git discern itself")
+		} else if asksGit {
+			im.Hooks = withCommands(im.Hooks, atCommit, "pre-commit run "+text.ShellQuote(h.ID))
+		}
+		if isOwn || asksGit {
+			skipped = append(skipped, h.ID)
+		}
+		return isOwn || asksGit
+	})
+	first, last := len(hooks), -1
+	for i, h := range hooks {
+		if h.isShared || im.needsPreCommit(c, h) {
+			first, last = min(first, i), i
 		}
 	}
-	if im.calledHooks == nil {
-		im.omitSettings("", config.Other)
-		return nil
+	var steps []*step
+	rest := &step{label: preCommit, mayFix: true, isManager: true}
+	for i, h := range hooks {
+		if i == first {
+			steps = append(steps, rest)
+		} else if i < first || i > last {
+			steps, skipped = append(steps, im.preCommitStep(c, h)), append(skipped, h.ID)
+		}
 	}
-	im.Remark = " pre-commit fails when it has fixed a file, so a second run gives its verdict."
-	job := detect.Job{Name: "pre-commit", Stage: detect.Fix, Files: []string{"*"}, Run: callPreCommit + " || " + callPreCommit}
+	rest.job = detect.Job{Name: preCommit, Files: []string{"*"}, Run: callPreCommit + " || " + callPreCommit}
 	if skipped != nil {
-		job.Env = map[string]string{"SKIP": strings.Join(skipped, ",")}
+		rest.job.Env = map[string]string{"SKIP": strings.Join(unique(skipped), ",")}
 	}
-	im.add(job.Name, job)
-	return nil
+	if last >= 0 {
+		im.Remark = " pre-commit fails when it has fixed a file, so a second run gives its verdict."
+	}
+	im.place(atCommit, inSequence(steps))
 }
 
-func (h preCommitHook) runsOn(event string) bool {
-	return slices.Contains(h.Stages, event) || slices.Contains(h.Stages, "pre-"+event)
+func (im *Import) placeLaterHooks(c preCommitConfig, event string, hooks []preCommitHook) {
+	needsPreCommit := func(h preCommitHook) bool { return im.needsPreCommit(c, h) }
+	switch {
+	case len(hooks) == 0:
+	case event == atPush && !slices.ContainsFunc(hooks, needsPreCommit):
+		var steps []*step
+		for _, h := range hooks {
+			steps = append(steps, im.preCommitStep(c, h))
+		}
+		im.place(event, inSequence(steps))
+	default:
+		im.Hooks = withCommands(im.Hooks, event, callPreCommitAt(event))
+	}
 }
 
-// job reports false for a hook that only pre-commit can run as it is meant.
-func (h preCommitHook) job(config preCommitConfig) (job detect.Job, ok bool) {
+func (im *Import) needsPreCommit(c preCommitConfig, h preCommitHook) bool {
+	if !h.isPlain(c) || im.missesFiles(h) {
+		return true
+	}
+	files, _ := h.files(c)
+	_, isExact := exactly(im.tree, files)
+	return h.takesFiles() && !isExact
+}
+
+// callPreCommitAt is what the hook that `pre-commit install` writes would run.
+func callPreCommitAt(event string) string {
+	return "pre-commit hook-impl --config=.pre-commit-config.yaml --hook-type=" + event + ` --hook-dir=/dev/null -- "$@"`
+}
+
+func (h preCommitHook) takesFiles() bool { return h.PassFilenames == nil || *h.PassFilenames }
+
+// isPlain is false for a hook that only pre-commit can run as it is meant.
+func (h preCommitHook) isPlain(c preCommitConfig) bool {
+	isCommand := slices.Contains([]string{"system", "script", "unsupported", "unsupported_script"}, h.Language)
+	if !h.isLocal || !isCommand {
+		return false
+	}
+	if strings.Contains(h.Entry, `\`) || strings.Contains(h.Entry+strings.Join(h.Args, " "), "PRE_COMMIT") {
+		return false
+	}
+	_, isExact := h.files(c)
+	if !h.takesFiles() {
+		return true
+	}
+	return isExact && !h.AlwaysRun
+}
+
+func (im *Import) preCommitStep(c preCommitConfig, h preCommitHook) *step {
 	args := append(splitArguments(h.Entry), h.Args...)
 	if strings.HasSuffix(h.Language, "script") && len(args) > 0 && !filepath.IsAbs(args[0]) {
 		args[0] = "./" + strings.TrimPrefix(args[0], "./")
 	}
-	job = detect.Job{Name: h.ID, Run: text.ShellWords(args)}
-	job.Stage = stageOf(h.ID, job.Run)
-	ok = h.isLocal && slices.Contains([]string{"system", "script", "unsupported", "unsupported_script"}, h.Language) && !strings.Contains(h.Entry, `\`)
-	if h.PassFilenames != nil && !*h.PassFilenames {
-		// Its patterns only say when it may be skipped, which the job's key decides.
-		return job, ok
+	s := &step{label: h.ID, job: detect.Job{Name: h.ID, Run: text.ShellWords(args)}}
+	im.omitSettings(h.ID, h.Other, preCommitLooks)
+	files, isExact := h.files(c)
+	if isExact {
+		files, isExact = exactly(im.tree, files)
 	}
-	files, exact := h.files(config)
-	job.Run, job.Files = job.Run+" {files}", files
-	return job, ok && exact && !h.AlwaysRun
+	isNarrowed := h.Files != "" || len(h.typeNames()) > 0
+	switch {
+	case h.takesFiles():
+		s.job.Run, s.job.Files = s.job.Run+" {files}", files
+		if len(h.typeNames()) > 0 {
+			im.omit(h.ID+": types", "the job goes by extensions, and pre-commit also by some names and by a script's first line")
+		}
+	case h.AlwaysRun:
+	case isNarrowed && isExact:
+		// Its patterns say when it runs.
+		s.job.Files = files
+	}
+	return s
 }
 
-func (h preCommitHook) files(config preCommitConfig) (files []string, ok bool) {
+func (h preCommitHook) typeNames() []string {
+	return slices.DeleteFunc(slices.Concat(h.Types, h.TypesOr), func(name string) bool { return name == "file" })
+}
+
+func (h preCommitHook) files(c preCommitConfig) (files []string, ok bool) {
 	types := slices.DeleteFunc(slices.Clone(h.Types), func(name string) bool { return name == "file" })
-	if len(types) > 1 || len(types) > 0 && len(h.TypesOr) > 0 || len(h.ExcludeTypes) > 0 || h.Files != "" && config.Files != "" {
+	hasTwoExpressions := h.Files != "" && c.Files != ""
+	isIntersection := hasTwoExpressions || len(types)+min(len(h.TypesOr), 1) > 1
+	if isIntersection || len(h.ExcludeTypes) > 0 {
 		return nil, false
 	}
 	var byType []string
-	for _, name := range append(types, h.TypesOr...) {
-		if extensions[name] == "" {
+	for _, name := range h.typeNames() {
+		if fileTypes[name].extensions == "" {
 			return nil, false
 		}
-		byType = append(byType, mapped(strings.Fields(extensions[name]), func(extension string) string { return "*." + extension })...)
+		for extension := range strings.FieldsSeq(fileTypes[name].extensions) {
+			byType = append(byType, "*."+extension)
+		}
 	}
-	byName, ok := fromRegexp(cmp.Or(h.Files, config.Files))
+	byName, ok := fromRegexp(cmp.Or(h.Files, c.Files))
 	for _, glob := range byName {
 		switch dir, isFolder := strings.CutSuffix(glob, "/**"); {
-		case byType == nil:
+		case byType == nil, slices.Contains(byType, "*"+path.Ext(glob)):
 			files = append(files, glob)
 		case glob == "*":
 			files = append(files, byType...)
 		case isFolder && strings.HasPrefix(dir, "/"):
 			narrowed, _ := within(dir, byType)
 			files = append(files, narrowed...)
-		case slices.Contains(byType, "*"+path.Ext(glob)):
-			files = append(files, glob)
 		default:
 			return nil, false
 		}
 	}
 	ok = ok && files != nil
-	for _, expression := range []string{config.Exclude, h.Exclude} {
-		but, exact := fromRegexp(cmp.Or(expression, "^$"))
-		files, ok = append(files, mapped(but, negated)...), ok && exact
+	for _, expression := range []string{c.Exclude, h.Exclude} {
+		but, isExact := fromRegexp(cmp.Or(expression, "^$"))
+		files, ok = append(files, mapped(but, negated)...), ok && isExact
 	}
 	return files, ok
 }

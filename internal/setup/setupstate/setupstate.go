@@ -34,8 +34,8 @@ type Unfinished struct {
 }
 
 // Inspect returns nil for a finished setup, without reading a file. It also
-// does where no setup was started: with no config, and with a hand-written one
-// that has no project.agents, no marked page, and that setup was never run on.
+// does where no setup was started: with no config, and with one that has no
+// agents, no marked page, and that setup was not run on in this repository.
 func Inspect(repo *git.Repo, c *config.Config) *Unfinished {
 	root := repo.Root
 	if root == "" || c == nil || c.Detected || c.Meta.Bootstrapped {
@@ -47,10 +47,23 @@ func Inspect(repo *git.Repo, c *config.Config) *Unfinished {
 			marked = append(marked, page)
 		}
 	}
-	if c.Project.Agents == nil && len(marked) == 0 && !WasStarted(repo.Admin) {
+	showsASign := hasAgents(c) || len(marked) > 0
+	if !showsASign && !WasStarted(repo.Admin) {
 		return nil
 	}
 	return &Unfinished{Files: marked}
+}
+
+func hasAgents(c *config.Config) bool {
+	return slices.ContainsFunc(c.Project.Agents, func(name string) bool { return name != "none" })
+}
+
+// NoteGreenGate finishes the setup of a project that has chosen no agents, since nothing else is asked of it.
+func NoteGreenGate(repo *git.Repo, c *config.Config) {
+	choseNone := c.Project.Agents != nil && !hasAgents(c)
+	if choseNone && WasStarted(repo.Admin) {
+		_ = record.Remove(repo.Admin.Path(adminstate.SetupStarted)) // At worst, the reminder comes once more.
+	}
 }
 
 // WasStarted reports whether setup was run on a config that shows no sign of it.

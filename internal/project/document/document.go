@@ -1,4 +1,6 @@
-package importer
+// Package document reads other tools' JSON and YAML files into one kind of tree,
+// which keeps order and positions.
+package document
 
 import (
 	"bytes"
@@ -6,18 +8,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
 )
-
-// maxBytes is the limit of a file to import.
-const maxBytes = 1 << 20
 
 // A Flaw is why a file cannot be read, and where.
 type Flaw struct {
@@ -32,10 +29,11 @@ func (f *Flaw) Error() string {
 	return fmt.Sprintf("%d: %s", f.Line, f.Problem)
 }
 
-func flawAt(node *yaml.Node, problem string) *Flaw { return &Flaw{node.Line, node.Column, problem} }
+// FlawAt places a problem.
+func FlawAt(node *yaml.Node, problem string) *Flaw { return &Flaw{node.Line, node.Column, problem} }
 
-// flawOf takes the position out of a parser's message, which is the only place that has it.
-func flawOf(err error) *Flaw {
+// FlawOf takes the position out of a parser's message, which is the only place that has it.
+func FlawOf(err error) *Flaw {
 	if flaw, ok := errors.AsType[*Flaw](err); ok {
 		return flaw
 	}
@@ -54,30 +52,23 @@ func flawOf(err error) *Flaw {
 	return flaw
 }
 
-func isData(name string) bool {
-	return slices.Contains([]string{".json", ".jsonc", ".yml", ".yaml", ".lintstagedrc"}, path.Ext(name))
-}
-
-func (im *Import) readWith(read func(*Import, *yaml.Node) error) *Flaw {
-	content, _ := im.tree.Files(im.Path)
-	if len(content) > maxBytes {
-		return &Flaw{Line: 1, Problem: "the file is past the limit of 1 MiB"}
+// Parse reads a table of settings. The name's extension chooses between JSON and YAML.
+func Parse(name string, content []byte) (*yaml.Node, error) {
+	if len(content) > MaxBytes {
+		return nil, &Flaw{Line: 1, Problem: "the file is past the limit of 1 MiB"}
 	}
-	root, err := parse(im.Path, plainText(content))
-	if err == nil && root.Kind != yaml.MappingNode {
-		err = flawAt(root, "expected a table of settings")
-	}
-	if err == nil {
-		err = read(im, root)
-	}
+	root, err := parse(name, PlainText(content))
 	if err != nil {
-		return flawOf(err)
+		return nil, err
 	}
-	return nil
+	if root.Kind != yaml.MappingNode {
+		return nil, FlawAt(root, "expected a table of settings")
+	}
+	return root, nil
 }
 
-// plainText is a file as UTF-8 with plain line ends, whatever editor saved it.
-func plainText(content []byte) []byte {
+// PlainText is a file as UTF-8 with plain line ends, whatever editor saved it.
+func PlainText(content []byte) []byte {
 	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
 		if bytes.HasPrefix(content, []byte(mark)) {
 			units := make([]uint16, len(content)/2)
@@ -90,15 +81,22 @@ func plainText(content []byte) []byte {
 	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source))
 }
 
-// parse reads JSON and YAML into one kind of tree, which keeps order and positions.
+func isJSON(name string, source []byte) bool {
+	if path.Ext(name) == ".lintstagedrc" {
+		return bytes.HasPrefix(bytes.TrimSpace(source), []byte("{"))
+	}
+	return strings.HasPrefix(path.Ext(name), ".json")
+}
+
 func parse(name string, source []byte) (*yaml.Node, error) {
-	if strings.HasPrefix(path.Ext(name), ".json") || path.Ext(name) == ".lintstagedrc" && bytes.HasPrefix(bytes.TrimSpace(source), []byte("{")) {
+	if isJSON(name, source) {
 		// A comment on the last line must end before the file does.
 		value, err := hujson.Parse(append(source, '\n'))
 		if err != nil {
 			return nil, err
 		}
-		return (&jsonReader{source: source, line: 1}).node(value), nil
+		root := (&jsonReader{source: source, line: 1}).node(value)
+		return root, checkShape(root, 0, new(0))
 	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(source, &document); err != nil {
@@ -107,7 +105,10 @@ func parse(name string, source []byte) (*yaml.Node, error) {
 	if len(document.Content) == 0 || document.Content[0].Tag == "!!null" {
 		return &yaml.Node{Kind: yaml.MappingNode}, nil
 	}
-	// Decoding it whole refuses doubled keys, and aliases that loop or explode.
+	if err := checkShape(document.Content[0], 0, new(0)); err != nil {
+		return nil, err
+	}
+	// Decoding it whole refuses doubled keys.
 	return document.Content[0], document.Decode(new(any))
 }
 
@@ -141,38 +142,4 @@ func (r *jsonReader) node(value hujson.Value) *yaml.Node {
 		}
 	}
 	return node
-}
-
-// entries goes through a table in the file's order.
-func entries(table *yaml.Node, visit func(key string, value *yaml.Node) error) error {
-	var values map[string]yaml.Node
-	if err := table.Decode(&values); err != nil {
-		return err
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(values), func(a, b string) int {
-		return cmp.Or(values[a].Line-values[b].Line, values[a].Column-values[b].Column)
-	}) {
-		if err := visit(key, new(values[key])); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// words is a list of strings, which may be nested, or be one string.
-type words []string
-
-func (w *words) UnmarshalYAML(node *yaml.Node) error {
-	switch node.Kind {
-	case yaml.ScalarNode:
-		*w = words{node.Value}
-		return nil
-	case yaml.SequenceNode:
-		var lists []words
-		err := node.Decode(&lists)
-		*w = slices.Concat(lists...)
-		return err
-	default:
-		return flawAt(node, "expected a string or a list of them")
-	}
 }
