@@ -97,6 +97,9 @@ func (r *Request) Serve(ctx context.Context, call cli.Call, open func(context.Co
 			report.Hints = append(report.Hints, misplaced)
 		}
 		warnOfLoosening(report)
+		if isVerdict := r.IsWholeGate() && !r.DryRun; isVerdict && err == nil {
+			setupstate.NoteGreenGate(p.Repo, p.Config)
+		}
 		report.Hints = setupstate.Remind(p.Repo, p.Config, report.Hints)
 		return report.Result, err
 	})
