@@ -35,7 +35,8 @@ func unknownCommand(verb string, args []string) error {
 	}
 	meant := slices.Concat(strings.Fields(nearest), args)
 	for _, command := range drastic {
-		if isCallOf(command, meant) {
+		// Who types `drop` for `worktree drop` has asked for just that.
+		if isCallOf(command, meant) && !strings.HasSuffix(command, " "+verb) {
 			return failure.Next("See: git discern %s -h", command)
 		}
 	}
