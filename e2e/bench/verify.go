@@ -21,6 +21,8 @@ type reply struct {
 		Receipt struct {
 			Status string `json:"status"`
 		} `json:"receipt"`
+		Landed    json.RawMessage   `json:"landed"`
+		Commits   []json.RawMessage `json:"commits"`
 		Inspected int               `json:"inspected"`
 		Worktrees []json.RawMessage `json:"worktrees"`
 		Jobs      []json.RawMessage `json:"jobs"`
