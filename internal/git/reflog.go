@@ -28,8 +28,9 @@ const (
 
 // A Move is one entry of a reflog.
 type Move struct {
-	To   ID
-	Kind MoveKind
+	To       ID
+	Kind     MoveKind
+	IsRebase bool
 	// FormerName is set if the ref was renamed.
 	FormerName string
 }
@@ -61,6 +62,12 @@ func (l Reflog) OnlyRewrote(commit ID) bool {
 	return false
 }
 
+// WasRebasedSince reports whether a rebase has moved the ref since it last stood at commit.
+func (l Reflog) WasRebasedSince(commit ID) bool {
+	at := slices.IndexFunc(l, func(move Move) bool { return move.To == commit })
+	return slices.ContainsFunc(l[:max(at, 0)], func(move Move) bool { return move.IsRebase })
+}
+
 // parseMove reads the reason that Git logs, such as "commit (amend): Subject". Git never translates it.
 func parseMove(to ID, reason string) Move {
 	action, detail, _ := strings.Cut(reason, ": ")
@@ -81,7 +88,7 @@ func parseMove(to ID, reason string) Move {
 			move.Kind = Followed
 		}
 	case "merge", "pull", "rebase", "rewritten":
-		move.Kind = Combined
+		move.Kind, move.IsRebase = Combined, command == "rewritten" || strings.Contains(action, "(finish)")
 		if strings.HasPrefix(strings.ToLower(detail), "fast-forward") || strings.HasSuffix(detail, " onto "+string(to)) {
 			move.Kind = Followed
 		}

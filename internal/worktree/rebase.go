@@ -23,8 +23,6 @@ func (u *updater) planRebase(ctx context.Context) (effect.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	// What a child has merged from the trunk is not its own to replay.
-	own = slices.DeleteFunc(own, func(commit git.LogEntry) bool { return !w.Standing.Unlanded[commit.Commit] })
 	isMerge := func(commit git.LogEntry) bool { return len(commit.Parents) > 1 }
 	merges := slices.DeleteFunc(slices.Clone(own), func(commit git.LogEntry) bool { return !isMerge(commit) })
 	if u.Rebased = u.Merged+len(merges) > 0 || !u.kept.IsPlain; !u.Rebased {

@@ -78,7 +78,7 @@ func (m *Manager) Update(ctx context.Context, p *project.Project, request Update
 		return nil, err
 	}
 	u := &updater{manager: m, fleet: fleet, repo: repo, Updated: &Updated{Trunk: fleet.Trunk.TipName(), BothChanged: []string{}, Conflicts: []string{}}}
-	if err := u.findSource(ctx, request.Adopt); err != nil {
+	if err := u.findSource(ctx, request); err != nil {
 		return u.Updated, err
 	}
 	if u.Merged > 0 {
@@ -111,7 +111,7 @@ func (m *Manager) Update(ctx context.Context, p *project.Project, request Update
 }
 
 // findSource picks the parent for as long as that has work to land, and then the trunk.
-func (u *updater) findSource(ctx context.Context, adopt bool) error {
+func (u *updater) findSource(ctx context.Context, request UpdateRequest) error {
 	works, err := u.fleet.CompareWithTrunk(ctx, []git.Worktree{u.fleet.Here()})
 	if err != nil {
 		return err
@@ -123,14 +123,14 @@ func (u *updater) findSource(ctx context.Context, adopt bool) error {
 	if w.Unclear != nil && !result.Is(w.Unclear, result.UnclearWork) {
 		return w.Unclear
 	}
-	if adopt {
+	if request.Adopt {
 		u.Adopted = w.Adopt()
 	}
 	u.work, u.From, u.source = w, u.Trunk, w.UpdateSource().Commit
 	if w.Parent != nil {
 		u.From = w.Parent.Branch
 	}
-	u.kept, u.Merged = w.UpdatePiece()
+	u.kept, u.Merged = w.UpdatePiece(request.Rebase)
 	u.LeftOut = w.TakenOutBy(u.kept)
 	return nil
 }
@@ -222,7 +222,7 @@ func (u *updater) step(summary string, changes []git.Change, move func(context.C
 			}
 			defer held.Release()
 			// The record comes first, since the user may be the one to finish.
-			if err := u.work.RecordUpdate(u.kept); err != nil {
+			if err := u.work.RecordUpdate(u.kept, u.Rebased); err != nil {
 				return err
 			}
 			if err := u.repo.RefreshFlagged(ctx, git.Paths(changes)); err != nil {

@@ -104,7 +104,7 @@ func (w *Work) findUndo() {
 }
 
 // corrections are the changes that make a start true to the task's earlier landings. below is the start's history.
-// What landed and is not in there has been rewritten since, so the task's changes count from it.
+// What landed and is not in there has been amended since, so the task's changes count from it.
 // What is in there and was undone is the task's to land again. lost is a landing of which neither is known.
 func (w *Work) corrections(below func() git.Set) (changes []git.Span, lost *landing) {
 	for _, l := range slices.Backward(w.in.landings) {
@@ -124,7 +124,8 @@ func (w *Work) corrections(below func() git.Set) (changes []git.Span, lost *land
 			}
 		case isBelow:
 			return changes, lost
-		case !w.branch.log.OnlyRewrote(l.head):
+		case !w.branch.log.OnlyRewrote(l.head) || w.branch.log.WasRebasedSince(l.head):
+			// It may have dropped those commits just because they have landed.
 			lost = l
 		default:
 			changes = slices.Insert(changes, 0, w.in.changeOf(l))

@@ -191,9 +191,10 @@ func (w *Work) UpdateSource() Source {
 	return Source{Ref: w.in.Trunk.TipRef(), Commit: w.in.Trunk.Tip}
 }
 
-// UpdatePiece is what w keeps on top of its UpdateSource. IsPlain then speaks of a merge with that.
-// incoming counts the source's commits that w lacks.
-func (w *Work) UpdatePiece() (p Piece, incoming int) {
+// UpdatePiece is what w keeps on top of its UpdateSource. IsPlain then speaks of a merge
+// with that. A merge keeps what w has from the trunk and a parent lacks, and a rebase
+// does not. incoming counts the source's commits that w lacks.
+func (w *Work) UpdatePiece(isRebase bool) (p Piece, incoming int) {
 	graph, source := w.in.graph, w.UpdateSource().Commit
 	inSource, held := graph.History(source), graph.History(w.Commit)
 	for commit := range inSource {
@@ -210,17 +211,14 @@ func (w *Work) UpdatePiece() (p Piece, incoming int) {
 		case inSource[commit] || w.shed[commit]:
 			return false
 		case !graph.IsUnlanded(commit):
-			return graph.IsRecent(commit)
+			return graph.IsRecent(commit) && !isRebase
 		case taken != nil:
-			return !inSource[taken.onTrunk.To] // A parent that lacks the landing cannot stand in for it.
+			return !inSource[taken.onTrunk.To] && !isRebase
 		}
 		return w.Branch == w.in.Trunk.Name || w.lands(commit)
 	}, of)
-	if w.Parent != nil {
-		// The parent answers for what the trunk has undone since it last took that in.
-		p.Start.Changes = nil
-	}
-	p.IsPlain = len(p.Start.Changes) == 0 && len(w.LeftBehind(p)) == 0
+	isMissing := func(commit git.ID) bool { return !inSource[commit] }
+	p.IsPlain = len(p.Start.Changes) == 0 && !slices.ContainsFunc(p.RestsOn, isMissing)
 	return p, incoming
 }
 

@@ -107,14 +107,14 @@ func (b Beginning) Record(admin adminstate.Dirs) error {
 }
 
 // RecordUpdate notes that w takes in its Parent or else the trunk, and puts a piece on top.
-func (w *Work) RecordUpdate(p Piece) error {
+func (w *Work) RecordUpdate(p Piece, isRebase bool) error {
 	r, source := w.record, w.UpdateSource()
 	if w.Parent != nil {
 		r.Branch, r.Commits = w.Parent.Branch, appendNew(r.Commits, source.Commit)
 	} else {
 		r.Sources = appendNew(r.Sources, source)
 	}
-	if left := w.LeftBehind(p); len(left) > 0 {
+	if left := w.LeftBehind(p); len(left) > 0 && !isRebase {
 		r.Shed = append(r.Shed, shed{Head: w.Commit, Source: source.Commit, Commits: left})
 		r.Shed = r.Shed[max(len(r.Shed)-mostRecorded, 0):]
 	}

@@ -147,7 +147,7 @@ func (s *comparison) conclude(unknown error) {
 		if w.parent == nil || w.parent.work == nil {
 			continue
 		}
-		if parent := w.parent.work; parent.hasWorkToLand() {
+		if parent := w.parent.work; parent.hasWorkToLand() && !w.hasOvertaken(parent) {
 			w.Parent = parent
 		}
 	}
@@ -161,6 +161,15 @@ func (w *Work) hasWorkToLand() bool {
 		return false
 	}
 	return !w.All.IsEmpty()
+}
+
+// hasOvertaken reports whether w has landed, and its parent has not taken that in. w then follows the trunk.
+func (w *Work) hasOvertaken(parent *Work) bool {
+	last := w.lastLanding()
+	if last == nil || last.undoneBy != "" {
+		return false
+	}
+	return !w.in.graph.History(parent.Commit)[last.onTrunk.To]
 }
 
 // breakCycle ends a chain of parents that comes back to w, as it can after branches were switched or renamed.
