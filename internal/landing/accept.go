@@ -52,6 +52,7 @@ func Accept(ctx context.Context, g *gate.Gate, p *project.Project, request Reque
 	r, data := t.report, t.report.data
 	l := lander{Request: request, gate: g, trunk: t, outcome: t.outcome, report: r, started: time.Now()}
 	l.here = git.Worktree{Path: p.Repo.Root, Admin: p.Repo.Admin, Branch: p.Repo.Head.Branch, Commit: p.Repo.Head.Commit}
+	t.isAsked = l.isAsked
 	err := l.accept(ctx)
 	if r.tell(t.outcome); err != nil {
 		err = r.withProgress(err)
@@ -143,6 +144,13 @@ func (l lander) choose(ctx context.Context, earlier []*branch) ([]*branch, error
 	}
 	a := admission{fleet: l.trunk.fleet, rules: l.trunk.rules, passesOver: l.All, outcome: l.outcome, report: l.report}
 	return a.admit(ctx, branches)
+}
+
+func (l lander) isAsked(b *branch) bool {
+	if len(l.Names) == 0 {
+		return l.All || l.here.Branch == b.Name
+	}
+	return slices.ContainsFunc(l.Names, func(name string) bool { return l.trunk.fleet.Means(name, b.Name, b.Path) })
 }
 
 func (l lander) isBatch() bool { return l.All || len(l.Names) > 1 }

@@ -140,6 +140,21 @@ func (t *trunk) resume(ctx context.Context) error {
 	return t.readRules(ctx)
 }
 
+// asksAgainFor reports whether this command would land just what a move
+// did, so that its gate need not be paid for twice.
+func (t *trunk) asksAgainFor(ctx context.Context, m *move) bool {
+	if t.isAsked == nil || m.trunk != t.name() {
+		return false
+	}
+	for _, b := range m.Branches {
+		ref := git.BranchRefs + b.Name
+		if refs, _ := t.project.Objects.Refs(ctx, ref); refs[ref].ID != b.Commit || !t.isAsked(b) {
+			return false
+		}
+	}
+	return len(m.Branches) > 0
+}
+
 func (t *trunk) resumeMove(ctx context.Context, m *move) error {
 	tip, err := t.project.Repo.Resolve(ctx, git.BranchRefs+m.trunk)
 	if err != nil {
@@ -147,7 +162,10 @@ func (t *trunk) resumeMove(ctx context.Context, m *move) error {
 	}
 	if tip == m.Old {
 		t.executor.Progress.Note("Rolling back a landing that was cut short")
-		return t.rollBack(ctx, m)
+		if err := t.rollBack(ctx, m); err != nil || !t.asksAgainFor(ctx, m) {
+			return err
+		}
+		return t.move(ctx, m)
 	}
 	// After a gc, the commit of a landing that never happened is gone.
 	if hasMoved, _ := t.project.Repo.Contains(ctx, tip, m.New); !hasMoved {

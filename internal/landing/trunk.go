@@ -26,6 +26,8 @@ type trunk struct {
 	outcome  *outcome
 	report   *report
 	dryRun   bool
+	// isAsked reports whether the command would land a branch. It is nil for an undo.
+	isAsked func(*branch) bool
 
 	// read renews these three. tip also follows each move.
 	fleet *tasks.Fleet
