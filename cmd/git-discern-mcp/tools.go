@@ -50,7 +50,7 @@ func add[In input](s *service, verb string, annotations mcp.ToolAnnotations, adv
 		if err != nil {
 			r = result.Result{}.Conclude(verb, err)
 		}
-		return toolResult(r), nil, nil
+		return toolResult(withoutApproval(r)), nil, nil
 	})
 }
 
@@ -169,7 +169,7 @@ func (in acceptInput) invocation() invocation {
 	i := in.changeInput.invocation().flag("all", in.All).flag("keep", in.Keep).flag("squash", in.Squash).named(in.Names)
 	if slices.ContainsFunc(in.Names, approval.MatchString) {
 		i.refusal = result.Fail(result.ApprovalNeeded, "NAME@COMMIT is the owner's approval, which no tool gives").
-			Next("Ask the owner to run the line that discern_review ends with.")
+			Next("Ask the owner to review the task, and to approve it.")
 	}
 	return i
 }

@@ -11,7 +11,10 @@ import (
 
 // preview merges each round without writing, and says what would follow if all pass.
 func (q *queue) preview(ctx context.Context, branches []*branch) (c *candidate, summaries []string, err error) {
-	rounds := inRounds(ctx, q.trunk.project, q.trunk.tip, branches)
+	rounds, err := q.inRounds(ctx, branches)
+	if err != nil {
+		return nil, nil, err
+	}
 	err = merging.WithoutWriting(q.trunk.project.Repo, func(view *git.Repo) (err error) {
 		inView := q.builder
 		inView.repo = view

@@ -6,10 +6,7 @@ import (
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/gate/plan"
-	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/landing/review"
 )
 
 // The rounds of a batch, in the order that they land.
@@ -22,18 +19,23 @@ const (
 
 // inRounds puts the branches that change the gate after the others, so that
 // those meet the gate as the trunk has it.
-func inRounds(ctx context.Context, p *project.Project, tip git.ID, branches []*branch) (rounds [roundCount][]*branch) {
+func (q *queue) inRounds(ctx context.Context, branches []*branch) (rounds [roundCount][]*branch, err error) {
 	if len(branches) < 2 {
 		rounds[leavesTheGate] = branches
-		return rounds
+		return rounds, nil
 	}
-	scripts, hasPackages := scriptsAt(ctx, p, tip)
+	gate, err := q.trunk.rules.TrunkGate(ctx)
+	if err != nil {
+		return rounds, err
+	}
 	for _, b := range branches {
-		round, changed := leavesTheGate, b.work.Standing.Changed
-		mayChangeChecks := hasPackages || slices.Contains(changed, config.FileName)
-		if mayChangeChecks && changesChecks(ctx, p, b.Commit, b.work.Standing.Base) {
+		round := leavesTheGate
+		changesACheck := func(flag Flag) bool {
+			return flag.Branch == b.Name && slices.Contains([]review.Kind{review.Check, review.Script, review.Rule}, flag.Kind)
+		}
+		if slices.ContainsFunc(q.outcome.flags, changesACheck) {
 			round = editsACheck
-		} else if slices.ContainsFunc(changed, func(path string) bool { return scripts[path] }) {
+		} else if slices.ContainsFunc(b.work.Standing.Changed, gate.HasScript) {
 			round = editsAScript
 		}
 		// Parents come first in the list, and a child waits for them.
@@ -44,12 +46,15 @@ func inRounds(ctx context.Context, p *project.Project, tip git.ID, branches []*b
 		}
 		rounds[round] = append(rounds[round], b)
 	}
-	return rounds
+	return rounds, nil
 }
 
 func (q *queue) landInRounds(ctx context.Context, branches []*branch) error {
-	for i, round := range inRounds(ctx, q.trunk.project, q.trunk.tip, branches) {
-		var err error
+	rounds, err := q.inRounds(ctx, branches)
+	if err != nil {
+		return err
+	}
+	for i, round := range rounds {
 		if i != leavesTheGate && len(round) > 1 {
 			round, err = q.passAlone(ctx, round)
 		}
@@ -81,29 +86,4 @@ func (q *queue) passAlone(ctx context.Context, branches []*branch) (green []*bra
 		}
 	}
 	return green, nil
-}
-
-// scriptsAt has the files in which a commit's jobs' commands are written. A
-// config that cannot be read has none, and its gate will say what is wrong.
-func scriptsAt(ctx context.Context, p *project.Project, commit git.ID) (scripts map[string]bool, hasPackages bool) {
-	s, err := plan.ScanCommit(ctx, p, commit, commit)
-	if err != nil {
-		return nil, false
-	}
-	scripts = map[string]bool{}
-	for _, job := range s.Config.Jobs {
-		for _, path := range s.Keys.Use(job).Scripts {
-			scripts[path] = true
-		}
-	}
-	return scripts, s.Config.HasEach()
-}
-
-func changesChecks(ctx context.Context, p *project.Project, commit, base git.ID) bool {
-	s, err := plan.ScanCommit(ctx, p, commit, base)
-	if err != nil {
-		return true
-	}
-	review, err := s.Review(ctx)
-	return err != nil || len(review.GateChanges)+len(review.Settings) > 0
 }

@@ -102,7 +102,11 @@ func (p *Project) Trunk(ctx context.Context) (trunk.Trunk, error) {
 
 // TrunkNow finds the trunk as it stands at this moment.
 func (p *Project) TrunkNow(ctx context.Context) (trunk.Trunk, error) {
-	return trunk.Find(ctx, p.Repo, p.Objects, p.Config.Repository.Trunk)
+	name, err := p.trunkName(ctx)
+	if err != nil {
+		return trunk.Trunk{}, err
+	}
+	return trunk.Find(ctx, p.Repo, p.Objects, name)
 }
 
 // ConfigAt returns a commit's own config, or the jobs detected in it.

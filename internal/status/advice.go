@@ -180,6 +180,10 @@ func (v *view) hints(shown *Row) (hints []string) {
 		hints = append(hints, fmt.Sprintf("%s holds %s, which will not land with it. %s",
 			shown.Name, task.DescribeLeftOut(), task.AdviseLeftOut()))
 	}
+	if own := v.fleet.Project.Config.Repository.Trunk; own != "" && own != trunk.Name {
+		hints = append(hints, fmt.Sprintf("This worktree's config names %s as the trunk, but %s is. "+
+			"Only DISCERN_TRUNK or the default branch's config can name another.", own, trunk.Name))
+	}
 	if v.wasCutShort {
 		hints = append(hints, landing.CutShort)
 	}

@@ -29,8 +29,10 @@ type Reviewed struct {
 	Deleted []string         `json:"deleted"`
 	Merges  bool             `json:"merges"`
 	// ApprovalNeeded says that only `accept NAME@COMMIT` lands it.
-	ApprovalNeeded bool   `json:"approval_needed"`
-	Diff           string `json:"diff,omitempty"`
+	ApprovalNeeded bool `json:"approval_needed"`
+	// Approval is the line that lands exactly this commit, if that is the next action.
+	Approval string `json:"approval,omitempty"`
+	Diff     string `json:"diff,omitempty"`
 }
 
 // Review shows one task. It reads the branch once, so all that it says is of one commit.
@@ -73,7 +75,7 @@ func Review(ctx context.Context, p *project.Project, name string, withDiff bool)
 	}
 	r.Message = fmt.Sprintf("%s at %s: %s; %s, %s, %s.", row.Name, row.Head.Short(), row.Label,
 		text.Count(len(data.Commits), "commit"), text.Count(len(data.Files), "file"), text.Count(len(row.Flags), "flag"))
-	v.closeReview(ctx, row, &r)
+	v.closeReview(ctx, row, data, &r)
 	return r, data, nil
 }
 
@@ -116,7 +118,7 @@ func (d *Reviewed) readChanges(ctx context.Context, view *git.Repo, withDiff boo
 }
 
 // closeReview ends with the line that lands the commit, unless that is known to fail.
-func (v *view) closeReview(ctx context.Context, row *Row, r *result.Result) {
+func (v *view) closeReview(ctx context.Context, row *Row, data *Reviewed, r *result.Result) {
 	ofCommit := *row
 	ofCommit.Situation, _ = v.judgeCommit(ctx, row)
 	if !row.Clean && row.Problem == "" {
@@ -136,6 +138,7 @@ func (v *view) closeReview(ctx context.Context, row *Row, r *result.Result) {
 		if first := v.beforeLanding(nil); first != "" {
 			r.Hints = append(r.Hints, first)
 		}
-		r.NextAction = review.ApprovalCommand(v.fleet.ShortestName(row.Task.Worktree), row.Head, row.Flags)
+		data.Approval = review.ApprovalCommand(v.fleet.ShortestName(row.Task.Worktree), row.Head, row.Flags)
+		r.NextAction = data.Approval
 	}
 }

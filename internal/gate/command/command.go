@@ -30,6 +30,10 @@ type Reading struct {
 	Variables []string
 	// Scripts are the files of the tree that were followed.
 	Scripts []string
+	// Recipes are the package scripts and make targets that were followed, and
+	// Sought the files that were looked for as a Makefile.
+	Recipes []Recipe
+	Sought  []string
 	// Paths has each argument that could be a path in the worktree, from its root.
 	Paths []string
 	// Assigned has each value that they give a variable, by its name.
@@ -38,6 +42,13 @@ type Reading struct {
 	Opaque bool
 	// AsksWhatIsStaged says that they go by how the index differs from HEAD, as `git diff --cached` does.
 	AsksWhatIsStaged bool
+}
+
+// A Recipe is a package script or a make target.
+type Recipe struct {
+	File, Name string
+	// Text is equal for as long as all that defines it is.
+	Text string
 }
 
 // A Program is one that a command runs, other than a built-in or a POSIX utility.

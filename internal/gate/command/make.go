@@ -14,15 +14,26 @@ import (
 type makefile struct {
 	variables map[string]string
 	rules     []*rule
+	// sources has the lines that set each variable. settings are those that bear on every rule.
+	sources  map[string][]string
+	settings []string
+	// conditions are the lines of the conditionals that are open.
+	conditions [][]string
 }
 
-type rule struct{ targets, prerequisites, recipe []string }
+type rule struct {
+	targets, prerequisites, recipe []string
+	// source has its lines as they stand in file.
+	file   string
+	source []string
+}
 
 // make follows the recipes of the targets that are named, and of all that they
 // need. Only make itself knows all that it will run, so the reading is opaque.
 func (s *shell) make(args []string) {
 	s.reading.Opaque = true
 	files, m := []string{"GNUmakefile", "makefile", "Makefile"}, &makefile{variables: map[string]string{"MAKE": "make"}}
+	m.sources = map[string][]string{}
 	var goals []string
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
@@ -70,10 +81,14 @@ func (s *shell) make(args []string) {
 			r.recipe = nil
 		}
 	}
+	s.reading.Recipes = append(s.reading.Recipes, m.recipesOf(goals)...)
 }
 
 func (s *shell) readMakefile(m *makefile, file string, depth int) bool {
 	const deepest = 8
+	if sought, isInside := s.inside(s.absolute(file)); isInside {
+		s.reading.Sought = append(s.reading.Sought, sought)
+	}
 	name, tracked := s.inTree(s.absolute(file))
 	if !tracked || depth > deepest {
 		return false
@@ -88,18 +103,21 @@ func (s *shell) readMakefile(m *makefile, file string, depth int) bool {
 			if strings.HasPrefix(line, "endef") {
 				defining = ""
 			} else {
+				m.sources[defining] = append(m.sources[defining], m.inContext(line))
 				m.variables[defining] += strings.TrimLeft(line, "@-+ \t")
 			}
 			continue
 		}
 		if strings.HasPrefix(line, "\t") {
 			current.recipe = append(current.recipe, strings.TrimSpace(line))
+			current.source = append(current.source, m.inContext(line))
 			continue
 		}
 		line, _, _ = strings.Cut(line, "#")
 		words := strings.Fields(line)
 		left, value, isAssignment := strings.Cut(line, "=")
 		names := strings.Fields(strings.TrimRight(left, ":?+! "))
+		m.noteDirective(words)
 		switch {
 		case len(words) == 0:
 		case strings.HasSuffix(words[0], "include"):
@@ -116,10 +134,12 @@ func (s *shell) readMakefile(m *makefile, file string, depth int) bool {
 				value = m.variables[variable] + " " + value
 			}
 			m.variables[variable] = strings.TrimSpace(value)
+			m.sources[variable] = append(m.sources[variable], m.inContext(line))
 		case strings.Contains(line, ":"):
 			head, recipe, _ := strings.Cut(line, ";")
 			targets, prerequisites, _ := strings.Cut(s.expandMake(m, head, 0), ":")
 			current = &rule{targets: strings.Fields(targets), prerequisites: strings.Fields(prerequisites), recipe: []string{recipe}}
+			current.file, current.source = name, []string{m.inContext(line)}
 			m.rules = append(m.rules, current)
 		}
 	}

@@ -89,6 +89,7 @@ func (s *shell) runScriptsOf(dir string, names []string) (found bool) {
 			inner.dir, inner.isForeign = filepath.Join(s.root(), dir), false
 			inner.prependToPath("node_modules/.bin")
 			inner.inline(scripts[script])
+			s.reading.Recipes = append(s.reading.Recipes, Recipe{File: manifest, Name: script, Text: scripts[script]})
 			s.reading.Scripts, found = append(s.reading.Scripts, manifest), true
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -57,6 +58,27 @@ func (r *Reader) File(ctx context.Context, id git.ID, path string) (content []by
 		}
 	}
 	return r.repo.ReadFile(ctx, id, path)
+}
+
+// BlobsAt is Repo.BlobsAt. It asks Git only about a symlink, or what it cannot read.
+func (r *Reader) BlobsAt(ctx context.Context, commits []git.ID, paths ...string) (map[git.ID]map[string]git.ID, error) {
+	blobs := map[git.ID]map[string]git.ID{}
+	for _, commit := range commits {
+		blobs[commit] = map[string]git.ID{}
+		for _, path := range paths {
+			file, err := r.entryAt(commit, path)
+			if err == nil && file.mode.IsFile() {
+				blobs[commit][path] = git.ID(file.id.String())
+				continue
+			}
+			// A file that is not found may lie behind a link to a folder.
+			top, _, _ := strings.Cut(path, "/")
+			if folder, err := r.entryAt(commit, top); err != nil || folder.mode != 0 {
+				return r.repo.BlobsAt(ctx, commits, paths...)
+			}
+		}
+	}
+	return blobs, nil
 }
 
 // SameEntry reports whether two commits have the same at path, or both nothing.

@@ -52,10 +52,6 @@ func (r *Rules) checkpointFlags(ctx context.Context, changes []Change) ([][]Flag
 	var spans []git.Span
 	var readers [][]*watch
 	var paths []string
-	changes, err := r.withPaths(ctx, changes)
-	if err != nil {
-		return nil, err
-	}
 	for i, change := range changes {
 		var reading []*watch
 		for _, point := range r.checkpoints {
@@ -100,14 +96,14 @@ func (r *Rules) withPaths(ctx context.Context, changes []Change) ([]Change, erro
 			spans = append(spans, change.Span)
 		}
 	}
-	files, err := r.project.Repo.FileChanges(ctx, spans)
+	changed, err := r.project.Repo.ChangesIn(ctx, spans, nil)
 	if err != nil {
 		return nil, err
 	}
 	changes = slices.Clone(changes)
 	for i := range changes {
 		if changes[i].Paths == nil {
-			changes[i].Paths, files = git.PathsOf(files[0]), files[1:]
+			changes[i].Paths = git.Paths(changed[changes[i].Span])
 		}
 	}
 	return changes, nil

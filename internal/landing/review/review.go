@@ -5,16 +5,12 @@ package review
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
-	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/git"
@@ -28,6 +24,7 @@ type Kind string
 // The kinds.
 const (
 	Check      Kind = "check"
+	Script     Kind = "script"
 	Standard   Kind = "standard"
 	Rule       Kind = "config"
 	Signers    Kind = "signers"
@@ -56,6 +53,8 @@ type Rules struct {
 	// source is the config of the commit trunk.
 	source []byte
 	trunk  git.ID
+	// gates has those that have been read, by commit.
+	gates map[git.ID]*weakening.Gate
 }
 
 // RulesAt reads the rules of a commit of the trunk, which may be "".
@@ -72,6 +71,7 @@ func RulesAt(ctx context.Context, p *project.Project, trunk git.ID) (*Rules, err
 	return &Rules{
 		Landing: written.Landing, project: p, checkpoints: written.Checkpoints, signers: signers, hasPackages: written.HasEach(),
 		source: written.Source, trunk: trunk, Unreadable: written.Unreadable,
+		gates: map[git.ID]*weakening.Gate{},
 	}, nil
 }
 
@@ -91,10 +91,20 @@ func Loosened(flags []Flag) (names []string) {
 	return names
 }
 
-// CannotHaveFlags reports, mostly without starting Git, that a commit with this config can
-// have no flag: there is no checkpoint, and its gate and signers are the trunk's.
+// CannotHaveFlags reports, often without starting Git, that a commit with this config can have no flag:
+// there is no checkpoint, its config and signers are the trunk's, and the jobs are all written there.
 func (r *Rules) CannotHaveFlags(ctx context.Context, commit git.ID, c *config.Config) bool {
-	return len(r.checkpoints) == 0 && !r.hasPackages && bytes.Equal(r.source, c.Source) && r.project.Objects.SameEntry(ctx, r.trunk, commit, r.signers)
+	if len(r.checkpoints) > 0 || r.hasPackages {
+		return false
+	}
+	if c.Detected || !bytes.Equal(r.source, c.Source) {
+		return false
+	}
+	if !r.project.Objects.SameEntry(ctx, r.trunk, commit, r.signers) {
+		return false
+	}
+	gate, err := r.TrunkGate(ctx)
+	return err == nil && !gate.HasRecipes()
 }
 
 // A Change is a span to look at. Paths, if known, are those that it changes.
@@ -110,8 +120,12 @@ func (r *Rules) Flags(ctx context.Context, changes []Change) ([][]Flag, error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}
+	changes, err := r.withPaths(ctx, changes)
+	if err != nil {
+		return nil, err
+	}
 	var ofConfig, ofCheckpoints [][]Flag
-	err := parallel.All(
+	err = parallel.All(
 		func() (err error) {
 			ofConfig, err = r.configFlags(ctx, changes)
 			return err
@@ -130,75 +144,6 @@ func (r *Rules) Flags(ctx context.Context, changes []Change) ([][]Flag, error) {
 	return ofConfig, nil
 }
 
-func (r *Rules) configFlags(ctx context.Context, changes []Change) ([][]Flag, error) {
-	var commits []git.ID
-	for _, change := range changes {
-		commits = append(commits, change.From, change.To)
-	}
-	blobs, err := r.project.Repo.BlobsAt(ctx, slices.Compact(slices.Sorted(slices.Values(commits))), config.FileName, r.signers)
-	if err != nil {
-		return nil, err
-	}
-	flags := make([][]Flag, len(changes))
-	for i, change := range changes {
-		before, after := blobs[change.From], blobs[change.To]
-		if before[config.FileName] != after[config.FileName] {
-			if flags[i], err = r.compareConfigs(ctx, change.Span); err != nil {
-				return nil, err
-			}
-		}
-		if r.hasPackages {
-			lost, err := r.lostSteps(ctx, change)
-			if err != nil {
-				return nil, err
-			}
-			flags[i] = addNew(flags[i], lost...)
-		}
-		if before[r.signers] != after[r.signers] {
-			flags[i] = append(flags[i], Flag{Kind: Signers, Name: r.signers, Message: "the signers in " + r.signers + " are changed"})
-		}
-	}
-	return flags, nil
-}
-
-// lostSteps finds the changes to the gate that no config shows, as when a package leaves the workspace.
-func (r *Rules) lostSteps(ctx context.Context, change Change) ([]Flag, error) {
-	if known := change.Receipt; known != nil && known.Commit == change.To && known.Base == change.From {
-		return checkFlags(known.GateChanges), nil
-	}
-	s, err := plan.ScanCommit(ctx, r.project, change.To, change.From)
-	if result.Is(err, result.InvalidConfig) {
-		return nil, nil // It cannot pass the gate.
-	} else if err != nil {
-		return nil, err
-	}
-	compared, err := s.Review(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return checkFlags(compared.GateChanges), nil
-}
-
-func checkFlags(changes []receipt.GateChange) (flags []Flag) {
-	for _, change := range changes {
-		flags = append(flags, Flag{Kind: Check, Name: change.Name, Message: fmt.Sprintf("the check %s is %s", change.Name, change.Change)})
-	}
-	return flags
-}
-
-// changedCommands shows a job's commands as a patch would, if they differ. Either job may be nil.
-func changedCommands(was, now *config.Job) (places []Place) {
-	if was == nil || now != nil && slices.Equal(was.Run, now.Run) {
-		return nil
-	}
-	for i, job := range []*config.Job{was, now} {
-		if job != nil {
-			places = append(places, Place{Path: config.FileName, Text: []string{"- ", "+ "}[i] + strings.Join(job.Run, " && ")})
-		}
-	}
-	return places
-}
-
 // addNew leaves out the flags that are there already.
 func addNew(flags []Flag, more ...Flag) []Flag {
 	for _, flag := range more {
@@ -207,33 +152,4 @@ func addNew(flags []Flag, more ...Flag) []Flag {
 		}
 	}
 	return flags
-}
-
-func (r *Rules) compareConfigs(ctx context.Context, span git.Span) (flags []Flag, err error) {
-	before, err := r.project.WrittenConfigAt(ctx, span.From)
-	if err != nil {
-		return nil, err
-	}
-	after, err := r.project.WrittenConfigAt(ctx, span.To)
-	if err != nil {
-		return nil, err
-	}
-	compared := weakening.Compare(before, after)
-	flags = checkFlags(compared.GateChanges)
-	for i, flag := range flags {
-		flags[i].Places = changedCommands(before.Job(flag.Name), after.Job(flag.Name))
-	}
-	for _, loosened := range compared.Loosened {
-		flags = append(flags, Flag{Kind: Standard, Name: loosened.Name, Message: config.StandardJob.StepName(loosened.Name) + " " + loosened.How})
-	}
-	for _, name := range compared.Settings {
-		flags = append(flags, Flag{Kind: Rule, Name: name, Message: "it changes " + name + ", on which every check rests"})
-	}
-	was, now := before.Outline(), after.Outline()
-	for _, table := range []string{"landing", "checkpoints", "share"} {
-		if keys := was.Differences(now, table); len(keys) > 0 {
-			flags = append(flags, Flag{Kind: Rule, Name: table, Message: fmt.Sprintf("[%s] is changed: %s", table, text.Names(keys))})
-		}
-	}
-	return flags, nil
 }

@@ -141,7 +141,7 @@ func defaults() *Config {
 		Share:      Share{Signers: DefaultSigners, Timeout: defaultShareTimeout, StoreLimit: defaultShareLimit},
 		Map:        Map{Dir: "discern/map/"},
 		Guidance:   Guidance{Sources: []string{"discern/guidance.md"}},
-		Landing:    Landing{Approval: ApproveNever, Strategy: Merge, Via: ViaAccept},
+		Landing:    Landing{Approval: ApproveFlagged, Strategy: Merge, Via: ViaAccept},
 	}
 }
 

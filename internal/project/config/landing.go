@@ -63,7 +63,7 @@ type Checkpoint struct {
 func (c *Config) landingKeys() value {
 	l := &c.Landing
 	return table(lenient,
-		field{"approval", "Which landings need `accept NAME@COMMIT`: never, flagged or always. Default: never.",
+		field{"approval", "Which landings need `accept NAME@COMMIT`: never, flagged or always. Default: flagged.",
 			oneOf(&l.Approval, string(ApproveNever), string(ApproveFlagged), string(ApproveAlways))},
 		field{"strategy", "How a branch joins the trunk. Default: merge.", oneOf(&l.Strategy, Strategies...)},
 		field{"via", "pull_request if a forge does the landing. Default: accept.",

@@ -35,13 +35,33 @@ type Trunk struct {
 
 // Find resolves the trunk. configured is repository.trunk.
 func Find(ctx context.Context, repo *git.Repo, objects *gitobj.Reader, configured string) (Trunk, error) {
+	t, err := locate(ctx, repo, objects, cmp.Or(os.Getenv(Variable), configured))
+	if err != nil || t.Local == "" {
+		return t, err
+	}
+	if t.Upstream.ID == "" {
+		return t, nil
+	}
+	isBehind, err := repo.Contains(ctx, t.Upstream.ID, t.Local)
+	if isBehind {
+		t.Tip = t.Upstream.ID
+	}
+	return t, err
+}
+
+// Default is the branch that is the trunk unless something names another. Its Tip may lag behind its upstream.
+func Default(ctx context.Context, repo *git.Repo, objects *gitobj.Reader) (Trunk, error) {
+	return locate(ctx, repo, objects, "")
+}
+
+func locate(ctx context.Context, repo *git.Repo, objects *gitobj.Reader, name string) (Trunk, error) {
 	const originHead = git.RemoteRefs + "origin/HEAD"
 	settings, err := repo.Settings(ctx)
 	if err != nil {
 		return Trunk{}, err
 	}
 	candidates := []string{"main", "master"}
-	if name := cmp.Or(os.Getenv(Variable), configured); name != "" {
+	if name != "" {
 		candidates = []string{name}
 	} else if settings.Get("remote.origin.url") != "" {
 		refs, err := objects.Refs(ctx, originHead)
@@ -55,7 +75,7 @@ func Find(ctx context.Context, repo *git.Repo, objects *gitobj.Reader, configure
 	var first Trunk
 	for i, name := range candidates {
 		t := describe(settings, name)
-		if err := t.read(ctx, repo, objects); err != nil || t.Tip != "" {
+		if err := t.read(ctx, objects); err != nil || t.Tip != "" {
 			return t, err
 		}
 		if i == 0 {
@@ -80,17 +100,10 @@ func describe(settings git.Settings, name string) Trunk {
 	return t
 }
 
-func (t *Trunk) read(ctx context.Context, repo *git.Repo, objects *gitobj.Reader) error {
+func (t *Trunk) read(ctx context.Context, objects *gitobj.Reader) error {
 	refs, err := objects.Refs(ctx, t.Ref(), t.Upstream.Name)
 	t.Local, t.Upstream.ID = refs[t.Ref()].ID, refs[t.Upstream.Name].ID
 	t.Tip = cmp.Or(t.Local, t.Upstream.ID)
-	if err != nil || t.Local == "" || t.Upstream.ID == "" {
-		return err
-	}
-	ahead, err := repo.Contains(ctx, t.Upstream.ID, t.Local)
-	if ahead {
-		t.Tip = t.Upstream.ID
-	}
 	return err
 }
 
