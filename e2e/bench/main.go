@@ -84,7 +84,10 @@ func choose(o options) ([]row, error) {
 	if err != nil {
 		return nil, fmt.Errorf("-rows: %w", err)
 	}
-	chosen := slices.DeleteFunc(rows(), func(r row) bool { return !wanted.MatchString(r.name) || r.huge && !o.huge })
+	chosen := slices.DeleteFunc(slices.Concat(rows(), networkRows()), func(r row) bool {
+		isLeftOut := r.huge && !o.huge
+		return isLeftOut || !wanted.MatchString(r.name)
+	})
 	if len(chosen) == 0 {
 		return nil, fmt.Errorf("no row matches %q; -list -huge names them all", o.rows)
 	}

@@ -50,11 +50,11 @@ func (l *lab) sharedFrom(name, table string) command {
 
 func (l *lab) sharedFromRemote() command { return l.sharedFrom("share-remote", "remote = 'origin'\n") }
 
-// sharedFromCache serves from memory on loopback, until the benchmark ends.
-func (l *lab) sharedFromCache() command {
+// distantCache serves from memory.
+func distantCache(roundTrip time.Duration) http.Handler {
 	var files sync.Map
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		time.Sleep(50 * time.Millisecond)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(roundTrip)
 		if r.Method == http.MethodPut {
 			body, _ := io.ReadAll(r.Body)
 			files.Store(r.URL.Path, string(body))
@@ -63,7 +63,12 @@ func (l *lab) sharedFromCache() command {
 		} else {
 			http.NotFound(w, r)
 		}
-	}))
+	})
+}
+
+// sharedFromCache serves on loopback, until the benchmark ends.
+func (l *lab) sharedFromCache() command {
+	server := httptest.NewServer(distantCache(50 * time.Millisecond))
 	return l.sharedFrom("share-lookup", fmt.Sprintf("url = %q\n", server.URL))
 }
 
