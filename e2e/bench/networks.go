@@ -147,7 +147,7 @@ git gc --quiet --prune=now`
 func (l *lab) manySigners() command {
 	const signers, jobs = 100, 10
 	dir := filepath.Join(l.dir, "share-signers")
-	repo := l.sharingRepo(dir, idleJobs(jobs, false), "remote = 'origin'\n")
+	repo := l.sharingRepo(dir, idleJobs(jobs, false), "remote = 'origin'\ntimeout = 60\n")
 	var enrolled []byte
 	for i := range signers {
 		key := filepath.Join(dir, fmt.Sprint("key", i))

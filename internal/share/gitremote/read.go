@@ -110,6 +110,9 @@ func (all subjects) pick(ref git.Ref, file []byte, room int) (picked []candidate
 		if room >= 0 || len(seen) > known {
 			enough = len(picked)
 		}
+		if hasSeenAll := all != nil && len(seen) == len(all); hasSeenAll && room < 0 {
+			break
+		}
 	}
 	if all != nil {
 		picked = picked[:enough]

@@ -16,6 +16,7 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go"
@@ -109,6 +110,10 @@ var meanings = map[string]string{
 }
 
 func (b *bucket) explain(err error, method string) error {
+	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok {
+		// The library would quote what the program printed.
+		return errors.New("the credential_process of the AWS profile gave no credentials")
+	}
 	answer := answerOf(err)
 	if answer == nil {
 		return connectionError(err)

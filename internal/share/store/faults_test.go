@@ -186,3 +186,16 @@ func TestABucketIsReadAsNobodyOrByAProfile(t *testing.T) {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 }
+
+func TestWhatACredentialProgramPrintsIsNotRepeated(t *testing.T) {
+	useEndpoint(t, serve(t, &memory{}))
+	t.Setenv("AWS_ACCESS_KEY_ID", "")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "")
+	file := filepath.Join(t.TempDir(), "config")
+	sharetest.Must(t, os.WriteFile(file, []byte("[default]\ncredential_process = echo "+secret+"\n"), 0o600))
+	t.Setenv("AWS_CONFIG_FILE", file)
+	_, err := open(t, "s3://bucket", Options{}).Get(t.Context(), nameOf(1))
+	if !claim.IsFault(err) || strings.Contains(err.Error(), secret) {
+		t.Error(err)
+	}
+}

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/git-discern/git-discern/internal/share/stall"
 )
 
 // A folder is a store on a disk that other machines and users may write at the same time.
@@ -19,6 +21,7 @@ import (
 type folder struct {
 	path  string
 	limit int64
+	watch *stall.Watch
 	// written counts the bytes since the last Trim.
 	written atomic.Int64
 }

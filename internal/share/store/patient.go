@@ -123,11 +123,15 @@ type download struct {
 func (d *download) Read(buffer []byte) (int, error) {
 	n, err := d.body.Read(buffer)
 	d.transfer.Received(int64(n))
-	if err == nil || errors.Is(err, io.EOF) {
-		return n, err
+	if err == nil {
+		return n, nil
 	}
+	// A server that sees the request given up may end its answer as if that were whole.
 	if d.ctx.Err() != nil {
 		return n, context.Cause(d.ctx)
+	}
+	if errors.Is(err, io.EOF) {
+		return n, err
 	}
 	return n, withoutAnswer(err)
 }

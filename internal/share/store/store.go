@@ -59,7 +59,7 @@ func Open(ctx context.Context, address *url.URL, options Options) (Store, error)
 	var err error
 	switch address.Scheme {
 	case "file":
-		inner = &folder{path: address.Path, limit: options.Limit}
+		inner = &folder{path: address.Path, limit: options.Limit, watch: options.Watch}
 	case "s3":
 		inner, err = openBucket(ctx, address)
 	default:

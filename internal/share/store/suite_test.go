@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -79,6 +81,17 @@ var remoteKinds = map[string]func(t *testing.T, handler http.Handler, watch *sta
 	},
 	"s3": func(t *testing.T, handler http.Handler, watch *stall.Watch) Store {
 		useEndpoint(t, serve(t, handler))
+		return open(t, "s3://bucket/app", Options{Watch: watch})
+	},
+	// The library signs and frames an upload in another way here.
+	"s3 over TLS": func(t *testing.T, handler http.Handler, watch *stall.Watch) Store {
+		server := httptest.NewTLSServer(handler)
+		t.Cleanup(server.Close)
+		useEndpoint(t, server.URL)
+		bundle := filepath.Join(t.TempDir(), "bundle.pem")
+		certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+		sharetest.Must(t, os.WriteFile(bundle, certificate, 0o600))
+		t.Setenv("AWS_CA_BUNDLE", bundle)
 		return open(t, "s3://bucket/app", Options{Watch: watch})
 	},
 }

@@ -28,20 +28,23 @@ func (f *folder) Trim(ctx context.Context) error {
 	if f.written.Swap(0) == 0 {
 		return nil
 	}
+	ctx, transfer := f.watch.Begin(ctx)
+	defer transfer.End()
 	return abandonable(ctx, func() error {
 		root, err := os.OpenRoot(f.path)
 		if err != nil {
 			return absentIfMissing(err)
 		}
 		defer root.Close()
-		return evict(root, listStored(root), f.limit)
+		return evict(root, listStored(root, transfer.Answered), f.limit, transfer.Answered)
 	})
 }
 
 // listStored goes by the whole path, so that nothing else in the folder is ever removed.
-func listStored(root *os.Root) (files []storedFile) {
+func listStored(root *os.Root, moved func()) (files []storedFile) {
 	isOurs := regexp.MustCompile(`^(ac|cas)/[0-9a-f]{2}/[0-9a-f]{64}(` + regexp.QuoteMeta(partialMark) + `[A-Z2-7]+)?$`)
 	visit := func(path string, entry fs.DirEntry, err error) error {
+		moved()
 		if err != nil || !isOurs.MatchString(path) {
 			return nil //nolint:nilerr // Another writer may have removed it.
 		}
@@ -56,7 +59,7 @@ func listStored(root *os.Root) (files []storedFile) {
 	return files
 }
 
-func evict(root *os.Root, files []storedFile, limit int64) error {
+func evict(root *os.Root, files []storedFile, limit int64, moved func()) error {
 	slices.SortFunc(files, func(a, b storedFile) int { return b.used.Compare(a.used) })
 	var total int64
 	var failure error
@@ -68,6 +71,7 @@ func evict(root *os.Root, files []storedFile, limit int64) error {
 		} else if total += file.size; total <= limit {
 			continue
 		}
+		moved()
 		if err := root.Remove(file.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			failure = fmt.Errorf("it cannot be kept within share.store_limit: %w", err)
 		}
