@@ -144,12 +144,16 @@ func (t Tree) makeWork(c command, at site) *work {
 		names = justfiles
 	}
 	var goals []string
+	made := map[string]bool{}
 	for i := 1; i < len(c.words); i++ {
 		name, value, isAssignment := strings.Cut(c.words[i], "=")
 		switch {
 		case name == "-C" && i+1 < len(c.words):
 			i++
 			at.dir = path.Join(at.dir, c.words[i])
+		case name == "-o" && i+1 < len(c.words):
+			i++
+			made[c.words[i]] = true
 		case name == "-f" && i+1 < len(c.words):
 			i++
 			names = c.words[i : i+1]
@@ -173,7 +177,7 @@ func (t Tree) makeWork(c command, at site) *work {
 	if len(c.words) <= len(goals)+1 {
 		runner = c.words[0]
 	}
-	all, made := &work{isChain: runner != ""}, map[string]bool{}
+	all := &work{isChain: runner != ""}
 	for _, goal := range goals {
 		all.parts = append(all.parts, t.targetWork(m, goal, runner, at, made))
 	}

@@ -186,7 +186,10 @@ func (t Tree) fannedOut(f fanOut, job Job) []Job {
 	n, _ := ReadNode(t)
 	each := n.Job(job.Name, job.Stage, f.scripts[0], n.Owners(f.scripts[0]))
 	each.Run = n.WithArguments(each.Run, strings.Join(f.args, " "))
-	each.Env, each.origin = withEnv(job.Env, f.env), job.origin
+	each.Env, each.After, each.origin, each.wanted = withEnv(job.Env, f.env), job.After, job.origin, job.wanted
+	if job.Stage == Test {
+		delete(each.Env, "CI") // The command sets it.
+	}
 	return []Job{t.inOrder(each)}
 }
 

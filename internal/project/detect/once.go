@@ -3,7 +3,6 @@ package detect
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // An origin is how a job was found. Of two that do the same, the one with the later origin stays.
@@ -170,7 +169,13 @@ func (t Tree) trim(job *candidate, others, all []*candidate) {
 	case heirs == nil:
 	case ok && len(rest) == 0:
 		job.isDropped, job.heirs = true, heirs
-	case t.skipHooks(job, isDone), !ok, job.Each != nil:
+	case t.skipHooks(job, isDone):
+	case !ok && t.skipPrerequisites(job, isDone):
+		// The target may read what its prerequisites make.
+		for _, heir := range heirs {
+			job.After = append(slices.Clip(job.After), heir.Name)
+		}
+	case !ok, job.Each != nil:
 	case isWorthSplitting(rest, heirs, job, all):
 		t.rerun(job, t.spell(rest, job.Job))
 	}
@@ -225,84 +230,11 @@ func isWorthSplitting(rest []*work, heirs []*candidate, job *candidate, all []*c
 func (t Tree) rerun(job *candidate, run string) {
 	job.Run, job.Script = run, ""
 	job.work = t.workOf(job.Job)
+	if f := job.work.plainFanOut(); f != nil && job.Dir == "" {
+		job.Job = t.fannedOut(*f, job.Job)[0]
+		job.work = t.workOf(job.Job)
+	}
 	job.checks = job.work.checks()
-}
-
-// skipHooks has npm leave out a pre script, if the others do all that it does and nothing else is lost by that.
-func (t Tree) skipHooks(job *candidate, isDone func(*call) bool) bool {
-	words := strings.Fields(strings.TrimPrefix(job.Run, inCI))
-	if job.Script == "" || !slices.Equal(slices.DeleteFunc(words, isRunWord), []string{"npm", job.Script}) {
-		return false
-	}
-	bare := job.Job
-	bare.Run += " --ignore-scripts"
-	left := t.workOf(bare)
-	// The option would also reach the scripts that the job calls.
-	callsScripts := false
-	left.walk(func(part *work) {
-		if part.script != "" && part.script != job.Script {
-			callsScripts = true
-		}
-	})
-	if callsScripts || slices.ContainsFunc(left.checks(), isDone) {
-		return false
-	}
-	for _, c := range job.work.calls() {
-		// A build's own plumbing goes with the build.
-		isOwn := c.role != plumbing || strings.HasSuffix(c.origin, job.Script)
-		if isLost := c.isInHook && isOwn; isLost && !isDone(c) {
-			return false
-		}
-	}
-	t.rerun(job, bare.Run)
-	job.Script = bare.Script
-	return true
-}
-
-func isRunWord(word string) bool { return word == "run" }
-
-// without lists the parts of w that are left once the checks that are done elsewhere are taken out.
-// It is false if w does not come apart there.
-func (w *work) without(isDone func(*call) bool) (rest []*work, ok bool) {
-	checks := w.checks()
-	done := len(checks) - len(slices.DeleteFunc(slices.Clone(checks), isDone))
-	switch {
-	case done == 0:
-		return []*work{w}, true
-	case done == len(checks):
-		return nil, true
-	case !w.isChain:
-		return nil, false
-	}
-	for _, part := range w.parts {
-		left, ok := part.without(isDone)
-		if !ok {
-			return nil, false
-		}
-		// What comes before a build may be what readies or clears its files.
-		isTrimmed := len(left) != 1 || left[0] != part
-		losesBuild := isTrimmed && slices.ContainsFunc(part.checks(), (*call).mayMake)
-		if losesBuild && slices.ContainsFunc(rest, func(w *work) bool { return w.has(plumbing) }) {
-			return nil, false
-		}
-		rest = append(rest, left...)
-	}
-	return rest, true
-}
-
-// spell joins parts into one command.
-func (t Tree) spell(parts []*work, job Job) string {
-	texts := make([]string, len(parts))
-	for i, part := range parts {
-		texts[i] = part.text
-		if part.core().script == "" && t.has(packageJSON) {
-			texts[i] = t.installed(part.text)
-		}
-		if strings.HasPrefix(job.Run, inCI) && part.has(suite) {
-			texts[i] = inCI + texts[i]
-		}
-	}
-	return strings.Join(texts, " && ")
 }
 
 // survivors gives the jobs that stay the needs of those that went.

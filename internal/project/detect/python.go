@@ -135,9 +135,16 @@ func mypyCommand(t Tree) string {
 // import a copy that was installed earlier.
 func (t Tree) onWorkingTree(job Job) Job {
 	w := t.workOf(job)
-	var folders []string
+	var folders, assignments []string
 	for _, c := range w.calls() {
-		if !strings.HasPrefix(c.tool, "pytest") || c.env["PYTHONPATH"] != "" {
+		if !strings.HasPrefix(c.tool, "pytest") {
+			continue
+		}
+		// Compiled files that Git does not ignore would cost the receipt.
+		if job.origin != byDefault && !t.IsIgnored(c.dir, "tests/__pycache__/a.pyc") {
+			assignments = []string{"PYTHONDONTWRITEBYTECODE=1"}
+		}
+		if c.env["PYTHONPATH"] != "" {
 			continue
 		}
 		// A job for each package has one command, which runs in each folder.
@@ -151,10 +158,13 @@ func (t Tree) onWorkingTree(job Job) Job {
 			}
 		}
 	}
-	if folders == nil || strings.Contains(job.Run, "PYTHONPATH") {
+	if folders != nil && !strings.Contains(job.Run, "PYTHONPATH") {
+		assignments = append(assignments, `PYTHONPATH="`+strings.Join(folders, ":")+`${PYTHONPATH:+:$PYTHONPATH}"`)
+	}
+	if assignments == nil {
 		return job
 	}
-	assignment := `PYTHONPATH="` + strings.Join(folders, ":") + `${PYTHONPATH:+:$PYTHONPATH}"`
+	assignment := strings.Join(assignments, " ")
 	if job.Each == nil && len(w.parts) > 1 {
 		assignment = "export " + assignment + " &&"
 	}
@@ -226,7 +236,7 @@ func formatsWithRuff(t Tree) bool {
 	if t.mention("[tool.ruff.format", pyproject) || t.mention("[format", ruffConfigs...) {
 		return true
 	}
-	scripts := []string{preCommitConfig, "tox.ini", "noxfile.py", "justfile"}
+	scripts := []string{preCommitConfig, "tox.ini", "noxfile.py", "justfile", ci.GitLabFile}
 	scripts = slices.Concat(scripts, makefiles, t.below(ci.WorkflowsDir), t.below("scripts/"))
 	if all := slices.Concat(scripts, []string{pyproject}); t.mention("ruff format", all...) || t.mention("ruff-format", all...) {
 		return true

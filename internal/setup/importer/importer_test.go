@@ -25,6 +25,7 @@ func treeOf(files map[string]string) detect.Tree {
 }
 
 var workspaceFiles = map[string]string{
+	"p/b/rules.json":   "",
 	"package.json":     `{"workspaces": ["p/*"], "scripts": {"lint": "turbo run lint -- --strict", "check-all": "true"}}`,
 	"p/a/package.json": `{"name": "a", "scripts": {"build": "tsc", "codegen": "gen", "test": "jest", "lint": "eslint", "deploy": "ship", "dev": "serve"}}`,
 }

@@ -88,7 +88,7 @@ func (im *Import) lintStagedPatterns(glob string) ([]string, bool) {
 
 func (im *Import) lintStagedSteps(glob string, files, commands []string) (steps []*step) {
 	for _, command := range commands {
-		s := &step{label: glob + ": " + command, stagesFixes: true}
+		s := &step{label: glob + ": " + command, suffix: text.Label(path.Ext(files[0]), ""), stagesFixes: true}
 		s.job = detect.Job{Name: programOf(command), Files: files, Run: asShell(command)}
 		if dir := path.Dir(im.Path); dir != "." {
 			s.job.Dir = dir

@@ -101,7 +101,7 @@ func (m *Merged) addSteps(im *Import) {
 			standIns[name] = []string{m.Jobs[len(m.Jobs)-1].Name}
 			m.narrowFormatter(job)
 		} else {
-			m.omit(im, name, "it is run by "+strings.Join(standIns[name], ", ")+m.timing(job, standIns[name]))
+			m.omit(im, name, "the gate runs it as "+strings.Join(standIns[name], ", ")+m.timing(job, standIns[name]))
 		}
 		wasUnstaged, isStagedNow := isFixer && !staged, m.StageFixes && !job.NotAtCommit
 		if wasUnstaged && isStagedNow {

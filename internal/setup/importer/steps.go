@@ -25,6 +25,8 @@ type step struct {
 	// label names it in the tool's own terms.
 	label string
 	job   detect.Job
+	// suffix tells its job from another of the same name.
+	suffix string
 	// after has the steps that end before it begins.
 	after []*step
 	// mayFix says that it is meant to change files, and stagesFixes that the tool then stages them.
@@ -167,7 +169,7 @@ func (im *Import) addJob(hook string, s *step, traits detect.Traits) {
 	job.Name, job.Source = text.Label(job.Name, im.Tool), im.Path
 	after := job.After
 	job.After = nil
-	im.Jobs = detect.Join(im.Jobs, []detect.Job{*job}, strings.TrimPrefix(hook, "pre-"))
+	im.Jobs = detect.Join(im.Jobs, []detect.Job{*job}, cmp.Or(s.suffix, strings.TrimPrefix(hook, "pre-")))
 	im.Jobs[len(im.Jobs)-1].After = after
 	job.Name = im.Jobs[len(im.Jobs)-1].Name
 	if s.mayFix {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/project/detect"
 )
 
@@ -79,20 +80,34 @@ func (r *turboReader) addPatterns(t *turboTask, job *detect.Job) {
 	}
 }
 
-// beyondDefault returns an input that may lie in another package, or that Git ignores.
+// beyondDefault returns an input that lies outside the package, or that Git ignores, if there is
+// such a file today. A job that reads one which comes later is seen to do so.
 func (r *turboReader) beyondDefault(t *turboTask, glob string) (globs []string) {
+	fromRoot, isFromRoot := strings.CutPrefix(glob, fromTurboRoot)
 	switch {
-	case strings.HasPrefix(glob, "!"), strings.Contains(glob, fromTurboRoot+"!"), glob == "$TURBO_DEFAULT$":
+	case strings.HasPrefix(fromRoot, "!"), glob == "$TURBO_DEFAULT$":
 		return nil
-	case strings.HasPrefix(glob, "../"):
-		for _, p := range r.packages(t) {
-			globs = append(globs, fromTurboRoot+path.Join(p.Dir, glob))
+	case isFromRoot:
+		if r.hasFile(fromRoot) {
+			return []string{glob}
 		}
-		return globs
-	case strings.HasPrefix(glob, fromTurboRoot), strings.HasPrefix(path.Base(glob), ".env"):
-		return []string{glob}
-	case slices.ContainsFunc(r.packages(t), func(p detect.Package) bool { return r.tree.IsIgnored(p.Dir, glob) }):
-		return []string{glob}
+		return nil
 	}
-	return nil
+	for _, p := range r.packages(t) {
+		name := path.Join(p.Dir, glob)
+		isBeyond := strings.HasPrefix(glob, "../") || r.tree.IsIgnored(p.Dir, strings.ReplaceAll(glob, "*", ""))
+		if isBeyond && r.hasFile(name) {
+			globs = append(globs, fromTurboRoot+name)
+		}
+	}
+	return globs
+}
+
+// hasFile reports whether a pattern selects a tracked file, or names an ignored one but for its stars.
+func (r *turboReader) hasFile(glob string) bool {
+	if _, found := r.tree.Files(strings.NewReplacer("**/", "", "*", "").Replace(glob)); found {
+		return true
+	}
+	globs, ok := expand(glob)
+	return !ok || slices.ContainsFunc(r.tree.Paths(), pattern.Compile(mapped(globs, anchored)).Matches)
 }
