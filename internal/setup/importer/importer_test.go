@@ -189,7 +189,7 @@ func TestAnExpressionAndItsPatternsSelectTheSameFiles(t *testing.T) {
 	for expression, isSpelled := range map[string]bool{
 		"": true, "^$": true, `\.pyi?$`: true, `^src/`: true, `^src/.*\.(py|js)$`: true, `\.ya?ml$`: true, `(^|/)README\.md$`: true, `src/`: true,
 		"(?x)^(\n setup.cfg| # Why.\n vendor/.*\n)$": true, `^(docs|tests)/`: true,
-		`^src.*js$`: true, `^[^/]+$`: false, `^(?!docs)`: false, `(?i)readme`: false,
+		`^src.*js$`: true, `^src.+\.js$`: true, `^.+\.py$`: true, `^[^/]+$`: false, `^(?!docs)`: false, `(?i)readme`: false,
 	} {
 		globs, ok := fromRegexp(expression)
 		if ok != isSpelled {

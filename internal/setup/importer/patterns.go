@@ -81,7 +81,17 @@ func anchored(glob string) string {
 func negated(glob string) string { return "!" + glob }
 
 // fromCrossing takes a pattern for a whole path, whose * also matches a slash.
-func fromCrossing(glob string) ([]string, bool) {
+func fromCrossing(glob string) (all []string, ok bool) {
+	// The first character of "?*" may be a slash too.
+	variants, ok := expandBraces(regexp.MustCompile(`([^/])\?\*`).ReplaceAllString(glob, "$1{?,/}*"))
+	for _, variant := range variants {
+		spelled, isSpelled := fromCrossingStars(variant)
+		all, ok = append(all, spelled...), ok && isSpelled
+	}
+	return unique(all), ok
+}
+
+func fromCrossingStars(glob string) ([]string, bool) {
 	all := []string{"/"}
 	for i, literal := range strings.Split(regexp.MustCompile(`\*+`).ReplaceAllString(glob, "*"), "*") {
 		var grown []string
