@@ -196,10 +196,18 @@ func isSubset(some, all []string) bool {
 	return !slices.ContainsFunc(some, func(item string) bool { return !slices.Contains(all, item) })
 }
 
+// includes reports whether the call does a tool's work.
+func (c *call) includes(tool string) bool {
+	if c.tool == "biome check" || c.tool == "biome ci" {
+		return strings.HasPrefix(tool, "biome ")
+	}
+	return c.tool == tool
+}
+
 // reaches reports whether c runs the same tool on all that other does, maybe with other options.
 func (c *call) reaches(other *call) bool {
 	switch {
-	case c.dir != other.dir, c.tool != other.tool:
+	case c.dir != other.dir, !c.includes(other.tool):
 		return false
 	case c.condition != "" && c.condition != other.condition:
 		return false
@@ -266,7 +274,7 @@ func (c *call) strictness() (count int) {
 
 // isNeutralVariable knows those that set up CI's own machine, or only change how output looks.
 func isNeutralVariable(name string) bool {
-	const words = "color colors colour term token cache telemetry turbo nx docker runner husky"
+	const words = "color colors colour term token cache telemetry turbo nx docker runner husky lefthook"
 	if strings.HasSuffix(name, "_VERSION") || strings.HasPrefix(name, "GIT_") {
 		return true
 	}

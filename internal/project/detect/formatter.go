@@ -26,6 +26,11 @@ var formatters = map[string]formatter{
 // withFormatter makes a per-file job of each job that only runs a formatter. If
 // none runs one, it makes such a job from the script that rewrites the files.
 func (t Tree) withFormatter(jobs []Job) []Job {
+	// `biome check` judges the format too, so there is nothing to add.
+	doesMore := func(c *call) bool { return !isFormatter(c) && c.includes("biome format") }
+	if slices.ContainsFunc(jobs, func(job Job) bool { return slices.ContainsFunc(t.workOf(job).checks(), doesMore) }) {
+		return jobs
+	}
 	isRun := false
 	for i, job := range jobs {
 		checks := t.workOf(job).checks()

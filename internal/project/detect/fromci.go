@@ -74,7 +74,7 @@ func (t Tree) jobsOf(check ciCheck, isLast bool) []Job {
 	job := Job{Name: t.nameOf(check.work), Stage: t.stageOf(check.work), Run: check.text, origin: fromCI}
 	if isBuildName(job.Name) && job.Stage == Check {
 		// The later steps may need what it makes. With none, nothing has to wait for it.
-		if job.NotAtCommit = isLast; !isLast {
+		if job.NotAtCommit = isLast || ci.NameHas(job.Name, "docs"); !job.NotAtCommit {
 			job.Stage = Build
 		}
 	}

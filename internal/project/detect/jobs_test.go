@@ -95,6 +95,7 @@ func TestJobs(t *testing.T) {
 		{monorepo(`"build": "npm run build -ws", "test": "npm run build && npm test -ws"`, `"build": "a", "test": "b"`, ""),
 			"build test", `if_script = "test"`},
 		{files{"Makefile": "test:\n\t./a\ncheck: test\n\t./b\n"}, "test check", "make -o test check"},
+		{scripts(`"lint": "biome check .", "format": "biome format --write ."`), "lint", ""},
 		{scripts(`"build": "tsc && npm publish", "format": "prettier -w src"`), "format", `files = ["/src"]`},
 		{files{"go.mod": "", "a_test.go": "", "Makefile": "GO = go\ntest:\n\t$(GO) test -race .\n"},
 			"build format lint test", `test = "make test"`},

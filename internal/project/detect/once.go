@@ -87,8 +87,11 @@ func (t Tree) Once(jobs []Job) []Job {
 		if job.isDropped || !job.isOwn() {
 			continue
 		}
-		t.trim(job, queue[i+1:], all)
-		t.trim(job, slices.Concat(queue[:i], queue[i+1:]), all)
+		// The smallest job that does a thing is the one to leave it to.
+		others := slices.Concat(queue[:i], queue[i+1:])
+		slices.Reverse(others)
+		t.trim(job, others[:len(queue)-i-1], all)
+		t.trim(job, others, all)
 	}
 	return withWantedNames(survivors(all))
 }
@@ -149,7 +152,8 @@ func (t Tree) trim(job *candidate, others, all []*candidate) {
 		return
 	}
 	var heirs []*candidate
-	isAwaited := job.isAwaited(all)
+	var makers []string
+	run, isAwaited := job.Run, job.isAwaited(all)
 	isDone := func(c *call) bool {
 		heir := job.heirOf(c, others)
 		if heir == nil {
@@ -162,6 +166,9 @@ func (t Tree) trim(job *candidate, others, all []*candidate) {
 		if !slices.Contains(heirs, heir) {
 			heirs = append(heirs, heir)
 		}
+		if c.mayMake() && !slices.Contains(makers, heir.Name) {
+			makers = append(makers, heir.Name)
+		}
 		return true
 	}
 	rest, ok := job.work.without(isDone)
@@ -170,14 +177,14 @@ func (t Tree) trim(job *candidate, others, all []*candidate) {
 	case ok && len(rest) == 0:
 		job.isDropped, job.heirs = true, heirs
 	case t.skipHooks(job, isDone):
-	case !ok && t.skipPrerequisites(job, isDone):
-		// The target may read what its prerequisites make.
-		for _, heir := range heirs {
-			job.After = append(slices.Clip(job.After), heir.Name)
-		}
-	case !ok, job.Each != nil:
-	case isWorthSplitting(rest, heirs, job, all):
+	case !ok:
+		t.skipPrerequisites(job, isDone)
+	case job.Each == nil && isWorthSplitting(rest, heirs, job, all):
 		t.rerun(job, t.spell(rest, job.Job))
+	}
+	// What is left of the job may read what the others now make.
+	if job.Run != run {
+		job.After = slices.Concat(job.After, makers)
 	}
 }
 

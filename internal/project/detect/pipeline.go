@@ -202,6 +202,8 @@ func (t Tree) mayCheck(w *work, isAmidShipping bool) bool {
 		return false
 	case name != "":
 		return true
+	case ci.NameHas(w.text, "codecov coveralls lcov"):
+		return false
 	case isAmidShipping, strings.Contains(w.text, "GITHUB_"), strings.HasPrefix(w.text, "until "):
 		return false
 	}
@@ -212,7 +214,7 @@ func (t Tree) mayCheck(w *work, isAmidShipping bool) bool {
 		if isAmong(program(c.words), utilities) {
 			return isAmong(program(c.words), "test grep diff cmp")
 		}
-		return !isAmong(program(c.words), "codecov coveralls")
+		return true
 	})
 }
 

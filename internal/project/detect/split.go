@@ -8,10 +8,10 @@ import (
 // These functions take a part out of a job's command.
 
 // skipPrerequisites has make take for done those of a target that other jobs make.
-func (t Tree) skipPrerequisites(job *candidate, isDone func(*call) bool) bool {
+func (t Tree) skipPrerequisites(job *candidate, isDone func(*call) bool) {
 	goal, isMake := strings.CutPrefix(job.Run, "make ")
 	if !isMake || job.work.core().script != goal {
-		return false
+		return
 	}
 	var options []string
 	isLeft := func(c *call) bool { return !isDone(c) }
@@ -21,11 +21,9 @@ func (t Tree) skipPrerequisites(job *candidate, isDone func(*call) bool) bool {
 			options = append(options, "-o", part.script)
 		}
 	}
-	if options == nil {
-		return false
+	if options != nil {
+		t.rerun(job, "make "+strings.Join(options, " ")+" "+goal)
 	}
-	t.rerun(job, "make "+strings.Join(options, " ")+" "+goal)
-	return true
 }
 
 // skipHooks has npm leave out a pre script, if the others do all that it does and nothing else is lost by that.
