@@ -39,7 +39,7 @@ func checkJobs(ctx context.Context, check *Check, p *project.Project) error {
 	shared := git.ProjectEnv().With(id.AllVariables(p)...)
 	builds := slices.ContainsFunc(jobs, func(job *config.Job) bool { return job.Stage == config.Build || job.Kind == config.Generator })
 	for _, job := range jobs {
-		env := shared.With(job.Assignments()...)
+		env := withOwnPrograms(shared.With(job.Assignments()...), p.Repo.Root, job.Dir)
 		followsOthers := len(job.Needs) > 0 || builds && job.Stage != config.Fix && job.Stage != config.Build
 		checkJob(check, job, filepath.Join(p.Repo.Root, job.Dir), env, followsOthers)
 	}
@@ -72,6 +72,17 @@ func checkInstalls(ctx context.Context, check *Check, p *project.Project) error 
 		check.found(Problem, toolchain.ForeignRemedy, "%s", foreign.Describe())
 	}
 	return nil
+}
+
+// withOwnPrograms puts the project's folders of programs on PATH, from a job's folder up, as the gate does.
+func withOwnPrograms(env proc.Env, root, dir string) proc.Env {
+	var dirs []string
+	for dir = filepath.Clean(dir); ; dir = filepath.Dir(dir) {
+		dirs = append(dirs, filepath.Join(root, dir, "node_modules/.bin"), filepath.Join(root, dir, ".venv/bin"))
+		if dir == "." {
+			return env.With("PATH=" + strings.Join(append(dirs, env.Get("PATH")), ":"))
+		}
+	}
 }
 
 // checkJob only warns of a missing file that something earlier may make.
