@@ -143,7 +143,7 @@ func (r *Rules) compareConfigs(ctx context.Context, span git.Span) (flags []Flag
 		flags = append(flags, Flag{Kind: Rule, Name: name, Message: "it changes " + name + ", on which every check rests"})
 	}
 	was, now := before.Outline(), after.Outline()
-	for _, table := range []string{"landing", "checkpoints", "share"} {
+	for _, table := range []string{"landing", "checkpoints", "share", "hooks"} {
 		if keys := was.Differences(now, table); len(keys) > 0 {
 			message := fmt.Sprintf("[%s] is changed: %s", table, text.Names(keys))
 			flags = append(flags, Flag{Kind: Rule, Name: table, Message: message})
