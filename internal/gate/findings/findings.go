@@ -3,9 +3,12 @@
 package findings
 
 import (
-	"bytes"
+	"bufio"
+	"cmp"
 	"errors"
+	"io"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -19,6 +22,8 @@ type Report struct {
 	Tests *result.Tests
 	// Findings are the failed tests, and what a linter found.
 	Findings []result.Diagnostic
+	// lacksCause says that something failed, and that the files do not say why.
+	lacksCause bool
 }
 
 // A Place is where a job ran, which the paths in its reports start from.
@@ -27,20 +32,40 @@ type Place struct {
 	Root, Dir string
 }
 
-// add reads one file, whose first character tells its format.
-func (r *Report) add(content []byte, place Place) error {
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	switch content = bytes.TrimSpace(content); {
-	case err != nil:
+// add reads one file. A malformed one adds nothing.
+func (r *Report) add(file io.Reader, place Place) error {
+	more, err := readReport(bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop))), place)
+	if err != nil {
 		return err
-	case len(content) == 0:
-		return errors.New("it is empty")
-	case content[0] == '<':
-		return r.addJUnit(content, place)
-	case content[0] == '{':
-		return r.addSARIF(content, place)
 	}
-	return errors.New("it is neither JUnit XML nor SARIF")
+	if more.Tests != nil {
+		r.Tests = cmp.Or(r.Tests, &result.Tests{})
+		r.Tests.Passed += more.Tests.Passed
+		r.Tests.Failed += more.Tests.Failed
+		r.Tests.Skipped += more.Tests.Skipped
+	}
+	room := min(MaxFindings-len(r.Findings), len(more.Findings))
+	r.Findings, r.lacksCause = append(r.Findings, more.Findings[:room]...), r.lacksCause || more.lacksCause
+	return nil
+}
+
+// readReport tells the format by the first character.
+func readReport(source *bufio.Reader, place Place) (Report, error) {
+	for {
+		switch next, err := source.Peek(1); {
+		case errors.Is(err, io.EOF):
+			return Report{}, errors.New("it is empty")
+		case err != nil:
+			return Report{}, err
+		case next[0] == '<':
+			return readJUnit(source, place)
+		case next[0] == '{':
+			return readSARIF(source, place)
+		case strings.TrimSpace(string(next)) != "":
+			return Report{}, errors.New("it is neither JUnit XML nor SARIF")
+		}
+		_, _ = source.Discard(1)
+	}
 }
 
 // FailedTests lists the findings that are tests.
@@ -53,7 +78,9 @@ func (r Report) FailedTests() (tests []result.Diagnostic) {
 	return tests
 }
 
-// HasError reports whether any finding is enough to explain a failure.
+// HasError reports whether the findings explain a failure, so that nobody needs the log.
 func (r Report) HasError() bool {
-	return slices.ContainsFunc(r.Findings, func(d result.Diagnostic) bool { return d.Level == result.Error })
+	return !r.lacksCause && slices.ContainsFunc(r.Findings, isError)
 }
+
+func isError(d result.Diagnostic) bool { return d.Level == result.Error }

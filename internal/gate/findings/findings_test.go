@@ -21,13 +21,16 @@ func read(t *testing.T, content string) (string, error) {
 		t.Fatal(err)
 	}
 	var r Report
-	err := r.add([]byte(strings.ReplaceAll(content, "ROOT", root)), Place{Root: root})
+	err := r.add(strings.NewReader(strings.ReplaceAll(content, "ROOT", root)), Place{Root: root})
 	var lines []string
 	for _, d := range r.Findings {
 		lines = append(lines, fmt.Sprintf("%s %s:%d %s", d.Level, d.Path, d.Line, d.Message))
 	}
 	if r.Tests != nil {
 		lines = append(lines, fmt.Sprint(*r.Tests))
+	}
+	if r.lacksCause {
+		lines = append(lines, "see the log")
 	}
 	return strings.Join(lines, "; "), err
 }
@@ -41,6 +44,43 @@ func TestJUnitReadsAlikeHoweverItIsSaved(t *testing.T) {
 	} {
 		if got, err := read(t, content); got != "error a.js:3 é: no; {1 1 0}" || err != nil {
 			t.Errorf("%s: %s (%v)", name, got, err)
+		}
+	}
+}
+
+func TestJUnitIsReadAsRunnersWriteIt(t *testing.T) {
+	long := strings.Repeat("é&amp;]]\n", longestPiece)
+	for _, c := range []struct{ test, want string }{
+		{`name="t"><skipped type="todo"/><failure message="no"/>`, "{0 0 1}"},
+		{`name="t"><flakyFailure message="once"><system-out>x</system-out></flakyFailure>`, "{1 0 0}"},
+		{"name='a\x01 &amp;quot;b'><failure>\ufffe&#8;]]> &#x1B;[1m& &c; &#xD800;</failure>", "a \"b: ]]> & &c; \ufffd"},
+		{`name="a<b>"><error><![CDATA[<x> &lt;]]><!-- a -- b --></error>`, "a<b>: <x> &lt;"},
+		{`name="t"><failure/><system-err>printed</system-err>`, "t: printed"},
+		{`name="t"><failure message="` + long + `"><![CDATA[` + long + `]]>` + long + `</failure>`, "t: é&]]"},
+		{`name="t"><failure/>`, "t; {0 1 0}; see the log"},
+		{`name="t"><failure message="m">[Error: test failed] {}</failure>`, "t: m; {0 1 0}; see the log"},
+		{`name="t"><failure message="m">FAIL x [build failed]</failure>`, "t: m; {0 1 0}; see the log"},
+		{`name="T"><failure>--- FAIL: T</failure></testcase><testcase name="T/a"><failure>no</failure>`, "T/a: no"},
+	} {
+		got, err := read(t, "<testsuites><testcase "+c.test+"</testcase></testsuites>")
+		if got = strings.TrimPrefix(strings.TrimSuffix(got, "; {0 1 0}"), "error :0 "); got != c.want || err != nil {
+			t.Errorf("%.100s: %q (%v)", c.test, got, err)
+		}
+	}
+}
+
+func TestSARIFTellsOfWhatStoppedTheTool(t *testing.T) {
+	const notified = `"toolConfigurationNotifications": [{"level": "note", "message": {"text": "n"}},
+		{"level": "error", "message": {"text": "Parsing error"}, "locations": [{"physicalLocation":
+		{"artifactLocation": {"uri": "file://ROOT/a.js"}, "region": {"startLine": 1}}}]}]`
+	for invocation, want := range map[string]string{
+		`"executionSuccessful": false, ` + notified: "error a.js:1 Parsing error",
+		`"executionSuccessful": false`:              "see the log",
+		`"executionSuccessful": true`:               "",
+	} {
+		got, err := read(t, `{"runs": [{"results": null, "invocations": [{`+invocation+`}]}]}`)
+		if got != want || err != nil {
+			t.Errorf("%s: %q (%v)", invocation, got, err)
 		}
 	}
 }

@@ -58,11 +58,12 @@ func (r *Reader) readFile(path string, stamp digests.Stamp) error {
 	if stamp.Size > MaxBytes {
 		return errors.New("it is past the limit of 64 MiB")
 	}
-	content, err := os.ReadFile(filepath.Join(r.place.Root, path))
+	file, err := os.Open(filepath.Join(r.place.Root, path))
 	if err != nil {
 		return err
 	}
-	return r.add(content, r.place)
+	defer file.Close()
+	return r.add(file, r.place)
 }
 
 // Hints tell of the reports that are missing, stale or malformed.
