@@ -111,6 +111,9 @@ func TestMCPListsItsTools(t *testing.T) {
 		if required := jsonAt(tool.InputSchema, "required"); required != `["path"]` && tool.Name != "discern_await" {
 			t.Errorf("%s requires %s", tool.Name, required)
 		}
+		if schema := jsonAt(tool.InputSchema, ""); strings.Contains(schema, `"type":[`) {
+			t.Errorf("%s has a list for a type: %s", tool.Name, schema)
+		}
 		hints, verb := tool.Annotations, names[len(names)-1]
 		onlyReads := slices.Contains([]string{"status", "doctor", "review", "await"}, verb)
 		if hints.ReadOnlyHint != onlyReads || *hints.DestructiveHint != (!onlyReads && verb != "start") || *hints.OpenWorldHint {
@@ -258,7 +261,7 @@ func TestMCPCannotLoosenAStandard(t *testing.T) {
 	}
 	for _, verb := range []string{"done", "standards", "accept"} {
 		for key, value := range (mcpArguments{"allow_looser": []string{"size"}, "base": "HEAD"}) {
-			if _, text := r.call(verb, mcpArguments{"path": loose, key: value}); !strings.Contains(text, "unexpected additional properties") {
+			if _, text := r.call(verb, mcpArguments{"path": loose, key: value}); !strings.Contains(text, "unknown argument") {
 				t.Errorf("%s took %s: %s", verb, key, text)
 			}
 		}
@@ -273,6 +276,30 @@ func TestMCPRefusesBadArguments(t *testing.T) {
 		r.dir: "no_repository", r.dir + "/gone": "no_repository", r.repo + "/discern.toml": "no_repository",
 	} {
 		r.call("done", mcpArguments{"path": path}, "verb=done", "error="+code)
+	}
+	for message, arguments := range map[string]mcpArguments{
+		"the argument path is missing":                        {"only": nil},
+		"the argument rerun must be true or false":            {"path": r.repo, "rerun": "yes"},
+		`unknown argument "dry-run"; did you mean "dry_run"?`: {"path": r.repo, "dry-run": true},
+	} {
+		r.call("done", arguments, "error=usage", "message="+message)
+	}
+}
+
+func TestMCPKeepsTheCauseInALargeResult(t *testing.T) {
+	config := "[gate]\nfail_fast = false\n"
+	for job := range 8 {
+		config += fmt.Sprintf("[jobs.j%d]\nstage = 'check'\nrun = 'seq 1500; echo Error: the cause; seq 1500; false'\n", job)
+	}
+	r := newMCPRig(t, config).connect(binDir)
+	structured, text := r.call("done", mcpArguments{"path": r.repo, "keep_going": true}, "error=gate_failed")
+	if all := jsonAt(structured, ""); len(all) > 32_000 || !strings.Contains(all, "This result was cut") {
+		t.Errorf("the result has %d bytes: %.200s", len(all), all)
+	}
+	for _, wanted := range []string{"Error: the cause", `log of j7: /.*\.log`, `next: .*discern_done {.*"path":`} {
+		if !regexp.MustCompile(wanted).MatchString(text) {
+			t.Errorf("no %s in:\n%s", wanted, text)
+		}
 	}
 }
 

@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -90,58 +87,4 @@ func (i invocation) check() error {
 		return result.Fail(result.NoRepository, "%s is not a folder", i.dir).Next(next)
 	}
 	return nil
-}
-
-func toolResult(r result.Result) *mcp.CallToolResult {
-	text := summarize(r)
-	r.Text = ""
-	return &mcp.CallToolResult{IsError: !r.OK, StructuredContent: r, Content: []mcp.Content{&mcp.TextContent{Text: text}}}
-}
-
-// worktreePaths gives what the rows of status leave out, and the other tools need.
-func worktreePaths(r result.Result) (lines []string) {
-	var data struct {
-		Worktrees []struct{ Name, Path string }
-	}
-	if raw, ok := r.Data.(*json.RawMessage); ok && json.Unmarshal(*raw, &data) == nil {
-		for _, worktree := range data.Worktrees {
-			lines = append(lines, worktree.Name+" is at "+worktree.Path)
-		}
-	}
-	return lines
-}
-
-// summarize is enough to act on, for a host that shows its model only text.
-func summarize(r result.Result) string {
-	const mostDiagnostics, mostOutput = 5, 1000
-	lines := []string{r.Message}
-	if !r.OK {
-		lines[0] = fmt.Sprintf("%s: %s", r.Error, r.Message)
-	}
-	if r.Text != "" {
-		lines = append(lines, r.Text)
-	}
-	lines = append(lines, worktreePaths(r)...)
-	for _, d := range r.Diagnostics[:min(len(r.Diagnostics), mostDiagnostics)] {
-		if d.Level != "" && d.Path != "" {
-			lines = append(lines, fmt.Sprintf("%s:%d: %s", d.Path, d.Line, d.Message))
-		} else if !strings.Contains(r.Message, d.Message) {
-			lines = append(lines, d.Message)
-		}
-		if output := strings.TrimSpace(d.Output); len(output) > mostOutput {
-			lines = append(lines, strings.ToValidUTF8(output[:mostOutput/2]+"\n…\n"+output[len(output)-mostOutput/2:], ""))
-		} else if output != "" {
-			lines = append(lines, output)
-		}
-	}
-	if more := len(r.Diagnostics) - mostDiagnostics; more > 0 {
-		lines = append(lines, fmt.Sprintf("… and %d more", more))
-	}
-	for _, hint := range r.Hints {
-		lines = append(lines, "hint: "+hint)
-	}
-	if r.NextAction != "" {
-		lines = append(lines, "next: "+r.NextAction)
-	}
-	return strings.Join(lines, "\n")
 }

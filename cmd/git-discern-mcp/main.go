@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
@@ -31,6 +32,8 @@ func main() {
 type service struct {
 	server     *mcp.Server
 	supervisor proc.Supervisor
+	// schemas has the arguments of each verb that is a tool.
+	schemas map[string]*jsonschema.Schema
 }
 
 func serve(ctx context.Context, _ cli.Call) (cli.Reply, error) {

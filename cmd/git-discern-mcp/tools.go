@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -14,6 +15,7 @@ import (
 // addTools offers neither --allow-looser nor --base, since each can let a
 // loosened standard pass, and that is for the project's owner to decide.
 func (s *service) addTools() {
+	s.schemas = map[string]*jsonschema.Schema{}
 	// A hint that is left out counts as true. The world is closed: a caller can
 	// reach only the repository, and the commands that its config names.
 	hints := func(readOnly, destructive bool) mcp.ToolAnnotations {
@@ -40,17 +42,31 @@ type input interface {
 	invocation() invocation
 }
 
+const toolPrefix = "discern_"
+
 func add[In input](s *service, verb string, annotations mcp.ToolAnnotations, advice string) {
 	command, _ := suite.Find(verb)
-	tool := &mcp.Tool{Name: "discern_" + verb, Description: command.Summary + ". " + advice, Annotations: &annotations}
-	mcp.AddTool(s.server, tool, func(ctx context.Context, request *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+	schema := schemaOf[In]()
+	s.schemas[verb] = schema
+	tool := &mcp.Tool{
+		Name: toolPrefix + verb, Description: command.Summary + ". " + advice,
+		InputSchema: schema, Annotations: &annotations,
+	}
+	s.server.AddTool(tool, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		in, err := decode[In](schema, request.Params.Arguments)
+		if err != nil {
+			return toolResult(result.Result{}.Conclude(verb, err)), nil
+		}
 		progress := newProgress(notifier(ctx, request))
 		defer progress.stop()
-		r, err := s.run(ctx, command, in.invocation(), progress)
+		call := in.invocation()
+		r, err := s.run(ctx, command, call, progress)
 		if err != nil {
-			r = result.Result{}.Conclude(verb, err)
+			return toolResult(result.Result{}.Conclude(verb, err)), nil
 		}
-		return toolResult(withoutApproval(r)), nil, nil
+		r = withoutApproval(r)
+		r.NextAction = s.nameTools(r.NextAction, call.dir)
+		return toolResult(r), nil
 	})
 }
 

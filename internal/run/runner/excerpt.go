@@ -2,22 +2,16 @@ package runner
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"os"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/run/trouble"
 )
 
 const maxExcerptBytes = 16 << 10
-
-// troubleSigns mark the line where tools begin to say what went wrong.
-var troubleSigns = [][]byte{
-	[]byte("FAIL"), []byte("panic:"), []byte("panicked at"), []byte("Traceback ("), []byte("not ok "),
-	[]byte("error:"), []byte("error["), []byte("error TS"), []byte("Error:"), []byte("ERROR"), []byte("DATA RACE"),
-}
 
 // excerpt returns the failed command's output. If that is long, it returns
 // the part around the first sign of trouble, and the end.
@@ -57,7 +51,7 @@ func firstTrouble(output *log, size int) string {
 	for n := 0; ; n++ {
 		line, err := lines.ReadSlice('\n')
 		starts[n%len(starts)], at = at, at+int64(len(line))
-		if hasTroubleSign(line) {
+		if trouble.IsIn(line) {
 			from = max(starts[(n+1)%len(starts)], from, at-int64(size)/2)
 			break
 		}
@@ -67,16 +61,4 @@ func firstTrouble(output *log, size int) string {
 	}
 	part, _ := io.ReadAll(io.NewSectionReader(file, from, max(min(int64(size), end-from), 0)))
 	return string(part)
-}
-
-func hasTroubleSign(line []byte) bool {
-	if len(line) < len("FAIL") {
-		return false
-	}
-	for _, sign := range troubleSigns {
-		if bytes.Contains(line, sign) {
-			return true
-		}
-	}
-	return false
 }
