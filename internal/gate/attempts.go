@@ -51,7 +51,7 @@ func (o *Outcome) addFindings(report findings.Report) {
 		found[i].Tool = o.Node.Job.Name()
 	}
 	slices.SortStableFunc(found, func(a, b result.Diagnostic) int { return strings.Compare(string(a.Level), string(b.Level)) })
-	if o.Result == result.Failed && report.HasError() {
+	if o.Result == result.Failed && report.Replaces(o.Findings[0].Output) {
 		found[0].ReproduceCmd, o.Findings = o.Findings[0].ReproduceCmd, nil
 	}
 	o.Findings = append(o.Findings, found...)

@@ -78,9 +78,15 @@ func (r Report) FailedTests() (tests []result.Diagnostic) {
 	return tests
 }
 
-// HasError reports whether the findings explain a failure, so that nobody needs the log.
-func (r Report) HasError() bool {
-	return !r.lacksCause && slices.ContainsFunc(r.Findings, isError)
+// HasError reports whether any finding is an error.
+func (r Report) HasError() bool { return slices.ContainsFunc(r.Findings, isError) }
+
+// Replaces reports whether the findings explain a failure so well that nobody needs its log.
+func (r Report) Replaces(log string) bool {
+	if r.lacksCause && strings.TrimSpace(log) != "" {
+		return false
+	}
+	return r.HasError()
 }
 
 func isError(d result.Diagnostic) bool { return d.Level == result.Error }

@@ -69,6 +69,14 @@ func TestJUnitIsReadAsRunnersWriteIt(t *testing.T) {
 	}
 }
 
+func TestALogStaysIfTheReportHasNoCause(t *testing.T) {
+	var r Report
+	err := r.add(strings.NewReader(`<testsuite><testcase name="t"><failure/></testcase></testsuite>`), Place{})
+	if err != nil || r.Replaces("SyntaxError") || !r.Replaces("\n") {
+		t.Errorf("got %+v, %v", r, err)
+	}
+}
+
 func TestSARIFTellsOfWhatStoppedTheTool(t *testing.T) {
 	const notified = `"toolConfigurationNotifications": [{"level": "note", "message": {"text": "n"}},
 		{"level": "error", "message": {"text": "Parsing error"}, "locations": [{"physicalLocation":
