@@ -58,6 +58,14 @@ func rows() []row {
 		{name: "shims", work: "Shims left by 1,000 runs", unit: pieces, must: 1, prepare: alone((*lab).shimsLeft)},
 		{name: "memory-sweep", work: "Peak memory, sweep page, 400,000 entries", unit: megabytes, must: 20, prepare: sweepAlone(400_000)},
 		{name: "memory-output", work: "Peak memory, a job prints 500 MB", unit: megabytes, must: 40, prepare: alone((*lab).loudJob)},
+		{
+			name: "memory-report", work: "Peak memory, a JUnit report of 6 MB",
+			unit: megabytes, must: 100, prepare: largeReport(6),
+		},
+		{
+			name: "memory-report-large", work: "Peak memory, a JUnit report of 60 MB",
+			unit: megabytes, must: 100, prepare: largeReport(60),
+		},
 		{name: "share-lookup", work: "200 shared passes from a cache 50 ms away", must: 1000, prepare: alone((*lab).sharedFromCache)},
 		{name: "share-remote", work: "200 shared passes from a Git remote on this disk", must: 1000, prepare: alone((*lab).sharedFromRemote)},
 		{name: "share-silent", work: "A gate of one no-op job, with a silent cache", must: 2000, prepare: alone((*lab).silentCache)},
