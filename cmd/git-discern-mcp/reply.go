@@ -25,7 +25,8 @@ func toolResult(r result.Result) *mcp.CallToolResult {
 }
 
 func cutNote(r result.Result) string {
-	return fmt.Sprintf("This result was cut to %d kB. `git discern %s` in a shell gives all of it.", mostBytes/1000, r.Verb)
+	const note = "This result was cut to %d kB. `git discern %s` in a shell gives all of it."
+	return fmt.Sprintf(note, mostBytes/1000, r.Verb)
 }
 
 // summarize is enough to act on, for a host that shows its model only text.

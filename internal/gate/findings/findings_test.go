@@ -72,8 +72,11 @@ func TestJUnitIsReadAsRunnersWriteIt(t *testing.T) {
 func TestALogStaysIfTheReportHasNoCause(t *testing.T) {
 	var r Report
 	err := r.add(strings.NewReader(`<testsuite><testcase name="t"><failure/></testcase></testsuite>`), Place{})
-	if err != nil || r.Replaces("SyntaxError") || !r.Replaces("\n") {
-		t.Errorf("got %+v, %v", r, err)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r.Replaces("SyntaxError") || !r.Replaces("\n") {
+		t.Errorf("got %+v", r)
 	}
 }
 
