@@ -119,6 +119,8 @@ func mcpTools(t *testing.T, e edition) (facts []string) {
 	for tool, err := range r.session.Tools(t.Context(), nil) {
 		r.must(err)
 		content, err := json.Marshal(tool.InputSchema)
+		// Every argument may still be null, but Gemini refuses a schema that says so.
+		content = []byte(strings.ReplaceAll(string(content), `["null","array"]`, `"array"`))
 		facts = append(facts, decoded[schema](t, content, err).facts(tool.Name)...)
 	}
 	return facts

@@ -178,6 +178,7 @@ func TestMCPCarriesATaskFromStartToAccept(t *testing.T) {
 	r.call("prepare", mcpArguments{"path": task, "keep_going": true}, "steps.lint.outcome=ok", "steps.len=1")
 	r.call("test", mcpArguments{"path": task, "rerun": true}, "steps.test.outcome=ok", "steps.len=1")
 	r.call("done", mcpArguments{"path": task, "only": []string{"lint"}}, "steps.lint.outcome=replayed", "steps.len=1")
+	r.call("done", mcpArguments{"path": task, "only": nil, "dry_run": true}, "ok=true")
 	r.call("done", mcpArguments{"path": task}, "data.receipt.status=recorded")
 	r.call("status", mcpArguments{"path": task, "all": true}, "data.worktrees.len=2")
 	r.call("accept", mcpArguments{"path": r.repo, "all": true, "keep": true, "squash": true, "dry_run": true}, "ok=true")
