@@ -78,7 +78,10 @@ var faultCases = []faultCase{
 	{
 		name: "drop_force", config: faultConfig, command: "worktree drop --force one", ends: []string{"", "unknown_name"},
 		safe: `saved=$(git for-each-ref --count=1 --format='%(refname)' refs/discern/dropped)
-			for file in sub/one edited untracked .env; do grep -qs one ../repo.worktrees/one/$file || git show "${saved:?}:$file" | grep -q one; done`,
+			for file in sub/one edited untracked; do
+				grep -qs one ../repo.worktrees/one/$file || git show "${saved:?}:$file" | grep -q one
+			done
+			cat ../repo.worktrees/one/.env .git/discern/saved/*/.env 2>/dev/null | grep -q one`,
 		prepare: func(s *faultSite) { s.sh(s.task("one", faultChange), "echo one | tee edited untracked .env") },
 	},
 	{

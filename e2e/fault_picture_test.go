@@ -47,7 +47,10 @@ func (s *faultSite) picture() []string {
 	}
 	slices.Sort(lines)
 	// Work may be saved twice, but nothing else may be there twice.
-	return slices.CompactFunc(lines, func(a, b string) bool { return a == b && strings.HasPrefix(a, "refs/discern/dropped/") })
+	return slices.CompactFunc(lines, func(a, b string) bool {
+		isSaved := strings.HasPrefix(a, "refs/discern/dropped/") || strings.HasPrefix(a, "repo/.git/discern/saved/")
+		return a == b && isSaved
+	})
 }
 
 func (s *faultSite) checkPicture(want []string) {

@@ -39,6 +39,7 @@ func (s *faultSite) damage(spoil func([]byte) []byte, entries ...adminstate.Entr
 					return err
 				}
 				content, _ := os.ReadFile(name)                  //nolint:gosec // The folder is this test's own.
+				s.must(os.Remove(name))                          //nolint:gosec // It may be a hard link to a file of the worktree.
 				return os.WriteFile(name, spoil(content), 0o644) //nolint:gosec // As above.
 			}))
 		}
@@ -102,7 +103,7 @@ func checkGoesOn(s *faultSite, green, red string) {
 		s.expect(green, command, "")
 	}
 	s.expect("repo", "worktree drop --force red", "")
-	s.expect("repo", "uninstall", "")
+	s.expect("repo", "uninstall --force", "")
 	s.sh("repo", `test -e good; test ! -e bad; test -z "$(ls -A ../resources)"; test ! -e ../repo.worktrees`)
 	s.checkGit()
 }

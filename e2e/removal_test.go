@@ -136,7 +136,8 @@ func checkRemoval(s *faultSite, way string, kinds []workKind) {
 	// A branch that stays keeps its reflog.
 	kept := s.sh("repo", `git reflog expire --expire=all HEAD refs/heads/main
 		git -c gc.reflogExpire=never -c gc.reflogExpireUnreachable=never gc -q --prune=now
-		git rev-list --objects --all --reflog`)
+		git rev-list --objects --all --reflog
+		test ! -e .git/discern/saved || find .git/discern/saved -type f -exec git hash-object --no-filters -- {} +`)
 	for i, kind := range kinds {
 		if !strings.Contains(kept, strings.TrimSpace(s.sh(".", fmt.Sprint("cat id", i)))) {
 			s.t.Errorf("lost: %s\n%s", kind.name, said)

@@ -121,7 +121,8 @@ func carryOnWithHostFiles(s *faultSite) {
 }
 
 func leaveNothing(s *faultSite) {
-	s.expect("repo", "uninstall", "")
+	s.says("uninstall", "unlanded_work", "discern/saved/busy-")
+	s.expect("repo", "uninstall --force", "")
 	s.sh("repo", `test "$(cat AGENTS.md untracked)" = "$(printf 'mine\nmine')"; grep mine .claude/settings.json
 		test -z "$(grep -rl discern .claude .codex .mcp.json .git/hooks .git/config 2>/dev/null)"; test ! -e .git/discern`)
 	s.checkGit()

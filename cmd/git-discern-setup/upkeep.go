@@ -28,19 +28,21 @@ func refresh() cli.Command {
 }
 
 func uninstall() cli.Command {
-	var dryRun bool
+	var dryRun, force bool
 	return cli.Command{
 		Verb: "uninstall", Summary: "Remove the state, hooks and host settings",
 		Description: "Remove the discern folder from every admin directory of the repository, the Git hooks, and what was put in this " +
 			"worktree's host files. The config, the map, the guidance, the worktrees and the notes stay.\n" +
 			"It refuses while a run or a landing is under way, and while a worktree's resource has not been destroyed.",
-		Flags: []cli.Flag{cli.DryRun(&dryRun)},
+		Flags: []cli.Flag{
+			cli.Bool(&force, "force", "Also delete the files that were saved from removed worktrees"), cli.DryRun(&dryRun),
+		},
 		Run: func(ctx context.Context, _ cli.Call) (cli.Reply, error) {
 			repo, err := git.Discover(ctx)
 			if err != nil {
 				return cli.Reply{}, err
 			}
-			return replyWithPlan(setup.Uninstall(ctx, repo, dryRun))
+			return replyWithPlan(setup.Uninstall(ctx, repo, dryRun, force))
 		},
 	}
 }

@@ -22,9 +22,10 @@ func drop() cli.Command {
 	return cli.Command{
 		Verb: c.verb, Args: "[NAME]", MaxArgs: 1, CompleteArgs: project.WorktreeNames,
 		Summary: "Remove a worktree, its resources and its branch",
-		Description: "Remove the named worktree, or this one. What exists only there, such as commits in its reflog and ignored files " +
-			"up to 50 MB, is first saved under refs/discern/dropped/ for 30 days. Work that is uncommitted or has not landed is refused; " +
-			"with --force it is saved too, and for good. Installs and caches go with the worktree.",
+		Description: "Remove the named worktree, or this one. What exists only there is first saved for 30 days: " +
+			"commits under refs/discern/dropped/, and ignored files in a private folder. " +
+			"Work that is uncommitted or has not landed is refused; with --force it is saved too, and for good. " +
+			"What a job or an install made goes with the worktree.",
 		Flags: []cli.Flag{
 			cli.Bool(&force, "force", "Save unlanded work under a ref, and drop it all the same"),
 			cli.Bool(&landed, "landed", "Drop every task whose commits have landed"),
@@ -80,7 +81,7 @@ func prune() cli.Command {
 	return cli.Command{
 		Verb: c.verb, Summary: "Clean up after vanished worktrees and killed runs",
 		Description: "Destroy the resources of worktrees whose folder is gone, as the ledger recorded them, and make Git forget those worktrees. " +
-			"Remove scratch worktrees that a killed run left. Delete what was saved without --force more than 30 days ago. " +
+			"Remove scratch worktrees that a killed run left. Delete what was saved for 30 days, once they are up. " +
 			"Locked and moved worktrees, live runs and unlanded branches are spared.",
 		Flags: []cli.Flag{cli.DryRun(&c.DryRun)},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {

@@ -12,7 +12,9 @@ import (
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
-func main() { cli.Main("worktree", start(), update(), ensure(), env(), path(), drop(), prune()) }
+func main() {
+	cli.Main("worktree", start(), update(), ensure(), env(), path(), drop(), prune(), saved())
+}
 
 // planned is in the `data` of every command that changes something.
 type planned struct {

@@ -62,6 +62,23 @@ func (r *Repo) Refs(ctx context.Context, names ...string) ([]Ref, error) {
 	return refs, err
 }
 
+// A RefSubject is a ref, and the subject of its commit.
+type RefSubject struct {
+	Ref
+	Subject string
+}
+
+// RefSubjects lists the refs below a prefix.
+func (r *Repo) RefSubjects(ctx context.Context, prefix string) (refs []RefSubject, err error) {
+	out, err := r.read(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(subject)", "--", prefix)
+	for line := range strings.Lines(out) {
+		if fields := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 3); len(fields) == 3 {
+			refs = append(refs, RefSubject{Ref{Name: fields[0], ID: ID(fields[1])}, fields[2]})
+		}
+	}
+	return refs, err
+}
+
 // MergeBase returns the best common ancestor, or "" if there is none.
 func (r *Repo) MergeBase(ctx context.Context, a, b ID) (ID, error) {
 	if a == b {

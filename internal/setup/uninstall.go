@@ -13,17 +13,22 @@ import (
 	"github.com/git-discern/git-discern/internal/setup/hosts"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/locks"
+	"github.com/git-discern/git-discern/internal/state/saved"
+	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/internal/worktree/ledger"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // Uninstall removes the hooks, the runtime state, and what is the tools' in
 // this worktree's host files. It does not read the config, which may be broken.
-func Uninstall(ctx context.Context, repo *git.Repo, dryRun bool) (r Report, err error) {
+func Uninstall(ctx context.Context, repo *git.Repo, dryRun, force bool) (r Report, err error) {
 	if err := needIdle(repo); err != nil {
 		return r, err
 	}
 	if err := needNoResources(repo); err != nil {
+		return r, err
+	}
+	if err := needNothingSaved(ctx, repo, dryRun, force); err != nil {
 		return r, err
 	}
 	repo.AwaitChanges(ctx)
@@ -73,6 +78,23 @@ func needIdle(repo *git.Repo) error {
 			Next("Run `git discern accept` to finish it, then: git discern uninstall")
 	}
 	return nil
+}
+
+// needNothingSaved keeps the ignored files of removed worktrees, which may be the only copies.
+func needNothingSaved(ctx context.Context, repo *git.Repo, dryRun, force bool) error {
+	if !dryRun {
+		// Otherwise the refs that an earlier release saved would keep such files for good.
+		if _, err := worktree.MigrateSaved(ctx, repo.Common()); err != nil {
+			return err
+		}
+	}
+	folders := saved.Folders(repo.Admin)
+	if len(folders) == 0 || force {
+		return nil
+	}
+	return result.Fail(result.UnlandedWork, "files of removed worktrees are saved in %s", text.Names(folders)).
+		Next("See them with `git discern worktree saved`, and copy out what you want. " +
+			"Then delete them too with: git discern uninstall --force")
 }
 
 // needNoResources keeps the ledger, which alone knows how to destroy them.

@@ -23,7 +23,7 @@ type checkout struct {
 	repo *git.Repo
 	tree *snapshot.Tree
 	// locals are the ignored files that exist nowhere else.
-	locals     []localFile
+	locals     []string
 	submodules []*checkout
 	// unsavable are the folders within that hold something which no ref can.
 	unsavable []unsavableFolder
@@ -41,15 +41,21 @@ func readWorktree(ctx context.Context, repo *git.Repo, home string) (*checkout, 
 	if err != nil {
 		return nil, err
 	}
+	c := &checkout{repo: repo, tree: tree, isMade: knownAsMade(ctx, repo, tree)}
+	c.locals = findLocalFiles(repo, tree, home, c.isMade)
+	return c, c.readFolder(ctx, "")
+}
+
+// knownAsMade returns the test of whether a job or an install is known to have
+// made the file at an absolute path, and nothing has changed it since.
+func knownAsMade(ctx context.Context, repo *git.Repo, tree *snapshot.Tree) func(path string) bool {
 	// What a broken config fails to account for is only saved needlessly.
 	p, _ := project.Load(ctx, repo)
 	if expanded, err := p.Expand(tree); err == nil {
 		p.Config = expanded
 	}
 	ignored := local.In(repo, p.Config, tree.Ignored, nil)
-	c := &checkout{repo: repo, tree: tree, locals: findLocalFiles(repo, ignored, home)}
-	c.isMade = func(path string) bool { return ignored.IsMade(strings.TrimPrefix(path, repo.Root+"/")) }
-	return c, c.readFolder(ctx, "")
+	return func(path string) bool { return ignored.IsMade(strings.TrimPrefix(path, repo.Root+"/")) }
 }
 
 // readFolder looks for repositories everywhere, since Git names none that lies
@@ -105,9 +111,8 @@ func (c *checkout) readRepository(ctx context.Context, path string, isSubmodule 
 	}
 	// A nested repository answers for its own files. Those that it ignores are the worktree's.
 	for _, file := range below {
-		if inner.tree.IsIgnored(file.Path) {
-			file.Path = path + "/" + file.Path
-			c.locals = append(c.locals, file)
+		if inner.tree.IsIgnored(file) {
+			c.locals = append(c.locals, path+"/"+file)
 		}
 	}
 	if err := inner.readFolder(ctx, ""); err != nil {

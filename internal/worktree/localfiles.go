@@ -1,104 +1,97 @@
 package worktree
 
 import (
-	"cmp"
-	"maps"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/state/digests"
+	"github.com/git-discern/git-discern/internal/state/saved"
+	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-// maxLocalBytes is the most that the local files of one worktree may add to the repository.
-const maxLocalBytes = 50 << 20
-
-// A localFile is an ignored file to be saved. Its path is from the root of its checkout.
-type localFile struct {
-	local.File
-	// isDoubtful says that it may or may not be work. It is saved if there is
-	// room, and never keeps the worktree.
-	isDoubtful bool
-}
-
-func (f localFile) mode() git.Mode {
-	switch {
-	case f.Stamp.IsLink():
-		return git.ModeSymlink
-	case f.Stamp.IsExecutable():
-		return git.ModeExecutable
-	}
-	return git.ModeFile
-}
-
-// findLocalFiles lists the ignored files of repo's worktree that may be work, and
-// that home has no copy of.
-func findLocalFiles(repo *git.Repo, ignored *local.Files, home string) []localFile {
-	found := map[string]localFile{}
+// findLocalFiles lists the ignored files of repo's worktree that could not be had again: all but those
+// that a job or an install has made, and that home has too. isMade takes an absolute path.
+func findLocalFiles(repo *git.Repo, tree *snapshot.Tree, home string, isMade func(string) bool) (found []string) {
 	copied := readReadiness(repo.Admin).Copied
-	// A copy that was edited counts even among an editor's files, as .vscode/settings.json is.
-	for path := range copied {
-		stamp := digests.Lstat(filepath.Join(repo.Root, path))
-		if (stamp.IsFile() || stamp.IsLink()) && !ignored.IsMade(path) {
-			found[path] = localFile{local.File{Path: path, Stamp: stamp}, true}
-		}
-	}
-	sure, doubtful := ignored.Work()
-	for i, file := range slices.Concat(sure, doubtful) {
-		// Git stores no file of this name, and it only says where a repository is.
-		if filepath.Base(file.Path) != ".git" {
-			found[file.Path] = localFile{file, i >= len(sure)}
-		}
-	}
-	maps.DeleteFunc(found, func(path string, file localFile) bool {
-		original := filepath.Join(home, path)
-		stamp := digests.Lstat(original)
-		if home == "" || !stamp.Exists() {
+	isAtHome := func(name string, stamp digests.Stamp) bool {
+		original := digests.Lstat(filepath.Join(home, name))
+		switch {
+		case home == "" || !original.Exists():
 			return false
+		case copied[name] == stamp.Ctime:
+			return true
 		}
-		return copied[path] == file.Stamp.Ctime ||
-			stamp.Size == file.Stamp.Size && sameContent(original, filepath.Join(repo.Root, path))
-	})
-	return slices.SortedFunc(maps.Values(found), func(a, b localFile) int { return strings.Compare(a.Path, b.Path) })
-}
-
-// fitLocalFiles leaves out the doubtful files that there is no room for, a whole
-// top-level folder at a time and the largest first. It names what it left out.
-func (c *checkout) fitLocalFiles() (leftOut []string) {
-	top := func(each *checkout, file localFile) string {
-		name, _, _ := strings.Cut(file.Path, "/")
-		path, _ := filepath.Rel(c.repo.Root, filepath.Join(each.repo.Root, name))
-		return path
+		return original.Size == stamp.Size && sameContent(filepath.Join(home, name), filepath.Join(repo.Root, name))
 	}
-	var total int64
-	sizes := map[string]int64{}
-	for each := range c.all() {
-		for _, file := range each.locals {
-			if total += file.Stamp.Size; file.isDoubtful {
-				sizes[top(each, file)] += file.Stamp.Size
-			}
+	visit := func(path string, entry fs.DirEntry, err error) error {
+		// A folder that cannot be listed keeps the worktree, and a .git file only says where a repository is.
+		if err != nil || entry.IsDir() {
+			return nil //nolint:nilerr // readFolder finds it.
 		}
-	}
-	for _, name := range slices.SortedFunc(maps.Keys(sizes), func(a, b string) int { return cmp.Compare(sizes[b], sizes[a]) }) {
-		if total > maxLocalBytes {
-			leftOut, total = append(leftOut, name), total-sizes[name]
+		if entry.Name() == ".git" || strings.HasPrefix(entry.Name(), adminstate.ProbePrefix) {
+			return nil
 		}
+		name, stamp := strings.TrimPrefix(path, repo.Root+"/"), digests.Lstat(path)
+		if !stamp.IsFile() && !stamp.IsLink() {
+			return nil
+		}
+		if !isMade(path) && !isAtHome(name, stamp) {
+			found = append(found, name)
+		}
+		return nil
 	}
-	for each := range c.all() {
-		each.locals = slices.DeleteFunc(each.locals, func(file localFile) bool { return file.isDoubtful && slices.Contains(leftOut, top(each, file)) })
+	for _, entry := range tree.Ignored {
+		_ = filepath.WalkDir(filepath.Join(repo.Root, entry), visit)
 	}
-	return leftOut
+	slices.Sort(found)
+	return slices.Compact(found)
 }
 
 // takeBelow removes from c the local files in a folder, and returns them with paths from there.
-func (c *checkout) takeBelow(dir string) (taken []localFile) {
-	c.locals = slices.DeleteFunc(c.locals, func(file localFile) (isBelow bool) {
-		if file.Path, isBelow = strings.CutPrefix(file.Path, dir+"/"); isBelow {
-			taken = append(taken, file)
+func (c *checkout) takeBelow(dir string) (taken []string) {
+	c.locals = slices.DeleteFunc(c.locals, func(file string) bool {
+		below, isBelow := strings.CutPrefix(file, dir+"/")
+		if isBelow {
+			taken = append(taken, below)
 		}
 		return isBelow
 	})
 	return taken
+}
+
+// allLocals has those of the submodules too, with paths from c's root. c may be nil.
+func (c *checkout) allLocals() (files []string) {
+	for each := range c.all() {
+		dir, _ := filepath.Rel(c.repo.Root, each.repo.Root)
+		for _, file := range each.locals {
+			files = append(files, filepath.Join(dir, file))
+		}
+	}
+	return files
+}
+
+// saveLocals gives each local file a second name in a new folder of the store, or
+// across disks a copy. The worktree stays whole, so a kill leaves nothing half moved.
+func (c *checkout) saveLocals(name string) (folder string, err error) {
+	if folder, err = saved.MakeFolder(c.repo.Admin, name); err != nil {
+		return "", err
+	}
+	for _, file := range c.allLocals() {
+		from, to := filepath.Join(c.repo.Root, file), filepath.Join(folder, file)
+		err := os.MkdirAll(filepath.Dir(to), 0o777)
+		// macOS would link to a symlink's target.
+		if isLinked := !digests.Lstat(from).IsLink() && os.Link(from, to) == nil; err == nil && !isLinked {
+			err = copyWhole(from, to)
+		}
+		if err != nil {
+			_ = os.RemoveAll(folder)
+			return "", err
+		}
+	}
+	return folder, nil
 }

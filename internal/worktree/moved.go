@@ -4,17 +4,50 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/git-discern/git-discern/internal/base/paths"
+	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/internal/worktree/tasks"
+	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
 // The search for a moved worktree is bounded, since most that vanish were deleted.
+// It names the new place, and finds those that have no link.
 const (
 	searchDepth   = 5
 	searchFolders = 5000
 )
+
+// linkCheckout keeps a hard link to a worktree's .git file. For as long as the file has a second
+// name, the worktree is somewhere on that disk. Across disks there is no link, and only the search is left.
+func linkCheckout(repo *git.Repo) {
+	link := repo.Admin.Path(adminstate.CheckoutLink)
+	if adminstate.MakeFolder(filepath.Dir(link)) == nil {
+		_ = os.Link(filepath.Join(repo.Root, ".git"), link)
+	}
+}
+
+// isElsewhere reports whether a worktree that is gone from its path has not been deleted.
+func isElsewhere(w git.Worktree) bool {
+	if paths.Exists(w.Path) {
+		return false
+	}
+	// A removal that was killed has only put it aside.
+	if begun, _ := record.Read[intent](intentPath(w.Admin, w.Path)); begun.Removing {
+		return false
+	}
+	var link syscall.Stat_t
+	return syscall.Lstat(w.Admin.Path(adminstate.CheckoutLink), &link) == nil && link.Nlink > 1
+}
+
+// adviseElsewhere is for a worktree that may also lie in a desktop's trash, or in a backup made of hard links.
+func adviseElsewhere(w git.Worktree) string {
+	return "Run `git worktree repair` in its new place. If it is not wanted: git discern worktree drop --force " +
+		text.ShellQuote(tasks.Name(w))
+}
 
 // movedTo returns where a worktree that is gone from its path lies now, or "".
 // It looks around the old path and around the repository, nearest first.

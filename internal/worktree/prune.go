@@ -21,6 +21,18 @@ import (
 // Prune cleans up after worktrees that vanished and runs that were killed. One
 // thing that cannot be cleaned does not stop the rest.
 func (m *Manager) Prune(ctx context.Context, p *project.Project) error {
+	if !m.DryRun {
+		// Of two prunes, the second plans only once the first has ended.
+		if err := effect.Probe(p.Repo.Admin.Target(adminstate.PruneLock)); err != nil {
+			return err
+		}
+		held, err := m.Executor.Lock(ctx, p, adminstate.PruneLock)
+		if err != nil {
+			return err
+		}
+		defer held.Release()
+		m.migrateSaved(ctx, p.Repo.Common())
+	}
 	// The ledger is read first: a worktree is always listed before its entries exist.
 	entries, firstErr := ledger.Read(p.Repo.Admin)
 	fleet, err := tasks.ListInPlace(ctx, p)
@@ -84,6 +96,10 @@ func (m *Manager) wasDeleted(fleet *tasks.Fleet, w git.Worktree) bool {
 	}
 	if now := movedTo(fleet, w); now != "" {
 		m.hint("%s has been moved, so it is spared. Tell Git where it is: git worktree repair %s", w.Path, text.ShellQuote(now))
+		return false
+	}
+	if isElsewhere(w) {
+		m.hint("%s has been moved, so it is spared. %s", w.Path, adviseElsewhere(w))
 		return false
 	}
 	if isOutOfSight(fleet, w) {

@@ -64,7 +64,7 @@ func landedOnTrunk(ctx context.Context, fleet *tasks.Fleet, w git.Worktree) func
 type Removal struct {
 	// Landed says whether the trunk has a commit's changes.
 	Landed func(git.ID) (bool, error)
-	// Force also gives up unfinished work, and has all that is saved kept for good.
+	// Force also gives up unfinished work, and has the commits that are saved kept for good.
 	Force bool
 	// sparesBranch leaves a branch that has not landed, in place of refusing.
 	sparesBranch bool
@@ -156,6 +156,9 @@ func (m *Manager) Remove(ctx context.Context, fleet *tasks.Fleet, w git.Worktree
 	if err := needRemovable(fleet, w); err != nil {
 		return nil, err
 	}
+	if isElsewhere(w) && !removal.Force {
+		return nil, result.Fail(result.GitFailed, "%s has been moved", w.Path).Next("%s", adviseElsewhere(w))
+	}
 	destroy, err := m.planDestroy(fleet.Project, w)
 	if err != nil {
 		return nil, err
@@ -188,7 +191,9 @@ func (m *Manager) Remove(ctx context.Context, fleet *tasks.Fleet, w git.Worktree
 	err = m.run(ctx, slices.Concat(effect.Plan{occupy}, teardown, destroy, erase))
 	dropped := &Dropped{Path: w.Path, Branch: w.Branch, SavedRefs: []string{}, Home: cmp.Or(fleet.Home(), fleet.All[0].Path)}
 	for _, saved := range m.Saved[earlier:] {
-		dropped.SavedRef, dropped.SavedRefs = cmp.Or(dropped.SavedRef, saved.Ref), append(dropped.SavedRefs, saved.Ref)
+		if saved.Ref != "" {
+			dropped.SavedRef, dropped.SavedRefs = cmp.Or(dropped.SavedRef, saved.Ref), append(dropped.SavedRefs, saved.Ref)
+		}
 	}
 	return dropped, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/tempdir"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/state/saved"
 )
 
 // A refToSave is one part of the unsavedWork, and gets one ref.
@@ -70,40 +71,56 @@ func (u *unsavedWork) rescueSummary(repo *git.Repo) string {
 	for _, each := range u.refsToSave(repo) {
 		holds = append(holds, each.holds)
 	}
+	if files := u.files.allLocals(); len(files) > 0 {
+		holds = append(holds, "the ignored "+text.Names(files))
+	}
 	if holds == nil {
 		return ""
 	}
-	return fmt.Sprintf("save under %s what only %s has: %s", savedRefs, u.name, strings.Join(slices.Compact(holds), "; "))
+	return fmt.Sprintf("save what only %s has: %s", u.name, strings.Join(slices.Compact(holds), "; "))
 }
 
-// rescue saves the unsavedWork under refs, and tells of each.
+// rescue saves the unsavedWork, and tells of each part.
 func (m *Manager) rescue(ctx context.Context, repo *git.Repo, u *unsavedWork, force bool) error {
 	// A branch that stays may need a submodule's commit for longer than 30 days.
-	first := savedRef(u.name, time.Now(), !force && !u.innerIsPinned)
+	first := savedRefs + saved.Name(u.name, time.Now(), !force && !u.innerIsPinned)
 	for i, each := range u.refsToSave(repo) {
-		saved := Saved{Ref: first, Holds: each.holds}
+		ref := Saved{Ref: first, Holds: each.holds}
 		if i > 0 {
-			saved.Ref = fmt.Sprintf("%s-%s-%d", first, each.kind, i)
+			ref.Ref = fmt.Sprintf("%s-%s-%d", first, each.kind, i)
 		}
 		commit, err := each.commit(ctx)
 		switch {
 		case err != nil:
 		case each.source == repo:
-			err = repo.CreateRef(ctx, saved.Ref, commit)
+			err = repo.CreateRef(ctx, ref.Ref, commit)
 		default:
 			if err = rescueLFS(each.source, repo, u.copiesOf(each.source)); err == nil {
-				err = repo.FetchFrom(ctx, each.source, string(commit)+":"+saved.Ref)
+				err = repo.FetchFrom(ctx, each.source, string(commit)+":"+ref.Ref)
 			}
 		}
 		if err != nil {
 			return err
 		}
-		saved.Expires, _ = expiryOf(saved.Ref)
-		m.Saved = append(m.Saved, saved)
-		m.hint("Saved from %s: %s. %s", u.name, saved.Holds, u.howToRestore(saved.Ref, each.kind))
+		ref.Expires = refExpiry(ref.Ref)
+		advice := ref.HowToRestore()
+		if each.kind != "" {
+			advice = "To see it: git show " + ref.Ref
+		}
+		m.Saved = append(m.Saved, ref)
+		m.hint("Saved from %s: %s. %s", u.name, ref.Holds, advice)
 	}
-	if len(u.leftOut) > 0 {
-		m.hint("Too large to save from %s, and matched by gate.unread or rewritten by a command: %s.", u.name, text.Names(u.leftOut))
+	if len(u.files.allLocals()) > 0 {
+		folder, err := u.files.saveLocals(saved.Name(u.name, time.Now(), true))
+		if err != nil {
+			return err
+		}
+		files := describeFolder(folder)
+		m.Saved = append(m.Saved, files)
+		m.hint("Saved from %s for 30 days: %s. %s", u.name, files.Holds, files.HowToRestore())
+	}
+	if u.hasSavedRefs {
+		m.migrateSaved(ctx, repo)
 	}
 	return nil
 }
@@ -122,24 +139,17 @@ func (u *unsavedWork) commitStaged(ctx context.Context) (git.ID, error) {
 	return saveWork(ctx, u.vanished, git.Work{Message: "What was staged in " + u.name})
 }
 
-// holds names what is on disk and in no commit, or is "".
+// holds names the edits that are on disk and in no commit, or is "".
 func (c *checkout) holds() string {
-	var parts, locals []string
-	if !c.tree.IsClean() {
-		parts = append(parts, "uncommitted changes to "+text.Names(c.tree.Dirty))
+	if c.tree.IsClean() {
+		return ""
 	}
-	for _, file := range c.locals {
-		locals = append(locals, file.Path)
-	}
-	if locals != nil {
-		parts = append(parts, "the ignored "+text.Names(locals))
-	}
-	return strings.Join(parts, " and ")
+	return "uncommitted changes to " + text.Names(c.tree.Dirty)
 }
 
-// commit returns a commit of all that is on disk, on top of HEAD.
+// commit returns a commit of all that is on disk and not ignored, on top of HEAD.
 func (c *checkout) commit(ctx context.Context) (git.ID, error) {
-	work := git.Work{Message: "Uncommitted work in " + c.repo.Root}
+	work := git.Work{Message: workSubject + c.repo.Root}
 	var wanted []string
 	for _, path := range c.tree.Dirty {
 		// Git stages no repository that lacks a commit, and what those hold is saved apart.
@@ -155,13 +165,6 @@ func (c *checkout) commit(ctx context.Context) (git.ID, error) {
 	for _, path := range c.tree.Filtered {
 		file, _ := c.tree.Find(path)
 		work.Verbatim = append(work.Verbatim, git.TreeEntry{Path: path, Mode: file.Mode})
-	}
-	for _, file := range c.locals {
-		if wanted = append(wanted, file.Path); file.mode() == git.ModeSymlink {
-			work.Paths = append(work.Paths, file.Path)
-		} else {
-			work.Verbatim = append(work.Verbatim, git.TreeEntry{Path: file.Path, Mode: file.mode()})
-		}
 	}
 	commit, err := saveWork(ctx, c.repo, work)
 	if err != nil {

@@ -2,76 +2,88 @@ package worktree
 
 import (
 	"context"
-	"regexp"
-	"sync"
+	"path/filepath"
+	"strings"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/tempdir"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/internal/state/saved"
+	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-// A saved ref's name says when it was made, and whether prune may let it go.
-const (
-	savedRefs     = "refs/discern/dropped/"
-	savedAtLayout = "20060102-150405.000"
-	expiringMark  = "-for-30-days"
-	savedLifetime = 30 * 24 * time.Hour
-)
+const savedRefs = "refs/discern/dropped/"
 
-var expiringRef = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^` + savedRefs + `[^/]+-(\d{8}-\d{6}\.\d{3})` + expiringMark + `(-|$)`)
-})
-
-// A Saved is a ref that holds what a removal would have lost.
+// A Saved holds what a removal would have lost: a ref for commits and edits, or a folder for ignored files.
 type Saved struct {
-	Ref string `json:"ref"`
+	Ref  string `json:"ref,omitempty"`
+	Path string `json:"path,omitempty"`
 	// Holds says what, in words.
 	Holds string `json:"holds"`
-	// Expires is when prune may delete the ref. It is zero for one that stays.
+	// Bytes is the size of a folder's files.
+	Bytes int64 `json:"bytes,omitempty"`
+	// Expires is when it may be deleted. It is zero for what stays.
 	Expires time.Time `json:"expires,omitzero"`
 }
 
-// howToRestore overwrites nothing. It advises starting from the ref only where
-// that would not put an ignored file, such as .env, on a branch.
-func (u *unsavedWork) howToRestore(ref, kind string) string {
-	switch {
-	case kind != "":
-		return "To see it: git show " + ref
-	case u.files != nil && len(u.files.locals) > 0:
-		return "To print a file: git show " + text.ShellQuote(ref+":"+u.files.locals[0].Path)
+// HowToRestore overwrites nothing.
+func (s Saved) HowToRestore() string {
+	if s.Path != "" {
+		return "To copy the files into the current folder: cp -Rn " + text.ShellQuote(s.Path+"/.") + " ."
 	}
-	return "To take it up again: git discern start --from " + ref
+	return "To take it up again: git discern start --from " + s.Ref
 }
 
-func savedRef(name string, now time.Time, expires bool) string {
-	ref := savedRefs + text.Label(name, "worktree") + "-" + now.UTC().Format(savedAtLayout)
-	if expires {
-		ref += expiringMark
+// refExpiry is zero for a ref that stays, and for any that is not a saved one.
+func refExpiry(ref string) time.Time {
+	if name, isSaved := strings.CutPrefix(ref, savedRefs); isSaved {
+		return saved.Expiry(name)
 	}
-	return ref
+	return time.Time{}
 }
 
-func expiryOf(ref string) (at time.Time, expires bool) {
-	match := expiringRef().FindStringSubmatch(ref)
-	if match == nil {
-		return time.Time{}, false
+func describeFolder(folder string) Saved {
+	files, bytes := saved.Measure(folder)
+	return Saved{
+		Path: folder, Holds: "the ignored " + text.Names(files), Bytes: bytes, Expires: saved.Expiry(filepath.Base(folder)),
 	}
-	saved, err := time.Parse(savedAtLayout, match[1])
-	return saved.Add(savedLifetime), err == nil
 }
 
-// planExpiry deletes the saved refs whose time is up.
+// ListSaved returns all that removals have saved, the folders first.
+func (m *Manager) ListSaved(ctx context.Context, repo *git.Repo) (all []Saved, err error) {
+	m.migrateSaved(ctx, repo.Common())
+	for _, folder := range saved.Folders(repo.Admin) {
+		all = append(all, describeFolder(folder))
+	}
+	refs, err := repo.RefSubjects(ctx, savedRefs)
+	for _, ref := range refs {
+		all = append(all, Saved{Ref: ref.Name, Holds: ref.Subject, Expires: refExpiry(ref.Name)})
+	}
+	return result.List(all), err
+}
+
+// planExpiry deletes what was saved, once its time is up.
 func planExpiry(ctx context.Context, repo *git.Repo) (plan effect.Plan, err error) {
+	const why = ", which was saved more than 30 days ago"
 	refs, err := repo.Refs(ctx, savedRefs)
 	for _, ref := range refs {
-		if at, expires := expiryOf(ref.Name); expires && time.Now().After(at) {
+		if saved.IsExpired(strings.TrimPrefix(ref.Name, savedRefs)) {
 			plan = append(plan, effect.Effect{
-				Summary: "delete " + ref.Name + " (" + ref.ID.Short() + "), which was saved more than 30 days ago",
+				Summary: "delete " + ref.Name + " (" + ref.ID.Short() + ")" + why,
 				Targets: repo.WriteTargets(),
 				Apply:   func(ctx context.Context) error { return repo.DeleteRef(ctx, ref.Name, ref.ID) },
 			})
 		}
+	}
+	for _, folder := range saved.Expired(repo.Admin) {
+		plan = append(plan, effect.Effect{
+			Summary: "delete " + folder + why,
+			Targets: []adminstate.Target{repo.Admin.Target(adminstate.SavedFiles)},
+			Apply:   func(context.Context) error { return tempdir.RemoveAll(folder) },
+		})
 	}
 	return plan, err
 }

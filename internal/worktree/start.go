@@ -205,6 +205,7 @@ func (l *launch) add(ctx context.Context) (err error) {
 	if err != nil {
 		return l.undo(ctx, err)
 	}
+	linkCheckout(l.added)
 	l.held, err = l.manager.Executor.Locks.Take(ctx, locks.Request{Admin: l.added.Admin, Entry: adminstate.LifecycleLock, Dir: l.Path, NoWait: true})
 	return err
 }

@@ -1,10 +1,8 @@
 package worktree
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,8 +32,8 @@ type unsavedWork struct {
 	// directory, if files are staged there.
 	files    *checkout
 	vanished *git.Repo
-	// leftOut names the doubtful files that go unsaved.
-	leftOut []string
+	// hasSavedRefs says that earlier removals have left some.
+	hasSavedRefs bool
 
 	// headIsUnreached says that no ref which stays reaches head, and formerTips
 	// has the other such commits.
@@ -58,9 +56,7 @@ func findUnsaved(ctx context.Context, fleet *tasks.Fleet, w git.Worktree, remova
 			return nil, err
 		}
 		u.head = repo.Head.Commit
-		if u.files, err = readWorktree(ctx, repo, fleet.Home()); err == nil {
-			u.leftOut = u.files.fitLocalFiles()
-		}
+		u.files, err = readWorktree(ctx, repo, fleet.Home())
 	} else {
 		err = u.findStaged(ctx, repo)
 	}
@@ -114,7 +110,8 @@ func (u *unsavedWork) findCommits(ctx context.Context, repo *git.Repo, held []gi
 	}
 	var safe []git.ID
 	for _, ref := range refs {
-		switch _, expires := expiryOf(ref.Name); {
+		u.hasSavedRefs = u.hasSavedRefs || strings.HasPrefix(ref.Name, savedRefs)
+		switch expires := !refExpiry(ref.Name).IsZero(); {
 		case ref.Name == git.BranchRefs+u.branch:
 			logged, err := repo.ReflogCommits(ctx, ref.Name)
 			if err != nil {
@@ -257,25 +254,12 @@ func (u *unsavedWork) unfinished() string {
 
 // needSavable refuses what no ref can hold, with --force or without.
 func (u *unsavedWork) needSavable() error {
-	again := "Then run: git discern worktree drop " + text.ShellQuote(u.name)
-	var total int64
-	sizes := map[string]int64{}
 	for c := range u.files.all() {
 		if len(c.unsavable) > 0 {
 			return result.Fail(result.UnlandedWork, "%s %s", c.unsavable[0].path, c.unsavable[0].reason).
-				Next("Move that folder out of the worktree, or delete it once its work is safe. %s", again)
-		}
-		for _, file := range c.locals {
-			top, _, _ := strings.Cut(file.Path, "/")
-			sizes[filepath.Join(c.repo.Root, top)] += file.Stamp.Size
-			total += file.Stamp.Size
+				Next("Move that folder out of the worktree, or delete it once its work is safe. "+
+					"Then run: git discern worktree drop %s", text.ShellQuote(u.name))
 		}
 	}
-	if total <= maxLocalBytes {
-		return nil
-	}
-	largest := slices.MaxFunc(slices.Sorted(maps.Keys(sizes)), func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) })
-	return result.Fail(result.UnlandedWork, "%s has more than 50 MB of ignored files that exist nowhere else, most of all %s",
-		u.path, strings.TrimPrefix(largest, u.files.repo.Root+"/")).
-		Next("Move or delete them, or list what can be made again in gate.unread. %s", again)
+	return nil
 }

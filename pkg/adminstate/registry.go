@@ -47,6 +47,7 @@ var (
 	MadeOutputs        = register(Entry{name: "made-outputs", kind: Directory})
 	MadeFiles          = register(Entry{name: "made-files.json"})
 	Parent             = register(Entry{name: "parent.json"})
+	CheckoutLink       = register(Entry{name: "checkout-link"})
 	Setback            = register(Entry{name: "setback.json"})
 
 	StoredResults   = register(Entry{name: "results", kind: Directory, shared: true})
@@ -59,6 +60,8 @@ var (
 	Ledger          = register(Entry{name: "ledger", kind: Directory, shared: true})
 	WorktreesLock   = register(Entry{name: "worktrees.lock", shared: true})
 	WorktreeIntents = register(Entry{name: "worktree-intents", kind: Directory, shared: true})
+	PruneLock       = register(Entry{name: "prune.lock", shared: true})
+	SavedFiles      = register(Entry{name: "saved", kind: Directory, shared: true})
 	LandingLock     = register(Entry{name: "landing.lock", shared: true})
 	LandingIntent   = register(Entry{name: "landing-intent.json", shared: true})
 	Landings        = register(Entry{name: "landings.json", shared: true})

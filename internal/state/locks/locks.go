@@ -26,7 +26,7 @@ const heldVariable = "DISCERN_HELD_LOCKS"
 
 // order is the one order in which locks are waited for.
 var order = []adminstate.Entry{
-	adminstate.LandingLock, adminstate.ScratchSlots, adminstate.LifecycleLock,
+	adminstate.LandingLock, adminstate.PruneLock, adminstate.ScratchSlots, adminstate.LifecycleLock,
 	adminstate.GateLock, adminstate.TestSlots, adminstate.WorktreesLock,
 }
 

@@ -70,8 +70,9 @@ func Run(ctx context.Context, admin adminstate.Dirs, options Options) (Page, err
 		return Page{}, err
 	}
 	page := Page{Ran: true}
+	page.removeSavedFiles(admin, options)
 	names, err := nextNames(ctx, os.TempDir(), saved.After)
-	for _, name := range names {
+	for _, name := range names[:min(len(names), Budget-page.Inspected)] {
 		if ctx.Err() != nil {
 			break
 		}
