@@ -43,7 +43,7 @@ func TestChecksOfAWorkflow(t *testing.T) {
 	for _, c := range [][2]string{
 		{`steps: [{run: "npm ci\nnpm test\nnpm run deps"}]`, `test: npm test; deps: npm run deps, needs = ["test"]`},
 		{`steps: [{run: npm test}, {run: npm test -- --coverage}]`, "test: npm test -- --coverage"},
-		{`env: {TZ: UTC, FORCE_COLOR: 1}, steps: [{run: npm test}]`, `test: npm test, env = { "TZ" = "UTC" }`},
+		{`env: {TZ: UTC, FORCE_COLOR: 1, a-b: 1}, steps: [{run: npm test}]`, `test: npm test, env = { "TZ" = "UTC" }`},
 		{`steps: [{run: npm run gen}, {run: npm test}]`, "gen: npm run gen; test: npm test"},
 		{`steps: [{run: npm run site}, {run: npm test}]`, `site: npm run site; test: npm test, needs = ["site"]`},
 		{`steps: [{run: ./scripts/links.sh}]`, plain + "; links: ./scripts/links.sh"},
@@ -64,6 +64,7 @@ func TestChecksOfAWorkflow(t *testing.T) {
 			`services: {db: {image: postgres}}, steps: [{run: npm run e2e}]`,
 			plain + "; not npm run e2e (it needs a server that CI starts)",
 		},
+		{`steps: [{run: "out=$(typos)"}]`, plain + "; not out=$(typos) (a later command judges its output)"},
 		{`steps: [{run: npm run deps || true}]`, plain + "; not npm run deps (CI lets it fail)"},
 		{`steps: [{run: npm run style}]`, plain + "; not npm run style (it rewrites files)"},
 		{`runs-on: windows-latest, steps: [{run: npm run deps}]`, plain + "; not npm run deps (CI runs it on Windows)"},

@@ -96,6 +96,10 @@ func TestJobs(t *testing.T) {
 			"build test", `if_script = "test"`},
 		{files{"Makefile": "test:\n\t./a\ncheck: test\n\t./b\n"}, "test check", "make -o test check"},
 		{scripts(`"lint": "biome check .", "format": "biome format --write ."`), "lint", ""},
+		{files{
+			packageJSON: `{"scripts": {"test": "pnpm -C w -r test"}}`, "w/package.json": `{"workspaces": ["a"]}`,
+			"w/a/package.json": tested,
+		}, "test", "run test"},
 		{scripts(`"build": "tsc && npm publish", "format": "prettier -w src"`), "format", `files = ["/src"]`},
 		{files{"go.mod": "", "a_test.go": "", "Makefile": "GO = go\ntest:\n\t$(GO) test -race .\n"},
 			"build format lint test", `test = "make test"`},

@@ -172,6 +172,9 @@ func (w *work) plainFanOut() *fanOut {
 	if w.fanOut.filters != nil || len(w.fanOut.scripts) != 1 {
 		return nil
 	}
+	if w.fanOut.dir != workspace.Root {
+		return nil
+	}
 	// A project with no members has nothing to fan out to.
 	for _, c := range w.calls() {
 		if c.dir == workspace.Root {

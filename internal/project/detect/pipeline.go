@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/git-discern/git-discern/internal/project/ci"
 	"github.com/git-discern/git-discern/internal/project/document"
 )
@@ -160,7 +162,8 @@ func (t Tree) checksOf(step ci.Step, job *ciJob) (checks []ciCheck) {
 			if slices.Contains(s.variables, name) {
 				return false
 			}
-			return value == "" || isNeutralVariable(name)
+			isUseless := value == "" || !syntax.ValidName(name)
+			return isUseless || isNeutralVariable(name)
 		})
 		check.work = t.statementWork(s, newSite(s.dir, check.env))
 		if !t.mayCheck(check.work, job.ships) {
@@ -256,6 +259,8 @@ func (t Tree) obstacleOfShell(s statement, check ciCheck, step ci.Step) string {
 	switch {
 	case s.mayFail:
 		return "CI lets it fail"
+	case s.movesOn:
+		return "a later command judges its output"
 	case !filepath.IsLocal(s.dir), s.dir != "." && len(t.below(s.dir+"/")) == 0:
 		return "its folder is not in the repository"
 	case !isPOSIX(check.text):

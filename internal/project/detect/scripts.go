@@ -27,6 +27,7 @@ type fanOut struct {
 	args    []string
 	// filters choose the packages, by name or by folder. With none, it is for all.
 	filters []string
+	dir     string
 	env     map[string]string
 }
 
@@ -211,7 +212,7 @@ func taskRunnerCall(c command) fanOut {
 func (t Tree) fanOutWork(f fanOut, at site) *work {
 	n, _ := ReadNode(t.sub(at.dir))
 	w := &work{fanOut: &f}
-	f.env = at.env
+	f.dir, f.env = at.dir, at.env
 	for _, script := range f.scripts {
 		owner, name, isOwned := strings.Cut(script, "#")
 		if !isOwned {

@@ -135,7 +135,9 @@ func (s *splitter) add(stmt *syntax.Stmt) {
 	added := statement{dir: s.dir, env: s.env, isBackground: stmt.Background}
 	added.text = strings.TrimRight(s.text(stmt), "; ")
 	call, isCall := stmt.Cmd.(*syntax.CallExpr)
-	added.isSimple = isCall && !stmt.Negated
+	if isCall && len(call.Args) > 0 {
+		added.isSimple = !stmt.Negated
+	}
 	syntax.Walk(stmt, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.IfClause, *syntax.CaseClause, *syntax.ForClause, *syntax.WhileClause, *syntax.FuncDecl:
