@@ -31,7 +31,7 @@ func (l *lab) stack(height int) (main string) {
 // countingGit has the command's figure be the Git processes that it starts. renew comes before each run.
 func (l *lab) countingGit(c command, renew func()) command {
 	trace := filepath.Join(l.dir, "git-trace")
-	c.env, c.viaGit = []string{"GIT_TRACE=" + trace}, nil
+	c.env = []string{"GIT_TRACE=" + trace}
 	c.before = func() {
 		renew()
 		l.write(trace, "")
@@ -64,7 +64,8 @@ func (l *lab) acceptStack(height int) command {
 func (l *lab) reviewStack(height int) command {
 	main := l.stack(height)
 	l.moveOn(main)
-	c := l.ours(main, "status", "--review", fmt.Sprint("s", height))
+	c := l.ours(main, "status", "review", fmt.Sprint("s", height))
+	c.argv[1] = "--review" // The tool itself would take the verb for a task's name.
 	c.verify = replies("a commit of each task", func(r reply) bool { return len(r.Data.Commits) == height })
 	return l.countingGit(c, func() {})
 }

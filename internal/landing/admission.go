@@ -68,7 +68,7 @@ func (a admission) admit(ctx context.Context, branches []*branch) (admitted []*b
 	}
 	for _, b := range admitted {
 		if len(b.work.LeftOut) > 0 {
-			a.report.hint(b.Name + " lands without " + b.work.DescribeLeftOut() + ", which are not its own and were taken back.")
+			a.report.hint(b.Name + " lands without " + b.work.DescribeLeftOut() + ": that work was taken back.")
 		}
 	}
 	return admitted, nil

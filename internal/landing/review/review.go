@@ -120,9 +120,14 @@ func (r *Rules) Flags(ctx context.Context, changes []Change) ([][]Flag, error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	changes, err := r.withPaths(ctx, changes)
+	trunk, err := r.TrunkGate(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if trunk.HasRecipes() || len(r.checkpoints) > 0 {
+		if changes, err = r.withPaths(ctx, changes); err != nil {
+			return nil, err
+		}
 	}
 	var ofConfig, ofCheckpoints [][]Flag
 	err = parallel.All(

@@ -234,6 +234,12 @@ func (s *comparison) readGraph(ctx context.Context, trunk git.ID) (err error) {
 		if w.Commit != "" {
 			w.Standing = *s.graph.Standing(w.Commit)
 		}
+		if w.Standing.HasSeveralBases {
+			// A receipt names the one that Git prefers.
+			if w.Standing.Base, err = s.Project.Repo.MergeBase(ctx, trunk, w.Commit); err != nil {
+				return err
+			}
+		}
 		if w.Standing.Base != "" && w.Branch != s.Trunk.Name {
 			s.tasks = append(s.tasks, w)
 		}

@@ -176,6 +176,15 @@ func (s search) compareFiles(span git.Span) (doubtful []merging.Pick) {
 	return doubtful
 }
 
+// beginsAtMergeBase reports whether Git finds the base of a pick onto the trunk by itself.
+func (s search) beginsAtMergeBase(pick merging.Pick) bool {
+	if !s.graph.IsRecent(pick.Onto) || !s.graph.IsUnlanded(pick.To) {
+		return false
+	}
+	_, boundary := s.graph.Cut([]git.ID{pick.To}, s.graph.IsUnlanded)
+	return slices.Equal(boundary, []git.ID{pick.From}) && s.graph.History(pick.Onto)[pick.From]
+}
+
 // try fills in isIdle for the picks that are new.
 func (s search) try(ctx context.Context, all []merging.Pick) error {
 	var picks []merging.Pick
@@ -192,7 +201,11 @@ func (s search) try(ctx context.Context, all []merging.Pick) error {
 	if err != nil {
 		return err
 	}
-	trials, err := merging.Try(ctx, s.view, picks...)
+	tried := slices.Clone(picks)
+	for i := range tried {
+		tried[i].IsPlain = s.beginsAtMergeBase(tried[i])
+	}
+	trials, err := merging.Try(ctx, s.view, tried...)
 	for i, trial := range trials {
 		s.isIdle[picks[i]] = trial.Is(trees[i])
 	}

@@ -2,6 +2,8 @@ package tasks
 
 import (
 	"context"
+	"slices"
+	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/git"
@@ -165,11 +167,11 @@ func (w *Work) hasWorkToLand() bool {
 
 // hasOvertaken reports whether w has landed, and its parent has not taken that in. w then follows the trunk.
 func (w *Work) hasOvertaken(parent *Work) bool {
-	last := w.lastLanding()
-	if last == nil || last.undoneBy != "" {
-		return false
-	}
-	return !w.in.graph.History(parent.Commit)[last.onTrunk.To]
+	inParent := sync.OnceValue(func() git.Set { return w.in.graph.History(parent.Commit) })
+	return slices.ContainsFunc(w.in.landings, func(l *landing) bool {
+		stands := l.undoneBy == "" && w.owns(l)
+		return stands && !inParent()[l.onTrunk.To]
+	})
 }
 
 // breakCycle ends a chain of parents that comes back to w, as it can after branches were switched or renamed.
