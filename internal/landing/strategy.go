@@ -182,8 +182,17 @@ func credits(commits []git.LogEntry) (trailers []string) {
 	return trailers
 }
 
+// rebase puts a parent's commits below the child's, also those that the child merged in later.
 func (j joining) rebase(ctx context.Context, repo *git.Repo) (git.ID, error) {
-	commits, err := repo.Describe(ctx, j.piece.Commits)
+	place := map[git.ID]int{}
+	for i, part := range j.work.Carried {
+		for _, commit := range part.Commits {
+			place[commit] = i - len(j.work.Carried)
+		}
+	}
+	inOrder := slices.Clone(j.piece.Commits)
+	slices.SortStableFunc(inOrder, func(a, b git.ID) int { return place[a] - place[b] })
+	commits, err := repo.Describe(ctx, inOrder)
 	if err != nil {
 		return "", err
 	}
