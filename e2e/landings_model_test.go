@@ -32,6 +32,7 @@ func TestRandomLandings(t *testing.T) {
 			defer func() {
 				if t.Log(y.tally); t.Failed() {
 					t.Log("the steps:\n" + strings.Join(y.steps, "\n"))
+					t.Log(y.sh("repo", "git log --graph --branches --name-status --format='%h%d %s'"))
 				}
 			}()
 			for done := 0; done < steps && !t.Failed(); {

@@ -53,7 +53,9 @@ func (w *Work) hasLanded() bool {
 			return true
 		}
 	}
-	return w.HasOwnWork() && len(w.Standing.Changed) > 0
+	// Commits that come to nothing have not landed just because the trunk lacks none of their changes.
+	own := w.Own.Span()
+	return w.HasOwnWork() && w.in.treeOf(own.From) != w.in.treeOf(own.To)
 }
 
 // madeCommits reports whether a branch holds commits that were made on it.

@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/git"
@@ -117,10 +118,15 @@ func (w *Work) corrections(below func() git.Set) (changes []git.Span, lost *land
 			if !isBelow && l.undoneBy == "" {
 				lost = l
 			}
+		case l.undoneBy != "" && below()[l.undoneBy]:
+		case l.undoneBy != "" && isBelow:
+			change := w.in.changeOf(l)
+			changes = slices.Insert(changes, 0, git.Span{From: change.To, To: change.From})
 		case l.undoneBy != "":
-			if isBelow && !below()[l.undoneBy] {
-				change := w.in.changeOf(l)
-				changes = slices.Insert(changes, 0, git.Span{From: change.To, To: change.From})
+			if part, isKnown := w.in.partBelow(l, below()); !isKnown {
+				lost = l
+			} else if part.To != "" {
+				changes = slices.Insert(changes, 0, git.Span{From: part.To, To: part.From})
 			}
 		case isBelow:
 			return changes, lost
@@ -132,6 +138,36 @@ func (w *Work) corrections(below func() git.Set) (changes []git.Span, lost *land
 		}
 	}
 	return changes, lost
+}
+
+// partBelow is the span of a merged task's first commits that a history still has, as after an amend of its last.
+// It is empty if there are none. It is not known if the task took in the trunk after those.
+func (s *comparison) partBelow(l *landing, history git.Set) (part git.Span, isKnown bool) {
+	if !s.graph.IsRecent(l.head) {
+		return part, true
+	}
+	start := cmp.Or(l.start, l.onTrunk.From)
+	others := []git.ID{start, l.onTrunk.From}
+	for _, other := range s.landings {
+		if other == l {
+			break
+		} else if other.onTrunk == l.onTrunk {
+			others = append(others, other.head)
+		}
+	}
+	isOthers := s.graph.History(others...)
+	_, boundary := s.graph.Cut([]git.ID{l.head}, func(commit git.ID) bool {
+		return s.graph.IsRecent(commit) && !history[commit]
+	})
+	own := slices.DeleteFunc(s.graph.Newest(boundary), func(commit git.ID) bool { return isOthers[commit] })
+	if len(own) == 0 {
+		return part, true
+	}
+	startsLater := s.graph.IsRecent(start) && !s.graph.History(own[0])[start]
+	if startsLater || s.treeOf(start) == "" {
+		return part, false
+	}
+	return git.Span{From: start, To: own[0]}, len(own) == 1
 }
 
 // isIn reports whether a history has the landing's changes, as the task's commits or as the trunk's.

@@ -191,6 +191,7 @@ func (w *Work) afterLandings(commit git.ID, v verdict) verdict {
 	case w.in.taken[commit] != nil:
 		v.fate, v.of = landed, nil
 	case undone == nil || w.branch.made[commit]:
+	case undone.isSeen && v.fate == withdrawn:
 	case undone.isSeen && v.from != "":
 		// The trunk took these changes back, or only happened to have them for a while.
 		v.fate, v.of = unclear, nil

@@ -169,7 +169,10 @@ func (w *Work) undoneParents() (parts []Part) {
 			continue
 		}
 		for _, parent := range w.in.tasks {
-			if parent != w && parent.lastLanding() == l {
+			if parent == w || parent.lastLanding() != l {
+				continue
+			}
+			if isStillWanted := w.in.graph.History(parent.Commit)[l.head]; isStillWanted {
 				parts = append(parts, Part{Of: parent, Piece: w.PieceAt(l.head, nil, []*Work{parent})})
 			}
 		}
@@ -203,8 +206,12 @@ func (w *Work) UpdatePiece(isRebase bool) (p Piece, incoming int) {
 		}
 	}
 	of := []*Work{w}
-	if w.Parent == nil {
-		of = append(w.carriedTasks(), w)
+	for _, part := range w.Carried {
+		// What has no commits would count as w's own afterwards.
+		isKept := w.Parent == nil && len(part.Commits) > 0
+		if isKept && !slices.Contains(of, part.Of) {
+			of = slices.Insert(of, len(of)-1, part.Of)
+		}
 	}
 	p = w.cut(w.Commit, func(commit git.ID) bool {
 		switch taken := w.in.taken[commit]; {

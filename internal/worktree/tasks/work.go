@@ -146,16 +146,32 @@ func (s *comparison) conclude(unknown error) {
 		w.Landed = w.hasLanded()
 	}
 	for _, w := range s.tasks {
-		if w.parent == nil || w.parent.work == nil {
+		parent := w.recordedParent()
+		if parent == nil {
 			continue
 		}
-		if parent := w.parent.work; parent.hasWorkToLand() && !w.hasOvertaken(parent) {
+		if parent.hasWorkToLand() && !w.hasOvertaken(parent) {
 			w.Parent = parent
 		}
 	}
 	for _, w := range s.tasks {
 		w.breakCycle()
 	}
+}
+
+// recordedParent is also a parent that had landed, if w carries it again since that was undone.
+func (w *Work) recordedParent() *Work {
+	if w.parent != nil {
+		return w.parent.work
+	}
+	for _, part := range w.Carried {
+		if w.record.LandedIn != "" && slices.ContainsFunc(w.record.Commits, part.Of.branch.log.Has) {
+			if part.Of.Branch == w.record.Branch || part.Of.branch.made[w.record.Commits[0]] {
+				return part.Of
+			}
+		}
+	}
+	return nil
 }
 
 func (w *Work) hasWorkToLand() bool {
