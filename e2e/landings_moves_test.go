@@ -105,7 +105,12 @@ func (y *yard) update(task *yardTask) bool {
 	command := []string{"update", "update --rebase"}[y.random.IntN(2)]
 	wasUnclear := strings.Contains(y.status(task), "it is not clear")
 	y.note("%s: %s", task.name, command)
-	y.expect(task.dir(), command, "")
+	if reply := y.expect(task.dir(), command, "", "unclear_work"); !reply.OK {
+		if !strings.Contains(reply.Message, "a rebase would copy") {
+			y.t.Errorf("it should have been updated: %s", reply.text)
+		}
+		return true
+	}
 	// What has landed, and was not clearly taken back, is the task's again.
 	has := y.changesIn(task.dir(), "git grep -h change HEAD")
 	for c := range task.landed {

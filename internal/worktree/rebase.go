@@ -29,6 +29,9 @@ func (u *updater) planRebase(ctx context.Context) (effect.Plan, error) {
 		return nil, nil
 	}
 	own = slices.DeleteFunc(own, func(commit git.LogEntry) bool { return len(commit.Parents) != 1 })
+	if err := u.needNoCopies(); err != nil {
+		return nil, err
+	}
 	if _, err := u.tryMerge(ctx); err != nil {
 		return nil, err
 	}
@@ -49,6 +52,18 @@ func (u *updater) planRebase(ctx context.Context) (effect.Plan, error) {
 		}
 		return err
 	}), nil
+}
+
+// needNoCopies refuses to replay another task's commits unasked. Their copies
+// would be this task's own, and so would land even if that task took them back.
+func (u *updater) needNoCopies() error {
+	for _, part := range u.work.Carried {
+		if !u.adopts && slices.Contains(u.kept.Commits, part.Tip) {
+			return result.Fail(result.UnclearWork, "a rebase would copy the commits of %s into this task", part.Of.Branch).
+				Next("Add --adopt to make them its own, or merge instead: git discern update")
+		}
+	}
+	return nil
 }
 
 // chooseRebase leaves the rebase to Git if the commits that Git replays have all of the task's changes.

@@ -48,6 +48,8 @@ type updater struct {
 	source git.ID
 	// kept is what the branch has on top of it afterwards.
 	kept tasks.Piece
+	// adopts says that other branches' commits may become the task's own.
+	adopts bool
 	// merged is the merge of the two. Its tree is in no repository yet.
 	merged merging.Result
 }
@@ -123,7 +125,7 @@ func (u *updater) findSource(ctx context.Context, request UpdateRequest) error {
 	if w.Unclear != nil && !result.Is(w.Unclear, result.UnclearWork) {
 		return w.Unclear
 	}
-	if request.Adopt {
+	if u.adopts = request.Adopt; u.adopts {
 		u.Adopted = w.Adopt()
 	}
 	u.work, u.From, u.source = w, u.Trunk, w.UpdateSource().Commit
