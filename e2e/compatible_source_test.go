@@ -107,6 +107,15 @@ func objectOf(pkg string, node *ast.StructType) (o object) {
 	return o
 }
 
+// goneOnPurpose has the objects that the release only stored, for its passes and what they rested on.
+// The last two went with the suggestions of audit, as the changelog says.
+var goneOnPurpose = []string{
+	"cache.Pass", "cache.Last", "cache.History", "cache.FailedKey", "receipt.Job", "local.Seen",
+	"claim.Pass", "share.offer", "share.vouched", "outputs.made", "outputs.madeFile",
+	"install.Record", "install.freshInstalls",
+	"audit.Job", "audit.Suggestion",
+}
+
 // The tour meets only some fields. Types have moved and been renamed since the
 // release, so each of its objects has to fit in any one of today's.
 func TestTheReleasesJSONFieldsAreStillThere(t *testing.T) {
@@ -121,7 +130,7 @@ func TestTheReleasesJSONFieldsAreStillThere(t *testing.T) {
 		holdsAll := func(other []string) bool {
 			return !slices.ContainsFunc(fields, func(field string) bool { return !slices.Contains(other, field) })
 		}
-		if !slices.ContainsFunc(now, holdsAll) {
+		if !slices.ContainsFunc(now, holdsAll) && !slices.Contains(goneOnPurpose, name) {
 			t.Errorf("no object has all the fields of %s: %v", name, fields)
 		}
 	}

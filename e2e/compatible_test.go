@@ -153,6 +153,8 @@ func inTask(name, script string) string {
 // resultsOfATour has each command's exit status and error code, and the place and type of each value in its result.
 func resultsOfATour(t *testing.T, e edition) (facts []string) {
 	s := newSiteWith(t, e)
+	// A step that runs has more fields than one that is replayed, and watching would replay more than the release did.
+	s.env = append(s.env, "DISCERN_OBSERVE=0")
 	for i, script := range tour {
 		cmd := s.command("repo", "sh", "-ec", script+" --json")
 		var stderr strings.Builder

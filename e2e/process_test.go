@@ -114,7 +114,8 @@ func TestAJobMayCleanUpBeforeItIsKilled(t *testing.T) {
 func TestADaemonIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	// The daemon keeps the job's stderr, which must not hold up the run.
-	r := newLiveRepo(t, `jobs.test = 'leave-session < "$PIPES/stop" > "$PIPES/alive" & read go < "$PIPES/test"'`)
+	r := newLiveRepo(t, "gate.observe = false\n"+
+		`jobs.test = 'leave-session < "$PIPES/stop" > "$PIPES/alive" & read go < "$PIPES/test"'`)
 	alive, stop, gate := follow(t, r.pipe("alive")), r.pipe("stop"), r.pipe("test")
 	cmd := r.done()
 	output := startFollowing(t, cmd)

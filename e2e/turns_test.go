@@ -64,7 +64,7 @@ func TestAKilledRunFreesItsTurn(t *testing.T) {
 
 func TestSlotsCapTestStagesAcrossWorktrees(t *testing.T) {
 	t.Parallel()
-	r := newLiveRepo(t, heldTest+"jobs.lint = 'true'\ngate.concurrent_test_runs = 1\n")
+	r := newLiveRepo(t, heldTest+"jobs.lint = 'true'\ngate.concurrent_test_runs = 1\ngate.observe = false\n")
 	r.sh("git worktree add -q ../task; echo one > edit; echo two > ../task/edit")
 	started, release := follow(t, r.pipe("started")), r.pipe("go")
 	first, second := r.done(), r.in("task").done()

@@ -25,7 +25,7 @@ stream = true
 		screen.until(`(?s)` + seen + `.*Watching for changes`)
 	}
 	// It comes to rest, though the job writes a file in every run.
-	after(`true`, `saw first.*taken for the jobs' own: own.log`)
+	after(`true`, `saw first`)
 	after(`echo ugly >.word.tmp; mv .word.tmp word`, `saw nice`)
 	after(`git checkout -qf other`, `saw branch`)
 	after(`mkdir -p new/deep; echo new >new/deep/word`, `saw branch new`)

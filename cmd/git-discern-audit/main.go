@@ -16,11 +16,11 @@ import (
 func main() {
 	cli.Main("audit", cli.Command{
 		Verb: "audit", Args: "[JOB…]", MaxArgs: cli.Any, CompleteArgs: project.JobNames,
-		Summary: "Check that the jobs' keys cover what they read",
-		Description: "Run every job, or the named ones and what they depend on, and watch what each opens, stats, lists and executes. " +
-			"It fails if a job used a file or a program that its key leaves out, and gives the lines to add. " +
-			"Where a job reads much less than its key covers, it suggests inputs.\n" +
-			"It stores no pass, and needs Linux.",
+		Summary: "Show what a machine that cannot watch jobs would miss",
+		Description: "On macOS, a job's result depends only on what its definition and its commands show. " +
+			"Run every job, or the named ones and what they depend on, and compare that with what each really uses. " +
+			"It fails if a job used a file or a program that would be missed there, and gives the lines to add.\n" +
+			"It stores no result, and needs Linux.",
 		Run: func(ctx context.Context, call cli.Call) (reply cli.Reply, err error) {
 			p, err := project.Discover(ctx)
 			if err != nil {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -37,9 +36,6 @@ func show(page *render.Page, jobs []*audit.Job) {
 			page.Line(render.Normal.Of("To cover that, write:"))
 			showLines(page, first.Table, add...)
 		}
-		if first.Suggestion != nil {
-			showSuggestion(page, steps)
-		}
 	}
 }
 
@@ -71,25 +67,6 @@ func noteOn(finding audit.Finding) string {
 		return "  the names in it"
 	}
 	return ""
-}
-
-func showSuggestion(page *render.Page, steps []*audit.Job) {
-	var would, did int
-	for _, job := range steps {
-		would, did = would+job.Suggestion.WouldReplay, did+job.Suggestion.Replayed
-	}
-	first, name := steps[0].Suggestion, steps[0].Name
-	if len(steps) > 1 {
-		name, _, _ = strings.Cut(name, "@")
-	}
-	gain := "Narrower inputs would be:"
-	if first.Commits > 0 {
-		gain = fmt.Sprintf("With these inputs, %d of the last %s would have replayed it, in place of %d:",
-			would/len(steps), text.Count(first.Commits, "commit"), did/len(steps))
-	}
-	page.Blank()
-	page.Line(render.Cyan.Of("%s", name), render.Normal.Of(" reads less than its key covers. %s", gain))
-	showLines(page, steps[0].Table, first.Line)
 }
 
 func showLines(page *render.Page, table string, lines ...string) {

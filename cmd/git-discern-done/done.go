@@ -6,7 +6,7 @@ import (
 
 	"github.com/git-discern/git-discern/cmd/internal/gatecmd"
 	"github.com/git-discern/git-discern/internal/cli"
-	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/worktree/scratch"
 )
@@ -15,7 +15,7 @@ func done() cli.Command {
 	var request gatecmd.Request
 	var rev string
 	var prePush bool
-	request.Command = plan.Done
+	request.Command = graph.Done
 	return cli.Command{
 		Verb: "done", Args: "[--pre-push [REMOTE [URL]]]", MaxArgs: 2,
 		Summary: "Run the gate and record a receipt for this commit",

@@ -6,11 +6,11 @@ import (
 
 	"github.com/git-discern/git-discern/cmd/internal/gatecmd"
 	"github.com/git-discern/git-discern/internal/cli"
-	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/project"
 )
 
-func main() { cli.Main("done", done(), prepare(), test()) }
+func main() { cli.Main("done", done(), prepare(), test(), explain()) }
 
 func onlyFlag(target *[]string) cli.Flag {
 	return cli.Strings(target, "only", "NAME", "Run this job and what it depends on; repeatable").Completing(project.JobNames)
@@ -19,7 +19,7 @@ func onlyFlag(target *[]string) cli.Flag {
 func prepare() cli.Command {
 	var request gatecmd.Request
 	var isWatching bool
-	request.Command = plan.Prepare
+	request.Command = graph.Prepare
 	return cli.Command{
 		Verb: "prepare", Summary: "Run the quick loop: fixers, generators and checks",
 		Description: "Run the fix jobs and generators, then the check jobs, on the files as they are. " +
@@ -50,7 +50,7 @@ func prepare() cli.Command {
 func test() cli.Command {
 	var request gatecmd.Request
 	var isWatching bool
-	request.Command = plan.Test
+	request.Command = graph.Test
 	return cli.Command{
 		Verb: "test", Args: "[-- ARGS…]", MaxArgs: cli.Any, Summary: "Run the test jobs",
 		Description: "Run the test jobs, after what they depend on, on the files as they are. " +

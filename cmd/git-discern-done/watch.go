@@ -2,17 +2,14 @@ package main
 
 import (
 	"context"
-	"errors"
-	"strings"
 
 	"github.com/git-discern/git-discern/cmd/internal/gatecmd"
 	"github.com/git-discern/git-discern/internal/base/parallel"
-	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/cli"
+	"github.com/git-discern/git-discern/internal/gate"
 	"github.com/git-discern/git-discern/internal/gate/watch"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/project/config"
 )
 
 func watchFlag(target *bool) cli.Flag {
@@ -34,18 +31,16 @@ func serve(ctx context.Context, call cli.Call, request gatecmd.Request, isWatchi
 	if err != nil {
 		return cli.Reply{}, err
 	}
-	return cli.Reply{IsEndless: true}, watch.Loop(ctx, repo, call.Progress, func(ctx context.Context, fixed func(*config.Config)) {
+	once := func(ctx context.Context, follower gate.Follower) {
 		var reply cli.Reply
-		request.AfterFixers = fixed
+		request.Follower = follower
 		err := parallel.Guard(func() (err error) {
 			reply, err = request.Serve(ctx, call, project.Discover, gatecmd.InWorktree)
 			return err
 		})
-		if failure, ok := errors.AsType[*result.Failure](err); ok && strings.HasPrefix(failure.NextAction, "Fix it") {
-			failure.NextAction = "Fix it, and the jobs run again."
-		}
 		if ctx.Err() == nil {
 			call.Show(reply, err)
 		}
-	})
+	}
+	return cli.Reply{IsEndless: true}, watch.Loop(ctx, repo, call.Progress, once)
 }

@@ -7,15 +7,15 @@ import (
 
 	"github.com/git-discern/git-discern/cmd/internal/gatecmd"
 	"github.com/git-discern/git-discern/internal/cli"
+	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/gate/pin"
-	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/project"
 )
 
 func main() {
 	var request gatecmd.Request
 	var tighten bool
-	request.Command = plan.Standards
+	request.Command = graph.Standards
 	cli.Main("standards", cli.Command{
 		Verb: "standards", Args: "[NAME…]", MaxArgs: cli.Any, CompleteArgs: project.StandardNames,
 		Summary: "Measure the numbers that may only get better",

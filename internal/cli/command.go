@@ -41,6 +41,8 @@ type Call struct {
 	// AfterDashes counts the last Args, which followed a "--".
 	AfterDashes int
 	Progress    result.Progress
+	// Verbose says that commands' output is shown.
+	Verbose bool
 	// Redraw shows a reply while the command goes on. The reply has a Body.
 	// It reports whether anyone still reads.
 	Redraw func(Reply) bool

@@ -13,6 +13,7 @@ import (
 
 	urfave "github.com/urfave/cli/v2"
 
+	"github.com/git-discern/git-discern/internal/base/debuglog"
 	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -27,6 +28,7 @@ func Main(name string, commands ...Command) {
 	}
 	// A run is short, so collecting its garbage early only costs time.
 	debug.SetGCPercent(400)
+	debuglog.Start(os.Stderr)
 	t, args := tool{name, commands}, os.Args[1:]
 	if t.answerShell(args) {
 		return
@@ -91,6 +93,7 @@ func (r *run) call(command Command, parsed *urfave.Context) (reply Reply, err er
 		return Reply{}, err
 	}
 	call := Call{Args: positional, AfterDashes: r.afterDashes, Progress: result.Silent{}, Redraw: r.redraw}
+	call.Verbose = r.options.verbose
 	call.Show = func(reply Reply, err error) { r.print(reply, err) }
 	if !r.options.json || r.options.verbose || r.options.progress {
 		r.progress = render.NewProgress(r.page())

@@ -9,39 +9,49 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/cache"
 	"github.com/git-discern/git-discern/internal/gate/findings"
-	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/standard"
+	"github.com/git-discern/git-discern/internal/run/runner"
+	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/internal/state/logbook"
 )
 
 // runAttempts runs the job's commands until they pass, or its retries are spent.
-func (g *Gate) runAttempts(ctx context.Context, s *plan.Snapshot, o *Outcome) {
-	job := o.Node.Job
-	for g.attempt(ctx, s, o); o.Result.Red() && !o.spoiledCopy(s) && len(o.Attempts) <= job.Retries && ctx.Err() == nil; g.attempt(ctx, s, o) {
-		g.Executor.Progress.Note(fmt.Sprintf("%s. Trying again, as attempt %d of %d.", o.Summary, len(o.Attempts)+1, job.Retries+1))
-		o.lastAttempt().Duration = time.Since(o.lastAttempt().Started)
-		o.Attempts, o.Findings, o.Summary = append(o.Attempts, Attempt{Started: time.Now()}), nil, ""
+func (j *jobRun) runAttempts(ctx context.Context) {
+	most := j.Node.Job.Retries + 1
+	for {
+		j.attempt(ctx)
+		switch {
+		case !j.Status.Red(), len(j.Attempts) == most:
+			return
+		case j.spoilsCopy(j.Outcome), ctx.Err() != nil:
+			return
+		}
+		j.progress.Note(fmt.Sprintf("%s. Trying again, as attempt %d of %d.", j.Summary, len(j.Attempts)+1, most))
+		j.lastAttempt().Duration = time.Since(j.lastAttempt().Started)
+		j.Attempts, j.Findings, j.Summary = append(j.Attempts, Attempt{Started: time.Now()}), nil, ""
 	}
 }
 
-func (g *Gate) attempt(ctx context.Context, s *plan.Snapshot, o *Outcome) {
-	job, task, attempt := o.Node.Job, g.task(ctx, s, o.Node), o.lastAttempt()
-	attempt.metrics = standard.NewScanner(metricsReadFrom(job, s.Config)...)
-	reports := findings.NewReader(job, findings.Place{Root: task.Root, Dir: task.Dir})
-	// Each batch of files writes the report anew.
-	task.Tee, task.AfterFiles = attempt.metrics, reports.Read
-	if o.take(g.runTask(ctx, o.Node, task)); o.Result == result.Cancelled {
+func (j *jobRun) attempt(ctx context.Context) {
+	job, attempt := j.Node.Job, j.lastAttempt()
+	var reports *findings.Reader
+	j.take(j.runTask(ctx, j.task, func(task *runner.Task) {
+		attempt.metrics = standard.NewScanner(metricsReadFrom(job, j.start.Config)...)
+		reports = findings.NewReader(job, findings.Place{Root: task.Root, Dir: task.Dir})
+		// Each batch of files writes the report anew.
+		task.Tee, task.AfterFiles = attempt.metrics, reports.Read
+	}))
+	if j.Status == result.Cancelled {
 		return
 	}
 	reports.Read()
-	attempt.report, attempt.hints = reports.Report, reports.Hints()
-	if failed := len(reports.FailedTests()); failed > 0 && o.Result.Passed() {
-		attempt.hints = append(attempt.hints, fmt.Sprintf("The report of %s has %s, but the job exited with 0, and that decides.",
-			job.Name(), text.Count(failed, "failed test")))
+	attempt.report, attempt.hints = reports.Report, append(attempt.hints, reports.Hints()...)
+	if failed := len(reports.FailedTests()); failed > 0 && j.Status.Passed() {
+		const hint = "The report of %s has %s, but the job exited with 0, and that decides."
+		attempt.hints = append(attempt.hints, fmt.Sprintf(hint, job.Name(), text.Count(failed, "failed test")))
 	}
-	o.addFindings(reports.Report)
+	j.addFindings(reports.Report)
 }
 
 // addFindings puts what the report says in place of the log, if that explains the failure.
@@ -51,20 +61,31 @@ func (o *Outcome) addFindings(report findings.Report) {
 		found[i].Tool = o.Node.Job.Name()
 	}
 	slices.SortStableFunc(found, func(a, b result.Diagnostic) int { return strings.Compare(string(a.Level), string(b.Level)) })
-	if o.Result == result.Failed && report.Replaces(o.Findings[0].Output) {
+	if o.Status == result.Failed && report.Replaces(o.Findings[0].Output) {
 		found[0].ReproduceCmd, o.Findings = o.Findings[0].ReproduceCmd, nil
 	}
 	o.Findings = append(o.Findings, found...)
 }
 
-// tries counts the failures of earlier runs on the same key too. A replay tells of the run that it replays.
+// earlierFailures counts how often earlier runs failed on just what the job was given.
+func (o *Outcome) earlierFailures() int {
+	for _, earlier := range o.held {
+		// A standard that missed its limit is not flaky for meeting another.
+		if earlier.Outcome.Red() && earlier.Value == nil {
+			return max(earlier.Attempts, 1)
+		}
+	}
+	return 0
+}
+
+// tries counts those failures too. A replay tells of the run that it replays.
 func (o *Outcome) tries() result.Tries {
-	switch attempts := o.earlierFailures + len(o.Attempts); {
-	case o.Result == result.Replayed:
-		return o.Node.Pass.Tries
-	case o.Result == result.OK && attempts > 1:
+	switch attempts := o.earlierFailures() + len(o.Attempts); {
+	case o.Status == result.Replayed:
+		return o.Result.Tries
+	case o.Status == result.OK && attempts > 1:
 		return result.Tries{Flaky: true, Attempts: attempts}
-	case o.Result.Red() && len(o.Attempts) > 1:
+	case o.Status.Red() && len(o.Attempts) > 1:
 		return result.Tries{Attempts: len(o.Attempts)}
 	}
 	return result.Tries{}
@@ -74,8 +95,8 @@ func (o *Outcome) tests() *result.Tests {
 	switch {
 	case o.Ran():
 		return o.lastAttempt().report.Tests
-	case o.Result == result.Replayed:
-		return o.Node.Pass.Tests
+	case o.Status == result.Replayed:
+		return o.Result.Tests
 	}
 	return nil
 }
@@ -84,12 +105,10 @@ func (o *Outcome) tests() *result.Tests {
 func (o *Outcome) describe(step *result.Step) {
 	step.Tests, step.Tries = o.tests(), o.tries()
 	var parts []string
-	if o.Node.HasNoFiles() {
-		parts = append(parts, plan.NoFilesReason)
-	} else if count := len(o.Node.Invocation.Handed); count > 0 && o.Ran() {
+	if count := len(o.fileArgs); count > 0 {
 		parts = append(parts, text.Count(count, "file"))
-		if o.Node.PassedFiles > 0 {
-			parts = append(parts, fmt.Sprint(o.Node.PassedFiles, " passed before"))
+		if o.passedFiles > 0 {
+			parts = append(parts, fmt.Sprint(o.passedFiles, " passed before"))
 		}
 	}
 	if t := step.Tests; t != nil {
@@ -104,8 +123,13 @@ func (o *Outcome) describe(step *result.Step) {
 	} else if step.Attempts > 0 {
 		parts = append(parts, text.Count(step.Attempts, "attempt"))
 	}
-	if step.Detail != "" {
-		parts = append(parts, step.Detail)
+	if o.Detail != "" {
+		parts = append(parts, o.Detail)
+	} else if step.Restored != nil && *step.Restored > 0 {
+		parts = append(parts, text.Count(*step.Restored, "file")+" restored")
+	}
+	if step.SharedBy != "" {
+		parts = append(parts, "shared by "+step.SharedBy)
 	}
 	step.Detail = strings.Join(parts, ", ")
 }
@@ -116,7 +140,7 @@ func (o *Outcome) hints() (hints []string) {
 		return nil
 	}
 	hints = o.lastAttempt().hints
-	if o.Result == result.OK && len(o.Attempts) > 1 {
+	if o.Status == result.OK && len(o.Attempts) > 1 {
 		var names []string
 		for _, test := range o.failedTests() {
 			names = append(names, test.Name)
@@ -145,25 +169,15 @@ func (o *Outcome) failedTests() (tests []logbook.Test) {
 	return tests
 }
 
-// failuresBefore counts how often earlier runs failed on just what the job is about to be given.
-func (all *Outcomes) failuresBefore(node *plan.Node) int {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	s := all.Plan.Snapshot
-	for _, failure := range all.history.Jobs[node.Job.Name()].Failures {
-		if failure.Key == node.Key && len(s.Differing(node.Job, failure.Local)) == 0 {
-			return failure.Attempts
-		}
+// logKey is equal for the runs of a job on the same facts, by which the logbook tells a flaky one.
+// A job whose inputs were edited under it has none.
+func (o *Outcome) logKey() string {
+	first := o.Result
+	if first == nil || len(o.mismatches) > 0 {
+		return ""
 	}
-	return 0
-}
-
-// failure is what later runs need to tell a flake. A job whose inputs were edited
-// under it is none for ending otherwise, nor is a standard whose limit moved.
-func (o *Outcome) failure(verdict Verdict) cache.FailedKey {
-	failure := cache.FailedKey{Key: o.Node.Key, Local: verdict.Local[o.Node.Job.ID]}
-	if o.Result.Red() && o.Value == nil && verdict.KeyHeld[o.Node.Job.ID] {
-		failure.Attempts = o.earlierFailures + len(o.Attempts)
+	if len(o.held) > 0 {
+		first = o.held[0]
 	}
-	return failure
+	return digests.Of(fmt.Append(nil, first.Name, first.At.UnixNano()))[:logbook.KeyLength]
 }

@@ -3,54 +3,50 @@ package gate
 import (
 	"cmp"
 	"context"
+	"log/slog"
 	"time"
 
-	"github.com/git-discern/git-discern/internal/gate/cache"
-	"github.com/git-discern/git-discern/internal/gate/local"
-	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/install"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/store"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
-	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-// Replay gates a commit that need not be checked out, from receipts and stored
-// passes alone; p supplies the environment and toolchain. It is not answered
-// if a job would have to run, or if a fresh checkout might get another install.
-func (g *Gate) Replay(ctx context.Context, p *project.Project, commit git.ID, request Request) (report *Report, answered bool, err error) {
+// Replay gates a commit that need not be checked out, from receipts and stored results alone; p supplies the
+// environment and the tools. It is not answered if a job would have to run, or if a fresh checkout
+// might get an install that nobody has seen.
+func (g *Gate) Replay(
+	ctx context.Context, p *project.Project, commit git.ID, request Request,
+) (report *Report, answered bool, err error) {
 	started := time.Now()
 	report, request.Asked = NewReport(), cmp.Or(request.Asked, started)
-	planned, err := g.planCommit(ctx, p, commit, request, report)
+	r, isReady, err := g.runOfCommit(ctx, p, commit, request, report)
 	switch {
 	case err != nil:
 		return report, true, err
 	case request.DryRun:
-		report.describePlan(planned.Explain(ctx, planned.Snapshot.Cache.History()))
+		report.describePlan(r.forecast.Explain(ctx))
 		return report, true, nil
-	case !isAnswered(planned):
+	case !isReady || r.forecast.HasToRun():
 		return report, false, nil
 	}
+	defer r.start.Digests.Save()
 
-	announce(g.Executor.Progress, planned, cache.History{})
-	outcomes := newOutcomes(planned, g.Executor.Progress)
-	for _, node := range planned.Nodes {
-		if node.Action == plan.Replay {
-			outcomes.add(replay(node))
-			_ = planned.Snapshot.Cache.Touch(node.Key)
-		}
-	}
-	outcomes.skipTheRest()
-	verdict := Verdict{Local: map[config.JobID]local.Seen{}}
-	verdict.findLocalFiles(outcomes, planned.Snapshot)
-	outcomes.traceSharedOutputs()
-	report.addOutcomes(outcomes)
-	report.addLogEntry(outcomes, verdict)
-	if failure, stage := failureOf(outcomes, request); failure != nil {
+	r.announce()
+	r.replayWhatIsSure(ctx)
+	r.skipTheRest()
+	report.addOutcomes(r)
+	report.addLogEntry(r)
+	if failure, stage := r.failure(); failure != nil {
 		report.Data.FailedStage, err = stage, failure
-	} else {
-		report.Receipt = newReceipt(outcomes, verdict)
+	} else if request.IsWholeGate() {
+		report.Receipt = r.newReceipt(Verdict{})
 		report.hint(disclosures(report.Receipt)...)
+	}
+	if err == nil {
 		report.MarkVerified()
 	}
 	g.Executor.Log(ctx, p, started, *report.logEntry, err)
@@ -60,31 +56,34 @@ func (g *Gate) Replay(ctx context.Context, p *project.Project, commit git.ID, re
 // HoldsWhenFresh reports whether what has just passed in p's worktree also
 // answers for a fresh checkout of the commit. It prints and logs nothing.
 func (g *Gate) HoldsWhenFresh(ctx context.Context, p *project.Project, commit git.ID, request Request) bool {
-	planned, err := g.planCommit(ctx, p, commit, request, NewReport())
-	return err == nil && isAnswered(planned)
-}
-
-func isAnswered(planned *plan.Plan) bool {
-	return !planned.HasToRun() && planned.Snapshot.InstallIsFresh()
-}
-
-func (g *Gate) planCommit(ctx context.Context, p *project.Project, commit git.ID, request Request, report *Report) (*plan.Plan, error) {
-	s, err := plan.ScanCommit(ctx, p, commit, request.Base)
+	r, isReady, err := g.runOfCommit(ctx, p, commit, request, NewReport())
 	if err != nil {
-		return nil, err
+		return false
 	}
-	if err := request.NeedJobs(ctx, p, s.Config); err != nil {
-		return nil, err
+	return isReady && !r.forecast.HasToRun()
+}
+
+// runOfCommit also says whether it is known what a fresh checkout of the commit would have.
+func (g *Gate) runOfCommit(
+	ctx context.Context, p *project.Project, commit git.ID, request Request, report *Report,
+) (r *run, isReady bool, err error) {
+	c, err := view.ScanCommit(ctx, p, commit, request.Base)
+	if err != nil {
+		return nil, false, err
 	}
-	if err := g.checkSnapshot(ctx, s, request, report); err != nil {
-		return nil, err
+	if err := request.NeedJobs(ctx, p, c.Config); err != nil {
+		return nil, false, err
 	}
-	var known *receipt.Receipt
-	// A receipt speaks for its commit wherever it lies, and outlasts the cache.
+	if err := g.checkCheckout(ctx, c, request, report); err != nil {
+		return nil, false, err
+	}
+	unknown := install.Ready(c, store.Open(p.Repo.Admin))
+	slog.Debug("readied a commit", "commit", commit, "unknown", unknown)
+	// A receipt speaks for its commit wherever it lies, and outlasts the store.
+	var known []*receipt.Receipt
 	for _, stored := range receipt.For(p.Repo, adminstate.GateReceipt, commit) {
-		if stored.WhyNotCovering(s.Subject(s.Config.GateJobs())) == "" {
-			known = stored.Receipt
-		}
+		known = append(known, stored.Receipt)
 	}
-	return g.makePlan(ctx, s, request, known, report)
+	r, err = g.newRun(ctx, c, request, known, report)
+	return r, unknown == "", err
 }

@@ -3,13 +3,13 @@ package gate
 import (
 	"strings"
 
-	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
 )
 
 // describeDetection says what stands in for a config, and what that leaves out.
-func (r *Report) describeDetection(s *plan.Snapshot, request Request) {
+func (r *Report) describeDetection(s *view.Checkout, request Request) {
 	for _, job := range s.Config.Jobs {
 		r.Data.Detected = append(r.Data.Detected, DetectedJob{job.Name(), strings.Join(job.Run, " && ")})
 	}

@@ -8,94 +8,158 @@ import (
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/graph"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
 
-// A fix is what one run of a fixer or generator did.
-type fix struct {
-	job     *config.Job
-	changed []string
-	// keyHeld says that the job's key was the same after it.
-	keyHeld bool
-	// unfixed has the files that a per_file job has passed as they were.
-	unfixed []snapshot.File
+// fixing is what the fixers and generators of a run have done.
+type fixing struct {
+	// fixes has what each one changed. fixed has the sorted paths that are no longer as they were.
+	fixes []fix
+	fixed []string
+	// edited has what somebody else wrote meanwhile.
+	edited snapshot.Difference
+	// unscanned is the one that has just run, until the worktree has been scanned.
+	unscanned *Outcome
 }
 
-// runFixStage runs fixers and generators one at a time, since each may change
-// what the later ones read.
-func (g *Gate) runFixStage(ctx context.Context, at *site, outcomes *Outcomes, isStopped func() bool) error {
-	ran := unscanned{outcomes: outcomes}
-	defer func() { ran.wire.Close() }()
-	for _, first := range outcomes.Plan.Nodes {
-		if first.Job.Stage != config.Fix {
+// A fix is what one run of a fixer or generator changed.
+type fix struct {
+	by      *Outcome
+	changed []string
+}
+
+// runFixStage runs fixers and generators one at a time, since each may change what the later ones read.
+func (r *run) runFixStage(ctx context.Context) error {
+	hasRun := false
+	for _, node := range r.plan.Nodes {
+		if node.Job.Stage != config.Fix || r.isStopped(ctx) {
 			break
 		}
-		if err := ran.updatePlanFor(ctx, first.Job); err != nil {
+		o := r.resolve(ctx, node)
+		if hasRun = hasRun || o.Ran(); !o.Ran() || o.isQuiet() {
+			continue
+		}
+		if err := r.takeFixes(context.WithoutCancel(ctx), o); err != nil {
 			return err
 		}
-		switch node, earlier := outcomes.Plan.Node(first.Job.ID), outcomes.Of(first.Job); {
-		case earlier != nil && (earlier.Result != result.Replayed || node.Action != plan.Run): // An earlier plan saw to it.
-		case isStopped() || node.HasNoFiles() || !outcomes.havePassed(node.Deps):
-			outcomes.add(&Outcome{Node: node, Result: result.Skipped})
-		case node.Action == plan.Replay && outcomes.restore(ctx, node):
-			outcomes.add(outcomes.replay(node))
-		default:
-			outcomes.startWatching()
-			ran.add(node)
-			outcomes.add(g.runJob(ctx, node, outcomes))
-		}
 	}
-	if err := ran.scan(ctx); err != nil {
-		return err
-	}
-	outcomes.Fixed = outcomes.Plan.Snapshot.Tree.Since(outcomes.Start.Tree).Changed
-	if outcomes.Start.Staging == nil {
+	if !hasRun {
 		return nil
 	}
-	var strays []string
-	outcomes.Fixed, strays = stagedFixes(outcomes)
-	return at.moveOut(ctx, outcomes, strays)
+	r.fixed = r.changedByFixers()
+	if err := r.sortStagedFixes(ctx); err != nil {
+		return err
+	}
+	if !r.isStopped(ctx) && r.fixFailure() == nil {
+		r.predict()
+	}
+	return nil
 }
 
-// fixFailure is the failure of a run whose fixers should have found nothing to
-// do, or nil.
-func fixFailure(outcomes *Outcomes, request Request) *result.Failure {
-	if request.Staged {
-		return stagedFixFailure(outcomes, request)
+// isQuiet reports whether a job is known to have written no file that Git sees.
+func (o *Outcome) isQuiet() bool {
+	if o.seen == nil || o.Result.Unobserved != "" {
+		return false
 	}
-	if request.Command == plan.Prepare && request.FailIfFixed && len(outcomes.Fixed) > 0 {
-		return result.Fail(result.GateFailed, "the fixers changed %s", text.Names(outcomes.Fixed)).
+	return len(o.seen.WroteTree) == 0 && !o.seen.WroteIndex
+}
+
+// mayHaveFixed reports whether the fixer that has just run may have written a file.
+func (r *run) mayHaveFixed(name string) bool {
+	o := r.unscanned
+	switch {
+	case o == nil:
+		return false
+	case o.seen == nil, o.Result.Unobserved != "", o.seen.WroteIndex:
+		return true
+	}
+	_, isWritten := slices.BinarySearch(o.seen.WroteTree, name)
+	return isWritten
+}
+
+// takeFixes finds out what a fixer did, and has the later jobs go by that.
+func (r *run) takeFixes(ctx context.Context, o *Outcome) error {
+	r.unscanned, r.isOutdated = o, true
+	defer func() { r.unscanned = nil }()
+	if err := r.confirmAll(ctx); err != nil {
+		return err
+	}
+	own := fix{by: o}
+	for _, name := range r.latest.Changed {
+		if r.mayHaveFixed(name) {
+			own.changed = append(own.changed, name)
+		} else {
+			r.edited.Changed = append(r.edited.Changed, name)
+		}
+	}
+	r.fixes, r.edited.Touched = append(r.fixes, own), append(r.edited.Touched, r.latest.Touched...)
+	r.noteRewritten()
+	r.moveTo(ctx, r.plan.Checkout.WithTree(r.latest.tree))
+	return nil
+}
+
+// moveTo has the jobs that are yet to be decided go by another checkout.
+func (r *run) moveTo(ctx context.Context, c *view.Checkout) {
+	r.plan.MoveTo(ctx, c)
+	r.scans = scans{cost: r.cost}
+}
+
+// changedByFixers leaves out what one fixer changed and the next put back.
+func (r *run) changedByFixers() []string {
+	var changed []string
+	for _, each := range r.fixes {
+		changed = append(changed, each.changed...)
+	}
+	if changed == nil {
+		return nil
+	}
+	return intersect(r.plan.Checkout.Tree.Since(r.start.Tree).Changed, changed)
+}
+
+func (r *run) isFixed(path string) bool {
+	_, found := slices.BinarySearch(r.fixed, path)
+	return found
+}
+
+// fixFailure is the failure of a run whose fixers should have found nothing to do, or nil.
+func (r *run) fixFailure() *result.Failure {
+	request := r.request
+	switch {
+	case len(r.fixed) == 0:
+		return nil
+	case request.Staged:
+		return r.stagedFixFailure()
+	case request.Command == graph.Prepare && request.FailIfFixed:
+		return result.Fail(result.GateFailed, "the fixers changed %s", text.Names(r.fixed)).
 			Next("Look the changes over, stage them with `git add`, and commit again.")
-	}
-	if request.Command != plan.Done {
+	case request.Command != graph.Done:
 		return nil
 	}
 	var diagnostics []result.Diagnostic
-	isDrift := map[string]bool{}
-	for _, each := range outcomes.fixes {
-		drift := each.drift(outcomes.Start.Tree)
-		for _, path := range drift {
-			isDrift[path] = true
-		}
-		if name := each.job.Name(); len(drift) > 0 {
-			diagnostics = append(diagnostics, result.Diagnostic{Tool: name, Path: drift[0], Message: name + " changed " + text.Names(drift)})
+	var all []string
+	for _, each := range r.fixes {
+		drift, name := each.drift(r.start.Tree), each.by.Node.Job.Name()
+		if all = append(all, drift...); len(drift) > 0 {
+			message := name + " changed " + text.Names(drift)
+			diagnostics = append(diagnostics, result.Diagnostic{Tool: name, Path: drift[0], Message: message})
 		}
 	}
-	// What one fixer changed and the next put back is no drift.
-	drifted := slices.DeleteFunc(slices.Clone(outcomes.Fixed), func(path string) bool { return !isDrift[path] })
+	drifted := intersect(r.fixed, all)
 	if len(drifted) == 0 {
 		return nil
 	}
-	return result.Fail(result.GateFailed, "the commit is not what its fixers and generators make of it: %s changed", text.Names(drifted)).
-		With(diagnostics...).Next("The changes are left in place. Commit them, then run: %s", cmp.Or(request.RepeatCommand, "git discern done"))
+	const problem = "the commit is not what its fixers and generators make of it: %s changed"
+	return result.Fail(result.GateFailed, problem, text.Names(drifted)).With(diagnostics...).
+		Next("The changes are left in place. Commit them, then run: %s", cmp.Or(request.RepeatCommand, "git discern done"))
 }
 
 // drift picks the changes that show the commit itself to be wrong: those to
 // files that matched it at the start, and generated files that it lacks.
 func (f fix) drift(start *snapshot.Tree) []string {
-	generated := pattern.Compile(f.job.Paths)
+	generated := pattern.Compile(f.by.Node.Job.Paths)
 	return slices.DeleteFunc(slices.Clone(f.changed), func(path string) bool {
 		if start.Head.Commit == "" || start.IsDirty(path) {
 			return true

@@ -1,7 +1,7 @@
-// Package gate runs a project's jobs, and records what they showed. A run is a
-// pipeline of values, and each step has a file of its name:
+// Package gate runs a project's jobs, and records what they showed. A run scans the worktree, runs the
+// fixers, resolves each other job once its needs have ended, and judges what happened meanwhile.
 //
-//	Project ─scan→ Snapshot ─plan→ Plan ─execute→ Outcomes ─judge→ Verdict ─record→ Receipt, passes
+// It has no rule of reuse of its own. Whether a result holds is always asked of package fact.
 package gate
 
 import (
@@ -10,27 +10,42 @@ import (
 	"errors"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/debuglog"
 	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/shared"
+	"github.com/git-discern/git-discern/internal/gate/store"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/run/executor"
+	"github.com/git-discern/git-discern/internal/run/trace"
+	"github.com/git-discern/git-discern/internal/state/blobs"
 )
 
 // A Gate may serve several worktrees of one repository.
 type Gate struct {
 	Executor *executor.Executor
-	// Precheck may refuse a snapshot before the whole gate looks at any receipt or job.
-	Precheck func(*plan.Snapshot) (hint string, err error)
+	// Precheck may refuse a checkout before the whole gate looks at any receipt or job.
+	Precheck func(*view.Checkout) (hint string, err error)
 	// Ensure runs repository.ensure in a worktree whose install is stale, and returns its steps.
 	Ensure func(context.Context, *project.Project) ([]result.Step, error)
 	// Housekeeping is done beside the jobs, where it costs no time.
 	Housekeeping func(context.Context, *project.Project)
+	// Audit, if set, hears of each job that has run. All are then watched, and nothing is recorded.
+	Audit func(Watched)
 
 	shared shared.Client
-	// Observer may be nil.
-	Observer Observer
+}
+
+// Watched is what an audit learns of one job.
+type Watched struct {
+	Job *view.Job
+	// Result has what the job was seen to depend on.
+	Result *store.Result
+	// Trace is nil if the job ran no command.
+	Trace *trace.Trace
+	// InOtherCheckout has the files that it read in another worktree.
+	InOtherCheckout []string
 }
 
 // Run runs the gate, or a part of it, in p's worktree. The report is never nil.
@@ -38,13 +53,16 @@ func (g *Gate) Run(ctx context.Context, p *project.Project, request Request) (*R
 	started, report := time.Now(), NewReport()
 	request.Asked = cmp.Or(request.Asked, started)
 	err := g.run(ctx, p, request, report)
-	if errors.Is(err, errEditedInPlace) {
-		g.Executor.Progress.Note("A file was written meanwhile, so the jobs run again, on a copy of what is staged.")
+	if errors.Is(err, errNotTheIndex) {
+		g.Executor.Progress.Note("A job read what is not staged, so the jobs run again, on a copy of what is.")
 		request.needsCopy = true
 		err = g.run(ctx, p, request, report)
 	}
 	report.Steps = append(report.installSteps, report.Steps...)
-	if report.logEntry != nil && !request.DryRun && ctx.Err() == nil && !result.Is(err, result.WriteAccess) {
+	switch {
+	case report.logEntry == nil, request.DryRun, g.Audit != nil:
+	case ctx.Err() != nil, result.Is(err, result.WriteAccess):
+	default:
 		g.Executor.Log(ctx, p, started, *report.logEntry, err)
 	}
 	report.hint(p.Config.Hints...)
@@ -58,75 +76,59 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 		return err
 	}
 	if !request.DryRun {
-		defer start.snapshot.Digests.Save()
+		defer start.checkout.Digests.Save()
 	}
 	if start.current != nil {
 		report.answerFrom(start.current)
 		return nil
 	}
 
-	store := start.snapshot.Cache
-	planned, err := g.makePlan(ctx, start.snapshot, request, nil, report)
+	r, err := g.newRun(ctx, start.checkout, request, nil, report)
 	if err != nil {
 		return err
 	}
-	history := store.History()
 	if request.DryRun {
-		report.describePlan(planned.Explain(ctx, history))
+		report.describePlan(r.forecast.Explain(ctx))
 		return nil
 	}
-
-	var at site
-	defer at.close()
-	if planned, err = at.place(ctx, planned, request); err != nil {
+	defer r.close()
+	if err := r.place(ctx); err != nil {
 		return err
 	}
 	defer g.startHousekeeping(ctx, p)()
-	outcomes, err := g.execute(ctx, &at, planned, request, history)
-	defer outcomes.stopWatching()
+	err = r.execute(ctx)
+	// What has passed is stored even after Ctrl-C.
+	err = cmp.Or(ctx.Err(), err, r.finish(context.WithoutCancel(ctx)))
 	report.Data.GateRan = true
-	report.addOutcomes(outcomes)
-	report.hint(outcomes.outputHints()...)
-	report.InstallAdvice = adviseInstall(outcomes, request, report.Diagnostics)
-	report.hint(report.InstallAdvice, adviseInstalledProgram(outcomes))
-	defer outcomes.settleRestored()
-	// A failure stands even if the run is interrupted after it, unless being watched may have caused it.
-	if g.Observer == nil {
-		report.hint(revoke(context.WithoutCancel(ctx), outcomes, request)...)
-	}
-	if err = cmp.Or(ctx.Err(), err); err != nil {
-		return err
-	}
-
-	verdict, err := judge(ctx, outcomes, request)
-	if err == nil {
-		err = at.settle(ctx, outcomes, verdict, request, report)
+	report.addOutcomes(r)
+	report.hint(r.outputHints()...)
+	report.InstallAdvice = r.adviseInstall(report.Diagnostics)
+	report.hint(report.InstallAdvice)
+	if g.Audit == nil {
+		report.hint(r.revokeReceipts()...)
 	}
 	if err != nil {
 		return err
 	}
-	if g.Observer != nil {
-		return g.endObserved(outcomes, verdict, report)
-	}
-	report.addLogEntry(outcomes, verdict)
-	report.hint(verdict.Hints...)
 
-	// The passes are stored while the receipt waits for the disk.
-	return parallel.All(
-		func() error { return conclude(outcomes, verdict, request, start.authority, report) },
-		func() error {
-			storePasses(outcomes, verdict, store, history)
-			return nil
-		},
-	)
+	verdict := r.judge(ctx)
+	if err := r.deliverStaged(ctx, verdict); err != nil {
+		return err
+	}
+	report.addLogEntry(r)
+	report.hint(verdict.Hints...)
+	if g.Audit != nil && verdict.Failure == nil {
+		return nil
+	}
+	return r.conclude(verdict, start.authority)
 }
 
 func (g *Gate) startHousekeeping(ctx context.Context, p *project.Project) (wait func()) {
-	if g.Housekeeping == nil {
-		return func() {}
-	}
 	done := parallel.Start(func() (struct{}, error) {
-		g.Housekeeping(ctx, p)
+		debuglog.Ignore(blobs.Open(p.Repo.Admin, p.Config.Gate.StoreLimit).Shrink(ctx), "apply gate.store_limit")
+		if g.Housekeeping != nil {
+			g.Housekeeping(ctx, p)
+		}
 		return struct{}{}, nil
 	})
 	return func() { _, _ = done() }

@@ -4,157 +4,153 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/local"
-	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/fact"
+	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/gate/toolchain"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/state/effect"
+	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
-// A Verdict is what a run showed.
+// A Verdict is what a run has shown.
 type Verdict struct {
-	// Failure is nil if the run is green.
+	// Failure is nil for a green run.
 	Failure     *result.Failure
 	FailedStage string
-	// Withheld is nil if the jobs saw exactly the commit.
+	// Withheld is set if a green run earns no receipt.
 	Withheld *receipt.Withheld
-	// KeyHeld has the jobs that ran on just what their keys say.
-	KeyHeld map[config.JobID]bool
-	// ToolchainChanged has the jobs whose toolchain changed while they ran.
-	ToolchainChanged map[config.JobID]bool
-	// Local has the local files that each job's pass rests on, and LocalFiles those that a fresh checkout lacks.
-	Local      map[config.JobID]local.Seen
+	// LocalFiles has the files that the jobs may have read, and that a fresh checkout lacks.
 	LocalFiles []string
 	Hints      []string
-
-	// opensUnknown says that the system could not tell which local files were opened.
-	opensUnknown bool
-	// end is the last scan, and written has what was written between it and the one before.
-	end     *snapshot.Tree
-	written []string
 }
 
-// judge scans the worktree again, since a pass is only worth as much as the
-// certainty that nobody touched its inputs meanwhile.
-func judge(ctx context.Context, outcomes *Outcomes, request Request) (v Verdict, err error) {
-	v = Verdict{KeyHeld: map[config.JobID]bool{}, ToolchainChanged: map[config.JobID]bool{}, Local: map[config.JobID]local.Seen{}}
-	v.Failure, v.FailedStage = failureOf(outcomes, request)
-	for _, each := range outcomes.fixes {
-		// A replay changes nothing, so only a fixer that changed nothing may be replayed.
-		v.KeyHeld[each.job.ID] = each.keyHeld && len(each.changed) == 0
+// judge goes by the last scan, which finish has made.
+func (r *run) judge(ctx context.Context) (v Verdict) {
+	v.Failure, v.FailedStage = r.failure()
+	happened := r.whatHappened()
+	if len(happened.Changed) == 0 && slices.ContainsFunc(r.reported(), (*Outcome).hasLostToolchain) {
+		v.Hints = append(v.Hints, "The toolchain changed during the run, so the next run cannot reuse this one. "+
+			"Install dependencies in repository.ensure, not in a job.")
 	}
-	before, end := outcomes.Plan.Snapshot, outcomes.Plan.Snapshot
-	run := receipt.Run{Start: outcomes.Start.Tree, End: before.Tree, RepeatCommand: request.repeatCommand(), Foreign: before.Foreign(outcomes.Plan.Jobs())}
-	if ran := ranAfterSnapshot(outcomes); len(ran) > 0 {
-		if run.End, err = before.Tree.Rescan(ctx); err != nil {
-			return v, err
+	if v.Failure != nil || !r.request.guardsStandards() {
+		if len(happened.Foreign) > 0 {
+			v.Hints = append(v.Hints, text.Line(happened.Foreign[0].Describe())+". "+toolchain.ForeignRemedy)
 		}
-		run.Changed, run.Touched = writtenSince(before, run.End)
-		run.HeadMovedAndBack = run.End.HeadMovedAndBack(before.Tree)
-		end = before.WithTree(run.End.Invalidate(run.Touched))
-		if err := v.checkKeys(ctx, outcomes.Plan, end, ran, run); err != nil {
-			return v, err
-		}
+		return v
 	}
-	v.end, v.written = run.End, slices.Concat(run.Changed, run.Touched)
-	v.findLocalFiles(outcomes, end)
-	outcomes.traceSharedOutputs()
-	if len(run.Foreign) > 0 && (v.Failure != nil || !request.guardsStandards()) {
-		v.Hints = append(v.Hints, text.Line(run.Foreign[0].Describe())+". "+toolchain.ForeignRemedy)
+	if len(happened.Changed) == 0 && configChanged(r.start) {
+		happened.Changed = []string{config.FileName}
 	}
-	if v.Failure == nil && request.guardsStandards() {
-		run.Changed = slices.Concat(outcomes.Fixed, run.Changed)
-		if len(run.Changed) == 0 && configChanged(outcomes.Start) {
-			run.Changed = []string{config.FileName}
-		}
-		if v.Withheld = run.WhyWithheld(); v.Withheld == nil {
-			err = v.findLacking(ctx, end)
-		}
+	if v.Withheld = happened.WhyWithheld(); v.Withheld == nil {
+		v.LocalFiles = r.localFiles(ctx)
 	}
-	return v, err
+	return v
 }
 
-func failureOf(outcomes *Outcomes, request Request) (failure *result.Failure, stage string) {
-	if len(outcomes.red) == 0 {
-		if failure = fixFailure(outcomes, request); failure != nil {
+// endTree is the latest scan.
+func (r *run) endTree() *snapshot.Tree {
+	if r.latest != nil {
+		return r.latest.tree
+	}
+	return r.plan.Checkout.Tree
+}
+
+func (r *run) whatHappened() receipt.Run {
+	happened := receipt.Run{
+		Start: r.start.Tree, End: r.endTree(), RepeatCommand: r.request.repeatCommand(), Foreign: r.plan.Foreign(),
+		Changed: slices.Concat(r.fixed, r.edited.Changed), Touched: slices.Clone(r.edited.Touched),
+	}
+	happened.HeadMovedAndBack = happened.End.HeadMovedAndBack(happened.Start)
+	if r.latest != nil {
+		happened.Changed = append(happened.Changed, r.latest.Changed...)
+		happened.Touched = append(happened.Touched, r.latest.Touched...)
+	}
+	for _, o := range r.reported() {
+		if o.seen == nil {
+			continue
+		}
+		happened.Changed = append(happened.Changed, slices.DeleteFunc(slices.Clone(o.seen.Strays), r.isJobsOwn)...)
+		if r.start.IsFresh && len(o.seen.InOtherCheckout) > 0 {
+			foreign := toolchain.Foreign{Install: o.Node.Job.Name(), Target: o.seen.InOtherCheckout[0]}
+			happened.Foreign = append(happened.Foreign, foreign)
+		}
+	}
+	return happened
+}
+
+// isJobsOwn reports whether a job of this run wrote a file that Git does not ignore.
+func (r *run) isJobsOwn(name string) bool {
+	return slices.ContainsFunc(r.reported(), func(o *Outcome) bool {
+		return o.seen != nil && slices.Contains(o.seen.Temporary, name)
+	})
+}
+
+func (o *Outcome) hasLostToolchain() bool {
+	return slices.ContainsFunc(o.mismatches, func(m fact.Mismatch) bool {
+		return m.Kind == fact.Toolchain || m.Kind == fact.Program
+	})
+}
+
+func (r *run) failure() (failure *result.Failure, stage string) {
+	if len(r.red) == 0 {
+		if failure = r.fixFailure(); failure != nil {
 			stage = treeDrift
 		}
 		return failure, stage
 	}
-	first, code := outcomes.red[0], result.GateFailed
-	if first.Node.Job.Standard != nil && request.Command == plan.Standards {
+	first, code := r.red[0], result.GateFailed
+	if first.Node.Job.Standard != nil && r.request.Command == graph.Standards {
 		code = result.StandardFailed
 	}
 	message, advice := first.Summary, "Fix it"
-	if others := len(outcomes.red) - 1; others > 0 {
+	if others := len(r.red) - 1; others > 0 {
 		message += fmt.Sprintf(", and %s failed too", text.Count(others, "other job"))
 	}
-	if first.Result == result.TimedOut {
+	if first.Status == result.TimedOut {
 		advice = "Find what it waits for or why it is slow"
 	}
-	if request.Staged {
-		return result.Fail(code, "%s", message).Next("%s, stage the change, and commit again.", advice), string(first.Node.Job.Stage)
+	next := "then run: " + r.request.repeatCommand()
+	if r.request.Staged {
+		next = "stage the change, and commit again."
+	} else if r.request.Follower != nil {
+		next = "and the jobs run again."
 	}
-	return result.Fail(code, "%s", message).Next("%s, then run: %s", advice, request.repeatCommand()), string(first.Node.Job.Stage)
-}
-
-// ranAfterSnapshot lists the jobs that ran after the latest scan of the worktree.
-func ranAfterSnapshot(outcomes *Outcomes) []*plan.Node {
-	return slices.DeleteFunc(slices.Clone(outcomes.Plan.Nodes), func(node *plan.Node) bool {
-		return node.Job.Stage == config.Fix || !outcomes.Of(node.Job).Ran()
-	})
-}
-
-// writtenSince lists what happened to the tree from the build stage on. Files that
-// the config says a job writes may have been rewritten with the same bytes.
-func writtenSince(before *plan.Snapshot, end *snapshot.Tree) (changed, touched []string) {
-	difference := end.Since(before.Tree)
-	for _, job := range before.Config.Jobs {
-		difference.Touched = slices.DeleteFunc(difference.Touched, pattern.Compile(job.Artifacts).Matches)
-		if job.Kind == config.Generator {
-			difference.Touched = slices.DeleteFunc(difference.Touched, pattern.Compile(job.Paths).Matches)
-		}
-	}
-	return difference.Changed, difference.Touched
-}
-
-// checkKeys works the keys out anew, with every touched file made invalid. So it
-// finds a change to a job's inputs, to a dependency's, and to the toolchain.
-func (v *Verdict) checkKeys(ctx context.Context, planned *plan.Plan, after *plan.Snapshot, ran []*plan.Node, run receipt.Run) (err error) {
-	toolchainChanged := false
-	for _, node := range planned.Nodes {
-		if !maps.Equal(after.Keys.Context(node.Job), planned.Snapshot.Keys.Context(node.Job)) {
-			toolchainChanged = true
-			v.ToolchainChanged[node.Job.ID] = slices.Contains(ran, node)
-		}
-	}
-	if toolchainChanged && len(run.Changed) == 0 {
-		v.Hints = append(v.Hints, "The toolchain changed during the run, so the next run cannot reuse this one. "+
-			"Install dependencies in repository.ensure, not in a job.")
-	}
-	rekeyed := planned
-	if toolchainChanged || len(run.Changed)+len(run.Touched) > 0 {
-		if rekeyed, err = plan.Make(ctx, after, planned.Options); err != nil {
-			return err
-		}
-	}
-	for _, node := range ran {
-		now := rekeyed.Node(node.Job.ID)
-		v.KeyHeld[node.Job.ID] = now != nil && now.Key == node.Key && !run.HeadMovedAndBack
-	}
-	return nil
+	return result.Fail(code, "%s", message).Next("%s, %s", advice, next), string(first.Node.Job.Stage)
 }
 
 // configChanged guards the moment between reading the config and scanning the
 // tree, in which a weaker config could have been put back.
-func configChanged(start *plan.Snapshot) bool {
+func configChanged(start *view.Checkout) bool {
 	now, _ := config.Load(start.Project.Repo.Root, start.Tree.Paths)
 	return !bytes.Equal(now.Source, start.Config.Source)
+}
+
+// revokeReceipts takes back those of a commit that has failed. It returns hints of what it could not.
+func (r *run) revokeReceipts() (hints []string) {
+	// A failure on edited files, on the index or with other arguments says nothing of the commit.
+	switch failure, _ := r.failure(); {
+	case failure == nil, !r.start.Tree.IsExact():
+		return nil
+	case r.request.Staged, len(r.request.Args) > 0:
+		return nil
+	}
+	for _, entry := range []adminstate.Entry{adminstate.GateReceipt, adminstate.MeasurementReceipt} {
+		for _, stored := range receipt.For(r.start.Project.Repo, entry, r.start.Tree.Head.Commit) {
+			authority, err := effect.ProbeReceipts(stored.Admin)
+			if err == nil {
+				err = authority.Remove(entry)
+			}
+			if err != nil {
+				hints = append(hints, "This commit's earlier receipt could not be revoked: "+err.Error())
+			}
+		}
+	}
+	return hints
 }

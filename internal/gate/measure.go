@@ -7,10 +7,11 @@ import (
 	"path/filepath"
 
 	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/standard"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/run/runner"
 )
 
 // metricsReadFrom names the metrics that standards look for in job's output.
@@ -25,26 +26,25 @@ func metricsReadFrom(job *config.Job, c *config.Config) (names []string) {
 
 // measure finds a standard's number in what source printed or wrote, and holds
 // it to the limit. source is the standard's own outcome, or its producer's.
-func (g *Gate) measure(ctx context.Context, s *plan.Snapshot, o, source *Outcome) {
-	job, extract := o.Node.Job, o.Node.Invocation.Extract
-	if source.Node.HasNoFiles() {
-		o.fail(fmt.Sprintf("%s: %s has no file to run on, so there is no output to read", job.Name(), source.Node.Job.Name()), "")
-		return
-	}
+func (j *jobRun) measure(ctx context.Context, source *Outcome) {
+	o, s, job := j.Outcome, j.view.Checkout(), j.Node.Job
 	if !source.Ran() {
-		o.fail(fmt.Sprintf("%s: a fixer changed its inputs after %s was replayed, so there is no output to read; run it again",
-			job.Name(), source.Node.Job.Name()), "")
+		const problem = "%s: %s has no file to run on, so there is no output to read"
+		o.fail(fmt.Sprintf(problem, job.Name(), source.Node.Job.Name()), "")
 		return
 	}
-	task, metrics := g.task(ctx, s, source.Node), source.lastAttempt().metrics
+	task, metrics := source.task, source.lastAttempt().metrics
 	input, err := inputOfStandard(s, job, source)
-	switch {
+	switch extract := j.view.Invocation.Extract; {
 	case err != nil:
 	case extract != nil:
-		metrics = standard.NewScanner(job.Standard.Metric, job.Standard.Per.Metric)
-		task = g.task(ctx, s, o.Node)
-		task.Commands, task.Stdin, task.Tee = extract, input, metrics
-		if o.take(g.runTask(ctx, o.Node, task)); !o.Result.Passed() {
+		task = j.task
+		task.Commands, task.Stdin = extract, input
+		o.take(j.runTask(ctx, task, func(task *runner.Task) {
+			metrics = standard.NewScanner(job.Standard.Metric, job.Standard.Per.Metric)
+			task.Tee = metrics
+		}))
+		if !o.Status.Passed() {
 			return
 		}
 	case job.Standard.Artifact != "":
@@ -53,7 +53,7 @@ func (g *Gate) measure(ctx context.Context, s *plan.Snapshot, o, source *Outcome
 	}
 	var value float64
 	if err == nil {
-		value, err = standard.Value(job, metrics, s.Project.Repo.Root, o.Node.Invocation.Files)
+		value, err = standard.Value(job, metrics, s.Project.Repo.Root, j.view.Invocation.Files)
 	}
 	reproduce := task.Reproduce(task.Commands[len(task.Commands)-1])
 	if err != nil {
@@ -64,7 +64,7 @@ func (g *Gate) measure(ctx context.Context, s *plan.Snapshot, o, source *Outcome
 }
 
 // inputOfStandard returns the file that holds the output: the artifact, or the log.
-func inputOfStandard(s *plan.Snapshot, job *config.Job, source *Outcome) (string, error) {
+func inputOfStandard(s *view.Checkout, job *config.Job, source *Outcome) (string, error) {
 	attempt := source.lastAttempt()
 	switch {
 	case job.Standard.Artifact != "":
@@ -78,7 +78,7 @@ func inputOfStandard(s *plan.Snapshot, job *config.Job, source *Outcome) (string
 
 // needArtifact refuses a report that an earlier run left behind. A build may
 // find its output up to date, and a tracked file is in the key.
-func needArtifact(s *plan.Snapshot, source *Outcome, name string) error {
+func needArtifact(s *view.Checkout, source *Outcome, name string) error {
 	path, producer := filepath.Join(s.Project.Repo.Root, name), source.Node.Job
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return fmt.Errorf("%s left no file %s", producer.Name(), name)

@@ -6,37 +6,46 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/store"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
 
-// makePlan does all that can still fail before a job starts. The passes of
-// known, a receipt of this very commit, count as stored. It may be nil.
-func (g *Gate) makePlan(ctx context.Context, s *plan.Snapshot, request Request, known *receipt.Receipt, report *Report) (planned *plan.Plan, err error) {
-	options := plan.Options{
-		Goal: request.Goal, Asked: request.Asked, DryRun: request.DryRun, Review: &weakening.Review{},
-		Cache: s.Cache, FilePasses: s.Cache, Team: g.team(s, request, report), Receipt: known,
+// newRun does all that can still fail before a job starts. The results of
+// known, which are receipts of this very commit, count as stored.
+func (g *Gate) newRun(
+	ctx context.Context, c *view.Checkout, request Request, known []*receipt.Receipt, report *Report,
+) (r *run, err error) {
+	r = &run{
+		Gate: g, request: request, report: report, progress: g.Executor.Progress, review: &weakening.Review{},
+		history: store.ReadHistory(c.Project.Repo.Admin), start: c, outcomes: map[*graph.Node]*Outcome{},
 	}
+	r.cost = c.ScanTook
 	if request.guardsStandards() {
-		if options.Review, err = s.Review(ctx); err != nil {
+		if r.review, err = plan.Review(ctx, c); err != nil {
 			return nil, err
 		}
-		report.Data.GateChanges = result.List(options.Review.GateChanges)
-		report.hint(options.Review.Hints...)
-		if err := checkLoosening(ctx, s, options.Review, request, report); err != nil {
+		report.Data.GateChanges = result.List(r.review.GateChanges)
+		report.hint(r.review.Hints...)
+		if err := checkLoosening(ctx, c, r.review, request, report); err != nil {
 			report.Data.FailedStage = string(config.Standards)
 			return nil, err
 		}
 	}
-	if planned, err = plan.Make(ctx, s, options); err != nil {
+	options := request.planOptions()
+	options.Receipts = known
+	if r.plan, err = plan.Make(ctx, c, store.Open(c.Project.Repo.Admin), options); err != nil {
 		return nil, err
 	}
-	report.hint(planned.Hints()...)
-	report.hint(planned.TeamHint)
-	return planned, nil
+	report.hint(r.plan.Hints()...)
+	r.predict()
+	r.askTeam(ctx)
+	return r, nil
 }
 
 func refuseLoosening(review *weakening.Review, allowed []string, base git.ID) error {

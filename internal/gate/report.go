@@ -6,10 +6,10 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/key"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/gate/standard"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/detect"
 	"github.com/git-discern/git-discern/internal/state/logbook"
@@ -107,7 +107,7 @@ func NewReport() *Report {
 }
 
 // begin starts the report afresh from a snapshot.
-func (r *Report) begin(s *plan.Snapshot, request Request) {
+func (r *Report) begin(s *view.Checkout, request Request) {
 	installSteps := r.installSteps
 	*r = *NewReport()
 	r.installSteps = installSteps
@@ -147,8 +147,8 @@ func (r *Report) describePlan(explained []plan.Explanation) {
 }
 
 // addOutcomes lists the steps in the plan's order, and the failures as they came.
-func (r *Report) addOutcomes(outcomes *Outcomes) {
-	r.Data.Fixed = result.List(outcomes.Fixed)
+func (r *Report) addOutcomes(outcomes *run) {
+	r.Data.Fixed = result.List(outcomes.fixed)
 	for _, o := range outcomes.reported() {
 		r.Steps = append(r.Steps, o.Step())
 		r.hint(o.hints()...)
@@ -160,25 +160,19 @@ func (r *Report) addOutcomes(outcomes *Outcomes) {
 		r.Diagnostics = append(r.Diagnostics, o.Findings...)
 	}
 	for _, o := range outcomes.reported() {
-		if o.Result.Passed() {
+		if o.Status.Passed() {
 			r.Diagnostics = append(r.Diagnostics, o.Findings...)
 		}
 	}
 }
 
 // addLogEntry is what the logbook learns of the jobs.
-func (r *Report) addLogEntry(outcomes *Outcomes, verdict Verdict) {
+func (r *Report) addLogEntry(outcomes *run) {
 	for _, o := range outcomes.reported() {
 		step := o.Step()
 		job := logbook.Job{Name: step.Name, Outcome: step.Outcome, Duration: step.Duration, Value: o.Value}
 		job.Retries, job.FailedTests = max(len(o.Attempts)-1, 0), o.failedTests()
-		// A job whose inputs were edited under it is not flaky for ending otherwise.
-		if !o.Ran() || verdict.KeyHeld[o.Node.Job.ID] {
-			if read := verdict.Local[o.Node.Job.ID].Read; len(read) > 0 { // Nor for meeting other local files.
-				step.Key = key.Digest(fmt.Append(nil, step.Key, read))
-			}
-			job.Key = step.Key[:min(len(step.Key), logbook.KeyLength)]
-		}
+		job.Key = o.logKey()
 		r.logEntry.Saved += step.Saved
 		r.logEntry.Jobs = append(r.logEntry.Jobs, job)
 	}

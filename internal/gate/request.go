@@ -3,21 +3,33 @@ package gate
 import (
 	"cmp"
 	"context"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
 
+// SkipVariable names jobs to leave out, as --skip does.
+const SkipVariable = "DISCERN_SKIP"
+
+// SkippedByVariable lists the jobs that SkipVariable names.
+func SkippedByVariable() []string {
+	return strings.FieldsFunc(os.Getenv(SkipVariable), func(r rune) bool { return r == ',' || r == ' ' })
+}
+
 // A Request is one run of done, prepare, test or standards.
 type Request struct {
-	plan.Goal
-	// Base replaces the merge base with the trunk.
+	graph.Goal
+	// Base replaces the merge base with the trunk. TrustsBase says that the user named it, and so says that it passed.
 	Base           git.ID
+	TrustsBase     bool
 	AllowLooser    []string
 	KeepGoing      bool
 	RequireReceipt bool
@@ -26,12 +38,14 @@ type Request struct {
 	// Offline asks the team for no pass, and gives it none.
 	Offline bool
 	DryRun  bool
+	// Verbose shows the stored log of each job that is replayed.
+	Verbose bool
 	// Changed narrows the files that jobs are handed to those that differ from the base.
 	Changed bool
 	// Staged judges the index of a project that DiscoverStaged opened.
 	Staged, StageFixes bool
-	// AfterFixers, if set, is called once no more jobs are meant to change files.
-	AfterFixers func(*config.Config)
+	// Follower is set under --watch.
+	Follower Follower
 	// RepeatCommand is the command that repeats the run, if another command led to this one.
 	RepeatCommand string
 	// InFreshCheckout says that the worktree was made for this run, and goes after it.
@@ -43,10 +57,22 @@ type Request struct {
 	needsCopy bool
 }
 
-// writesReceipts also says whether the command must probe its writes.
-func (r Request) writesReceipts() bool { return r.Command == plan.Done || r.Command == plan.Standards }
+func (r Request) planOptions() plan.Options {
+	return plan.Options{Goal: r.Goal, Asked: r.Asked, TrustsBase: r.TrustsBase, DryRun: r.DryRun}
+}
 
-func (r Request) guardsStandards() bool { return r.IsWholeGate() || r.Command == plan.Standards }
+// writesReceipts also says whether the command must probe its writes.
+func (r Request) writesReceipts() bool {
+	return r.Command == graph.Done || r.Command == graph.Standards
+}
+
+// guardsStandards also says whether a green run earns a receipt.
+func (r Request) guardsStandards() bool {
+	if r.Command == graph.Standards {
+		return len(r.Skip) == 0
+	}
+	return r.IsWholeGate()
+}
 
 func (r Request) repeatCommand() string {
 	if r.RepeatCommand != "" {
@@ -59,7 +85,7 @@ func (r Request) repeatCommand() string {
 		command += " --changed"
 	}
 	for _, name := range r.Only {
-		if r.Command != plan.Standards {
+		if r.Command != graph.Standards {
 			command += " --only"
 		}
 		command += " " + text.ShellQuote(name)
@@ -81,12 +107,12 @@ func (r Request) NeedJobs(ctx context.Context, p *project.Project, c *config.Con
 		const writeOne = "Write " + config.FileName + ` with a [jobs] table and a line such as: test = "make test"`
 		return result.Fail(result.NoJobs, "there is no %s, and no checks could be detected", config.FileName).
 			Next("%s", cmp.Or(p.ConfigLeftBehind(ctx, c), writeOne))
-	case len(targets) > 0, r.Command == plan.Prepare && len(c.Jobs) > 0:
+	case len(targets) > 0, r.Command == graph.Prepare && len(c.Jobs) > 0:
 		return nil
-	case r.Command == plan.Standards:
+	case r.Command == graph.Standards:
 		return result.Fail(result.NoJobs, "%s defines no standard", config.FileName).
 			Next("Add a [standards.NAME] table with direction, limit and run.")
-	case r.Command == plan.Test:
+	case r.Command == graph.Test:
 		return result.Fail(result.NoJobs, "there is no test job").Next("Add one to [jobs] in %s: test = \"make test\"", config.FileName)
 	}
 	return result.Fail(result.NoJobs, "%s defines no job", config.FileName).Next("Add one to its [jobs] table: test = \"make test\"")

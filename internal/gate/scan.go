@@ -3,11 +3,13 @@ package gate
 import (
 	"cmp"
 	"context"
+	"log/slog"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/pkg/adminstate"
@@ -15,7 +17,7 @@ import (
 
 // A start is what a run knows before it plans.
 type start struct {
-	snapshot *plan.Snapshot
+	checkout *view.Checkout
 	// current is a receipt that answers the request, if there is one.
 	current *receipt.Receipt
 	// authority is the right to write receipts, if the run will need it.
@@ -72,21 +74,23 @@ func (g *Gate) scan(ctx context.Context, p *project.Project, request Request, re
 		stored = receipt.Read(p.Repo.Admin, adminstate.GateReceipt)
 	}
 	// Where no receipt can be current, a denied write is found before the scan.
-	mayBeCurrent := stored != nil && stored.Commit == p.Repo.Head.Commit && !request.Rerun && !request.AllScopes
+	mayBeCurrent := stored != nil && stored.Commit == p.Repo.Head.Commit
+	mayBeCurrent = mayBeCurrent && !request.Rerun
 	if !mayBeCurrent {
 		if s.authority, err = probe(p, request); err != nil {
 			return s, err
 		}
 	}
-	options := plan.ScanOptions{Base: request.Base, Receipt: stored, ForReview: !mayBeCurrent && request.guardsStandards()}
-	if s.snapshot, err = takeSnapshot(ctx, p, request, options); err != nil {
+	options := view.ScanOptions{Base: request.Base, Receipt: stored}
+	options.ForReview = !mayBeCurrent && request.guardsStandards()
+	if s.checkout, err = scanCheckout(ctx, p, request, options); err != nil {
 		return s, err
 	}
-	if err := g.checkSnapshot(ctx, s.snapshot, request, report); err != nil || !mayBeCurrent {
+	if err := g.checkCheckout(ctx, s.checkout, request, report); err != nil || !mayBeCurrent {
 		return s, err
 	}
-	subject := s.snapshot.Subject(s.snapshot.Config.GateJobs())
-	if subject.Asked = request.Asked; stored.WhyStale(subject) == "" && s.snapshot.HasOutputsOf(stored) {
+	why := plan.WhyStale(ctx, s.checkout, stored, plan.Question{Options: request.planOptions(), NeedsFiles: true})
+	if slog.Debug("looked at the receipt", "stale", why); why == "" {
 		s.current = stored
 		return s, nil
 	}
@@ -94,15 +98,20 @@ func (g *Gate) scan(ctx context.Context, p *project.Project, request Request, re
 	return s, err
 }
 
-func takeSnapshot(ctx context.Context, p *project.Project, request Request, options plan.ScanOptions) (*plan.Snapshot, error) {
+func scanCheckout(
+	ctx context.Context, p *project.Project, request Request, options view.ScanOptions,
+) (*view.Checkout, error) {
 	if request.Staged {
-		return plan.ScanStaged(ctx, p, request.Goal)
+		return view.ScanStaged(ctx, p, request.Goal)
 	}
-	s, err := plan.Scan(ctx, p, options)
-	if err != nil || !request.Changed {
-		return s, err
+	c, err := view.Scan(ctx, p, options)
+	if err != nil {
+		return nil, err
 	}
-	return s.OnlyChanged(ctx)
+	if c.IsFresh = request.InFreshCheckout; request.Changed {
+		return c.OnlyChanged(ctx)
+	}
+	return c, nil
 }
 
 func checkWorktree(ctx context.Context, p *project.Project, request Request) error {
@@ -116,7 +125,7 @@ func checkWorktree(ctx context.Context, p *project.Project, request Request) err
 		}
 	}
 	if p.Config.Detected && len(p.Config.Jobs) == 0 {
-		return nil // checkSnapshot refuses it, and can say what was not detected.
+		return nil // checkCheckout refuses it, and can say what was not detected.
 	}
 	return request.NeedJobs(ctx, p, p.Config)
 }
@@ -128,8 +137,8 @@ func probe(p *project.Project, request Request) (adminstate.Authority, error) {
 	return effect.ProbeReceipts(p.Repo.Admin)
 }
 
-// checkSnapshot begins the report, and refuses what no receipt could excuse.
-func (g *Gate) checkSnapshot(ctx context.Context, s *plan.Snapshot, request Request, report *Report) error {
+// checkCheckout begins the report, and refuses what no receipt could excuse.
+func (g *Gate) checkCheckout(ctx context.Context, s *view.Checkout, request Request, report *Report) error {
 	report.begin(s, request)
 	if s.Config.Detected && len(s.Config.Jobs) == 0 {
 		return request.NeedJobs(ctx, s.Project, s.Config)
@@ -148,7 +157,7 @@ func (g *Gate) checkSnapshot(ctx context.Context, s *plan.Snapshot, request Requ
 }
 
 // checkBase tells of standards that there is no base to hold to.
-func checkBase(ctx context.Context, s *plan.Snapshot, request Request) (hint string, err error) {
+func checkBase(ctx context.Context, s *view.Checkout, request Request) (hint string, err error) {
 	if request.Changed && s.Base == "" && s.Tree.Head.Commit != "" {
 		return "There is no base in common with the trunk, so --changed takes only what is not committed.", nil
 	}

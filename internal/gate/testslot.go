@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/schedule"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/state/locks"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -18,7 +18,7 @@ type testSlot struct {
 }
 
 // newTestSlot returns nil where the config sets no cap.
-func newTestSlot(own *locks.Locks, s *plan.Snapshot) schedule.Slot {
+func newTestSlot(own *locks.Locks, s *view.Checkout) schedule.Slot {
 	repo, slots := s.Project.Repo, s.Config.Gate.ConcurrentTestRuns
 	if slots == 0 {
 		return nil

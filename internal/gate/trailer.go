@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/gate/weakening"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -18,7 +18,7 @@ const allowLooserTrailer = "Allow-Looser"
 
 // allowedByTrailers lists the standards that the branch's commits ask to loosen,
 // if the trunk says that a pull request's reviewer decides on that.
-func allowedByTrailers(ctx context.Context, s *plan.Snapshot) (names []string, err error) {
+func allowedByTrailers(ctx context.Context, s *view.Checkout) (names []string, err error) {
 	trunk, err := s.Project.Trunk(ctx)
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func allowedByTrailers(ctx context.Context, s *plan.Snapshot) (names []string, e
 
 // checkLoosening refuses a looser limit that neither a flag nor a trailer allows.
 func checkLoosening(
-	ctx context.Context, s *plan.Snapshot, review *weakening.Review, request Request, report *Report,
+	ctx context.Context, s *view.Checkout, review *weakening.Review, request Request, report *Report,
 ) error {
 	if refuseLoosening(review, request.AllowLooser, s.Base) != nil {
 		asked, err := allowedByTrailers(ctx, s)

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/git-discern/git-discern/internal/gate/cache"
-	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/graph"
+	"github.com/git-discern/git-discern/internal/gate/store"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
 
@@ -20,9 +20,9 @@ type urgency struct {
 
 // sortByUrgency takes nodes that each follow their dependencies. It puts smoke
 // first, then what failed last time, then the start of the longest path.
-func sortByUrgency(nodes []*plan.Node, history cache.History) {
+func sortByUrgency(nodes []*graph.Node, history store.History) {
 	const ifNeverTimed = time.Second
-	of := make(map[*plan.Node]urgency, len(nodes))
+	of := make(map[*graph.Node]urgency, len(nodes))
 	for _, node := range slices.Backward(nodes) {
 		own, last := of[node], history.Jobs[node.Job.Name()]
 		own.path += cmp.Or(last.Duration.Duration(), ifNeverTimed)
@@ -32,11 +32,11 @@ func sortByUrgency(nodes []*plan.Node, history cache.History) {
 			own.rank = max(own.rank, 1)
 		}
 		of[node] = own
-		for _, dep := range node.Deps {
+		for _, dep := range node.Needs {
 			of[dep] = urgency{max(of[dep].rank, own.rank), max(of[dep].path, own.path)}
 		}
 	}
-	slices.SortStableFunc(nodes, func(a, b *plan.Node) int {
+	slices.SortStableFunc(nodes, func(a, b *graph.Node) int {
 		return cmp.Or(cmp.Compare(of[b].rank, of[a].rank), cmp.Compare(of[b].path, of[a].path))
 	})
 }

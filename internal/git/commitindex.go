@@ -30,6 +30,9 @@ func (r *Repo) ForCommit() *Repo {
 	return r.withIndex(named)
 }
 
+// IsAboutToCommit reports whether this is the view that ForCommit gives in one of a commit's hooks.
+func (r *Repo) IsAboutToCommit() bool { return r.index != "" }
+
 func (r *Repo) withIndex(path string) *Repo {
 	view := *r
 	view.index, view.env = path, r.env.With(indexVariable+"="+path)
@@ -106,4 +109,13 @@ func (r *Repo) MergeFiles(ctx context.Context, ours, base, theirs string) (merge
 		return nil, false, nil
 	}
 	return []byte(out), err == nil, err
+}
+
+// StagesAlike reports whether two indexes would make the same commit.
+func (i Index) StagesAlike(other Index) bool {
+	return slices.EqualFunc(i.Entries, other.Entries, func(a, b IndexEntry) bool {
+		isSameFile := a.ID == b.ID && a.Mode == b.Mode
+		isSameEntry := a.Path == b.Path && a.Unsettled == b.Unsettled
+		return isSameFile && isSameEntry
+	})
 }

@@ -52,6 +52,13 @@ func (f ObjectFormat) Size() int {
 	return sha1.Size
 }
 
+// BlobID names the blob of some content.
+func (f ObjectFormat) BlobID(content []byte) RawID {
+	h := f.NewBlobHash(int64(len(content)))
+	h.Write(content)
+	return RawID(h.Sum(nil))
+}
+
 // NewBlobHash returns a hash that yields a blob's RawID once its size bytes
 // are written.
 func (f ObjectFormat) NewBlobHash(size int64) hash.Hash {

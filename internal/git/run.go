@@ -8,9 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -106,7 +108,10 @@ func (r *Repo) run(ctx context.Context, c call) (string, error) {
 	if c.stdout != nil {
 		command.Stdout = c.stdout
 	}
-	if err := proc.Run(ctx, command); err != nil {
+	started := time.Now()
+	err := proc.Run(ctx, command)
+	slog.DebugContext(ctx, "git", "args", c.args, "dir", command.Dir, "took", time.Since(started), "error", err)
+	if err != nil {
 		return stdout.String(), &Error{Args: c.args, Stderr: strings.TrimSpace(stderr.String()), Err: err}
 	}
 	return stdout.String(), nil

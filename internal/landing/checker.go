@@ -7,6 +7,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
@@ -26,7 +27,9 @@ type checker struct {
 func newChecker(g *gate.Gate, t *trunk, allowLooser []string, offline bool) checker {
 	return checker{
 		trunk: t, gate: g, scratch: scratch.New(g, t.project), report: t.report,
-		request: gate.Request{Goal: plan.Goal{Command: plan.Done}, AllowLooser: allowLooser, DryRun: t.dryRun, Offline: offline},
+		request: gate.Request{
+			Goal: graph.Goal{Command: graph.Done}, AllowLooser: allowLooser, DryRun: t.dryRun, Offline: offline,
+		},
 	}
 }
 

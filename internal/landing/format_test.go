@@ -7,5 +7,5 @@ import (
 )
 
 func TestReleasedFormatsOpen(t *testing.T) {
-	recordtest.OpensWhole[intent](t, "state/landing-intent.json")
+	recordtest.OpensWhole[intent](t, "state/landing-intent.json", "context")
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/install"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/worktree"
@@ -44,11 +44,8 @@ func (t *trunk) checkoutsWithEnsure(ctx context.Context) (found []*project.Proje
 }
 
 func (t *trunk) install(ctx context.Context, p *project.Project) {
-	// A plain install has nothing to do for the same lockfiles, and may be slow to find that out.
-	if s, err := plan.Scan(ctx, p, plan.ScanOptions{}); err == nil && s.Keys.Wanted().OnlyInstalls && s.Install.For == s.Keys.Wanted().Ensure {
-		if installed, _ := s.Keys.Toolchain().Installed(); installed == s.Install.Installed {
-			return
-		}
+	if install.IsUpToDate(ctx, p) {
+		return
 	}
 	manager := worktree.Manager{Executor: t.executor}
 	err := manager.Install(ctx, p)

@@ -150,10 +150,8 @@ func (t *trunk) switchCheckouts(ctx context.Context, m *move) (err error) {
 // and says if its submodules are left behind, as they are by a plain merge.
 func (t *trunk) handOver(w git.Worktree, m *move) {
 	handed := *m.Receipt
-	// On the trunk a commit is its own base, and every scope gate counts.
-	if !slices.ContainsFunc(handed.Jobs, func(job receipt.Job) bool { return !job.Outcome.Passed() }) {
-		handed.Base, handed.TrunkTip, handed.GateChanges, handed.AllowLooser = m.New, m.New, nil, nil
-	}
+	// On the trunk a commit is its own base.
+	handed.Base, handed.TrunkTip, handed.GateChanges, handed.AllowLooser = m.New, m.New, nil, nil
 	if authority, err := effect.ProbeReceipts(w.Admin); err == nil {
 		_ = handed.Write(authority, adminstate.GateReceipt)
 	}

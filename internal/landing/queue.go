@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/worktree/setback"
 )
@@ -102,7 +102,7 @@ func (q *queue) blame(ctx context.Context, b *branch, failure *result.Failure) e
 		q.tipIsGreen = alone == nil || alone.Code == result.NoJobs
 		if !q.tipIsGreen {
 			for _, w := range q.trunk.fleet.On(q.trunk.name()) {
-				setback.New(q.trunk.tip, q.trunk.tip, string(plan.Done), alone, nil).Save(w.Admin)
+				setback.New(q.trunk.tip, q.trunk.tip, string(graph.Done), alone, nil).Save(w.Admin)
 			}
 			return result.Fail(result.TrunkRed, "%s is red by itself, so no branch is to blame: %s", q.trunk.name(), alone.Message).
 				With(alone.Diagnostics...).Next("Land a branch that mends %s first, by name: git discern accept NAME", q.trunk.name())

@@ -4,9 +4,12 @@ package run
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -55,4 +58,23 @@ func NewInvocation(job *config.Job, env proc.Env) Invocation {
 // Undeclared lists the variables that the job does not ask for by their whole names.
 func (i Invocation) Undeclared(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(i.Declared, name) })
+}
+
+// WithOwnPrograms puts the project's folders of programs on PATH, from a job's folder up, as npm does.
+func WithOwnPrograms(env proc.Env, root, dir string) proc.Env {
+	var dirs []string
+	for dir = path.Clean(dir); root != ""; dir = path.Dir(dir) {
+		for _, bin := range []string{"node_modules/.bin", ".venv/bin", "venv/bin"} {
+			if bin = filepath.Join(root, dir, bin); paths.IsDir(bin) {
+				dirs = append(dirs, bin)
+			}
+		}
+		if dir == path.Dir(dir) {
+			break
+		}
+	}
+	if dirs == nil {
+		return env
+	}
+	return env.With("PATH=" + strings.Join(append(dirs, env.Get("PATH")), ":"))
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate"
-	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -67,7 +67,8 @@ func (r *Report) finish(ctx context.Context, g *gate.Gate, p *project.Project, d
 		return err
 	}
 	runGate := effect.Effect{Summary: "run the gate", Apply: func(ctx context.Context) error {
-		report, err := g.Run(ctx, p, gate.Request{Goal: plan.Goal{Command: plan.Done}, RepeatCommand: "git discern setup done"})
+		request := gate.Request{Goal: graph.Goal{Command: graph.Done}, RepeatCommand: "git discern setup done"}
+		report, err := g.Run(ctx, p, request)
 		data.GateRan, data.FailedStage = report.Data.GateRan, report.Data.FailedStage
 		r.Steps, r.Diagnostics = report.Steps, report.Diagnostics
 		r.Hints = append(r.Hints, report.Hints...)

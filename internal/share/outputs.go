@@ -7,15 +7,17 @@ import (
 	"io"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/gate/public"
+	results "github.com/git-discern/git-discern/internal/gate/store"
 	"github.com/git-discern/git-discern/internal/share/bazel"
 	"github.com/git-discern/git-discern/internal/share/claim"
 	storage "github.com/git-discern/git-discern/internal/share/store"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 )
 
-// withOutputs brings the passes' outputs into the local store, and leaves out
-// the passes whose outputs cannot be had. A dry run stores nothing.
-func (t *team) withOutputs(ctx context.Context, passes []vouched, local blobs.Store, dryRun bool) (whole []vouched) {
+// withOutputs returns the passes as they count here, and brings their outputs into the
+// local store where a cache has them. A dry run stores nothing.
+func (t *team) withOutputs(ctx context.Context, passes []vouched, local blobs.Store, dryRun bool) []*results.Result {
 	// A download may take as long as running the jobs would.
 	budget := t.patience
 	for _, pass := range passes {
@@ -30,59 +32,73 @@ func (t *team) withOutputs(ctx context.Context, passes []vouched, local blobs.St
 
 	const atOnce = 8
 	hasCache, errs := t.cacheStore != nil && t.cacheStore.works(), make([]error, len(passes))
-	isWhole := make([]bool, len(passes))
+	manifests := make([]*blobs.Manifest, len(passes))
 	_ = parallel.Each(len(passes), atOnce, func(i int) error {
-		if isWhole[i] = isStored(local, passes[i].Outputs); isWhole[i] || !hasCache {
+		outputs := passes[i].Outputs
+		if outputs == "" {
 			return nil
 		}
-		errs[i] = t.download(ctx, passes[i].Outputs, local.WithWorkers(storage.Connections/2), dryRun)
-		if isWhole[i] = errs[i] == nil; claim.IsFault(errs[i]) {
+		if manifests[i] = stored(local, outputs); manifests[i] != nil || !hasCache {
+			return nil
+		}
+		manifests[i], errs[i] = t.download(ctx, outputs, local.WithWorkers(storage.Connections/2), dryRun)
+		if claim.IsFault(errs[i]) {
 			stop(errs[i])
 		}
 		return nil
 	})
+	var received []*results.Result
 	var gaps []blobs.Digest
 	for i, pass := range passes {
 		if errors.Is(errs[i], storage.ErrAbsent) && !dryRun {
 			gaps = append(gaps, pass.Outputs)
 		}
-		if isWhole[i] {
-			whole = append(whole, pass)
-		} else if errs[i] != nil {
-			t.cacheStore.note(fmt.Errorf("for the outputs of %s, %w", pass.Job, errs[i]))
+		// A team with a store counts on the files, so a store that fails to give them costs a build.
+		isOwed := pass.Outputs != "" && t.cacheStore != nil
+		if manifests[i] != nil || !isOwed {
+			received = append(received, public.Received(pass.Result, pass.voucher, manifests[i]))
+		}
+		if errs[i] != nil {
+			t.cacheStore.note(fmt.Errorf("for the outputs of %s, %w", pass.Name, errs[i]))
 		}
 	}
 	t.noteGaps(gaps)
-	return whole
+	return received
 }
 
-func isStored(local blobs.Store, outputs blobs.Digest) bool {
-	if outputs == "" {
-		return true
-	}
+// stored returns nil unless the local store has a manifest and all its files.
+func stored(local blobs.Store, outputs blobs.Digest) *blobs.Manifest {
 	manifest, err := local.Manifest(outputs)
-	return err == nil && len(local.Missing(manifest.Files)) == 0
+	if err != nil || len(local.Missing(manifest.Files)) > 0 {
+		return nil
+	}
+	return &manifest
 }
 
-func (t *team) download(ctx context.Context, outputs blobs.Digest, local blobs.Store, dryRun bool) error {
+func (t *team) download(
+	ctx context.Context, outputs blobs.Digest, local blobs.Store, dryRun bool,
+) (*blobs.Manifest, error) {
 	encoded, err := t.cache.Bytes(ctx, outputs, blobs.MaxManifestBytes)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if _, err := blobs.DecodeManifest(encoded); err != nil {
-		return claim.Unusable(err.Error())
+	manifest, err := blobs.DecodeManifest(encoded)
+	if err != nil {
+		return nil, claim.Unusable(err.Error())
 	}
 	if dryRun {
-		return nil
+		return &manifest, nil
 	}
 	err = local.Add(ctx, encoded, func(file blobs.File) (io.ReadCloser, error) { return t.cache.Stream(ctx, file.Digest) })
 	switch {
 	case errors.Is(err, blobs.ErrDamaged):
-		return bazel.ErrAltered
+		return nil, bazel.ErrAltered
 	case errors.Is(err, blobs.ErrTooLarge):
-		return claim.Unusable(err.Error())
+		return nil, claim.Unusable(err.Error())
+	case err != nil:
+		return nil, err
 	}
-	return err
+	return &manifest, nil
 }
 
 // uploadsOf lists a manifest and its files, or fails if the local store has lost one.

@@ -3,6 +3,7 @@ package share
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
@@ -12,8 +13,10 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/fact"
+	"github.com/git-discern/git-discern/internal/gate/public"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	results "github.com/git-discern/git-discern/internal/gate/store"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/trust"
@@ -38,6 +41,8 @@ type PushReport struct {
 	Pushed  []string `json:"pushed"`
 	Present []string `json:"present"`
 	Kept    []Kept   `json:"kept"`
+	// Withdrawn has the jobs of which a shared pass has failed here, and no longer counts.
+	Withdrawn []string `json:"withdrawn,omitempty"`
 
 	hints []string
 }
@@ -100,10 +105,16 @@ func (t *team) push(ctx context.Context, p *project.Project, signer signer, rece
 		t.write(ctx, needy, records, offers, options.Force)
 	}
 	if slices.ContainsFunc(needy, (*store).works) {
-		report.Pushed = namesOf(fresh)
+		report.Pushed, report.Withdrawn = namesOf(fresh, result.OK), namesOf(fresh, result.Failed)
+	}
+	if report.Withdrawn != nil {
+		const hint = "Shared passes that have failed here are withdrawn: %s."
+		report.hints = append(report.hints, fmt.Sprintf(hint, text.Names(report.Withdrawn)))
 	}
 	if err = cmp.Or(ctx.Err(), t.writeFailure()); err == nil {
-		report.Present = slices.DeleteFunc(namesOf(offers), func(name string) bool { return slices.Contains(report.Pushed, name) })
+		report.Present = slices.DeleteFunc(namesOf(offers, result.OK), func(name string) bool {
+			return slices.Contains(report.Pushed, name)
+		})
 	}
 	return report, err
 }
@@ -129,15 +140,19 @@ func (t *team) notASigner(signer signer, refusal error) error {
 
 // gather returns the receipts' offers, one for each key, and notes what is kept back.
 func (r *PushReport) gather(ctx context.Context, p *project.Project, receipts []*receipt.Receipt) (all []offer, err error) {
-	seen := map[key.Key]bool{}
+	type identity struct {
+		key     string
+		outcome result.Outcome
+	}
+	seen := map[identity]bool{}
 	for _, each := range receipts {
 		offers, kept, err := offersOf(ctx, p, each)
 		if err != nil {
 			return nil, err
 		}
 		for _, one := range offers {
-			if !seen[one.Key] {
-				seen[one.Key], all = true, append(all, one)
+			if id := (identity{one.Key, one.Outcome}); !seen[id] {
+				seen[id], all = true, append(all, one)
 			}
 		}
 		r.Kept = append(r.Kept, slices.DeleteFunc(kept, func(k Kept) bool { return slices.Contains(r.Kept, k) })...)
@@ -147,43 +162,60 @@ func (r *PushReport) gather(ctx context.Context, p *project.Project, receipts []
 
 // lacking returns the offers that some store lacks, and those stores.
 func (t *team) lacking(ctx context.Context, offers []offer, force bool) (fresh []offer, needy []*store) {
-	keys := make([]key.Key, len(offers))
+	keys := make([]string, len(offers))
 	for i, each := range offers {
 		keys[i] = each.Key
 	}
 	t.read(ctx, topicsOf(keys))
-	isLacking := map[key.Key]bool{}
+	isLacking := map[*results.Result]bool{}
 	for _, s := range t.stores {
 		if s.backend == t.remote && s.works() {
 			s.records = t.remote.Lasting(s.records)
 		}
-		there, lacksAny := t.vouch(s, keys).passes, false
+		there, lacksAny := t.vouch(s, keys), false
 		for _, each := range offers {
-			if s.works() && (force || !there[each.Key].standsFor(each)) {
-				isLacking[each.Key], lacksAny = true, true
+			if s.works() && there.lacks(each, force) {
+				isLacking[each.Result], lacksAny = true, true
 			}
 		}
 		if lacksAny {
 			needy = append(needy, s)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(offers), func(each offer) bool { return !isLacking[each.Key] }), needy
+	return slices.DeleteFunc(slices.Clone(offers), func(each offer) bool { return !isLacking[each.Result] }), needy
+}
+
+func (f findings) lacks(o offer, force bool) bool {
+	passes := f.passes[o.Key]
+	if !o.Outcome.Passed() {
+		return slices.ContainsFunc(passes, func(v vouched) bool { return v.At.Before(o.At) })
+	}
+	if o.At.Before(f.withdrawn[o.Key]) {
+		return false // A teammate has seen it fail since.
+	}
+	return force || !slices.ContainsFunc(passes, func(v vouched) bool { return v.standsFor(o) })
 }
 
 // standsFor reports whether a pass in a store makes an offer needless, for a good while yet.
 func (v vouched) standsFor(o offer) bool {
-	return v.Key == o.Key && v.Outputs == o.Outputs && time.Since(v.signed) < trust.RecordLifetime/2 && !v.At.Before(o.At)
+	_, expires := o.Facts.Find(fact.Age, "")
+	switch {
+	case v.Outputs != o.Outputs, time.Since(v.signed) > trust.RecordLifetime/2:
+		return false
+	case v.Is(o.Result):
+		return true
+	case expires && v.At.Before(o.At):
+		return false
+	}
+	return fact.Holds(fact.Check(public.Received(v.Result, v.voucher, nil).Facts, o.view))
 }
 
 func (t *team) sign(ctx context.Context, signer signer, offers []offer) (records []*claim.Record, err error) {
 	// A hardware key waits for a touch, which may never come.
 	ctx, cancel := context.WithTimeout(ctx, commandPatience)
 	defer cancel()
-	for some := range slices.Chunk(offers, claim.MaxPasses) {
-		c := claim.Claim{Project: t.policy.Project, At: time.Now().UTC()}
-		for _, each := range some {
-			c.Passes = append(c.Passes, each.Pass)
-		}
+	for _, some := range inRecords(offers) {
+		c := claim.Claim{Project: t.policy.Project, At: time.Now().UTC(), Passes: some}
 		record, err := claim.Sign(ctx, c, signer.Key)
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return nil, ctx.Err()
@@ -194,6 +226,20 @@ func (t *team) sign(ctx context.Context, signer signer, offers []offer) (records
 		records = append(records, record)
 	}
 	return records, nil
+}
+
+// inRecords divides the offers so that each part fits in a record.
+func inRecords(offers []offer) (parts [][]*results.Result) {
+	const room = claim.MaxBytes * 3 / 4
+	size := room
+	for _, each := range offers {
+		encoded, _ := json.Marshal(each.Result)
+		if size += len(encoded); size > room || len(parts[len(parts)-1]) == claim.MaxPasses {
+			parts, size = append(parts, nil), len(encoded)
+		}
+		parts[len(parts)-1] = append(parts[len(parts)-1], each.Result)
+	}
+	return parts
 }
 
 // write follows a read, so each store that still works has answered, and gets time.
@@ -230,10 +276,10 @@ func (t *team) writeFailure() error {
 	return result.Fail(result.StoreFailed, "the passes did not reach %s", strings.Join(faults, "; nor ")).Next("%s", next)
 }
 
-func namesOf(offers []offer) (names []string) {
+func namesOf(offers []offer, outcome result.Outcome) (names []string) {
 	for _, each := range offers {
-		if !slices.Contains(names, each.Job) {
-			names = append(names, each.Job)
+		if each.Outcome == outcome && !slices.Contains(names, each.Name) {
+			names = append(names, each.Name)
 		}
 	}
 	return names

@@ -3,12 +3,12 @@ package share
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/gate/cache"
-	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/shared"
+	results "github.com/git-discern/git-discern/internal/gate/store"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/state/blobs"
@@ -25,26 +25,24 @@ func Serve(ctx context.Context, repo *git.Repo, query shared.Query) (result.Resu
 		answer.Pushed, r.Hints, err = t.pushForHook(ctx, query)
 	} else {
 		answer.Passes = t.lookup(ctx, query)
-		r.Hints = t.missHints(len(answer.Passes) == len(query.Keys))
+		r.Hints = t.missHints(hasAll(answer.Passes, query.Keys))
 	}
 	answer.Failed = t.toLeaveAlone()
 	return r, err
 }
 
-func (t *team) lookup(ctx context.Context, query shared.Query) (passes []cache.Pass) {
+func (t *team) lookup(ctx context.Context, query shared.Query) []*results.Result {
 	t.readInTime(ctx, topicsOf(query.Keys))
 	usable := t.vouchInAll(query.Keys).inOrder(query.Keys)
-	passStore := cache.Open(t.repo.Admin)
-	for _, each := range t.withOutputs(ctx, usable, blobs.Open(t.repo.Admin, query.StoreLimit), query.DryRun) {
-		pass := cache.Pass{
-			Key: each.Key, Job: each.Job, At: each.At, Duration: each.Duration, Value: each.Value, Outputs: each.Outputs,
-			Tests: each.Tests, Tries: each.Tries, Local: local.Seen{Unused: each.Unread}, Shared: each.voucher,
-		}
-		if passes = append(passes, pass); !query.DryRun {
-			_ = passStore.Put(pass)
-		}
+	return t.withOutputs(ctx, usable, blobs.Open(t.repo.Admin, query.StoreLimit), query.DryRun)
+}
+
+func hasAll(passes []*results.Result, keys []string) bool {
+	isWhole := map[string]bool{}
+	for _, pass := range passes {
+		isWhole[pass.Key] = isWhole[pass.Key] || !pass.IsAbsent
 	}
-	return passes
+	return !slices.ContainsFunc(keys, func(k string) bool { return !isWhole[k] })
 }
 
 // missHints keeps quiet about a bad record that cost nothing.

@@ -4,14 +4,15 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/cache"
-	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/fact"
 	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/public"
+	results "github.com/git-discern/git-discern/internal/gate/store"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/share/claim"
 	"github.com/git-discern/git-discern/internal/state/blobs"
@@ -45,12 +46,11 @@ type StoreStatus struct {
 
 // JobStatus says whether the team has a pass for one of HEAD's jobs.
 type JobStatus struct {
-	Name     string  `json:"name"`
-	Key      key.Key `json:"key"`
-	Shared   bool    `json:"shared"`
-	SharedBy string  `json:"shared_by,omitempty"`
-	// Reason says why it is not shared, and Changed which parts of the key
-	// differ from the nearest pass that is.
+	Name     string `json:"name"`
+	Key      string `json:"key"`
+	Shared   bool   `json:"shared"`
+	SharedBy string `json:"shared_by,omitempty"`
+	// Reason says why it is not shared, and Changed what differs from the nearest pass that is.
 	Reason  string   `json:"reason,omitempty"`
 	Changed []string `json:"changed"`
 }
@@ -73,7 +73,7 @@ func Status(ctx context.Context, p *project.Project) (r result.Result, report St
 	report.Trunk = t.policy.Trunk
 	var toSign string
 	report.Key, toSign = t.keyStatus(ctx)
-	report.Jobs = t.jobStatuses(ctx, planned.Nodes)
+	report.Jobs = t.jobStatuses(ctx, planned)
 	unread := t.failed()
 	report.Stores = t.storeStatuses(ctx, report.Key.Signer != "")
 	for _, problem := range t.signers.Problems {
@@ -86,7 +86,8 @@ func Status(ctx context.Context, p *project.Project) (r result.Result, report St
 		}
 	}
 	if builds != nil {
-		r.Hints = append(r.Hints, "A Git remote holds no outputs, so each clone still runs "+text.Names(builds)+". To share those too, set share.url.")
+		r.Hints = append(r.Hints, "A Git remote holds no outputs, so a clone that needs those of "+text.Names(builds)+
+			" still makes them. To share those too, set share.url.")
 	}
 	missing := slices.DeleteFunc(slices.Clone(report.Jobs), func(job JobStatus) bool { return job.Shared })
 	r.Data = report
@@ -135,81 +136,77 @@ func (t *team) storeStatuses(ctx context.Context, canSign bool) (statuses []Stor
 	return statuses
 }
 
-func (t *team) jobStatuses(ctx context.Context, nodes []*plan.Node) []JobStatus {
+func (t *team) jobStatuses(ctx context.Context, planned *plan.Plan) (statuses []JobStatus) {
 	// The first topic has a store answer even where no job can be shared.
-	topics, keys := []claim.Topic{claim.OfJob("")}, []key.Key{}
-	for _, node := range nodes {
-		if node.Storable && node.Job.Share {
-			topics, keys = append(topics, claim.OfKey(node.Key), claim.OfJob(node.Job.Name())), append(keys, node.Key)
-		}
+	topics, keys := []claim.Topic{claim.OfJob("")}, []string{}
+	for _, node := range planned.Nodes {
+		k := planned.Checkout.Infer.Key(node)
+		topics, keys = append(topics, claim.OfKey(k), claim.OfJob(node.Job.Name())), append(keys, k)
 	}
 	t.read(ctx, topics)
 	found := t.vouchInAll(keys)
-	whole := map[key.Key]bool{}
+	offered := map[string][]*results.Result{}
 	for _, pass := range t.withOutputs(ctx, found.inOrder(keys), blobs.Open(t.repo.Admin, 0), true) {
-		whole[pass.Key] = true
+		offered[pass.Key] = append(offered[pass.Key], pass)
 	}
-	statuses, local := make([]JobStatus, len(nodes)), cache.Open(t.repo.Admin)
-	for i, node := range nodes {
-		status := JobStatus{Name: node.Job.Name(), Key: node.Key}
-		switch pass, isFound := found.passes[node.Key]; {
-		case !node.Storable || !node.Job.Share:
-			status.Reason = whyKept(node, cache.Pass{}, true)
-		case isFound && local.HasFailed(node.Key):
-			status.Reason = "it failed here, which outranks the pass of " + pass.voucher.Signer
-		case isFound && !node.Job.Cache.Allows(pass.At, time.Now()):
-			status.Reason = "its pass is older than cache allows"
-		case isFound && !whole[node.Key]:
-			status.Reason = "it passed, but no store has its outputs"
-		case isFound:
-			status.Shared, status.SharedBy = true, pass.voucher.Signer
-		case found.refused[node.Key] != nil:
-			status.Reason = found.refused[node.Key].Error()
+	for i, node := range planned.Nodes {
+		j, k := planned.View(node), keys[i]
+		status := JobStatus{Name: node.Job.Name(), Key: k, Reason: public.WhyNeverShared(j)}
+		pass, mismatches := plan.NearestAmong(j, offered[k])
+		switch {
+		case status.Reason != "":
+		case pass != nil && len(mismatches) > 0:
+			status.Changed, status.Reason = describeMiss(ctx, j, pass, mismatches)
+		case pass != nil && planned.IsOutranked(j, pass):
+			status.Reason = "it failed here, which outranks the pass of " + pass.SharedBy
+		case pass != nil:
+			status.Shared, status.SharedBy = true, pass.SharedBy
+		case !found.withdrawn[k].IsZero():
+			status.Reason = "its pass was withdrawn, as a signer has seen it fail"
+		case found.refused[k] != nil:
+			status.Reason = found.refused[k].Error()
 		default:
-			status.Changed, status.Reason = t.explain(node)
+			status.Changed, status.Reason = t.explain(ctx, j)
 		}
+		if !status.Shared {
+			pass = planned.Decide(node).Result
+		}
+		planned.End(node, pass)
 		status.Changed = result.List(status.Changed)
-		statuses[i] = status
+		statuses = append(statuses, status)
 	}
 	return statuses
 }
 
-// explain compares a job's key with that of its shared pass which differs least.
-func (t *team) explain(node *plan.Node) (changed []string, reason string) {
-	if reason = "no pass is shared"; t.failed() != nil {
-		reason = "unknown, as a store could not be read"
-	}
+// explain compares a job with the one of its recent shared passes that differs least.
+func (t *team) explain(ctx context.Context, j *view.Job) (changed []string, reason string) {
+	const mostCompared = 16
+	var recent []*results.Result
 	for _, s := range t.stores {
 		for _, record := range s.records {
-			for _, pass := range record.Passes {
-				if pass.Job != node.Job.Name() {
-					continue
-				}
-				var differing []string
-				if pass.Parts != nil {
-					differing = pass.Parts.Changed(node.Parts)
-				}
-				if changed != nil && (differing == nil || len(differing) >= len(changed)) {
-					continue
-				}
-				switch voucher, err := record.Verify(t.signers, t.policy.Project, time.Now()); {
-				case err != nil:
-				case differing == nil:
-					reason = describeVariables(voucher.Signer, node.Parts)
-				default:
-					changed, reason = differing, fmt.Sprintf("differs from the pass of %s in: %s", voucher.Signer, strings.Join(differing, ", "))
-				}
+			at := slices.IndexFunc(record.Passes, func(r *results.Result) bool {
+				return r.Name == j.Node().Job.Name() && r.Outcome.Passed()
+			})
+			if at < 0 || len(recent) == mostCompared {
+				continue
+			}
+			if voucher, err := record.Verify(t.signers, t.policy.Project, time.Now()); err == nil {
+				recent = append(recent, public.Received(record.Passes[at], voucher, nil))
 			}
 		}
 	}
-	return changed, reason
+	if nearest, mismatches := plan.NearestAmong(j, recent); len(mismatches) > 0 {
+		return describeMiss(ctx, j, nearest, mismatches)
+	}
+	if t.failed() != nil {
+		return nil, "unknown, as a store could not be read"
+	}
+	return nil, "no pass is shared"
 }
 
-// describeVariables explains a miss against a pass whose parts were kept back, since its key has a variable.
-func describeVariables(signer string, own key.Parts) string {
-	reason := "differs from the pass of " + signer + ", whose key has a variable and so cannot be compared; "
-	if names := variablesIn(own); names != nil {
-		return reason + "check that they have the same " + strings.Join(names, ", ")
-	}
-	return reason + "here the job is keyed by none"
+func describeMiss(
+	ctx context.Context, j *view.Job, pass *results.Result, mismatches []fact.Mismatch,
+) (changed []string, reason string) {
+	changes := plan.Describe(ctx, j, pass, mismatches)
+	return changes.Labels(), fmt.Sprintf("differs from the pass of %s in: %s", pass.SharedBy, changes)
 }

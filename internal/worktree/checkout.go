@@ -12,10 +12,12 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/local"
+	"github.com/git-discern/git-discern/internal/gate/disk"
+	"github.com/git-discern/git-discern/internal/gate/outputs"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
 // A checkout is the files of a worktree, or of a repository within it.
@@ -54,8 +56,8 @@ func knownAsMade(ctx context.Context, repo *git.Repo, tree *snapshot.Tree) func(
 	if expanded, err := p.Expand(tree); err == nil {
 		p.Config = expanded
 	}
-	ignored := local.In(repo, p.Config, tree.Ignored, nil)
-	return func(path string) bool { return ignored.IsMade(strings.TrimPrefix(path, repo.Root+"/")) }
+	made := outputs.OpenRecord(repo.Admin, disk.In(repo.Root, digests.Open(repo.Admin)), p.Config.StepNames())
+	return func(path string) bool { return made.IsReproducible(strings.TrimPrefix(path, repo.Root+"/")) }
 }
 
 // readFolder looks for repositories everywhere, since Git names none that lies

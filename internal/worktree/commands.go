@@ -29,8 +29,13 @@ func (m *Manager) runTask(ctx context.Context, task runner.Task, stage string, r
 		}
 		report = m.Executor.Runner.Run(ctx, task)
 	}
-	step := result.Step{Name: task.Name, Stage: stage, Outcome: report.Outcome, Duration: result.MillisOf(report.Duration), OutputPath: report.LogPath}
-	progress.Finished(step)
+	return m.endTask(ctx, task, stage, report)
+}
+
+func (m *Manager) endTask(ctx context.Context, task runner.Task, stage string, report runner.Report) error {
+	step := result.Step{Name: task.Name, Stage: stage, Outcome: report.Outcome, OutputPath: report.LogPath}
+	step.Duration = result.MillisOf(report.Duration)
+	m.Executor.Progress.Finished(step)
 	m.Result.Steps = append(m.Result.Steps, step)
 	if !report.Outcome.Red() {
 		return ctx.Err()

@@ -11,7 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/local"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/internal/state/effect"
@@ -21,7 +21,7 @@ import (
 
 // readIncludes returns home's .worktreeinclude, and the folders to look in for what it selects.
 func readIncludes(home string) (list pattern.List, roots []string, err error) {
-	list, err = local.Included(home)
+	list, err = view.Included(home)
 	return list, slices.DeleteFunc(list.Roots(), func(root string) bool { return root != "" && !filepath.IsLocal(root) }), err
 }
 

@@ -24,6 +24,9 @@ type Manager struct {
 	Effects []string
 	// Saved has the refs that removals have made.
 	Saved []Saved
+
+	// isInScratch says that the worktree which is being readied goes again after one gate.
+	isInScratch bool
 }
 
 func (m *Manager) run(ctx context.Context, plan effect.Plan) error {

@@ -2,14 +2,16 @@ package worktree
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
-	"strconv"
 
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/gate/install"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/run/identity"
+	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/internal/state/effect"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/internal/worktree/ledger"
@@ -35,6 +37,15 @@ func readReadiness(admin adminstate.Dirs) *readiness {
 
 func (r *readiness) write(admin adminstate.Dirs) error {
 	return record.Write(admin.Path(adminstate.Readiness), r)
+}
+
+func (r *readiness) unchangedCopies(root string) (names []string) {
+	for name, ctime := range r.Copied {
+		if digests.Lstat(filepath.Join(root, name)).Ctime == ctime {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Ensure does what is still missing for p's worktree to be ready. If its HEAD
@@ -83,9 +94,15 @@ func (m *Manager) planReadiness(ctx context.Context, p *project.Project, previou
 	if err != nil {
 		return nil, err
 	}
-	ensureRepository := m.planInstall(p)
+	ensureRepository := m.planInstall(p, install.EnsureOf(p.Config))
+	// A move of HEAD calls for an install only if it has changed what that depends on.
+	if previous != "" && len(plan) == 0 {
+		if ensureRepository != nil && install.IsUpToDate(ctx, p) {
+			ensureRepository = nil
+		}
+	}
 	if !p.Repo.IsLinked() {
-		return append(plan, tracked(p, ensureRepository)...), nil
+		return append(plan, ensureRepository...), nil
 	}
 	state := readReadiness(p.Repo.Admin)
 	copies, err := planIncludes(ctx, fleet, p.Repo, state)
@@ -93,7 +110,7 @@ func (m *Manager) planReadiness(ctx context.Context, p *project.Project, previou
 		return nil, err
 	}
 	resources, err := m.planResources(p)
-	return slices.Concat(plan, copies, resources, tracked(p, append(ensureRepository, m.planSetup(p, state)...))), err
+	return slices.Concat(plan, copies, resources, ensureRepository, m.planSetup(p, state)), err
 }
 
 func (m *Manager) planResources(p *project.Project) (plan effect.Plan, err error) {
@@ -118,21 +135,21 @@ func (m *Manager) planResources(p *project.Project) (plan effect.Plan, err error
 }
 
 func (m *Manager) planSetup(p *project.Project, state *readiness) (plan effect.Plan) {
-	for i, command := range p.Config.Worktree.Steps {
-		if slices.Contains(state.Steps, command) {
+	for _, command := range install.SetupOf(p.Config) {
+		if !command.IsOnce {
+			plan = append(plan, m.planInstall(p, command)...)
 			continue
 		}
-		step := m.commandEffect(p, "worktree.setup.steps."+strconv.Itoa(i+1), []string{command}, nil)
-		plan = append(plan, step, effect.Effect{
+		if slices.Contains(state.Steps, command.Run[0]) {
+			continue
+		}
+		plan = append(append(plan, m.planInstall(p, command)...), effect.Effect{
 			Targets: []adminstate.Target{p.Repo.Admin.Target(adminstate.Readiness)},
 			Apply: func(context.Context) error {
-				state.Steps = append(state.Steps, command)
+				state.Steps = append(state.Steps, command.Run[0])
 				return state.write(p.Repo.Admin)
 			},
 		})
-	}
-	if commands := p.Config.Worktree.Ensure; len(commands) > 0 {
-		plan = append(plan, m.commandEffect(p, "worktree.setup.ensure", commands, nil))
 	}
 	return plan
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/gate/install"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/detect"
@@ -82,12 +83,17 @@ func (s *Scratch) Hold(ctx context.Context, commit git.ID) (*project.Project, er
 	if err != nil {
 		return nil, err
 	}
-	if p.Config.Detected {
-		// The detected jobs would fail for want of their packages, and no config can say how to get them.
-		p.Config.Repository.Ensure = detect.Install(detect.OnDisk(s.path))
-		defer func() { p.Config.Repository.Ensure = nil }()
+	s.manager.isInScratch = true
+	defer func() { s.manager.isInScratch = false }()
+	if err := s.manager.Ensure(ctx, p, ""); err != nil {
+		return p, err
 	}
-	return p, s.manager.Ensure(ctx, p, "")
+	err = s.manager.run(ctx, s.manager.planInstall(p, install.Detected(p.Config, detect.OnDisk(s.path))))
+	// Where a config names the jobs and no install, they may well need none.
+	if result.Is(err, result.LifecycleFailed) && !p.Config.Detected {
+		return p, nil
+	}
+	return p, err
 }
 
 // Close removes the scratch and its resources, also after an interrupt.

@@ -11,7 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/local"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -114,7 +114,8 @@ func (l *launch) plan(ctx context.Context) (effect.Plan, error) {
 	} else if !l.hasWorktree {
 		add.Summary = fmt.Sprintf("make the branch %s at %s, in %s", l.Branch, l.From.Short(), l.Path)
 	}
-	ready := effect.Effect{Summary: "ready it: submodules, " + local.IncludeFile + ", resources and setup commands", Apply: l.ready}
+	summary := "ready it: submodules, " + view.IncludeFile + ", resources and setup commands"
+	ready := effect.Effect{Summary: summary, Apply: l.ready}
 	if len(p.Config.Worktree.Resources) > 0 {
 		ready.Targets = []adminstate.Target{p.Repo.Admin.Target(adminstate.Ledger)}
 	}

@@ -42,6 +42,7 @@ var (
 	Identity           = register(Entry{name: "identity.json"})
 	Readiness          = register(Entry{name: "readiness.json"})
 	StagedCopy         = register(Entry{name: "staged-copy.json"})
+	PendingFix         = register(Entry{name: "pending-fix", kind: Directory})
 	PinIntent          = register(Entry{name: "pin-intent.json"})
 	Install            = register(Entry{name: "install.json"})
 	MadeOutputs        = register(Entry{name: "made-outputs", kind: Directory})
@@ -74,6 +75,7 @@ var (
 	ShareMirror     = register(Entry{name: "share-mirror", kind: Directory, shared: true})
 	ShareGaps       = register(Entry{name: "share-gaps.json", shared: true})
 	ShareLock       = register(Entry{name: "share.lock", shared: true})
+	JobClaims       = register(Entry{name: "job-claims", kind: Directory, shared: true})
 	TestSlots       = register(Entry{name: "test-slots", kind: Directory, shared: true})
 )
 

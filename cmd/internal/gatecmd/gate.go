@@ -5,7 +5,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate"
-	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/run/executor"
 	"github.com/git-discern/git-discern/internal/setup/hosts"
@@ -26,7 +26,7 @@ func With(verb string, progress result.Progress, do func(*gate.Gate) (result.Res
 	})
 }
 
-func checkHostFiles(s *plan.Snapshot) (hint string, err error) {
+func checkHostFiles(s *view.Checkout) (hint string, err error) {
 	if !hosts.Any(s.Config) {
 		return "", nil
 	}

@@ -4,6 +4,7 @@ package gatecmd
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -26,6 +27,7 @@ type Request struct {
 func (r *Request) RunFlags() []cli.Flag {
 	return []cli.Flag{
 		cli.Bool(&r.Rerun, "rerun", "Run every job, whatever has passed before"),
+		cli.Strings(&r.Skip, "skip", "NAME", "Leave this job out, for no receipt; repeatable").Completing(project.JobNames),
 		cli.Bool(&r.KeepGoing, "keep-going", "Let the other jobs finish after a failure"),
 		Offline(&r.Offline),
 		cli.DryRun(&r.DryRun),
@@ -73,7 +75,9 @@ func (r *Request) Serve(ctx context.Context, call cli.Call, open func(context.Co
 	}
 	if err == nil && r.base != "" {
 		r.Base, err = p.Repo.ResolveTyped(ctx, r.base)
+		r.TrustsBase = true
 	}
+	r.Verbose, r.AtCommit = call.Verbose, r.Staged
 	var misplaced string
 	if err == nil {
 		misplaced, err = p.MisplacedConfig()
@@ -89,7 +93,9 @@ func (r *Request) Serve(ctx context.Context, call cli.Call, open func(context.Co
 		p.Repo.ShareState(ctx)
 	}
 	reply.Result, err = With(string(r.Command), call.Progress, func(g *gate.Gate) (result.Result, error) {
-		report, err := run(ctx, g, p, r.Request)
+		request := r.Request
+		request.Skip = slices.Concat(request.Skip, gate.SkippedByVariable())
+		report, err := run(ctx, g, p, request)
 		if report.Data.Plan != nil {
 			reply.Body = func(page *render.Page) { showPlan(page, report.Data.Plan) }
 		}

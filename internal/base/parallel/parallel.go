@@ -25,6 +25,22 @@ func Each(count, workers int, do func(i int) error) error {
 	return group.Wait()
 }
 
+// Batches calls do for each index, on every processor, for work that is too small to start a goroutine for each.
+func Batches(count int, do func(i int)) {
+	const batch = 64
+	run := func(n int) error {
+		for i := n * batch; i < min(count, (n+1)*batch); i++ {
+			do(i)
+		}
+		return nil
+	}
+	if count <= batch {
+		_ = run(0)
+	} else if err := Each((count+batch-1)/batch, runtime.GOMAXPROCS(0), run); err != nil {
+		panic(err)
+	}
+}
+
 // Start runs do in the background, and returns the function that waits for it.
 func Start[T any](do func() (T, error)) (wait func() (T, error)) {
 	var value T

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"slices"
 	"sort"
 	"strings"
 )
@@ -11,7 +12,7 @@ type Index struct {
 	files []string
 	// dirs is sorted like files, each path with its trailing slash.
 	dirs []directory
-	hits map[Pattern]hits
+	hits map[Pattern]Set
 	// repos are the files that are directories on disk: submodules.
 	repos map[string]bool
 
@@ -24,12 +25,10 @@ type directory struct {
 	first, end int
 }
 
-type hits struct{ files, dirs Set }
-
 // NewIndex takes sorted file paths. Those in submodules are directories on
 // disk that count as one file: any pattern that could reach into one selects it.
 func NewIndex(files, submodules []string) *Index {
-	x := &Index{files: files, hits: map[Pattern]hits{}, repos: map[string]bool{}}
+	x := &Index{files: files, hits: map[Pattern]Set{}, repos: map[string]bool{}}
 	for _, path := range submodules {
 		x.repos[path] = true
 	}
@@ -59,30 +58,16 @@ func NewIndex(files, submodules []string) *Index {
 // Parts returns, for each pattern that is not negated, the files that the list
 // selects through it. Lists that share a pattern get equal parts for it, so
 // work on a part can be shared too.
-func (x *Index) Parts(list List) []Set {
-	selected := hits{NewSet(len(x.files)), NewSet(len(x.dirs))}
+func (x *Index) Parts(list List) (parts []Set) {
 	for _, p := range list {
-		if found := x.find(p); p.negated {
-			selected.files.Subtract(found.files)
-			selected.dirs.Subtract(found.dirs)
-		} else {
-			selected.files.Add(found.files)
-			selected.dirs.Add(found.dirs)
-		}
-	}
-	var parts []Set
-	for _, p := range list {
-		if p.negated {
+		found := x.find(p)
+		if !p.negated {
+			parts = append(parts, slices.Clone(found))
 			continue
 		}
-		found := x.find(p)
-		part := found.files.Intersection(selected.files)
-		covered := 0
-		for d := range found.dirs.Intersection(selected.dirs).All() {
-			part.insertRange(max(covered, x.dirs[d].first), x.dirs[d].end)
-			covered = max(covered, x.dirs[d].end)
+		for _, part := range parts {
+			part.Subtract(found)
 		}
-		parts = append(parts, part)
 	}
 	return parts
 }
@@ -96,31 +81,21 @@ func (x *Index) Select(list List) Set {
 	return all
 }
 
-// Overruled returns the files that a negated pattern names in vain, since a
-// directory above them stays selected.
-func (x *Index) Overruled(list List) Set {
-	overruled := NewSet(len(x.files))
-	for i, p := range list {
-		if p.negated {
-			p.negated = false
-			overruled.Add(x.Select(List{p}).Intersection(x.Select(list[:i+1])).Intersection(x.Select(list)))
-		}
-	}
-	return overruled
-}
-
-func (x *Index) find(p Pattern) hits {
+// find returns the files that a pattern matches, with those in the folders that it matches.
+func (x *Index) find(p Pattern) Set {
 	found, known := x.hits[p]
 	if known {
 		return found
 	}
-	found = hits{files: p.search(&x.fileColumn, false), dirs: p.search(&x.dirColumn, true)}
+	found = p.search(&x.fileColumn, false)
+	covered := 0
+	for d := range p.search(&x.dirColumn, true).All() {
+		found.insertRange(max(covered, x.dirs[d].first), x.dirs[d].end)
+		covered = max(covered, x.dirs[d].end)
+	}
 	for path := range x.repos {
-		// Negating a directory does not deselect the files in it that match by themselves.
-		if at := sort.SearchStrings(x.files, path); p.negated {
-			found.files.remove(at)
-		} else if p.reachesInto(path) {
-			found.files.Insert(at)
+		if p.matches(path, true) || p.mayReachInto(path) {
+			found.Insert(sort.SearchStrings(x.files, path))
 		}
 	}
 	x.hits[p] = found
@@ -143,9 +118,14 @@ func (p Pattern) search(paths *column, isDir bool) Set {
 	return found
 }
 
-// reachesInto errs on the side of yes, since a submodule's files are not listed.
-func (p Pattern) reachesInto(submodule string) bool {
+// mayReachInto errs on the side of selecting a submodule, since its files are not listed.
+func (p Pattern) mayReachInto(submodule string) bool {
 	prefix := p.literalPrefix()
-	return p.matches(submodule, true) || !p.anchored || strings.HasPrefix(prefix, submodule+"/") ||
-		prefix != p.glob && strings.HasPrefix(submodule, prefix)
+	switch {
+	case p.negated:
+		return false
+	case !p.anchored, strings.HasPrefix(prefix, submodule+"/"):
+		return true
+	}
+	return prefix != p.glob && strings.HasPrefix(submodule, prefix)
 }

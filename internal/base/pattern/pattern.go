@@ -1,6 +1,6 @@
-// Package pattern matches paths against lists in .gitignore syntax, with
-// exactly Git's meaning: the last pattern that matches a path decides, and
-// what lies in a matched directory is matched, whatever follows.
+// Package pattern matches paths against lists in .gitignore syntax. For each
+// file, the last pattern that matches it or a folder above it decides. So "!"
+// takes a file out of a folder that was matched whole, which it cannot in Git.
 package pattern
 
 import (
@@ -75,12 +75,27 @@ func trimTrailingSpaces(line string) string {
 
 // Matches reports whether the list selects the file at path.
 func (l List) Matches(path string) bool {
+	selected, _ := l.Last(path, false)
+	return selected
+}
+
+// Last applies the last pattern that matches path or a folder above it, if there is one.
+func (l List) Last(path string, isDir bool) (selected, decided bool) {
+	for _, p := range slices.Backward(l) {
+		if p.covers(path, isDir) {
+			return !p.negated, true
+		}
+	}
+	return false, false
+}
+
+func (p Pattern) covers(path string, isDir bool) bool {
 	for i := range len(path) {
-		if path[i] == '/' && l.selects(path[:i], true) {
+		if path[i] == '/' && p.matches(path[:i], true) {
 			return true
 		}
 	}
-	return l.selects(path, false)
+	return p.matches(path, isDir)
 }
 
 // Filter returns the paths that the list selects.
@@ -127,7 +142,7 @@ func Literal(path string) string {
 	return "/" + escaped.String()
 }
 
-// Decide applies the last pattern that matches path itself, if there is one.
+// Decide applies the last pattern that matches path itself, as Git does at each step of its walk.
 func (l List) Decide(path string, isDir bool) (selected, decided bool) {
 	for i := len(l) - 1; i >= 0; i-- {
 		if l[i].matches(path, isDir) {
@@ -135,11 +150,6 @@ func (l List) Decide(path string, isDir bool) (selected, decided bool) {
 		}
 	}
 	return false, false
-}
-
-func (l List) selects(path string, isDir bool) bool {
-	selected, _ := l.Decide(path, isDir)
-	return selected
 }
 
 // Outright returns the patterns that have no wildcard, and so name a file or a folder.

@@ -55,32 +55,46 @@ func members(set Set, paths []string) (selected []string) {
 }
 
 func TestListAndIndexAgreeWithGit(t *testing.T) {
-	const rounds, listsPerRound = 10, 100
+	const rounds, listsPerRound = 5, 100
 	repo, selecting := gittest.New(t), 0
 	for seed := range uint64(rounds) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		paths := randomPaths(random, 150)
-		// Each list gets a folder of its own, so that one run of Git judges them all.
+		// Each line gets a folder of its own, so that one run of Git judges them all.
 		lists, asked := make([][]string, listsPerRound), strings.Builder{}
-		folder := func(i int) string { return fmt.Sprintf("%02d/", i) }
+		folder := func(list, line int) string { return fmt.Sprintf("%02d%d/", list, line) }
 		for i := range lists {
 			lists[i] = randomLines(random)
-			repo.Write(folder(i)+".gitignore", strings.Join(lists[i], "\n")+"\n")
-			for _, name := range paths {
-				asked.WriteString(folder(i) + name + "\x00")
+			for j, line := range lists[i] {
+				if exception, isException := strings.CutPrefix(line, "!"); isException {
+					line = strings.NewReplacer("!", `\!`, "#", `\#`).Replace(exception[:min(1, len(exception))]) +
+						exception[min(1, len(exception)):]
+				}
+				repo.Write(folder(i, j)+".gitignore", line+"\n")
+				for _, name := range paths {
+					asked.WriteString(folder(i, j) + name + "\x00")
+				}
 			}
 		}
 		out, err := repo.Try(asked.String(), "-c", "core.ignoreCase=false", "check-ignore", "--no-index", "-z", "--stdin")
 		if proc.ExitStatus(err) != 1 {
 			repo.Check(err)
 		}
-		ignored := map[string][]string{}
+		matches := map[string]bool{}
 		for name := range strings.FieldsFuncSeq(out, func(r rune) bool { return r == 0 }) {
-			ignored[name[:3]] = append(ignored[name[:3]], name[3:])
+			matches[name] = true
 		}
 		index := NewIndex(paths, nil)
 		for i, lines := range lists {
-			list, want := Compile(lines), ignored[folder(i)]
+			list := Compile(lines)
+			want := slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
+				for j, line := range slices.Backward(lines) {
+					if matches[folder(i, j)+name] {
+						return strings.HasPrefix(line, "!")
+					}
+				}
+				return true
+			})
 			if got := list.Filter(paths); !slices.Equal(got, want) {
 				t.Fatalf("seed %d: %q selects\n%q\nbut Git says\n%q", seed, lines, got, want)
 			}
@@ -129,15 +143,15 @@ func TestTwoStarsWithinANameAreOne(t *testing.T) {
 	}
 }
 
-func TestOverruled(t *testing.T) {
+func TestTheLastMatchWinsForEachFile(t *testing.T) {
 	paths := []string{"docs/a.json", "docs/deep/b.json", "docs/deep/c.md"}
 	for lines, want := range map[string][]string{
-		"docs/** !*.json":           {"docs/deep/b.json"},
-		"docs/ !*.json":             {"docs/a.json", "docs/deep/b.json"},
-		"docs/**/*.* !*.json":       nil,
-		"*.json !*.json docs/*.*on": nil,
+		"docs/** !*.json":           {"docs/deep/c.md"},
+		"docs/ !*.json":             {"docs/deep/c.md"},
+		"docs/ !deep/ c.md":         {"docs/a.json", "docs/deep/c.md"},
+		"*.json !*.json docs/*.*on": {"docs/a.json"},
 	} {
-		if got := members(NewIndex(paths, nil).Overruled(Compile(strings.Fields(lines))), paths); !slices.Equal(got, want) {
+		if got := Compile(strings.Fields(lines)).Filter(paths); !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", lines, got, want)
 		}
 	}

@@ -84,8 +84,6 @@ func FullSet(size int) Set {
 	return set
 }
 
-func (s Set) remove(i int) { s[i/64] &^= 1 << (i % 64) }
-
 func (s Set) insertRange(first, end int) {
 	for i, mask := range masks(first, end) {
 		s[i] |= mask

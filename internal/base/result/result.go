@@ -71,6 +71,10 @@ type Step struct {
 	Key        string `json:"key,omitempty"`
 	SharedBy   string `json:"shared_by,omitempty"`
 	OutputPath string `json:"output_path,omitempty"`
+	// Observed says whether watching showed all that a job depended on. It is nil for a step that has no result.
+	Observed *bool `json:"observed,omitempty"`
+	// NotObserved says why not.
+	NotObserved string `json:"observed_reason,omitempty"`
 	// Tests is what the job's report counted.
 	Tests *Tests `json:"tests,omitempty"`
 	Tries

@@ -3,6 +3,7 @@
 package smallfile
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -21,8 +22,14 @@ func Read(path string, limit int) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && !info.Mode().IsRegular() {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
 		return nil, errors.New(path + " is not a regular file")
 	}
-	return io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	content := bytes.NewBuffer(make([]byte, 0, min(info.Size(), int64(limit))+bytes.MinRead))
+	_, err = content.ReadFrom(io.LimitReader(file, int64(limit)+1))
+	return content.Bytes(), err
 }

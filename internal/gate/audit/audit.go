@@ -1,24 +1,17 @@
-// Package audit runs jobs under a tracer, and holds what they read to what their keys cover.
+// Package audit tells a team what its machines that cannot watch jobs would miss.
 package audit
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
-	"strings"
-	"sync"
-	"time"
 
-	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate"
-	"github.com/git-discern/git-discern/internal/gate/plan"
-	"github.com/git-discern/git-discern/internal/gate/toolchain"
+	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
-	"github.com/git-discern/git-discern/internal/run/runner"
 	"github.com/git-discern/git-discern/internal/run/trace"
 )
 
@@ -37,8 +30,7 @@ type Job struct {
 	Table string   `json:"table"`
 	Add   []string `json:"add"`
 	// Unseen says why the job may have read more.
-	Unseen     []string    `json:"unseen"`
-	Suggestion *Suggestion `json:"suggestion,omitempty"`
+	Unseen []string `json:"unseen"`
 }
 
 // A Kind is what sort of thing a key leaves out.
@@ -69,32 +61,35 @@ func Run(ctx context.Context, g *gate.Gate, p *project.Project, names []string) 
 		return r, result.Fail(result.Unsupported, "jobs cannot be watched here: %v", err).
 			Next("Run the audit on Linux 5.7 or later, such as in CI, and not inside another audit.")
 	}
-	o, err := newObserver(ctx, p)
-	if err != nil {
-		return r, err
-	}
-	request := gate.Request{Goal: plan.Goal{Command: plan.Done, Only: names, Rerun: true}, KeepGoing: true, RepeatCommand: "git discern audit"}
+	request := gate.Request{KeepGoing: true, RepeatCommand: "git discern audit"}
+	request.Goal = graph.Goal{Command: graph.Done, Only: names, Rerun: true}
 	for _, name := range names {
 		request.RepeatCommand += " " + text.ShellQuote(name)
 	}
 	if len(names) == 0 {
-		// Named, a scope's gate runs whatever has changed.
+		// Named, the jobs run for no receipt.
 		all, _ := request.Targets(p.Config)
 		for _, job := range all {
 			request.Only = append(request.Only, job.Name())
 		}
 	}
-	observed := *g
-	observed.Observer = o
-	report, failure := observed.Run(ctx, p, request)
+	steps := map[string]*step{}
+	audited := *g
+	audited.Audit = func(watched gate.Watched) { steps[watched.Result.Name] = newStep(watched) }
+	report, failure := audited.Run(ctx, p, request)
 	r, r.Data = report.Result, data
-	if o.plan == nil {
+	if !report.Data.GateRan || ctx.Err() != nil {
 		return r, failure
 	}
-	a := newAuditor(o, r.Steps)
-	data.Jobs = a.findAll()
-	if err := a.suggestAll(ctx); err != nil {
-		return r, err
+	byDefinition := map[string][]*step{}
+	for _, ran := range report.Steps {
+		if s := steps[ran.Name]; s != nil {
+			definition := s.node.Job.ID.Name
+			data.Jobs, byDefinition[definition] = append(data.Jobs, s.report), append(byDefinition[definition], s)
+		}
+	}
+	for _, group := range byDefinition {
+		addLines(group)
 	}
 	return r, cmp.Or(conclude(&r, data, request.RepeatCommand), failure)
 }
@@ -110,7 +105,8 @@ func conclude(r *result.Result, data *Data, again string) error {
 		}
 	}
 	if wrong != nil {
-		return result.Fail(result.InputsUncovered, "keys leave out what these jobs use, so a replay could be wrong: %s", text.Names(wrong)).
+		const problem = "where jobs are not watched, a replay of these could be wrong: %s"
+		return result.Fail(result.InputsUncovered, problem, text.Names(wrong)).
 			Next("Put the lines in %s, then run: %s", config.FileName, again)
 	}
 	r.Message = fmt.Sprintf("The keys cover all that %s read.", text.Count(len(data.Jobs), "job"))
@@ -118,56 +114,4 @@ func conclude(r *result.Result, data *Data, again string) error {
 		r.Message = fmt.Sprintf("The keys cover all that was seen, but not all could be seen of %s.", text.Names(partial))
 	}
 	return nil
-}
-
-// An observer traces each job.
-type observer struct {
-	// checkouts has the repository's worktrees, and admin its common directory.
-	checkouts []string
-	admin     string
-	began     time.Time
-	plan      *plan.Plan
-
-	mu     sync.Mutex
-	traces map[config.JobID][]*trace.Trace
-}
-
-func newObserver(ctx context.Context, p *project.Project) (*observer, error) {
-	o := &observer{admin: resolved(p.Repo.Admin.Common), began: time.Now(), traces: map[config.JobID][]*trace.Trace{}}
-	worktrees, err := p.Repo.Worktrees(ctx)
-	for _, each := range worktrees {
-		if !each.Bare {
-			o.checkouts = append(o.checkouts, resolved(each.Path))
-		}
-	}
-	return o, err
-}
-
-func resolved(path string) string {
-	target, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(target, path)
-}
-
-// Around implements gate.Observer.
-func (o *observer) Around(node *plan.Node, task runner.Task, run func(runner.Task) runner.Report) {
-	task.Env = withoutTestCache(task.Env)
-	task.Watch = &trace.Options{Apart: func(c trace.Command) bool { return filepath.Base(c.Program) == "git" }}
-	seen := run(task).Trace
-	if seen.Unfaithful != "" {
-		task.Watch = nil
-		run(task)
-	}
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.traces[node.Job.ID] = append(o.traces[node.Job.ID], seen)
-}
-
-// Ended implements gate.Observer.
-func (o *observer) Ended(planned *plan.Plan) { o.plan = planned }
-
-// withoutTestCache makes `go test` run its tests. The variable outranks what
-// `go env -w` has set, so it takes that along.
-func withoutTestCache(env proc.Env) proc.Env {
-	flags := cmp.Or(env.Get("GOFLAGS"), toolchain.GoSettings(env)["GOFLAGS"])
-	return env.With("GOFLAGS=" + strings.TrimSpace("-count=1 "+flags))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
 
@@ -38,15 +39,24 @@ func patternFor(job *config.Job, name string) string {
 	return literal
 }
 
-func (a *auditor) definitionOf(job *config.Job) *config.Job {
-	all := a.snapshot.Config.Definitions()
+func (s *step) definition() *config.Job {
+	all, job := s.checkout.Config.Definitions(), s.node.Job
 	return all[slices.IndexFunc(all, func(each *config.Job) bool { return each.ID.Name == job.ID.Name })]
+}
+
+func addLines(steps []*step) {
+	lines := linesToAdd(steps)
+	for _, s := range steps {
+		if len(s.report.Findings) > 0 {
+			s.report.Add = lines
+		}
+	}
 }
 
 // linesToAdd mends the steps of one definition. Without `inputs`, files go in
 // `toolchain`, which adds to the default inputs and does not replace them.
-func (a *auditor) linesToAdd(steps []*step) []string {
-	definition := a.definitionOf(steps[0].Job)
+func linesToAdd(steps []*step) []string {
+	definition := steps[0].definition()
 	inputs, toolchain, needs := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, s := range steps {
 		perFolder := map[string]int{}
@@ -60,9 +70,9 @@ func (a *auditor) linesToAdd(steps []*step) []string {
 			case finding.Kind == Program:
 				toolchain[finding.Path] = true
 			case finding.Kind == Tracked && definition.Inputs != nil:
-				inputs[patternFor(s.Job, widen(finding, perFolder))] = true
+				inputs[patternFor(s.node.Job, widen(finding, perFolder))] = true
 			case finding.Kind != Checkout:
-				toolchain[patternFor(s.Job, widen(finding, perFolder))] = true
+				toolchain[patternFor(s.node.Job, widen(finding, perFolder))] = true
 			}
 		}
 	}
@@ -74,18 +84,18 @@ func (a *auditor) linesToAdd(steps []*step) []string {
 	}
 	add("inputs", definition.Inputs, inputs)
 	add("toolchain", definition.Toolchain, toolchain)
-	add("needs", a.needsOf(definition, steps[0]), needs)
+	add("needs", needsOf(definition, steps[0].node), needs)
 	return lines
 }
 
 // needsOf spells out the default, which a new `needs` would otherwise drop.
-func (a *auditor) needsOf(definition *config.Job, s *step) []string {
+func needsOf(definition *config.Job, node *graph.Node) []string {
 	if definition.Needs != nil {
 		return definition.Needs
 	}
 	names := map[string]bool{}
-	for _, dep := range s.Deps {
-		names[dep.Job.ID.Name] = dep != s.Producer
+	for _, dep := range node.Needs {
+		names[dep.Job.ID.Name] = dep != node.Producer
 		if definition.Each != nil && dep.Job.Packages != nil {
 			names[config.Upstream+dep.Job.ID.Name] = true
 		}

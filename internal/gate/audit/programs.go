@@ -1,79 +1,105 @@
 package audit
 
 import (
+	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/paths"
+	"github.com/git-discern/git-discern/internal/base/smallfile"
+	"github.com/git-discern/git-discern/internal/base/suite"
 	"github.com/git-discern/git-discern/internal/gate/command"
-	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/run/trace"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
-// compilers are the programs that start others of their own suite, and those others.
-var compilers = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(go|cgo|link|git|cargo.*|rust.*|clippy-driver|(.*-)?(gcc|g\+\+|cc|c\+\+|clang(\+\+)?|as|ld(\.\w+)?|pkg-?conf(ig)?)(-[0-9.]+)?|collect2)$`)
-})
-
-func (a *auditor) findPrograms(s *step) (found []Finding) {
-	missing := map[string]bool{}
-	for _, p := range s.programs {
-		if _, isJudged := missing[p.Named]; !isJudged && !isPartOfCompiler(p) {
-			missing[p.Named] = !a.isAccountedFor(p) && !a.isKeyed(s, p)
+// findPrograms lists those that the job, or a script of the project, started. What
+// an outside program starts in turn is a part of that program, as a compiler's linker is.
+func (s *step) findPrograms() (found []Finding) {
+	if s.Trace == nil {
+		return nil
+	}
+	isMissing := map[string]bool{}
+	for _, started := range s.Trace.Programs {
+		if s.isPartOfAnother(started) {
+			continue
+		}
+		for _, program := range []string{started.Program, s.interpreterOf(started.Program)} {
+			if program != "" && !s.isAccountedFor(program) {
+				isMissing[program] = !s.isCovered(program)
+			}
 		}
 	}
-	for _, name := range sorted(missing) {
+	for _, name := range sorted(isMissing) {
 		found = append(found, Finding{Kind: Program, Path: name})
 	}
 	return found
 }
 
-func isPartOfCompiler(p *process) bool {
-	prefix := filepath.Dir(filepath.Dir(p.StartedBy))
-	isInternal := strings.Contains(p.Program, "/lib") || strings.Contains(p.Program, "/go-build") || !strings.HasPrefix(p.Program, prefix+"/bin/") && paths.Within(p.Program, prefix)
-	return compilers().MatchString(filepath.Base(p.StartedBy)) && (isInternal || compilers().MatchString(filepath.Base(p.Program)))
+// interpreterOf is "" but for a script of the project.
+func (s *step) interpreterOf(program string) string {
+	if !paths.Within(program, s.checkout.Disk.Root) {
+		return ""
+	}
+	const longestFirstLine = 256
+	head, _ := smallfile.Read(program, longestFirstLine)
+	if words := command.Interpreter(head); len(words) > 0 {
+		return words[0]
+	}
+	return ""
 }
 
-// isAccountedFor knows the programs that need no part in a key: those of POSIX,
-// those that a job built, those of an install, and those that count as files of a checkout.
-func (a *auditor) isAccountedFor(p *process) bool {
-	stamp := digests.Stat(p.Program)
-	wasBuilt := !stamp.Exists() || digests.Settled(stamp.Ctime).After(a.began)
-	name := filepath.Base(p.Named)
-	return wasBuilt || command.IsStandard(name) || strings.HasPrefix(name, "git-discern") || a.checkoutOf(p.Program) != "" ||
-		paths.Within(p.Named, a.root) || strings.Contains(p.Program, "/node_modules/") || strings.Contains(p.Program, "/site-packages/")
+// isPartOfAnother is false for what a shell or a language's runtime starts, since those run the project's code.
+func (s *step) isPartOfAnother(started trace.Command) bool {
+	by := started.StartedBy
+	switch {
+	case by == "", paths.Within(by, s.checkout.Disk.Root), s.wasBuilt(by):
+		return false
+	case filepath.Base(filepath.Dir(by)) == "shims":
+		return true
+	case slices.Contains([]string{"go", "make", "gmake"}, filepath.Base(by)):
+		return filepath.Base(by) == "go"
+	}
+	return !command.IsStandard(filepath.Base(by)) && !command.RunsScripts(filepath.Base(by))
 }
 
-// isKeyed goes by the name, since a version manager's shim leads to another path.
-func (a *auditor) isKeyed(s *step, p *process) bool {
-	name := filepath.Base(p.Named)
-	for _, node := range s.keyed {
-		use := a.snapshot.Keys.Use(node.Job)
-		isNamed := func(program command.Program) bool { return program.Name == name || resolved(program.Path) == p.Program }
-		isRuntime := func(stack detect.Stack) bool {
-			return slices.ContainsFunc(stack.Runtimes, func(runtime string) bool {
-				found, _ := node.Invocation.Inherited.LookPath(runtime, a.root)
-				return runtime == name || resolved(found) == p.Program
-			})
-		}
-		if slices.ContainsFunc(use.Programs, isNamed) || slices.ContainsFunc(use.Stacks, isRuntime) {
+func (s *step) wasBuilt(program string) bool {
+	stamp := digests.Stat(program)
+	return !stamp.Exists() || stamp.Ctime > s.Result.At.UnixNano()
+}
+
+// isAccountedFor knows the programs of POSIX, those that a job built, and those of the worktree or of an install.
+func (s *step) isAccountedFor(program string) bool {
+	name, target := filepath.Base(program), paths.Real(program)
+	switch {
+	case s.wasBuilt(program), command.IsStandard(name), strings.HasPrefix(name, suite.Dispatcher):
+		return true
+	case paths.Within(program, s.checkout.Disk.Root), slices.Contains(s.InOtherCheckout, program):
+		return true
+	}
+	return strings.Contains(target, "/node_modules/") || strings.Contains(target, "/site-packages/")
+}
+
+// isCovered goes by the name, since a version manager's shim leads to another path.
+func (s *step) isCovered(program string) bool {
+	name, target := filepath.Base(program), paths.Real(program)
+	isNamed := func(named command.Program) bool { return named.Name == name || paths.Real(named.Path) == target }
+	for _, node := range s.covering {
+		use := s.checkout.Infer.Job(node).Use
+		if slices.ContainsFunc(use.Programs, isNamed) {
 			return true
 		}
-	}
-	return a.isInToolchain(s, p.Named) || a.isInToolchain(s, p.Program)
-}
-
-// isInToolchain reports whether `toolchain` names a path outside the worktree.
-func (a *auditor) isInToolchain(s *step, name string) bool {
-	for _, node := range s.keyed {
-		for _, named := range a.snapshot.Keys.Toolchain().OutsidePaths(node.Job.Toolchain, node.Invocation.Inherited.Get("HOME")) {
-			if paths.Within(name, named) || paths.Within(name, resolved(named)) {
+		for _, stack := range use.Stacks {
+			if slices.Contains(stack.Runtimes, name) {
 				return true
 			}
 		}
 	}
-	return false
+	return s.isInToolchain(program) || s.isInToolchain(target)
+}
+
+// sorted lists the members of a set.
+func sorted(set map[string]bool) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(set)), func(name string) bool { return !set[name] })
 }

@@ -33,6 +33,11 @@ func IsStandard(name string) bool {
 	return standard[name] || standardWrappers[name] || shells[name] || name == "find" || name == "printenv"
 }
 
+// RunsScripts reports whether a program of that name is a shell or an interpreter.
+func RunsScripts(name string) bool {
+	return shells[name] || interpreters[strings.TrimRight(name, "0123456789.")]
+}
+
 var shells = setOf("sh bash dash ksh zsh")
 
 // interpreters run the file that they are given. What it holds is not read.
@@ -94,6 +99,9 @@ func (s *shell) call(args []string) {
 		}
 		if name == "lint-staged" || slices.Contains(rest, "--staged") || slices.Contains(rest, "--cached") && !slices.Contains(rest, "ls-files") {
 			s.reading.AsksWhatIsStaged = true
+		}
+		if name == "git" {
+			s.reading.GitCalls = append(s.reading.GitCalls, rest)
 		}
 		s.program(args[0], rest...)
 		s.lookInto(name, rest)

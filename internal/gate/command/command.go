@@ -40,6 +40,8 @@ type Reading struct {
 	Assigned map[string][]string
 	// Opaque says that the commands also run something that cannot be told.
 	Opaque bool
+	// GitCalls has the arguments of each call of Git.
+	GitCalls [][]string
 	// AsksWhatIsStaged says that they go by how the index differs from HEAD, as `git diff --cached` does.
 	AsksWhatIsStaged bool
 }

@@ -1,91 +1,37 @@
 package outputs
 
 import (
-	"cmp"
 	"context"
-	"io"
-	"maps"
+	"os"
 	"path"
-	"runtime"
+	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 
-	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/gate/fact"
+	"github.com/git-discern/git-discern/internal/project/wellknown"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
-// Uses tell what was done to a file that no run made. Each is false where that is not known.
-type Uses interface {
-	WasReadFirst(path string) bool
-	WasNeverWritten(path string) bool
-}
-
-// A Run is one run of the job.
-type Run struct {
-	// Uses may be nil.
-	Uses Uses
-
-	set *Set
-	// before has what was there as the job began, and own those of them that an earlier run made.
-	before map[string]digests.Stamp
-	own    map[string]bool
-	given  []blobs.Name
-	// cleared says that earlier outputs were removed.
-	cleared bool
-	// resumed says that the job may have built on notes that no run made.
-	resumed bool
-}
-
-// Begin removes what earlier runs made, since afterwards nobody could tell a
-// stale file from one that a build found up to date. If one of those files has
-// been changed, as by a build run by hand, all stay: they may only be right together.
-func (s *Set) Begin() *Run {
-	r := &Run{set: s, before: map[string]digests.Stamp{}, own: map[string]bool{}}
-	onDisk, _ := s.find() // End meets the same error.
-	last := s.readMade()
-	listed, isIntact := indexOf(last.Files), true
-	r.given = s.given(last, onDisk)
-	var own []entry
-	for _, e := range onDisk.ignored {
-		if _, isKnown, _ := s.identify(e, listed[e.path]...); isKnown || e.stamp.IsDir() {
-			own, r.own[e.path] = append(own, e), true
-		} else {
-			s.noteTail(e)
-			isIntact = isIntact && (listed[e.path] == nil || litter().Matches(e.path))
-		}
-	}
-	dirs := folders{root: s.Root}
-	defer dirs.close()
-	_ = s.remove(&dirs, onDisk.aside, nil, r.given)
-	isClear := isIntact && s.remove(&dirs, own, nil, r.given) == nil
-	r.cleared = isClear && slices.ContainsFunc(own, s.isProduct)
-	var newest int64
-	for _, e := range slices.Concat(onDisk.ignored, onDisk.visible) {
-		if !isClear || !r.own[e.path] {
-			r.before[e.path], newest = e.stamp, max(newest, e.stamp.Ctime)
-			r.resumed = r.resumed || s.isNote(e.path)
-		}
-	}
-	if newest > 0 {
-		digests.Settle(newest)
-	}
-	return r
-}
-
 // A Capture is what a run left.
 type Capture struct {
-	// Manifest is empty if the job made nothing. It is Unknown unless the files
-	// are all that the job makes, and only that.
+	// Made has the files, symlinks and empty folders that the job wrote.
+	Made fact.Set
+	// Product digests those that other jobs are meant to use.
+	Product string
+	// Manifest names those that can be restored, and BoundTo the one Place where they are right, if there is one.
 	Manifest blobs.Digest
-	// Root is the worktree's path, if the files are right only there.
-	Root string
+	BoundTo  string
+	// Secret names a variable whose value one of those files holds.
+	Secret string
+	// IsUncertain says that the job's declared outputs could not be told from other files.
+	IsUncertain bool
 
-	// Leftovers were there before, and the job did not make them anew. Foreign has those
-	// that no run made, and Updated those of them that it changed but did not write anew.
-	Leftovers, Foreign, Updated []string
+	// Foreign has the files among the declared outputs that no run made.
+	Foreign []string
 	// Visible has what Git does not ignore, and Detours the symlinks in place of folders.
 	Visible, Detours []string
 	// Shared is a file that is also an output of the job SharedWith.
@@ -98,146 +44,166 @@ type Capture struct {
 	Err error
 }
 
-// End lists what the job made, and stores it if keep is set. others are the outputs of other jobs.
-func (r *Run) End(ctx context.Context, keep bool, others []*Set) Capture {
-	s := r.set
-	onDisk, err := s.find()
-	if err != nil {
-		return Capture{Manifest: Unknown, Err: err}
-	}
-	c := Capture{Detours: onDisk.detours, Empty: s.emptyPatterns(onDisk.ignored)}
-	own, isWhole := r.sort(onDisk, others, &c)
-	hasFile := slices.ContainsFunc(own, s.isProduct)
-	if c.Vanished = r.cleared && !hasFile; !hasFile && !c.Vanished && onDisk.hasTracked {
-		s.writeMade(made{})
-		return Capture{} // Ignored files that lie among a generator's tracked ones are none of its business.
-	}
-	now, err := s.describeAll(own, &c)
-	now.Given = r.given
-	var encoded []byte
-	switch c.Err = err; {
-	case !keep || !isWhole || err != nil || c.Vanished || c.Leftovers != nil || c.Detours != nil || c.Shared != "":
-		c.Manifest = Unknown
-	case len(now.Files) > 0:
-		if encoded, c.Err = now.manifest().Encode(); c.Err != nil {
-			c.Manifest = Unknown
-			break
+// An Ending is how a run went.
+type Ending struct {
+	// Writes are those that were seen. IsWatched says that they are all.
+	Writes    []Write
+	IsWatched bool
+	// Stores has the files stored, so that a replay can put them back.
+	Stores bool
+	// Secrets has the values of variables that must not leave the machine, by their names.
+	Secrets map[string]string
+	// Others are the declared outputs of other jobs that could meet this one's.
+	Others []*Set
+}
+
+// End records what the job made. Call it as soon as the job has ended, however it went.
+func (r *Run) End(ctx context.Context, end Ending) (c Capture) {
+	defer r.journal.close()
+	s, writes := r.set, end.Writes
+	defer s.record.end(s.Job)
+	var onDisk found
+	if s.IsDeclared() {
+		onDisk, c.Err = s.find()
+		if !end.IsWatched {
+			writes = withInferred(writes, r.inferWrites(onDisk))
 		}
-		c.Manifest = blobs.DigestOf(encoded)
-		now.Manifest = c.Manifest
 	}
-	s.writeMade(now)
-	if now.Manifest != "" {
-		c.Err = s.store.Add(ctx, encoded, func(file blobs.File) (io.ReadCloser, error) { return blobs.OpenFile(s.absolute(string(file.Path))) })
+	written := r.describe(writes, end, &c)
+	isMixed := r.claim(writes, written)
+	c.Made, c.Product = s.madeOf(written)
+	if s.IsDeclared() {
+		r.inspect(onDisk, end, &c)
+		s.record.setFlags(s.Job, func(flags *listFlags) { flags.IsMixed = isMixed })
+	}
+	if end.Stores && !c.IsUncertain {
+		s.keep(ctx, written, &c)
 	}
 	return c
 }
 
-// sort returns the entries that a run made, and tells c of the others.
-func (r *Run) sort(onDisk found, others []*Set, c *Capture) (own []entry, isWhole bool) {
-	isWhole = true
-	isNew := func(e entry) bool {
-		stamp, wasThere := r.before[e.path]
-		return !wasThere || wasWritten(stamp, e.stamp)
+func withInferred(seen, inferred []Write) []Write {
+	isSeen := map[string]bool{}
+	for _, w := range seen {
+		isSeen[w.Name] = true
 	}
-	views := make([]view, len(others))
-	for i, other := range others {
-		views[i] = other.newView()
-	}
-	wasAnyRead, gone := r.usersFilesGone(onDisk)
-	mayBeMadeOfUsers := func(e entry) bool {
-		_, wasThere := r.before[e.path]
-		return gone[identityOf(e.stamp)] || wasAnyRead && !wasThere && !r.own[e.path] && r.set.isProduct(e)
-	}
-	for _, e := range onDisk.ignored {
-		switch other := slices.IndexFunc(views, func(v view) bool { return v.isDeclared(e.path, false) }); {
-		case r.set.isLitter(e.path) && (other >= 0 || !isNew(e) && !r.own[e.path]):
-		case other >= 0:
-			c.Shared, c.SharedWith = e.path, others[other].Job
-		case isNew(e) && (r.buildsOnUsersFile(e) || mayBeMadeOfUsers(e)):
-			c.Leftovers, c.Foreign, c.Updated = append(c.Leftovers, e.path), append(c.Foreign, e.path), append(c.Updated, e.path)
-		case isNew(e) || e.stamp.IsDir():
-			own, isWhole = append(own, e), isWhole && (!r.resumed || !r.set.isNote(e.path))
-		case r.own[e.path]:
-			own, c.Leftovers = append(own, e), append(c.Leftovers, e.path)
-		default:
-			c.Leftovers, c.Foreign = append(c.Leftovers, e.path), append(c.Foreign, e.path)
+	return append(slices.Clone(seen), slices.DeleteFunc(inferred, func(w Write) bool { return isSeen[w.Name] })...)
+}
+
+// claim enters each file under its maker, and reports whether the job built on one of the user's.
+func (r *Run) claim(writes []Write, written []*writtenFile) (isMixed bool) {
+	s, tookUsersFile := r.set, r.tookUsersFile(writes)
+	byMaker := map[string][]fact.Fact{}
+	for _, file := range written {
+		if !filepath.IsLocal(file.Name) {
+			continue
+		}
+		if file.maker = r.makerOf(file.Write, tookUsersFile); file.state == fact.Absent {
+			file.maker = s.Job
+		}
+		if file.maker != "" {
+			byMaker[file.maker] = append(byMaker[file.maker], file.fact())
+		} else if file.WasRead {
+			isMixed = true
 		}
 	}
+	for maker, files := range byMaker {
+		s.record.Claim(maker, files)
+	}
+	s.record.claimCache(s.Job, slices.DeleteFunc(slices.Clone(writes), func(w Write) bool { return !w.IsCache }))
+	return isMixed
+}
+
+// madeOf leaves out of the product what a job with declared outputs wrote beside them, and what lies in temp.
+func (s *Set) madeOf(written []*writtenFile) (made fact.Set, product string) {
+	var all, meant []fact.Fact
+	for _, file := range written {
+		if !file.isMade {
+			continue
+		}
+		all = append(all, file.fact())
+		isMeant := !paths.Within(file.Name, os.TempDir())
+		if s.IsDeclared() {
+			isMeant = s.Declares(file.Name, file.stamp.IsDir())
+		}
+		if isMeant {
+			meant = append(meant, file.fact())
+		}
+	}
+	return fact.NewSet(all...), ProductOf(fact.NewSet(meant...))
+}
+
+// ProductOf digests the files that a job made for others.
+func ProductOf(files fact.Set) string { return digests.Of([]byte(files.Digest())) }
+
+// inspect holds what lies among the declared outputs to what the job wrote.
+func (r *Run) inspect(onDisk found, end Ending, c *Capture) {
+	s := r.set
+	c.Detours, c.Empty = onDisk.detours, s.emptyPatterns(onDisk.ignored)
+	others := make([]view, len(end.Others))
+	for i, other := range end.Others {
+		others[i] = other.newView()
+	}
+	hasProduct, hasLeftover := false, false
+	for _, e := range onDisk.ignored {
+		_, isWritten := c.Made.Find(fact.File, e.path)
+		if !s.isProduct(e.path, e.stamp) {
+			// A note that the job found there may have kept it from building.
+			_, wasThere := r.before[e.path]
+			if wasThere && wellknown.IsNote(e.path) {
+				hasLeftover = true
+			}
+			continue
+		}
+		hasProduct, hasLeftover = hasProduct || isWritten, hasLeftover || !isWritten
+		state := s.files.StateWith(e.path, e.stamp)
+		at := slices.IndexFunc(others, func(v view) bool { return v.isDeclared(e.path, false) })
+		switch {
+		case at >= 0:
+			c.Shared, c.SharedWith = e.path, others[at].Job
+		case isWritten && r.before[e.path].state == state:
+			// Whoever's it is, another run would find it as this one did, and leave it so.
+		case s.record.MakerOf(e.path, state) == "":
+			c.Foreign = append(c.Foreign, e.path)
+		}
+	}
+	wroteVisible := false
 	for _, e := range onDisk.visible {
-		isWhole = isWhole && !isNew(e)
-		if name := path.Base(e.path); name != ".gitkeep" && name != ".gitignore" || isNew(e) {
+		isNew := identityOf(r.before[e.path].stamp) != identityOf(e.stamp)
+		wroteVisible = wroteVisible || isNew
+		if isNew || !slices.Contains([]string{".gitkeep", ".gitignore"}, path.Base(e.path)) {
 			c.Visible = append(c.Visible, e.path)
 		}
 	}
-	return own, isWhole
+	c.Vanished = r.cleared && !hasProduct
+	switch {
+	case c.Vanished, c.Err != nil, c.Detours != nil, c.Shared != "":
+		c.IsUncertain = true
+	case end.IsWatched:
+		c.Foreign = nil // The facts say what the job made of them.
+	case onDisk.hasTracked && !hasProduct:
+		c.Foreign = nil // Ignored files that lie among a generator's tracked ones are none of its business.
+	default:
+		c.IsUncertain = hasLeftover || wroteVisible
+		c.IsUncertain = c.IsUncertain || c.Foreign != nil
+	}
 }
 
-// buildsOnUsersFile reports whether a file that the job wrote may still hold what its owner put there.
-func (r *Run) buildsOnUsersFile(e entry) bool {
-	before, wasThere := r.before[e.path]
-	if !wasThere || r.own[e.path] || !r.set.isProduct(e) || r.set.isLitter(e.path) {
+// isProduct is false for folders, notes, and what appears among outputs unasked.
+func (s *Set) isProduct(name string, stamp digests.Stamp) bool {
+	switch {
+	case !stamp.Exists(), stamp.IsDir(), wellknown.IsNote(name), wellknown.IsEditors(name):
+		return false
+	case strings.Contains(name, "__pycache__/"), path.Base(name) == "Thumbs.db":
 		return false
 	}
-	isOnlyTouched := r.Uses != nil && before.Inode == e.stamp.Inode && r.Uses.WasNeverWritten(e.path)
-	return isOnlyTouched || r.wasReadFirst(e.path) || r.set.wasAddedTo(entry{e.path, before}, e)
-}
-
-func (r *Run) wasReadFirst(path string) bool { return r.Uses != nil && r.Uses.WasReadFirst(path) }
-
-// usersFilesGone finds the user's files that are no longer under their names. It says whether
-// the job read one, as gzip does before it removes it, and has the stamps of all.
-func (r *Run) usersFilesGone(onDisk found) (wasAnyRead bool, gone map[identity]bool) {
-	left := maps.Clone(r.before)
-	for _, e := range slices.Concat(onDisk.ignored, onDisk.visible) {
-		delete(left, e.path)
-	}
-	gone = map[identity]bool{}
-	for path, stamp := range left {
-		if !r.own[path] && r.set.isProduct(entry{path, stamp}) && !r.set.isLitter(path) {
-			wasAnyRead, gone[identityOf(stamp)] = wasAnyRead || r.wasReadFirst(path), true
-		}
-	}
-	return wasAnyRead, gone
-}
-
-func (s *Set) isProduct(e entry) bool { return !e.stamp.IsDir() && !s.isNote(e.path) }
-
-// An identity is what a file keeps under a new name, mode or link count, none of which makes it the job's.
-type identity struct {
-	inode       uint64
-	size, mtime int64
-}
-
-func identityOf(s digests.Stamp) identity { return identity{s.Inode, s.Size, s.Mtime} }
-
-func wasWritten(before, after digests.Stamp) bool { return identityOf(before) != identityOf(after) }
-
-// describeAll leaves out what it cannot read, and tells c whether the rest is bound to this path.
-func (s *Set) describeAll(entries []entry, c *Capture) (made, error) {
-	if len(entries) == 0 {
-		return made{}, nil
-	}
-	digests.Settle(slices.MaxFunc(entries, func(a, b entry) int { return cmp.Compare(a.stamp.Ctime, b.stamp.Ctime) }).stamp.Ctime)
-	files := make([]madeFile, len(entries))
-	var isBound atomic.Bool
-	err := parallel.Each(len(entries), runtime.GOMAXPROCS(0), func(i int) error {
-		root := search{text: []byte(s.Root), isFound: isBound.Load()}
-		file, err := s.describe(entries[i], &root)
-		if files[i] = (madeFile{file, entries[i].stampText()}); root.isFound || leavesWorktree(file) {
-			isBound.Store(true)
-		}
-		return err
-	})
-	if isBound.Load() {
-		c.Root = s.Root
-	}
-	return made{Files: slices.DeleteFunc(files, func(file madeFile) bool { return file.Path == "" })}, err
+	return s.Declares(name, false)
 }
 
 func (s *Set) emptyPatterns(entries []entry) []string {
 	return slices.DeleteFunc(slices.Clone(s.Patterns), func(line string) bool {
 		list := pattern.Compile([]string{line})
-		return strings.HasPrefix(line, "!") || slices.ContainsFunc(entries, func(e entry) bool { return !e.stamp.IsDir() && list.Matches(e.path) })
+		matches := func(e entry) bool { return !e.stamp.IsDir() && list.Matches(e.path) }
+		return strings.HasPrefix(line, "!") || slices.ContainsFunc(entries, matches)
 	})
 }

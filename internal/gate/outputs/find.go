@@ -7,10 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/paths"
-	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/pkg/adminstate"
@@ -31,32 +29,18 @@ type found struct {
 	detours []string
 	// hasTracked takes the place of visible where such files are expected.
 	hasTracked bool
-	// aside has what a killed restore left unfinished.
-	aside []entry
 }
 
 type finder struct {
 	view
 	found
-	// mayHold says whether a folder that is not ignored is worth listing.
-	mayHold func(dir string) bool
 }
 
 var errTooMany = errors.New("they are past the limit of 50,000 files")
 
 // find follows no symlink.
-func (s *Set) find() (found, error) { return s.findIn(func(string) bool { return true }) }
-
-// findAmong lists only the folders that lead to the ignored entries of a snapshot.
-func (s *Set) findAmong(ignored []string) (found, error) {
-	return s.findIn(func(dir string) bool {
-		at, _ := slices.BinarySearch(ignored, dir+"/")
-		return at < len(ignored) && strings.HasPrefix(ignored[at], dir+"/")
-	})
-}
-
-func (s *Set) findIn(mayHold func(dir string) bool) (found, error) {
-	f := finder{view: s.newView(), mayHold: mayHold}
+func (s *Set) find() (found, error) {
+	f := finder{view: s.newView()}
 	err := f.list("", place{})
 	slices.SortFunc(f.ignored, func(a, b entry) int { return strings.Compare(a.path, b.path) })
 	return f.found, err
@@ -84,7 +68,7 @@ func (f *finder) list(dir string, here place) error {
 		name := path.Join(dir, each.Name())
 		if !each.IsDir() {
 			f.visit(name, each.Type(), here)
-		} else if below := f.enter(here, name); !below.closed && (below.ignored || f.mayHold(name)) {
+		} else if below := f.enter(here, name); !below.closed {
 			if err := f.list(name, below); err != nil {
 				return err
 			}
@@ -98,7 +82,7 @@ func (f *finder) readDir(dir string, here place) (entries []fs.DirEntry, err err
 	if here.matched || slices.ContainsFunc(f.roots, func(root string) bool { return paths.Within(dir, root) }) {
 		return os.ReadDir(f.absolute(dir))
 	}
-	names := []string{".git", f.asideName}
+	names := []string{".git"}
 	for _, root := range f.roots {
 		if paths.Within(root, dir) {
 			name, _, _ := strings.Cut(strings.TrimPrefix(root[len(dir):], "/"), "/")
@@ -115,46 +99,44 @@ func (f *finder) readDir(dir string, here place) (entries []fs.DirEntry, err err
 }
 
 func (f *finder) visit(name string, kind fs.FileMode, here place) {
-	if base := path.Base(name); strings.HasPrefix(base, adminstate.ProbePrefix) {
-		if base == f.asideName {
-			f.aside = append(f.aside, entry{name, digests.Lstat(f.absolute(name))})
+	if strings.HasPrefix(path.Base(name), adminstate.ProbePrefix) {
+		return
+	}
+	isMatched := f.Declares(name, false)
+	if !isMatched && kind == fs.ModeSymlink {
+		if f.isDetour(name) {
+			f.detours = append(f.detours, name)
 		}
 		return
 	}
-	isMatched := here.matched || selects(f.patterns, name, false)
-	isDetour := !isMatched && kind == fs.ModeSymlink && (selects(f.patterns, name, true) || selects(f.gateways, name, true)) &&
-		digests.Stat(f.absolute(name)).IsDir() && (!f.MayBeTracked || f.Ignores(name, false))
-	if isDetour {
-		f.detours = append(f.detours, name)
-	} else if isMatched || selects(f.notes, name, false) {
-		if isIgnored := here.ignored || f.Ignores(name, false); isMatched && !isIgnored && f.MayBeTracked {
-			f.hasTracked = true
-		} else if isIgnored || isMatched {
-			f.add(entry{name, digests.Lstat(f.absolute(name))}, isIgnored)
-		}
+	if !f.isSelected(name) {
+		return
 	}
+	switch isIgnored := here.ignored || f.Ignores(name, false); {
+	case isIgnored:
+		f.add(entry{name, digests.Lstat(f.absolute(name))}, true)
+	case isMatched && f.MayBeTracked:
+		f.hasTracked = true
+	case isMatched:
+		f.add(entry{name, digests.Lstat(f.absolute(name))}, false)
+	}
+}
+
+// isDetour reports whether a symlink stands where a folder of outputs should be.
+func (f *finder) isDetour(name string) bool {
+	if !selects(f.patterns, name, true) && !selects(f.gateways, name, true) {
+		return false
+	}
+	if f.MayBeTracked && !f.Ignores(name, false) {
+		return false
+	}
+	return digests.Stat(f.absolute(name)).IsDir()
 }
 
 func (f *finder) add(e entry, isIgnored bool) {
-	switch {
-	case strings.Contains(e.path, f.asideName):
-		f.aside = append(f.aside, e)
-	case isIgnored:
+	if isIgnored {
 		f.ignored = append(f.ignored, e)
-	default:
+	} else {
 		f.visible = append(f.visible, e)
 	}
-}
-
-var litter = sync.OnceValue(func() pattern.List {
-	return pattern.Compile([]string{".DS_Store", "Thumbs.db", "__pycache__/", ".*.sw[op]"})
-})
-
-// isLitter knows what appears unasked, and is in nobody's way.
-func (s *Set) isLitter(path string) bool {
-	return litter().Matches(path) || s.isNote(path)
-}
-
-func (s *Set) isNote(path string) bool {
-	return selects(s.notes, path, false) && !s.patterns.Matches(path)
 }

@@ -51,6 +51,17 @@ func (f *folders) open(dir string, create bool) (*os.File, error) {
 	return f.last(), nil
 }
 
+func (f *folders) unlink(name string, flags int) error {
+	parent, err := f.open(path.Dir(name), false)
+	if err != nil {
+		return err
+	}
+	if err := unix.Unlinkat(descriptor(parent), path.Base(name), flags); err != nil && !errors.Is(err, unix.ENOENT) {
+		return &fs.PathError{Op: "remove", Path: name, Err: err}
+	}
+	return nil
+}
+
 func (f *folders) last() *os.File { return f.trail[len(f.trail)-1] }
 
 func (f *folders) pop() {

@@ -1,49 +1,50 @@
-// Package outputs captures the ignored files that a job makes, and puts them back.
+// Package outputs knows which job made each ignored file of a worktree. It captures
+// those files as a job ends, and puts them back for a replay.
 //
-// Each worktree keeps a list of what a job's last run or restore left there.
-// A file that is not as listed is the user's, and is never replaced or removed.
+// A file that is not as a job left it is the user's, and is never replaced or removed.
 package outputs
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/gate/disk"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
-
-// Unknown stands in for the manifest of a run whose outputs could not be told from other files.
-const Unknown blobs.Digest = "unknown"
 
 // An Ignorer reports whether Git ignores a path, which need not exist.
 type Ignorer interface {
 	Ignores(path string, isDir bool) bool
 }
 
-// A Declaration says which files of a worktree are one job's outputs.
+// A Declaration says what is known of a job's files before it runs.
 type Declaration struct {
-	Root, Job string
-	Patterns  []string
+	Job string
+	// Patterns are its `outputs`. It may have none.
+	Patterns []string
 	// Notes are patterns of the files in which a tool remembers what it has
-	// built. They go with the outputs if the job writes them.
+	// built. They go with the outputs of a job that is not watched.
 	Notes []string
 	// MayBeTracked says that the patterns are also for files that are committed.
 	MayBeTracked bool
+	// Handles are the worktree's own port and names. An output that holds one is right only here.
+	Handles func() []string
 	// NewIgnorer is called for each look at the disk, since a job may write a .gitignore.
 	NewIgnorer func() Ignorer
 	// IsApart reports whether a folder is another package's.
 	IsApart func(dir string) bool
 }
 
-// A Set is one job's outputs in one worktree. Other jobs may only call Holds and MayMeet while it is in use.
+// A Set is one job's files in one worktree. Other jobs may only ask about its patterns while it is in use.
 type Set struct {
 	Declaration
-	store blobs.Store
-	admin adminstate.Dirs
+	record *Record
+	files  *disk.Files
+	store  blobs.Store
 
 	patterns, notes pattern.List
 	// gateways select the folders that a pattern names on its way down.
@@ -51,22 +52,13 @@ type Set struct {
 	roots    []string
 	// asideName is what a file or folder is called until it is whole. A scan passes over it.
 	asideName string
-	// read spares a second look the hashing.
-	read map[entry]blobs.File
-	// tails has the ends of files that no run made.
-	tails map[entry]tail
-	// manifests spares a restore the decoding of what its check has read.
-	manifests map[blobs.Digest]blobs.Manifest
-	// listed is the worktree's list, as it was read when its file had the stamp listedAt.
-	listed   made
-	listedAt digests.Stamp
 }
 
 // New reads nothing yet.
-func New(declared Declaration, store blobs.Store, admin adminstate.Dirs) *Set {
-	s := &Set{Declaration: declared, store: store, admin: admin}
-	s.read, s.tails, s.manifests = map[entry]blobs.File{}, map[entry]tail{}, map[blobs.Digest]blobs.Manifest{}
-	s.patterns, s.notes, s.gateways = pattern.Compile(s.Patterns), pattern.Compile(s.Notes), gatewaysOf(s.Patterns)
+func New(declared Declaration, record *Record, store blobs.Store) *Set {
+	s := &Set{Declaration: declared, record: record, files: record.files, store: store}
+	s.patterns, s.notes = pattern.Compile(s.Patterns), pattern.Compile(s.Notes)
+	s.gateways = gatewaysOf(slices.Concat(s.Patterns, s.Notes))
 	s.asideName = adminstate.ProbePrefix + "restore-" + digests.Of([]byte(s.Job))[:8]
 	s.roots = slices.Concat(s.patterns.Roots(), s.notes.Roots())
 	return s
@@ -75,9 +67,12 @@ func New(declared Declaration, store blobs.Store, admin adminstate.Dirs) *Set {
 func gatewaysOf(lines []string) pattern.List {
 	var gateways []string
 	for _, line := range lines {
+		if strings.HasPrefix(line, "!") {
+			continue
+		}
 		for _, each := range pattern.Expand(line) {
 			parts := strings.Split(strings.Trim(each, "/"), "/")
-			for i := 1; i < len(parts) && !strings.HasPrefix(each, "!"); i++ {
+			for i := 1; i < len(parts); i++ {
 				if parts[i-1] != "**" {
 					gateways = append(gateways, "/"+strings.Join(parts[:i], "/")+"/")
 				}
@@ -87,16 +82,33 @@ func gatewaysOf(lines []string) pattern.List {
 	return pattern.Compile(gateways)
 }
 
-// Holds reports whether a file at path would be one of the outputs.
-func (s *Set) Holds(path string) bool {
-	return s.patterns.Matches(path) && s.newView().isDeclared(path, false)
+// IsDeclared reports whether the job has any `outputs`.
+func (s *Set) IsDeclared() bool { return len(s.Patterns) > 0 }
+
+// Declares reports whether the job's patterns select a path.
+func (s *Set) Declares(name string, isDir bool) bool {
+	selected, _ := s.patterns.Last(name, isDir)
+	return selected
+}
+
+// Excludes reports whether a "!" takes a path out of the outputs. That is its owner's word that it is a cache.
+func (s *Set) Excludes(name string, isDir bool) bool {
+	selected, decided := s.patterns.Last(name, isDir)
+	return decided && !selected
 }
 
 // MayMeet reports whether two sets could hold the same file.
 func (s *Set) MayMeet(other *Set) bool {
 	return slices.ContainsFunc(s.roots, func(root string) bool {
-		return slices.ContainsFunc(other.roots, func(second string) bool { return paths.Within(root, second) || paths.Within(second, root) })
+		return slices.ContainsFunc(other.roots, func(second string) bool {
+			return paths.Within(root, second) || paths.Within(second, root)
+		})
 	})
 }
 
-func (s *Set) absolute(path string) string { return filepath.Join(s.Root, path) }
+// Place is equal for two worktrees only if an output that is bound to one is right in the other.
+func (s *Set) Place() string {
+	return digests.Of([]byte(strings.Join(append(s.Handles(), s.files.Root), "\x00")))
+}
+
+func (s *Set) absolute(name string) string { return s.files.Path(name) }

@@ -13,7 +13,10 @@ import (
 	"testing"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/gate/disk"
+	"github.com/git-discern/git-discern/internal/gate/fact"
 	"github.com/git-discern/git-discern/internal/state/blobs"
+	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/internal/state/record/recordtest"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -26,10 +29,18 @@ func (g gitignore) Ignores(path string, isDir bool) bool {
 
 func newSet(t *testing.T, ignored string, patterns ...string) *Set {
 	admin := adminstate.Dirs{Worktree: t.TempDir(), Common: t.TempDir()}
-	return New(Declaration{
-		Root: t.TempDir(), Job: "build", Patterns: patterns, IsApart: func(dir string) bool { return dir == "nested" },
+	declared := Declaration{
+		Job: "build", Patterns: patterns, IsApart: func(dir string) bool { return dir == "nested" },
 		NewIgnorer: func() Ignorer { return gitignore{pattern.Compile(strings.Fields(ignored))} },
-	}, blobs.Open(admin, 1<<30), admin)
+		Handles:    func() []string { return nil },
+	}
+	made := OpenRecord(admin, disk.In(t.TempDir(), digests.Open(admin)), []string{"build"})
+	return New(declared, made, blobs.Open(admin, 1<<30))
+}
+
+func endStoring(t *testing.T, run *Run) Wanted {
+	c := run.End(t.Context(), Ending{Stores: true})
+	return Wanted{Made: c.Made, Manifest: c.Manifest}
 }
 
 // files are contents by path: "->" begins a symlink's, "#!" an executable's, and "/" is an empty folder.
@@ -100,20 +111,20 @@ func randomBuild(random *rand.Rand) files {
 func TestAnyBuildGivesWayToAnyOther(t *testing.T) {
 	random, s := rand.New(rand.NewPCG(1, 2)), newSet(t, "dist/", "dist/")
 	var builds []files
-	var manifests []blobs.Digest
+	var manifests []Wanted
 	for range 12 {
-		build, run := randomBuild(random), s.Begin()
-		build.write(t, s.Root)
-		captured := run.End(t.Context(), true, nil)
-		if got := filesAt(s.Root); !maps.Equal(got, build) || !captured.Manifest.IsValid() {
+		build, run := randomBuild(random), s.Begin(false)
+		build.write(t, s.files.Root)
+		captured := endStoring(t, run)
+		if got := filesAt(s.files.Root); !maps.Equal(got, build) || !captured.Manifest.IsValid() {
 			t.Fatalf("a run of %v left %v, and %+v", build, got, captured)
 		}
-		builds, manifests = append(builds, build), append(manifests, captured.Manifest)
+		builds, manifests = append(builds, build), append(manifests, captured)
 	}
 	for range 100 {
-		before, i := filesAt(s.Root), random.IntN(len(builds))
+		before, i := filesAt(s.files.Root), random.IntN(len(builds))
 		done, err := s.Restore(t.Context(), manifests[i])
-		if got := filesAt(s.Root); err != nil || !maps.Equal(got, builds[i]) {
+		if got := filesAt(s.files.Root); err != nil || !maps.Equal(got, builds[i]) {
 			t.Fatalf("from %v, a restore of %v left %v: %v", before, builds[i], got, err)
 		}
 		differing := maps.Clone(builds[i])
@@ -121,7 +132,7 @@ func TestAnyBuildGivesWayToAnyOther(t *testing.T) {
 			was, existed := before[name]
 			return content == "/" || existed && was == content
 		})
-		if isInPlace, err := s.Check(manifests[i], []string{"dist/"}, true); done.Files != len(differing) || !isInPlace {
+		if isInPlace, err := s.Check(manifests[i], true); done.Files != len(differing) || !isInPlace {
 			t.Fatalf("it wrote %d files for %v, and they are in place: %t, %v", done.Files, differing, isInPlace, err)
 		}
 	}
@@ -139,11 +150,11 @@ func TestWhatAPatternReaches(t *testing.T) {
 		"node_modules/.prisma/": "node_modules/.prisma/a", "gen/": "gen/a.o", "/{dist,build}/{a,x}": "build/x/a.o dist/a",
 	} {
 		s := newSet(t, "dist/ /build/ node_modules/ *.o", strings.Fields(patterns)...)
-		disk.write(t, s.Root)
+		disk.write(t, s.files.Root)
 		onDisk, err := s.find()
 		var got []string
 		for _, e := range onDisk.ignored {
-			if got = append(got, e.path); !s.Holds(e.path) {
+			if got = append(got, e.path); !s.newView().isDeclared(e.path, false) {
 				t.Errorf("%s finds %s, and would not restore it", patterns, e.path)
 			}
 		}
@@ -157,13 +168,15 @@ func TestAStoredManifestWritesOnlyOutputs(t *testing.T) {
 	for _, name := range []blobs.Name{"src/main.go", "node_modules/x/dist/a", ".env", "link/dist/a", "link/a"} {
 		s := newSet(t, "dist/ node_modules/ .env /link", "dist/", "link/a")
 		before := files{"link": "->src", "src/kept": "kept"}
-		before.write(t, s.Root)
-		encoded, _ := blobs.Manifest{Files: []blobs.File{{Path: name, Link: "anywhere"}}}.Encode()
+		before.write(t, s.files.Root)
+		manifest := blobs.Manifest{Files: []blobs.File{{Path: name, Link: "anywhere"}}}
+		encoded, _ := manifest.Encode()
+		want := Wanted{Made: FactsOf(manifest), Manifest: blobs.DigestOf(encoded), IsShared: true}
 		if err := s.store.Add(t.Context(), encoded, nil); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := s.Restore(t.Context(), blobs.DigestOf(encoded)); err == nil || !maps.Equal(filesAt(s.Root), before) {
-			t.Errorf("restoring %s gave %v, and left %v", name, err, filesAt(s.Root))
+		if _, err := s.Restore(t.Context(), want); err == nil || !maps.Equal(filesAt(s.files.Root), before) {
+			t.Errorf("restoring %s gave %v, and left %v", name, err, filesAt(s.files.Root))
 		}
 	}
 }
@@ -171,13 +184,13 @@ func TestAStoredManifestWritesOnlyOutputs(t *testing.T) {
 func TestTheWorktreesPathIsFoundAcrossWrites(t *testing.T) {
 	const content = "see /srv/tree/src"
 	for size := 1; size <= len(content); size++ {
-		found, absent := search{text: []byte("/srv/tree")}, search{text: []byte("/srv/src")}
+		found, absent := newSearch([]string{"/other", "/srv/tree"}), newSearch([]string{"/srv/src"})
 		for piece := range slices.Chunk([]byte(content), size) {
 			_, _ = found.Write(piece)
 			_, _ = absent.Write(piece)
 		}
-		if !found.isFound || absent.isFound {
-			t.Errorf("in pieces of %d: %t and %t", size, found.isFound, absent.isFound)
+		if found.found != 1 || absent.found != -1 {
+			t.Errorf("in pieces of %d: %d and %d", size, found.found, absent.found)
 		}
 	}
 }
@@ -185,48 +198,56 @@ func TestTheWorktreesPathIsFoundAcrossWrites(t *testing.T) {
 func TestAFileMadeDuringARestoreStays(t *testing.T) {
 	for _, name := range []string{"dist/a", "dist/sub/a"} {
 		s := newSet(t, "dist/", "dist/")
-		run := s.Begin()
-		files{name: "built"}.write(t, s.Root)
-		manifest, _ := s.store.Manifest(run.End(t.Context(), true, nil).Manifest)
-		s.Begin()
-		dirs := folders{root: s.Root}
+		run := s.Begin(false)
+		files{name: "built"}.write(t, s.files.Root)
+		manifest, _ := s.store.Manifest(endStoring(t, run).Manifest)
+		s.Begin(false)
+		dirs := folders{root: s.files.Root}
 		defer dirs.close()
 		w := writer{view: s.newView(), dirs: &dirs}
 		// The writer has chosen its way by the time that the user's file appears.
 		w.filling, w.dir = w.outermostMissing(filepath.Dir(name)), filepath.Dir(name)
 		w.aside = "dist/" + s.asideName
 		mine := files{name: "mine"}
-		mine.write(t, s.Root)
-		if err := w.writeAll(t.Context(), manifest.Files); err == nil || !maps.Equal(filesAt(s.Root), mine) {
-			t.Errorf("restoring %s gave %v, and left %v", name, err, filesAt(s.Root))
+		mine.write(t, s.files.Root)
+		s.record.setFlags(s.Job, func(flags *listFlags) { flags.IsRestoring = true })
+		folder := fact.Fact{Kind: fact.File, Name: "dist/sub", State: fact.IsFolder}
+		s.record.Claim(s.Job, append(FactsOf(manifest).List(), folder))
+		err := w.writeAll(t.Context(), manifest.Files)
+		if s.removeUnfinished(); err == nil || !maps.Equal(filesAt(s.files.Root), mine) {
+			t.Errorf("restoring %s gave %v, and left %v", name, err, filesAt(s.files.Root))
 		}
 	}
 }
 
 func TestWhatAKilledRestoreLeftIsRemoved(t *testing.T) {
 	s, build := newSet(t, "dist/", "dist/"), files{"dist/sub/a": "built"}
-	run := s.Begin()
-	build.write(t, s.Root)
-	manifest := run.End(t.Context(), true, nil).Manifest
-	s.Begin()
+	run := s.Begin(false)
+	build.write(t, s.files.Root)
+	manifest := endStoring(t, run)
+	s.Begin(false)
+	s.record.setFlags(s.Job, func(flags *listFlags) { flags.IsRestoring = true })
+	s.record.Claim(s.Job, append(manifest.Made.List(), s.missingFolders([]blobs.File{{Path: "dist/sub/a"}})...))
 	aside := "dist/" + s.asideName
-	files{aside + "/a": "bu", aside + "/empty": "/"}.write(t, s.Root)
-	if _, err := s.Restore(t.Context(), manifest); err != nil || !maps.Equal(filesAt(s.Root), build) {
-		t.Errorf("the next restore gave %v, and left %v", err, filesAt(s.Root))
+	files{aside + "/a": "bu", aside + "/empty": "/"}.write(t, s.files.Root)
+	if _, err := s.Restore(t.Context(), manifest); err != nil || !maps.Equal(filesAt(s.files.Root), build) {
+		t.Errorf("the next restore gave %v, and left %v", err, filesAt(s.files.Root))
 	}
 }
 
-func TestReleasedFormatsOpen(t *testing.T) { recordtest.OpensWhole[made](t, "state/made-outputs/*/*") }
+func TestReleasedFormatsOpen(t *testing.T) {
+	recordtest.OpensWhole[storedList](t, "state/made-outputs/*/*", "manifest", "stamp")
+}
 
 func TestAFolderThatWasGivenStays(t *testing.T) {
 	s := newSet(t, "dist/ out/", "dist/", "out/")
-	files{"dist": "/"}.write(t, s.Root)
+	files{"dist": "/"}.write(t, s.files.Root)
 	for range 3 {
-		run := s.Begin()
-		if got := filesAt(s.Root); !maps.Equal(got, files{"dist": "/"}) {
+		run := s.Begin(false)
+		if got := filesAt(s.files.Root); !maps.Equal(got, files{"dist": "/"}) {
 			t.Fatalf("the job began with %v", got)
 		}
-		files{"dist/sub/a": "", "out/b": ""}.write(t, s.Root)
-		run.End(t.Context(), true, nil)
+		files{"dist/sub/a": "", "out/b": ""}.write(t, s.files.Root)
+		endStoring(t, run)
 	}
 }

@@ -1,20 +1,36 @@
 package outputs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/git-discern/git-discern/internal/base/debuglog"
+	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/fact"
 	"github.com/git-discern/git-discern/internal/state/blobs"
-	"github.com/git-discern/git-discern/internal/state/digests"
 )
+
+// ErrNotStored says that the store lacks a manifest, or one of its files.
+var ErrNotStored = errors.New("its outputs are not in the store")
+
+// Wanted are the files of a result that is to be replayed.
+type Wanted struct {
+	Made     fact.Set
+	Manifest blobs.Digest
+	BoundTo  string
+	// IsShared says that a teammate made them. Only declared outputs are then written.
+	IsShared bool
+}
 
 // Restored is what a restore did.
 type Restored struct {
@@ -24,85 +40,223 @@ type Restored struct {
 	Newest int64
 }
 
-// Restore makes the outputs exactly those of a manifest. After an error they
-// may be a mixture, which is listed as such.
-func (s *Set) Restore(ctx context.Context, want blobs.Digest) (done Restored, err error) {
-	onDisk, err := s.find()
+// changes lead from what is on disk to what is wanted.
+type changes struct {
+	remove []string
+	write  []blobs.File
+	// claim has the wanted files that the record lacks, whether or not they are there.
+	claim   []fact.Fact
+	folders map[blobs.Name]fs.FileMode
+}
+
+func (c changes) isEmpty() bool { return len(c.remove)+len(c.write)+len(c.claim) == 0 }
+
+// Check says whether Restore has anything to do, or why it could not do it. It writes nothing.
+// Only with looksForBlobs does it tell of a missing blob, which a restore finds out by itself.
+func (s *Set) Check(want Wanted, looksForBlobs bool) (isInPlace bool, err error) {
+	c, err := s.compare(want)
 	if err != nil {
-		return done, err
+		return false, err
 	}
-	last := s.readMade()
-	c, err := s.compare(onDisk, last, want)
+	if looksForBlobs && len(s.store.Missing(c.write)) > 0 {
+		return false, ErrNotStored
+	}
+	return c.isEmpty(), nil
+}
+
+func (s *Set) compare(want Wanted) (c changes, err error) {
+	if want.BoundTo != "" && want.BoundTo != s.Place() {
+		return c, errors.New("its stored outputs hold the path or the names of another worktree")
+	}
+	own := s.record.listOf(s.Job).files
+	files := slices.DeleteFunc(want.Made.List(), fact.Fact.IsOutside)
+	states := make([]string, len(files))
+	parallel.Batches(len(files), func(i int) { states[i] = s.files.State(files[i].Name) })
+	missing := map[string]string{}
+	for i, f := range files {
+		if s.liesBehindOwnLink(own, f.Name) {
+			states[i] = fact.Absent
+		}
+		if states[i] != f.State {
+			missing[f.Name] = states[i]
+		} else if !s.isListed(own, f) && want.Manifest != "" {
+			// A build by hand gave the same bytes.
+			c.claim = append(c.claim, f)
+		}
+	}
+	if s.IsDeclared() {
+		c.remove = s.stale(own, want.Made)
+	}
+	if len(missing) == 0 {
+		return c, nil
+	}
+	return c, s.planWrites(want, missing, &c)
+}
+
+// liesBehindOwnLink reports whether an earlier run left a symlink where a folder above a path is to be.
+func (s *Set) liesBehindOwnLink(own fact.Set, name string) bool {
+	if _, isListed := own.Find(fact.File, name); isListed {
+		return false
+	}
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if listed, isListed := own.Find(fact.File, dir); isListed && listed.State != fact.IsFolder {
+			return s.files.State(dir) == listed.State
+		}
+	}
+	return false
+}
+
+func (s *Set) isListed(own fact.Set, f fact.Fact) bool {
+	listed, _ := own.Find(fact.File, f.Name)
+	return listed.State == f.State || s.record.MakerOf(f.Name, f.State) != ""
+}
+
+// stale lists what the job's earlier runs left, and the wanted run did not make.
+func (s *Set) stale(own, made fact.Set) (names []string) {
+	for f := range own.Without(made) {
+		isStillNeeded := f.State == fact.IsFolder && holdsAny(made, f.Name)
+		if !isStillNeeded && s.files.State(f.Name) == f.State {
+			names = append(names, f.Name)
+		}
+	}
+	// A folder that stays for the sake of other files is no reason for a restore.
+	isRemovable := func(name string) bool {
+		entries, _ := os.ReadDir(s.absolute(name))
+		return !s.files.Stamp(name).IsDir() || len(entries) == 0
+	}
+	if !slices.ContainsFunc(names, isRemovable) {
+		return nil
+	}
+	return names
+}
+
+func holdsAny(files fact.Set, dir string) bool {
+	for range files.Below(fact.File, dir+"/") {
+		return true
+	}
+	return false
+}
+
+// planWrites takes the files that are not as they are wanted, each with its state on disk.
+func (s *Set) planWrites(want Wanted, missing map[string]string, c *changes) error {
+	if want.Manifest == "" {
+		return fmt.Errorf("what it made is no longer there: %s", text.Names(slices.Sorted(maps.Keys(missing))))
+	}
+	manifest, err := s.store.Manifest(want.Manifest)
+	if err != nil {
+		return ErrNotStored
+	}
+	c.folders = manifest.Folders
+	rules := s.newView()
+	var foreign []string
+	for _, file := range manifest.Files {
+		name := string(file.Path)
+		state, isMissing := missing[name]
+		switch {
+		case !isMissing:
+			continue
+		case !rules.mayWrite(file, want.IsShared):
+			return fmt.Errorf("%s is not an ignored output here", text.Line(name))
+		case state == fact.Absent:
+		case s.record.MakerOf(name, state) == "":
+			foreign = append(foreign, name)
+		default:
+			c.remove = append(c.remove, name)
+		}
+		made, _ := want.Made.Find(fact.File, name)
+		c.write, c.claim = append(c.write, file), append(c.claim, made)
+	}
+	if foreign != nil {
+		return fmt.Errorf("no run made %s", text.Names(foreign))
+	}
+	return nil
+}
+
+// Restore puts the wanted files in place. After an error they may be a mixture, all of which the record has.
+func (s *Set) Restore(ctx context.Context, want Wanted) (done Restored, err error) {
+	s.removeUnfinished()
+	c, err := s.compare(want)
 	if err != nil || c.isEmpty() {
 		return done, err
 	}
-	given := s.given(last, onDisk)
+	if err := s.remove(c.remove, c.write); err != nil {
+		return done, err
+	}
 	// The files are listed before they are written, so that a kill leaves none that would pass for the user's.
-	if last.Manifest != want && len(c.write) > 0 {
-		mixture := made{Files: slices.Clone(last.Files), Given: given}
-		for _, file := range c.write {
-			mixture.Files = append(mixture.Files, madeFile{File: file})
-		}
-		s.writeMade(mixture)
-	}
-	dirs := folders{root: s.Root}
+	s.record.setFlags(s.Job, func(flags *listFlags) { flags.IsRestoring, flags.IsMixed = true, false })
+	s.record.Claim(s.Job, append(c.claim, s.missingFolders(c.write)...))
+	dirs := folders{root: s.files.Root}
 	defer dirs.close()
-	if err := s.remove(&dirs, c.remove, c.write, given); err != nil {
-		return done, err
+	w := writer{view: s.newView(), dirs: &dirs, isBound: want.BoundTo != ""}
+	if err = w.makePrivateFolders(c.folders, c.write); err == nil {
+		err = w.writeAll(ctx, c.write)
 	}
-	w := writer{view: s.newView(), dirs: &dirs}
-	if err := w.writeAll(ctx, c.write); err != nil {
-		return done, err
+	if err != nil {
+		s.removeUnfinished()
 	}
-	now := made{Manifest: want, Files: append(c.keep, w.written...), Given: given}
-	slices.SortFunc(now.Files, func(a, b madeFile) int { return strings.Compare(string(a.Path), string(b.Path)) })
-	s.writeMade(now)
-	return w.done, nil
+	s.record.setFlags(s.Job, func(flags *listFlags) { flags.IsRestoring = false })
+	return w.done, err
 }
 
-// remove deletes entries that are still as they were seen, and the folders of
-// outputs that this empties, unless a file is coming to one.
-func (s *Set) remove(dirs *folders, entries []entry, coming []blobs.File, given []blobs.Name) error {
-	if len(entries) == 0 {
-		return nil
-	}
-	emptied, rules := map[string]bool{}, s.newView()
-	for _, e := range entries {
-		dir := e.path
-		if !e.stamp.IsDir() {
-			dir = path.Dir(dir)
-			if err := s.unlink(dirs, e); err != nil {
-				return err
+func (s *Set) missingFolders(files []blobs.File) (missing []fact.Fact) {
+	isSeen := map[string]bool{".": true}
+	for _, file := range files {
+		for dir := path.Dir(string(file.Path)); !isSeen[dir]; dir = path.Dir(dir) {
+			if isSeen[dir] = true; !s.files.Stamp(dir).Exists() {
+				missing = append(missing, fact.Fact{Kind: fact.File, Name: dir, State: fact.IsFolder})
 			}
 		}
-		for ; dir != "." && rules.isDeclared(dir, true) && !slices.Contains(given, blobs.Name(dir)); dir = path.Dir(dir) {
-			emptied[dir] = true
-		}
 	}
-	for _, file := range coming {
-		for dir := path.Dir(string(file.Path)); dir != "."; dir = path.Dir(dir) {
-			delete(emptied, dir)
-		}
-	}
-	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(emptied))) {
-		if parent, err := dirs.open(path.Dir(dir), false); err == nil {
-			_ = unix.Unlinkat(descriptor(parent), path.Base(dir), unix.AT_REMOVEDIR) // It stays if anything is in it.
-		}
-	}
-	return nil
+	return missing
 }
 
-func (s *Set) unlink(dirs *folders, e entry) error {
-	parent, err := dirs.open(path.Dir(e.path), false)
-	if err != nil {
-		return err
+// removeUnfinished clears up after a restore that failed or was killed.
+func (s *Set) removeUnfinished() {
+	last := s.record.listOf(s.Job)
+	if !last.IsRestoring {
+		return
 	}
-	// Removing one name of a file changes the ctime of its others.
-	if now := digests.Lstat(s.absolute(e.path)); now.Exists() && wasWritten(e.stamp, now) {
-		return fmt.Errorf("%s was written meanwhile", e.path)
+	isSeen := map[string]bool{}
+	for f := range last.files.All() {
+		if dir := path.Dir(f.Name); !isSeen[dir] {
+			isSeen[dir] = true
+			debuglog.Ignore(os.RemoveAll(s.absolute(path.Join(dir, s.asideName))), "remove an unfinished output")
+		}
 	}
-	if err := unix.Unlinkat(descriptor(parent), path.Base(e.path), 0); err != nil && !errors.Is(err, unix.ENOENT) {
-		return &fs.PathError{Op: "remove", Path: e.path, Err: err}
+	s.record.setFlags(s.Job, func(flags *listFlags) { flags.IsRestoring = false })
+}
+
+// remove deletes files that are as a job left them, and its folders if that empties them and no file is coming.
+func (s *Set) remove(names []string, coming []blobs.File) (err error) {
+	isNeeded := map[string]bool{}
+	for _, file := range coming {
+		for dir := path.Dir(string(file.Path)); dir != "." && !isNeeded[dir]; dir = path.Dir(dir) {
+			isNeeded[dir] = true
+		}
 	}
-	return nil
+	dirs, ignorer := folders{root: s.files.Root}, s.NewIgnorer()
+	defer dirs.close()
+	var gone []fact.Fact
+	for _, name := range slices.Backward(slices.Sorted(slices.Values(names))) {
+		stamp := s.files.Stamp(name)
+		switch {
+		case !stamp.Exists():
+		case stamp.IsDir():
+			if isNeeded[name] || dirs.unlink(name, unix.AT_REMOVEDIR) != nil {
+				continue // It stays if anything is in it.
+			}
+		case !ignorer.Ignores(name, false):
+			// It has been committed since, or is about to be.
+		case s.record.MakerOf(name, s.files.StateWith(name, stamp)) == "":
+			err = cmp.Or(err, fmt.Errorf("%s was written meanwhile", name))
+		default:
+			if failure := dirs.unlink(name, 0); failure != nil {
+				err = cmp.Or(err, failure)
+				continue
+			}
+		}
+		gone = append(gone, fact.Fact{Kind: fact.File, Name: name})
+	}
+	s.record.Claim(s.Job, gone)
+	return err
 }

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -23,21 +26,37 @@ type writer struct {
 	// dir is the folder of the latest file. filling is the one at or above it that still has the name aside.
 	dir, filling, aside string
 
-	written []madeFile
+	// isBound says that the files may hold the worktree's path, which their states leave out.
+	isBound bool
 	done    Restored
+}
+
+// makePrivateFolders comes first, so that nothing in one is ever open to others.
+func (w *writer) makePrivateFolders(modes map[blobs.Name]fs.FileMode, files []blobs.File) error {
+	for _, dir := range slices.Sorted(maps.Keys(modes)) {
+		holds := func(file blobs.File) bool { return paths.Within(string(file.Path), string(dir)) }
+		if dir == "" || !slices.ContainsFunc(files, holds) {
+			continue
+		}
+		parent, err := w.dirs.open(path.Dir(string(dir)), true)
+		if err == nil {
+			err = unix.Mkdirat(descriptor(parent), path.Base(string(dir)), uint32(modes[dir].Perm()|0o700))
+		}
+		if err != nil && !errors.Is(err, unix.EEXIST) {
+			return err
+		}
+	}
+	return nil
 }
 
 // writeAll takes sorted files, so that those of one folder come together.
 func (w *writer) writeAll(ctx context.Context, files []blobs.File) error {
-	w.written = make([]madeFile, 0, len(files))
 	for i, file := range files {
 		err := errors.Join(ctx.Err(), w.write(file))
 		if err == nil && w.filling != "" && (i+1 == len(files) || !paths.Within(string(files[i+1].Path), w.filling)) {
 			err = w.nameFolder()
 		}
 		if err != nil {
-			unfinished, _ := w.find()
-			_ = w.remove(w.dirs, unfinished.aside, files, nil)
 			if errors.Is(err, blobs.ErrMissing) {
 				return ErrNotStored
 			}
@@ -63,8 +82,11 @@ func (w *writer) write(file blobs.File) error {
 	if err := w.create(parent, name, file); err != nil {
 		return err
 	}
-	e := entry{string(file.Path), digests.LstatAt(descriptor(parent), name)}
-	w.written, w.done.Newest = append(w.written, madeFile{file, e.stampText()}), max(w.done.Newest, e.stamp.Ctime)
+	stamp := digests.LstatAt(descriptor(parent), name)
+	w.done.Newest = max(w.done.Newest, stamp.Ctime)
+	if file.Digest != "" && !w.isBound {
+		w.files.Remember(string(file.Path), stamp, sumOf(file))
+	}
 	if !file.IsFolder() {
 		w.done.Files++
 	}

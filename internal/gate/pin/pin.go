@@ -17,6 +17,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/gate/standard"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -123,7 +124,7 @@ func (p *pinner) check(ctx context.Context) error {
 // decide fills the intent: from a pin that was killed, or from measurements.
 func (p *pinner) decide(ctx context.Context) (*gate.Report, error) {
 	report, repo := gate.NewReport(), p.project.Repo
-	s, err := plan.Scan(ctx, p.project, plan.ScanOptions{Base: p.request.Base})
+	s, err := view.Scan(ctx, p.project, view.ScanOptions{Base: p.request.Base})
 	if err != nil {
 		return report, err
 	}
@@ -145,7 +146,7 @@ func (p *pinner) decide(ctx context.Context) (*gate.Report, error) {
 	if err != nil {
 		return report, err
 	}
-	if report, err = p.measure(ctx, s, wanted, report); err != nil || report.Data.Plan != nil {
+	if report, err = p.measure(ctx, s, report); err != nil || report.Data.Plan != nil {
 		return report, err
 	}
 	p.intent = pinIntent{Commit: repo.Head.Commit, Before: s.Config.Source, After: s.Config.Source}
@@ -164,9 +165,10 @@ func (p *pinner) decide(ctx context.Context) (*gate.Report, error) {
 	return report, nil
 }
 
-func (p *pinner) measure(ctx context.Context, s *plan.Snapshot, wanted []*config.Job, report *gate.Report) (*gate.Report, error) {
+func (p *pinner) measure(ctx context.Context, s *view.Checkout, report *gate.Report) (*gate.Report, error) {
 	earlier := receipt.Read(p.project.Repo.Admin, adminstate.MeasurementReceipt)
-	if !p.request.Rerun && earlier.WhyNotCovering(s.Subject(p.request.WithDependencies(s.Config, wanted))) == "" {
+	question := plan.Question{Options: plan.Options{Goal: p.request.Goal}}
+	if !p.request.Rerun && plan.WhyStale(ctx, s, earlier, question) == "" {
 		report.Data.Standards, report.Data.Receipt = earlier.Standards, &gate.ReceiptState{Status: gate.Current, Commit: earlier.Commit}
 		return report, nil
 	}

@@ -3,146 +3,222 @@ package plan
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
+	"errors"
+	"log/slog"
+	"slices"
 
-	"github.com/git-discern/git-discern/internal/gate/cache"
-	"github.com/git-discern/git-discern/internal/gate/key"
-	"github.com/git-discern/git-discern/internal/gate/local"
-	"github.com/git-discern/git-discern/internal/gate/receipt"
-	"github.com/git-discern/git-discern/internal/gate/standard"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/gate/fact"
+	"github.com/git-discern/git-discern/internal/gate/graph"
+	"github.com/git-discern/git-discern/internal/gate/infer"
+	"github.com/git-discern/git-discern/internal/gate/outputs"
+	"github.com/git-discern/git-discern/internal/gate/store"
+	"github.com/git-discern/git-discern/internal/gate/view"
+	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
 
-// knownPasses takes what the receipt has, and asks the cache for the rest.
-func (p *Plan) knownPasses(ctx context.Context) map[key.Key]cache.Pass {
-	if p.Goal.Rerun {
-		return nil
-	}
-	passes, recorded := map[key.Key]cache.Pass{}, p.Receipt.ByName()
-	var wanted []key.Key
-	for _, node := range p.Nodes {
-		if job := recorded[node.Job.Name()]; job.Outcome.Passed() && job.Key == node.Key && node.Job.Cache.Allows(job.At, p.Asked) {
-			passes[node.Key] = passFromReceipt(node, job, p.Receipt.Standards)
-		} else if node.Storable {
-			wanted = append(wanted, node.Key)
-		}
-	}
-	maps.Copy(passes, p.Cache.Lookup(ctx, wanted))
-	return passes
+// Why a job is skipped.
+const (
+	NoFilesReason  = "no file to run on"
+	ScopeReason    = "nothing in its scope differs from the base"
+	LeftOutReason  = "left out by --skip or DISCERN_SKIP"
+	AtCommitReason = "at_commit = false"
+)
+
+// A Decision is what is to become of one job.
+type Decision struct {
+	Action Action
+	// Why explains the action. It is empty for a plain miss: see Explain.
+	Why string
+	// Result answers for a job that does not run. It is nil if the job is left out.
+	Result *store.Result
+	// Restores says that the job's files are not yet those of Result. Unrestored is why those of a pass cannot be had.
+	Restores   bool
+	Unrestored error
+
+	// FileArgs are the files that a job is to be handed. Earlier has the results on which a per_file job's others passed.
+	FileArgs []snapshot.File
+	Earlier  []*store.Result
 }
 
-func passFromReceipt(node *Node, job receipt.Job, standards []standard.Measurement) cache.Pass {
-	pass := cache.Pass{
-		Key: node.Key, Job: job.Name, Duration: job.Duration, At: job.At, Local: job.Local, Tries: job.Tries, Shared: job.Voucher,
-		Outputs: job.Outputs, OutputsRoot: job.OutputsRoot, BuiltOn: job.BuiltOn,
+// madeNothing is the result of a job that had nothing to do.
+func madeNothing(node *graph.Node) *store.Result {
+	return &store.Result{
+		Name: node.Job.Name(), Outcome: result.Skipped, ID: "none", IsWhole: true, Product: outputs.ProductOf(fact.Set{}),
 	}
-	for _, measured := range standards {
-		if node.Job.Standard != nil && measured.Name == node.Job.ShortName() {
-			pass.Value = &measured.Value
-		}
-	}
-	return pass
 }
 
-// decide takes the zero Pass if none is known.
-func (p *Plan) decide(n *Node, known cache.Pass) {
-	n.Action = Run
+// Decide takes a job whose needs have ended.
+func (p *Plan) Decide(node *graph.Node) Decision {
+	d := p.decide(p.View(node))
+	slog.Debug("decided", "job", node.Job.Name(), "action", d.Action, "why", d.Why)
+	return d
+}
+
+// ToRun is the decision for a job that has to run, whatever is known of it.
+func (p *Plan) ToRun(node *graph.Node) Decision {
+	return Decision{Action: Run, FileArgs: p.Checkout.Infer.Job(node).Invocation.Handed}
+}
+
+func (p *Plan) decide(j *view.Job) Decision {
+	node := j.Node()
+	d := Decision{Action: Run, FileArgs: j.Invocation.Handed}
+	isForLater := p.Goal.AtCommit && !node.Job.AtCommit
 	switch {
-	case n.HasNoFiles():
-		n.Action, n.Why = Skip, NoFilesReason
+	case node.IsSkipped && isForLater:
+		return Decision{Action: Skip, Why: AtCommitReason}
+	case node.IsSkipped:
+		return Decision{Action: Skip, Why: LeftOutReason}
+	case j.HasNoFiles:
+		return Decision{Action: Skip, Why: NoFilesReason, Result: madeNothing(node)}
 	case p.Goal.Rerun:
-		n.Why = "--rerun"
-	case known.Key != "":
-		p.choosePass(n, known.Variants())
-	case n.Job.Cache.Never:
-		n.Why = "cache = false"
-	case n.isForeign:
-		n.Why = "an install leads into another checkout"
-	case n.noInputsMatched:
-		n.Why = "its inputs, or those of a job it depends on, match no file"
+		d.Why = "--rerun"
+	case len(j.Foreign) > 0:
+		d.Why = "an install leads into another checkout"
+	case j.MatchesNothing:
+		d.Why = "its inputs match no file"
+	default:
+		p.choose(j, &d)
 	}
-	if n.MeasureOnly && n.Action == Run {
-		n.Action = Skip // It runs only if its producer does.
+	if d.Action == Run && node.Job.Cache.Never {
+		d.Why = "cache = false"
+	}
+	if node.Job.Kind == config.ScopeGate && !p.Goal.Rerun {
+		p.scopes.apply(node, &d)
+	}
+	return d
+}
+
+// candidates lists the passes that could answer for a job, the likeliest first.
+func (p *Plan) candidates(node *graph.Node) []*store.Result {
+	name := node.Job.Name()
+	all := slices.Concat(p.recorded[name], p.Store.Of(name).Passes(), p.Offered[name])
+	return slices.DeleteFunc(all, func(r *store.Result) bool { return node.Job.Standard != nil && r.Value == nil })
+}
+
+// choose replays the first pass that holds, and whose files can be had.
+func (p *Plan) choose(j *view.Job, d *Decision) {
+	candidates := p.candidates(j.Node())
+	if len(candidates) > 0 {
+		j.Checkout().Prefetch(candidates[0].Facts)
+	}
+	for _, candidate := range candidates {
+		if !p.holds(j, candidate) {
+			continue
+		}
+		restores, err := p.checkFiles(j.Node(), candidate)
+		if err != nil {
+			d.Why, d.Unrestored = cmp.Or(d.Why, err.Error()), cmp.Or(d.Unrestored, err)
+			continue
+		}
+		*d = Decision{Action: Replay, Why: "it passed on these inputs", Result: candidate, Restores: restores}
+		if candidate.SharedBy != "" {
+			d.Why += ", says " + candidate.SharedBy
+		}
+		return
+	}
+	if j.Node().Job.PerFile {
+		leaveOutPassed(j, candidates, d)
 	}
 }
 
-// choosePass replays the first pass that holds here, or says why the latest does not.
-func (p *Plan) choosePass(n *Node, passes []cache.Pass) {
-	for _, pass := range passes {
-		switch differing := p.Snapshot.Differing(n.Job, pass.Local); {
-		case n.Job.Standard != nil && pass.Value == nil:
-		case !p.Snapshot.honours(n.Key, pass.Shared):
-			n.Why = cmp.Or(n.Why, "the pass of "+pass.Shared.Signer+" no longer counts")
-		case p.Snapshot.distrusted(pass.BuiltOn) != "":
-			n.Why = cmp.Or(n.Why, "it ran on outputs from "+p.Snapshot.distrusted(pass.BuiltOn)+", which no longer count")
-		case len(differing) > 0:
-			n.Why = cmp.Or(n.Why, "changed: "+local.Describe(differing))
-		case !n.Job.Cache.Allows(pass.At, p.Asked):
-			n.Why = cmp.Or(n.Why, "its pass is older than cache = "+n.Job.Cache.String())
-		default:
-			if err := p.takeOutputs(n, pass); err != nil {
-				n.Why = cmp.Or(n.Why, err.Error())
-				continue
-			}
-			n.Action, n.Pass, n.Why = Replay, pass, "it passed on these inputs"
-			if pass.Shared != nil {
-				n.Why += ", says " + pass.Shared.Signer
-			}
-			return
-		}
+func (p *Plan) holds(j *view.Job, r *store.Result) bool {
+	for mismatch := range fact.Check(r.Facts, j) {
+		slog.Debug("a result does not hold", "job", r.Name, "ran", r.At, "changed", mismatch.Label())
+		return false
 	}
+	return !p.IsOutranked(j, r)
 }
 
-// runWhatRunningJobsNeed turns replays into runs. A job that runs needs its
-// dependencies' files on disk, so those that have no stored outputs run too.
-func runWhatRunningJobsNeed(nodes []*Node) {
-	var queue, generators []*Node
-	readers, smoke := map[*Node][]*Node{}, map[string][]*Node{}
-	for _, node := range nodes {
-		readers[node.Producer] = append(readers[node.Producer], node)
-		if node.Action == Run {
-			queue = append(queue, node)
+// IsOutranked reports whether the job has failed here on what a teammate says that it passed on.
+func (p *Plan) IsOutranked(j *view.Job, r *store.Result) bool {
+	return r.SharedBy != "" && slices.ContainsFunc(p.Store.Of(r.Name).Failures(), func(failure *store.Result) bool {
+		return failure.Key == r.Key || fact.Holds(fact.Check(failure.Facts, j))
+	})
+}
+
+func (p *Plan) isNamed(node *graph.Node) bool { return node.IsTarget && len(p.Goal.Only) > 0 }
+
+var errAbsent = errors.New("its files are absent")
+
+// checkFiles says whether a replay would have files to put back, or why it could not.
+func (p *Plan) checkFiles(node *graph.Node, r *store.Result) (restores bool, err error) {
+	set := p.Outputs(node)
+	switch {
+	case set == nil, p.Checkout.Staging != nil, !KeepsFiles(node.Job):
+		return false, nil
+	case r.IsAbsent && p.isNamed(node):
+		return false, errAbsent
+	case r.IsAbsent:
+		return false, nil
+	}
+	// A real run would have downloaded what the team offers.
+	isOffered := slices.Contains(p.Offered[r.Name], r)
+	if p.DryRun && isOffered {
+		return true, nil
+	}
+	isInPlace, err := set.Check(Wanted(r), p.DryRun)
+	return !isInPlace, err
+}
+
+// HasFiles reports whether a replay leaves on disk all that a run would, for a job that needs it and has to run.
+func (p *Plan) HasFiles(node *graph.Node, r *store.Result) bool {
+	if !r.IsWhole {
+		return false
+	}
+	set := p.Outputs(node)
+	if set == nil || p.Checkout.IsIndex() {
+		return r.Made.IsZero() || r.Outputs != ""
+	}
+	_, err := set.Check(Wanted(r), false)
+	return err == nil
+}
+
+// Holding lists the stored results, passes and failures, that are about just what a job is about to be given.
+func (p *Plan) Holding(node *graph.Node) []*store.Result {
+	j := p.View(node)
+	return slices.DeleteFunc(slices.Clone(p.Store.Of(node.Job.Name()).Results), func(r *store.Result) bool {
+		// Under --rerun, a per_file job may fail on a file that had passed.
+		if p.Goal.Rerun && r.Passed != "" {
+			return !HoldsForItsFiles(j, r)
 		}
-		if node.Job.Kind == config.Generator {
-			generators = append(generators, node)
-		} else if node.Job.ID.Name == config.Smoke {
-			smoke[node.Job.ID.Package] = append(smoke[node.Job.ID.Package], node)
+		return !fact.Holds(fact.Check(r.Facts, j))
+	})
+}
+
+// WhyUnwatchable says how watching has got in a job's way before, or is "".
+func (p *Plan) WhyUnwatchable(node *graph.Node) string {
+	return p.Store.Of(node.Job.Name()).WhyUnwatchable(p.definition(node))
+}
+
+// SetUnwatchable remembers that.
+func (p *Plan) SetUnwatchable(ctx context.Context, node *graph.Node, why string) error {
+	return p.Store.SetUnwatchable(ctx, node.Job.Name(), p.definition(node), why)
+}
+
+func (p *Plan) definition(node *graph.Node) string {
+	definition, _ := p.Checkout.Infer.Job(node).Facts.Find(fact.Setting, infer.Definition)
+	return definition.State
+}
+
+// Claim is equal in two worktrees that want the same result.
+func (p *Plan) Claim(node *graph.Node) string {
+	j := p.View(node)
+	passes := p.Store.Of(node.Job.Name()).Passes()
+	if len(passes) == 0 {
+		return p.Checkout.Infer.Key(node)
+	}
+	last := passes[0]
+	if last.Unobserved != "" || last.SharedBy != "" {
+		return p.Checkout.Infer.Key(node)
+	}
+	// What the job read last time is the best guess of what it will read.
+	now := j.Facts.Filter(func(f fact.Fact) bool { return f.Kind != fact.Ambient }).List()
+	for f := range last.Facts.Of(fact.File) {
+		if _, isTracked := p.Checkout.Tree.Find(f.Name); isTracked {
+			now = append(now, j.Now(f.Kind, f.Name))
 		}
 	}
-	force := func(nodes []*Node, why string, cause *Node) {
-		for _, node := range nodes {
-			if node.Action != Run && !node.HasNoFiles() && !node.Job.PerFile {
-				node.Action, node.Why = Run, fmt.Sprintf(why, cause.Job.Name())
-				queue = append(queue, node)
-			}
-		}
-	}
-	restored := map[*Node]bool{}
-	var needFiles func(nodes []*Node, why string, cause *Node)
-	needFiles = func(nodes []*Node, why string, cause *Node) {
-		for i, node := range nodes {
-			if !node.bringsFiles() {
-				force(nodes[i:i+1], why, cause)
-			} else if !restored[node] {
-				restored[node] = true
-				needFiles(node.Deps, why, cause)
-			}
-		}
-	}
-	for len(queue) > 0 {
-		cause := queue[0]
-		needFiles(cause.Deps, "%s has to run, and depends on it", cause)
-		force(readers[cause], "it reads the output of %s, which has to run", cause)
-		needFiles(generators, "%s has to run, and may read what it generates", cause)
-		if cause.Job.Stage == config.Test {
-			force(smoke[""], "%s has to run, and smoke goes first", cause)
-			force(smoke[cause.Job.ID.Package], "%s has to run, and smoke goes first", cause)
-		}
-		if queue = queue[1:]; len(queue) == 0 {
-			for _, waiting := range markWaiting(nodes) {
-				needFiles(waiting.Deps, "%s may have to run, and depends on it", waiting)
-			}
-		}
-	}
+	return fact.NewSet(now...).Digest()
 }

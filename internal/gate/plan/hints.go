@@ -4,27 +4,27 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/graph"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/workspace"
 )
 
 const patternSyntax = "Patterns are in .gitignore syntax, from the worktree's root."
 
 // Hints point out the patterns that do not do what their author meant.
 func (p *Plan) Hints() (hints []string) {
-	s, jobs := p.Snapshot, slices.Clone(p.Skipped)
+	check := patternCheck{checkout: p.Checkout, matches: map[string]bool{}}
 	for _, node := range p.Nodes {
-		jobs = append(jobs, node.Job)
+		check.job(node)
 	}
-	check := patternCheck{plan: p, snapshot: s, matches: map[string]bool{}}
-	for _, job := range jobs {
-		check.job(job)
-	}
-	for _, paths := range s.Config.Neutral {
+	for _, paths := range p.Checkout.Config.Neutral {
 		check.neutral(paths)
 	}
 	return append(check.hints, p.packageHints()...)
@@ -33,26 +33,28 @@ func (p *Plan) Hints() (hints []string) {
 // A patternCheck looks at each entry of a list alone, since one that matches
 // nothing hides behind the others.
 type patternCheck struct {
-	plan     *Plan
-	snapshot *Snapshot
+	checkout *view.Checkout
 	matches  map[string]bool
 	hints    []string
 }
 
-func (c *patternCheck) job(job *config.Job) {
+func (c *patternCheck) job(node *graph.Node) {
+	job := node.Job
 	if job.Files == nil {
 		c.list(job, "inputs", job.Inputs, ", so it runs every time", c.matchesFile)
 	} else if len(job.Inputs) > 0 {
 		c.list(job, "inputs", job.Inputs, "", c.matchesFile)
 	}
 	// One package may well have none, and a commit seldom has a file for every job.
-	if node := c.plan.Node(job.ID); node != nil && node.HasNoFiles() && job.Packages == nil && c.snapshot.Among == nil {
+	isForAll := job.Packages == nil && c.checkout.FileFilter == nil
+	if isForAll && c.checkout.Infer.Job(node).HasNoFiles {
 		c.list(job, "files", job.Files, ", so it is skipped", func(string) bool { return false })
 	}
 	if job.Kind == config.Generator {
 		// What it generates may be ignored, and not be there yet.
 		c.list(job, "paths", job.Paths, "", func(line string) bool {
-			return c.matchesFile(line) || c.matchesIgnored(line) || c.snapshot.wouldIgnore(line)
+			isAmongIgnored := func() bool { return c.matchesIgnored(line) || c.wouldIgnore(line) }
+			return c.matchesFile(line) || isAmongIgnored()
 		})
 	} else {
 		c.list(job, "paths", job.Paths, "", c.matchesFile)
@@ -61,7 +63,9 @@ func (c *patternCheck) job(job *config.Job) {
 		c.list(job, "`per` patterns", job.Standard.Per.Paths, "", c.matchesFile)
 	}
 	if len(job.Toolchain) > 0 {
-		c.list(job, "toolchain patterns", job.Toolchain, "", func(line string) bool { return c.snapshot.Keys.HasToolchainFiles([]string{line}) })
+		c.list(job, "toolchain patterns", job.Toolchain, "", func(line string) bool {
+			return c.checkout.Infer.HasToolchainFiles([]string{line})
+		})
 	}
 }
 
@@ -69,7 +73,10 @@ func (c *patternCheck) list(job *config.Job, key string, lines []string, consequ
 	entries := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return strings.HasPrefix(line, "!") })
 	idle := slices.DeleteFunc(slices.Clone(entries), matches)
 	// With exceptions, the whole may match nothing though each entry does.
-	isAllIdle := len(idle) == len(entries) || len(entries) < len(lines) && key == "inputs" && c.snapshot.Keys.Inputs.MatchNothing(lines)
+	isAllIdle := len(idle) == len(entries)
+	if hasExclusions := len(entries) < len(lines); hasExclusions && key == "inputs" {
+		isAllIdle = isAllIdle || c.checkout.Infer.Inputs.MatchNothing(lines)
+	}
 	if lines != nil && isAllIdle {
 		cause := ""
 		if len(idle) > 0 {
@@ -84,10 +91,25 @@ func (c *patternCheck) list(job *config.Job, key string, lines []string, consequ
 		return
 	}
 	for _, line := range idle {
-		if key != "inputs" || len(c.snapshot.Local.NamedBy([]string{line})) == 0 && !c.snapshot.isCommit {
+		if key != "inputs" || !c.mayNameIgnored(line) {
 			c.hints = append(c.hints, fmt.Sprintf("In the %s of %s, %q matches no file. %s", key, job.Name(), line, cmp.Or(c.likelyCause(job, line), patternSyntax)))
 		}
 	}
+}
+
+// mayNameIgnored reports whether a pattern is for ignored files. Those count whether or not `inputs` names them.
+func (c *patternCheck) mayNameIgnored(line string) bool {
+	return c.checkout.IsCommit() || c.matchesIgnored(line)
+}
+
+// wouldIgnore reports whether Git may ignore what a pattern selects, though no such file is there yet.
+func (c *patternCheck) wouldIgnore(line string) bool {
+	example := path.Clean(strings.NewReplacer("*", "x", "?", "x").Replace("./" + line))
+	if c.checkout.IsCommit() || !filepath.IsLocal(example) {
+		return c.checkout.IsCommit()
+	}
+	ignorer := c.checkout.Tree.Ignorer()
+	return ignorer.Ignores(example, false) || ignorer.Ignores(example+"/x", false)
 }
 
 func quoted(lines []string) string { return text.Line(fmt.Sprintf("%.200q", lines)) }
@@ -95,7 +117,7 @@ func quoted(lines []string) string { return text.Line(fmt.Sprintf("%.200q", line
 func (c *patternCheck) matchesFile(line string) bool {
 	matches, known := c.matches[line]
 	if !known {
-		matches = !c.snapshot.Keys.Inputs.MatchNothing([]string{line})
+		matches = !c.checkout.Infer.Inputs.MatchNothing([]string{line})
 		c.matches[line] = matches
 	}
 	return matches
@@ -103,7 +125,7 @@ func (c *patternCheck) matchesFile(line string) bool {
 
 func (c *patternCheck) matchesIgnored(line string) bool {
 	list := pattern.Compile([]string{line})
-	return slices.ContainsFunc(c.snapshot.Tree.Ignored, func(entry string) bool {
+	return slices.ContainsFunc(c.checkout.Tree.Ignored, func(entry string) bool {
 		isBelow := slices.ContainsFunc(list.Roots(), func(root string) bool { return strings.HasPrefix(root+"/", entry) })
 		return isBelow || list.Matches(strings.TrimSuffix(entry, "/")) || list.Matches(entry+"any")
 	})
@@ -129,7 +151,7 @@ func (c *patternCheck) likelyCause(job *config.Job, line string) string {
 }
 
 func (c *patternCheck) neutral(paths []string) {
-	inputs := c.snapshot.Keys.Inputs
+	inputs := c.checkout.Infer.Inputs
 	if inputs.MatchNothing(paths) {
 		c.hints = append(c.hints, fmt.Sprintf("The paths %q of a neutral scope match no file. %s", paths, patternSyntax))
 		return
@@ -147,9 +169,26 @@ func (c *patternCheck) neutral(paths []string) {
 			}
 		}
 	}
-	// Anywhere else, a "!" without effect only makes a job run more often.
-	if overruled := inputs.Overruled(paths); overruled != nil {
-		c.hints = append(c.hints, fmt.Sprintf("Still neutral, so hidden from builds and tests: %s. As in .gitignore, `!` cannot take "+
-			"a file out of a folder that is matched whole; match files instead, as in \"docs/**/*.md\".", text.Names(overruled)))
+}
+
+func (p *Plan) packageHints() (hints []string) {
+	hasStep, seen := map[string]bool{}, map[*workspace.Workspace]bool{}
+	for _, job := range p.Checkout.Config.Jobs {
+		hasStep[job.ID.Name] = true
+		if job.Packages == nil || seen[job.Packages.Workspace] {
+			continue
+		}
+		seen[job.Packages.Workspace] = true
+		if packages, err := job.Packages.Workspace.Graph(); err == nil && packages.Cycle() != nil {
+			hints = append(hints, fmt.Sprintf(
+				"Packages depend on each other in a cycle, so a change to one runs the jobs of all: %s.",
+				text.Line(strings.Join(packages.Cycle(), " → "))))
+		}
 	}
+	for _, job := range p.Checkout.Config.Definitions() {
+		if !hasStep[job.Name()] {
+			hints = append(hints, fmt.Sprintf("%s runs nowhere: no package has %s.", job.Name(), text.Names(job.IfExists)))
+		}
+	}
+	return hints
 }

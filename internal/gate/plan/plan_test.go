@@ -1,8 +1,7 @@
 package plan
 
 import (
-	"context"
-	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -10,21 +9,23 @@ import (
 	"testing"
 	"time"
 
-	"github.com/git-discern/git-discern/internal/gate/cache"
-	"github.com/git-discern/git-discern/internal/gate/key"
-	"github.com/git-discern/git-discern/internal/gate/weakening"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/gate/fact"
+	"github.com/git-discern/git-discern/internal/gate/graph"
+	"github.com/git-discern/git-discern/internal/gate/store"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/gittest"
-	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
 )
 
-func planWith(t testing.TB, s *Snapshot, stored cache.Cache, err error) *Plan {
+func planOf(t testing.TB, c *view.Checkout, err error) *Plan {
 	t.Helper()
 	var p *Plan
 	if err == nil {
-		p, err = Make(t.Context(), s, Options{Goal: Goal{Command: Done}, Cache: stored, Review: &weakening.Review{}})
+		options := Options{Goal: graph.Goal{Command: graph.Done}, Asked: time.Now()}
+		p, err = Make(t.Context(), c, store.Open(c.Project.Repo.Admin), options)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -32,19 +33,25 @@ func planWith(t testing.TB, s *Snapshot, stored cache.Cache, err error) *Plan {
 	return p
 }
 
-// keysAt returns the jobs' keys on a commit, or with none on the working tree.
-func keysAt(t *testing.T, r gittest.Repo, commit git.ID) (keys []key.Key) {
+// planAt is for a commit, or with none for the working tree.
+func planAt(t *testing.T, r gittest.Repo, commit git.ID) *Plan {
 	t.Helper()
 	p, err := project.Open(t.Context(), r.Dir)
 	r.Check(err)
-	var s *Snapshot
+	var c *view.Checkout
 	if commit == "" {
-		s, err = Scan(t.Context(), p, ScanOptions{})
+		c, err = view.Scan(t.Context(), p, view.ScanOptions{})
 	} else {
-		s, err = ScanCommit(t.Context(), p, commit, "")
+		c, err = view.ScanCommit(t.Context(), p, commit, "")
 	}
-	for _, node := range planWith(t, s, &fakeCache{}, err).Nodes {
-		keys = append(keys, node.Key)
+	return planOf(t, c, err)
+}
+
+func keysAt(t *testing.T, r gittest.Repo, commit git.ID) (keys []string) {
+	t.Helper()
+	p := planAt(t, r, commit)
+	for _, node := range p.Nodes {
+		keys = append(keys, p.Checkout.Infer.Key(node))
 	}
 	return keys
 }
@@ -112,95 +119,84 @@ func changeAtRandom(random *rand.Rand, r gittest.Repo) {
 	}
 }
 
-func planFor(t *testing.T, source string, stored cache.Cache) *Plan {
+func repoWith(t *testing.T, source string) gittest.Repo {
 	t.Helper()
-	parsed, err := config.Parse([]byte(source))
-	s := &Snapshot{Project: &project.Project{Repo: &git.Repo{}}, Config: parsed}
-	return planWith(t, s.WithTree(&snapshot.Tree{Files: []snapshot.File{{Path: "a"}}}), stored, err)
+	r := gittest.New(t)
+	r.Write(config.FileName, source)
+	r.Write("a", "1")
+	r.Commit("Start")
+	return r
 }
 
-// fakeCache has a pass for some keys, and counts the questions.
-type fakeCache struct {
-	keys    []key.Key
-	lookups int
+// pass stores a result of a job that read the file a, after edit has had its say.
+func pass(t *testing.T, p *Plan, name string, edit func(*store.Result)) {
+	t.Helper()
+	node := p.Node(name)
+	j := p.View(node)
+	r := &store.Result{Name: name, Outcome: result.OK, At: time.Now(), IsWhole: true, Product: "nothing"}
+	r.Facts = j.Required(fact.Set{}).With(j.Now(fact.File, "a"))
+	edit(r)
+	r.ID = store.IDOf(r.Facts)
+	if err := p.Store.Put(t.Context(), r, r.HasFactsOf); err != nil {
+		t.Fatal(err)
+	}
+	p.End(node, r)
 }
 
-func (c *fakeCache) Lookup(_ context.Context, keys []key.Key) map[key.Key]cache.Pass {
-	c.lookups++
-	passes := map[key.Key]cache.Pass{}
-	for _, k := range keys {
-		if slices.Contains(c.keys, k) {
-			passes[k] = cache.Pass{Key: k}
+func actions(p *Plan) map[string]Action {
+	forecast, all := p.Forecast(), map[string]Action{}
+	for _, node := range p.Nodes {
+		all[node.Job.Name()] = forecast.Of(node).Action
+	}
+	return all
+}
+
+func TestAJobThatRunsBringsOnlyTheNeedsWhoseFilesAreUnknown(t *testing.T) {
+	for isWhole, want := range map[bool]Action{true: Replay, false: Run} {
+		r := repoWith(t, "[jobs]\nbuild = 'true'\ntest = 'true'\nlint = { run = 'true', needs = [] }\n")
+		first := planAt(t, r, "")
+		pass(t, first, "build", func(r *store.Result) { r.IsWhole = isWhole })
+		pass(t, first, "lint", func(*store.Result) {})
+		if got := actions(planAt(t, r, "")); !maps.Equal(got, map[string]Action{"build": want, "test": Run, "lint": Replay}) {
+			t.Errorf("with a build that is whole (%t): %v", isWhole, got)
 		}
 	}
-	return passes
 }
 
-func TestTheCacheIsAskedOnceAndAJobThatRunsBringsItsNeeds(t *testing.T) {
-	const source = "[jobs]\nbuild = 'b'\ntest = 't'\nlint = { run = 'l', needs = [] }\n"
-	first, stored := planFor(t, source, &fakeCache{}), &fakeCache{}
-	for _, name := range []string{"build", "lint"} {
-		stored.keys = append(stored.keys, first.Node(config.JobID{Name: name}).Key)
-	}
-	second := planFor(t, source, stored)
-	for name, want := range map[string]Action{"build": Run, "test": Run, "lint": Replay} {
-		if got := second.Node(config.JobID{Name: name}).Action; got != want {
-			t.Errorf("%s: %s, want %s", name, got, want)
+func TestAJobIsDecidedByWhatItsNeedMade(t *testing.T) {
+	r := repoWith(t, "[jobs]\nbuild = 'true'\ntest = { run = 'true', needs = ['build'] }\n")
+	first := planAt(t, r, "")
+	pass(t, first, "build", func(r *store.Result) { r.Product = "one" })
+	pass(t, first, "test", func(*store.Result) {})
+	for product, want := range map[string]Action{"one": Replay, "two": Run} {
+		p := planAt(t, r, "")
+		p.End(p.Node("build"), &store.Result{ID: "another run", IsWhole: true, Product: product})
+		if got := p.Decide(p.Node("test")).Action; got != want {
+			t.Errorf("after a build of %s: %s", product, got)
 		}
 	}
-	if stored.lookups != 1 {
-		t.Errorf("the cache was asked %d times", stored.lookups)
-	}
 }
 
-func TestSpellingOutTheUsualNeedsChangesNoKey(t *testing.T) {
-	test := config.JobID{Name: "test"}
-	keyWith := func(needs string) key.Key {
-		return planFor(t, "[jobs]\nbuild = 'b'\n[jobs.test]\nrun = 't'\n"+needs, &fakeCache{}).Node(test).Key
-	}
-	if keyWith("") != keyWith("needs = ['jobs.build']") || keyWith("") == keyWith("needs = []") {
-		t.Error("the key does not follow what the job needs")
-	}
-}
-
-// BenchmarkKeys works out every key on 50,000 files in 100 folders.
-func BenchmarkKeys(b *testing.B) {
-	tree := &snapshot.Tree{}
-	for i := range 50_000 {
-		name := fmt.Sprintf("pkg%02d/dir%02d/file%d.x%02d", i/500, i/10%50, i%10, i%100)
-		tree.Files = append(tree.Files, snapshot.File{Path: name, ID: git.RawID(fmt.Sprintf("%020d", i)), Mode: git.ModeFile, Indexed: true})
-	}
-	for _, shape := range []struct{ name, inputs string }{
-		{"own-folder", `"pkg%02d/**"`},
-		{"own-folder-and-all-shared", `"pkg%02d/**", "**/file*"`},
-		{"own-extension", `"*.x%02d"`},
-		{"all-but-own-folder", `"/*", "!/pkg%02d"`},
+func TestAFactThatDoesNotHoldIsAMiss(t *testing.T) {
+	ago := func(age time.Duration) fact.Fact { return view.AgeFact("", time.Now().Add(-age)) }
+	for _, c := range []struct {
+		fact.Fact
+		want Action
+	}{
+		{ago(time.Minute), Replay},
+		{ago(61 * time.Minute), Run},
+		{ago(-time.Hour), Run},
+		{view.DurationFact(time.Second), Replay},
+		{view.DurationFact(time.Minute), Run},
+		{fact.Fact{Kind: fact.File, Name: "absent"}, Replay},
+		{fact.Fact{Kind: fact.File, Name: config.FileName}, Run},
+		{fact.Fact{Kind: fact.Worktree, Name: "x", State: "another"}, Run},
+		{fact.Fact{Kind: "of a later release", Name: "x"}, Run},
 	} {
-		for _, jobs := range []int{1, 100} {
-			source := "[jobs]\n"
-			for i := range jobs {
-				source += fmt.Sprintf("j%d = { stage = 'test', run = 'true', inputs = [%s] }\n", i, fmt.Sprintf(shape.inputs, i))
-			}
-			parsed, err := config.Parse([]byte(source))
-			p := &project.Project{Repo: &git.Repo{}}
-			p.Repo.Admin.Common = b.TempDir()
-			b.Run(fmt.Sprintf("%s/jobs=%d", shape.name, jobs), func(b *testing.B) {
-				for b.Loop() {
-					planWith(b, (&Snapshot{Project: p, Config: parsed}).WithTree(tree), &fakeCache{}, err)
-				}
-			})
-		}
-	}
-}
-
-func TestAPassThatExpiresIsReplayedOnlyWithinItsTime(t *testing.T) {
-	const source = "jobs.test = { run = 't', cache = '1h' }"
-	node := planFor(t, source, &fakeCache{}).Nodes[0]
-	for age, want := range map[time.Duration]Action{time.Minute: Replay, 61 * time.Minute: Run, -time.Hour: Run} {
-		p := planFor(t, source, &fakeCache{})
-		p.Asked = time.Now()
-		if p.decide(node, cache.Pass{Key: node.Key, At: time.Now().Add(-age)}); node.Action != want {
-			t.Errorf("a pass that is %v old: got %s, want %s", age, node.Action, want)
+		r := repoWith(t, "jobs.test = { run = 'true', cache = '1h', timeout = '10s' }")
+		pass(t, planAt(t, r, ""), "test", func(r *store.Result) { r.Facts = r.Facts.With(c.Fact) })
+		if got := actions(planAt(t, r, ""))["test"]; got != c.want {
+			t.Errorf("%+v: got %s", c.Fact, got)
 		}
 	}
 }

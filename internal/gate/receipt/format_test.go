@@ -7,6 +7,6 @@ import (
 )
 
 func TestReleasedFormatsOpen(t *testing.T) {
-	recordtest.OpensWhole[Receipt](t, "state/*-receipt.json")
+	recordtest.OpensWhole[Receipt](t, "state/*-receipt.json", "context")
 	recordtest.OpensWhole[Receipt](t, "note")
 }

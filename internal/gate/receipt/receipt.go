@@ -5,12 +5,9 @@ import (
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/gate/key"
-	"github.com/git-discern/git-discern/internal/gate/local"
 	"github.com/git-discern/git-discern/internal/gate/standard"
+	"github.com/git-discern/git-discern/internal/gate/store"
 	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/project/trust"
-	"github.com/git-discern/git-discern/internal/state/blobs"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -21,10 +18,13 @@ type Receipt struct {
 	Tree   git.ID `json:"tree"`
 	Base   git.ID `json:"base,omitempty"`
 	// TrunkTip is what Base was worked out from.
-	TrunkTip    git.ID                 `json:"trunk_tip,omitempty"`
-	Engine      string                 `json:"engine"`
-	At          time.Time              `json:"at"`
-	Jobs        []Job                  `json:"jobs"`
+	TrunkTip git.ID    `json:"trunk_tip,omitempty"`
+	Engine   string    `json:"engine"`
+	At       time.Time `json:"at"`
+	// BaseConfig digests the config that the commit's was held to.
+	BaseConfig string `json:"base_config,omitempty"`
+	// Jobs has the result of each step. That of a step which was skipped on nobody's pass has no facts.
+	Jobs        []*store.Result        `json:"jobs"`
 	Standards   []standard.Measurement `json:"standards,omitempty"`
 	AllowLooser []string               `json:"allow_looser,omitempty"`
 	GateChanges []GateChange           `json:"gate_changes,omitempty"`
@@ -34,26 +34,26 @@ type Receipt struct {
 	SharedBy []string `json:"shared_by,omitempty"`
 }
 
-// A Job is one step that a receipt covers.
-type Job struct {
-	Name     string         `json:"name"`
-	Key      key.Key        `json:"key,omitempty"`
-	Outcome  result.Outcome `json:"outcome"`
-	Duration result.Millis  `json:"duration_ms"`
-	// Context is the key without the files: definition, environment, toolchain.
-	Context key.Parts `json:"context,omitempty"`
-	// At is when it ran, if its passes expire.
-	At    time.Time  `json:"at,omitzero"`
-	Local local.Seen `json:"local,omitzero"`
-	// Outputs and OutputsRoot are as in a stored pass.
-	Outputs     blobs.Digest `json:"outputs,omitempty"`
-	OutputsRoot string       `json:"outputs_root,omitempty"`
-	// SharedBy and Voucher are set for a pass from the team.
-	SharedBy string         `json:"shared_by,omitempty"`
-	Voucher  *trust.Voucher `json:"voucher,omitempty"`
-	// BuiltOn is as in a stored pass.
-	BuiltOn trust.Vouchers `json:"built_on,omitempty"`
-	result.Tries
+// Bare returns the receipt without its facts. A note gets pushed, so the
+// digests of this machine's variables and files stay out of it.
+func (r *Receipt) Bare() *Receipt {
+	bare := *r
+	bare.Jobs = make([]*store.Result, len(r.Jobs))
+	for i, job := range r.Jobs {
+		bare.Jobs[i] = job.Bare()
+	}
+	return &bare
+}
+
+// BaseFor returns the merge base that the receipt knows of two commits, or "". r may be nil.
+func (r *Receipt) BaseFor(commit, trunkTip git.ID) git.ID {
+	if r == nil || r.Commit != commit {
+		return ""
+	}
+	if r.TrunkTip != trunkTip {
+		return ""
+	}
+	return r.Base
 }
 
 // A GateChange is a check that a branch edits or removes.
@@ -66,13 +66,19 @@ type GateChange struct {
 // Read returns the receipt in a registry entry, or nil if there is none that
 // this release can use.
 func Read(admin adminstate.Dirs, entry adminstate.Entry) *Receipt {
-	receipt, _ := record.Read[*Receipt](admin.Path(entry))
-	return receipt
+	receipt, attached, err := record.ReadWith[Receipt](admin.Path(entry))
+	if err != nil || store.Detach(receipt.Jobs, attached) != nil {
+		return nil
+	}
+	return &receipt
 }
 
 // Write stores the receipt.
 func (r *Receipt) Write(authority adminstate.Authority, entry adminstate.Entry) error {
-	encoded, err := record.Encode(r)
+	var attached record.Attachments
+	light := *r
+	light.Jobs = store.Attach(r.Jobs, &attached)
+	encoded, err := record.EncodeWith(light, &attached)
 	if err != nil {
 		return err
 	}

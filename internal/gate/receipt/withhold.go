@@ -21,6 +21,7 @@ const (
 	PartialCheckout Reason = "partial_checkout"
 	NoCommit        Reason = "no_commit"
 	ForeignInstall  Reason = "foreign_install"
+	JobsSkipped     Reason = "jobs_skipped"
 )
 
 // Withheld says why a green run earns no receipt, and how to get one.

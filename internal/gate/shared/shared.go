@@ -7,18 +7,15 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/suite"
 	"github.com/git-discern/git-discern/internal/base/text"
-	"github.com/git-discern/git-discern/internal/gate/cache"
-	"github.com/git-discern/git-discern/internal/gate/key"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/store"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project/trust"
 )
@@ -28,7 +25,8 @@ const OfflineVariable = "DISCERN_OFFLINE"
 
 // IsOffline reads OfflineVariable.
 func IsOffline() bool {
-	return !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(os.Getenv(OfflineVariable)))
+	isOn, _ := proc.Switch(OfflineVariable)
+	return isOn
 }
 
 // A Query is what the gate gives `share serve` on stdin. It has keys or receipts.
@@ -39,10 +37,10 @@ type Query struct {
 	// Wait is how long an answer to a lookup is worth waiting for. A share.timeout in the config overrules it.
 	Wait time.Duration `json:"wait"`
 
-	// Keys are looked up. Unless it is a dry run, their passes and outputs are stored.
-	Keys       []key.Key `json:"keys"`
-	DryRun     bool      `json:"dry_run"`
-	StoreLimit int64     `json:"store_limit"`
+	// Keys are looked up. Unless it is a dry run, the outputs of their passes are stored.
+	Keys       []string `json:"keys"`
+	DryRun     bool     `json:"dry_run"`
+	StoreLimit int64    `json:"store_limit"`
 
 	// Receipts are pushed, if there is a key to sign with.
 	Receipts []*receipt.Receipt `json:"receipts"`
@@ -50,8 +48,8 @@ type Query struct {
 
 // An Answer is the `data` of `share serve`.
 type Answer struct {
-	Passes []cache.Pass `json:"passes"`
-	Pushed []string     `json:"pushed"`
+	Passes []*store.Result `json:"passes"`
+	Pushed []string        `json:"pushed"`
 	// Failed has the stores that did not work.
 	Failed []string `json:"failed"`
 }
@@ -60,43 +58,36 @@ type Answer struct {
 // twice, and a store that fails costs its time once. The zero value is ready.
 type Client struct {
 	// passes has nil for a key that was asked for in vain.
-	passes map[key.Key]*cache.Pass
+	passes map[string][]*store.Result
 	failed []string
 	// isBroken says that the tool itself did not answer.
 	isBroken bool
 }
 
-// Lookup asks for those of the query's keys that it has not asked for yet.
-func (c *Client) Lookup(ctx context.Context, repo *git.Repo, query Query) (hints []string) {
-	query.Keys = slices.DeleteFunc(slices.Clone(query.Keys), func(k key.Key) bool {
+// Lookup returns the passes on the query's keys. It asks only for those that it has not asked for yet.
+func (c *Client) Lookup(ctx context.Context, repo *git.Repo, query Query) (passes []*store.Result, hints []string) {
+	if c.passes == nil {
+		c.passes = map[string][]*store.Result{}
+	}
+	keys := query.Keys
+	query.Keys = slices.DeleteFunc(slices.Clone(keys), func(k string) bool {
 		_, isAsked := c.passes[k]
 		return isAsked
 	})
-	if len(query.Keys) == 0 {
-		return nil
-	}
-	if c.passes == nil {
-		c.passes = map[key.Key]*cache.Pass{}
-	}
-	answer, hints := c.ask(ctx, repo, query)
-	for _, k := range query.Keys {
-		c.passes[k] = nil
-	}
-	for _, pass := range answer.Passes {
-		c.passes[pass.Key] = &pass
-	}
-	return hints
-}
-
-// Known returns the passes that Lookup has found for the keys.
-func (c *Client) Known(keys []key.Key) map[key.Key]cache.Pass {
-	known := map[key.Key]cache.Pass{}
-	for _, k := range keys {
-		if pass := c.passes[k]; pass != nil {
-			known[k] = *pass
+	if len(query.Keys) > 0 {
+		var answer Answer
+		answer, hints = c.ask(ctx, repo, query)
+		for _, k := range query.Keys {
+			c.passes[k] = nil
+		}
+		for _, pass := range answer.Passes {
+			c.passes[pass.Key] = append(c.passes[pass.Key], pass)
 		}
 	}
-	return known
+	for _, k := range keys {
+		passes = append(passes, c.passes[k]...)
+	}
+	return passes, hints
 }
 
 // Push shares the passes behind the receipts, and returns the names of their jobs.
@@ -113,10 +104,10 @@ func (c *Client) ask(ctx context.Context, repo *git.Repo, query Query) (answer A
 	query.Failed = c.failed
 	reply := result.Result{Data: &answer}
 	if err := serve(ctx, repo, query, &reply); err != nil {
-		c.isBroken = true
 		if ctx.Err() != nil {
 			return Answer{}, nil
 		}
+		c.isBroken = true
 		return Answer{}, []string{"Nothing is shared: " + Advice(err)}
 	}
 	c.failed = append(c.failed, answer.Failed...)

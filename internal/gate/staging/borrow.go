@@ -7,18 +7,34 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/smallfile"
+	"github.com/git-discern/git-discern/internal/gate/disk"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/project/wellknown"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
-// A lender links a worktree's ignored files and submodules into a copy.
+// A Loan says what a copy may have of a worktree's ignored files.
+type Loan struct {
+	// Disk is a whole scan of the worktree, and Files are its own.
+	Disk  *snapshot.Tree
+	Files *disk.Files
+	// Written has the patterns of what jobs write, and IsMadeAnew knows what they have written before.
+	// The copy makes its own of those.
+	Written    []pattern.List
+	IsMadeAnew func(name string) bool
+}
+
+// A lender gives a copy a worktree's ignored files and submodules. It copies what is small, so that no job
+// writes to the worktree's own through a link. It links installs, submodules and whatever else is large.
 type lender struct {
+	Loan
 	from, to string
-	// written has the patterns of what jobs write, of which the copy makes its own.
-	written []pattern.List
+	// links has the paths that lead to the worktree's.
+	links map[string]bool
 }
 
 func (l lender) choose(disk *snapshot.Tree) (paths []string) {
@@ -41,18 +57,73 @@ func (l lender) choose(disk *snapshot.Tree) (paths []string) {
 }
 
 func (l lender) isWritten(entry string) bool {
-	if strings.HasSuffix(entry, "/") {
+	name, isDir := strings.CutSuffix(entry, "/")
+	if isDir {
 		entry += "any"
+	} else if l.IsMadeAnew(name) {
+		return true
 	}
-	return slices.ContainsFunc(l.written, func(list pattern.List) bool { return list.Matches(entry) })
+	return slices.ContainsFunc(l.Written, func(list pattern.List) bool { return list.Matches(entry) })
 }
 
-// isBuildCache knows what tools judge by its time or tie to its path. Were the
-// copy to write there, the worktree's next build would pass for fresh when it is not.
+// isBuildCache knows what tools judge by its time or tie to its path. The copy keeps its own of those.
 func (l lender) isBuildCache(name string) bool {
 	has := func(mark string) bool { return digests.Lstat(filepath.Join(l.from, name, mark)).Exists() }
-	return path.Base(name) == "__pycache__" || slices.Contains([]string{".o", ".tsbuildinfo"}, path.Ext(name)) ||
-		has("CMakeCache.txt") || has("build.ninja") || has("CACHEDIR.TAG") && !has("pyvenv.cfg") && path.Base(name) != "node_modules"
+	if has("CMakeCache.txt") || has("build.ninja") {
+		return true
+	}
+	class := l.Files.Classes.Of(name, l.Files.Stamp(name).IsDir())
+	isCache := class == wellknown.Cache || class == wellknown.BuildCache
+	return isCache || wellknown.IsNote(name)
+}
+
+// smallFiles lists what lies at or below a path, or returns false if that is much or is not the user's own.
+func (l lender) smallFiles(top string) (names []string, isSmall bool) {
+	const mostFiles, mostBytes = 500, 16 << 20
+	if _, isSubmodule := l.Disk.Find(top); isSubmodule {
+		return nil, false
+	}
+	var size int64
+	isSmall = true
+	l.Files.Walk(top, func(name string, isDir bool) bool {
+		stamp := l.Files.Stamp(name)
+		switch {
+		case !isSmall, isDir && l.isWritten(name+"/"), l.isBuildCache(name):
+			return false
+		case l.Files.Classes.Of(name, isDir) == wellknown.Install, path.Base(name) == ".git":
+			isSmall = false
+		case !isDir && l.isWritten(name):
+			return false
+		}
+		names, size = append(names, name), size+stamp.Size
+		isSmall = isSmall && len(names) <= mostFiles
+		isSmall = isSmall && size <= mostBytes
+		return isSmall
+	})
+	return names, isSmall
+}
+
+// copyFiles makes them older than any of the index, so that make takes none for up to date.
+func (l lender) copyFiles(root *os.Root, names []string) (err error) {
+	longAgo := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+	for _, name := range names {
+		switch stamp := l.Files.Stamp(name); {
+		case stamp.IsDir():
+			err = root.Mkdir(name, stamp.Perm()|0o700)
+		case stamp.IsFile():
+			content, unreadable := os.ReadFile(l.Files.Path(name))
+			if unreadable != nil {
+				continue // No job could read it either.
+			}
+			err = errors.Join(root.WriteFile(name, content, stamp.Perm()), root.Chtimes(name, longAgo, longAgo))
+		default:
+			err = l.link(root, name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (l lender) lend(paths []string) error {
@@ -62,7 +133,15 @@ func (l lender) lend(paths []string) error {
 	}
 	defer root.Close()
 	for _, name := range paths {
-		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o777), root.RemoveAll(name), l.mirror(root, name)); err != nil {
+		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o777), root.RemoveAll(name)); err != nil {
+			return err
+		}
+		if names, isSmall := l.smallFiles(name); isSmall {
+			err = l.copyFiles(root, names)
+		} else {
+			err = l.mirror(root, name)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -109,6 +188,7 @@ func (l lender) link(root *os.Root, name string) error {
 			source = filepath.Join(l.to, inner)
 		}
 	}
+	l.links[name] = true
 	return root.Symlink(source, name)
 }
 

@@ -6,10 +6,10 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/tempdir"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
@@ -23,8 +23,9 @@ import (
 type Copy struct {
 	*git.Copy
 	folder *tempdir.Folder
-	// borrowed has the paths that lead to the worktree's ignored files.
+	// borrowed has the outermost paths that stand for the worktree's ignored files, and links those that lead there.
 	borrowed []string
+	links    map[string]bool
 	// isRemembered says that the next run will find the folder.
 	isRemembered bool
 }
@@ -37,11 +38,10 @@ type remembered struct {
 // borrowedList is a file beside the copy, since the links must be gone before Git writes there.
 const borrowedList = "borrowed.json"
 
-// Open makes the copy hold the index of a whole scan of repo, with links to what is
-// ignored there, but for the files that jobs say they write. The caller holds
-// the worktree's gate lock. Close the copy even after an error.
-func Open(ctx context.Context, repo *git.Repo, disk *snapshot.Tree, written []pattern.List) (c *Copy, err error) {
-	c = &Copy{}
+// Open makes the copy hold repo's index, and lends it what is ignored there. The
+// caller holds the worktree's gate lock. Close the copy even after an error.
+func Open(ctx context.Context, repo *git.Repo, loan Loan) (c *Copy, err error) {
+	c, disk := &Copy{links: map[string]bool{}}, loan.Disk
 	if err := c.openFolder(repo.Admin); err != nil {
 		return c, err
 	}
@@ -55,12 +55,22 @@ func Open(ctx context.Context, repo *git.Repo, disk *snapshot.Tree, written []pa
 	if err := c.Hold(ctx, entriesOf(disk)); err != nil {
 		return c, err
 	}
-	lender := lender{from: repo.Root, to: root, written: written}
+	lender := lender{Loan: loan, from: repo.Root, to: root, links: c.links}
 	c.borrowed = lender.choose(disk)
 	if err := record.WriteUnsynced(list, c.borrowed); err != nil {
 		return c, err
 	}
 	return c, errors.Join(lender.lend(c.borrowed), lender.lendSiblings())
+}
+
+// Lends reports whether a path of the copy leads to the worktree's own.
+func (c *Copy) Lends(name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		if c.links[name] {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *Copy) openFolder(admin adminstate.Dirs) (err error) {

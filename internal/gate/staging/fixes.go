@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/state/digests"
+	"github.com/git-discern/git-discern/pkg/adminstate"
 	"github.com/git-discern/git-discern/pkg/atomicfile"
 )
 
@@ -54,6 +56,7 @@ func (f Fixes) Stage(ctx context.Context, from, home *git.Repo) (moved []string,
 // Deliver brings the fixes from the copy to home's working files, beside any
 // unstaged edit. It returns the paths at which the two collide, and leaves those alone.
 func (f Fixes) Deliver(ctx context.Context, c *Copy, home *git.Repo) (collided []string, err error) {
+	defer os.RemoveAll(home.Admin.Path(adminstate.PendingFix))
 	for _, path := range f.Paths {
 		isDelivered, err := f.deliver(ctx, c, home, path)
 		if err != nil {
@@ -92,13 +95,10 @@ func (f Fixes) deliver(ctx context.Context, c *Copy, home *git.Repo, path string
 	if seen.IsRecent() {
 		digests.Settle(seen.Ctime)
 	}
-	var staged bytes.Buffer
 	working, err := readVersion(target)
 	fixed, fixedErr := readVersion(source)
-	if err = errors.Join(err, fixedErr); err == nil && entry.Mode != 0 {
-		err = c.Smudge(ctx, path, entry.ID.ID(), &staged)
-	}
-	switch base := (version{staged.Bytes(), entry.Mode != 0}); {
+	base, baseErr := c.stagedVersion(ctx, entry, working)
+	switch err = errors.Join(err, fixedErr, baseErr); {
 	case err != nil:
 		return false, err
 	case working.equals(base), working.equals(fixed):
@@ -122,7 +122,20 @@ func (f Fixes) deliver(ctx context.Context, c *Copy, home *git.Repo, path string
 	case !fixed.exists:
 		return true, os.Remove(target)
 	}
-	return true, replace(target, fixed.content, permissions)
+	return true, replace(home.Admin, target, fixed.content, permissions, !working.equals(base))
+}
+
+// stagedVersion is what a checkout of an entry would write. It asks Git only if the working file is something else.
+func (c *Copy) stagedVersion(ctx context.Context, entry git.IndexEntry, working version) (version, error) {
+	if entry.Mode == 0 {
+		return version{}, nil
+	}
+	if working.exists && c.Format.BlobID(working.content) == entry.ID {
+		return working, nil
+	}
+	var staged bytes.Buffer
+	err := c.Smudge(ctx, entry.Path, entry.ID.ID(), &staged)
+	return version{staged.Bytes(), true}, err
 }
 
 func withMode(permissions fs.FileMode, mode git.Mode) fs.FileMode {
@@ -153,11 +166,24 @@ func (c *Copy) merge(ctx context.Context, working, base version, fixed string) (
 	return c.MergeFiles(ctx, workingPath, basePath, fixed)
 }
 
-// replace is one rename, so that a kill leaves the old file or the new.
-func replace(path string, content []byte, permissions fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+// replace is one rename from the admin directory, so that a kill leaves the old file or the new, and nothing beside it.
+// It waits for the disk only if the content has an edit that Git's objects lack.
+func replace(admin adminstate.Dirs, path string, content []byte, permissions fs.FileMode, hasEdit bool) error {
+	pending, write := admin.Path(adminstate.PendingFix), atomicfile.WriteUnsynced
+	if hasEdit {
+		write = atomicfile.Write
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), adminstate.MakeFolder(pending)); err != nil {
 		return err
 	}
+	pending = filepath.Join(pending, "file")
+	if err := write(pending, content, permissions); err != nil {
+		return err
+	}
+	if err := os.Rename(pending, path); !errors.Is(err, syscall.EXDEV) {
+		return err
+	}
+	// The worktree is on another disk.
 	_ = atomicfile.RemoveLeftovers(path)
-	return atomicfile.Write(path, content, permissions)
+	return write(path, content, permissions)
 }

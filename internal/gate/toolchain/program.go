@@ -19,10 +19,13 @@ const (
 )
 
 // program digests a program, given as a command.Program's Path. It is "" for one
-// that is not there, and for one that a job or its owner built in the worktree, which counts
+// that is not there, and for one that was built in the worktree, which counts
 // as any ignored file does.
 func (t *Toolchain) program(path string, from place) string {
-	if path == "" || !filepath.IsAbs(path) && !t.isInstalled(path) && !t.IsMadeBySetup(path) {
+	if path == "" {
+		return ""
+	}
+	if !filepath.IsAbs(path) && !t.isInstalled(path) {
 		return ""
 	}
 	path = t.absolute(path)
@@ -32,7 +35,7 @@ func (t *Toolchain) program(path string, from place) string {
 	if shim := t.shimAt(path, from); shim != nil {
 		return t.behind(shim)
 	}
-	t.programs[path] = t.content(path)
+	t.programs[path] = t.content(path) + t.behindAppleStub(path, from.env)
 	return t.programs[path]
 }
 

@@ -26,8 +26,6 @@ type Source struct {
 	Memo  *digests.Memo
 	// IsCheckout reports whether a folder is the top of one of the repository's worktrees.
 	IsCheckout func(dir string) bool
-	// IsMadeBySetup reports whether a lifecycle command made an ignored file.
-	IsMadeBySetup func(path string) bool
 }
 
 // A Toolchain works out once what several jobs share. It is not safe for concurrent use.
@@ -45,6 +43,10 @@ type Toolchain struct {
 	stacks   map[string]Found
 	folders  map[string]string
 	lists    map[string]declared
+
+	onPath                    map[[2]string]string
+	commands, implementations map[string]string
+	available                 map[string]map[string]string
 }
 
 // A Use is what one job uses.
@@ -74,6 +76,8 @@ func New(source Source) *Toolchain {
 		Source: source, reader: &command.Reader{Root: source.Root, Tree: source.Tree, Files: source.Files},
 		manifests: map[string][]string{}, marked: map[string][]string{}, uses: map[string]*Use{},
 		programs: map[string]string{}, stacks: map[string]Found{}, folders: map[string]string{}, lists: map[string]declared{},
+		onPath: map[[2]string]string{}, commands: map[string]string{}, implementations: map[string]string{},
+		available: map[string]map[string]string{},
 	}
 	stacks, byName := detect.Stacks(), map[string][]detect.Stack{}
 	for _, stack := range stacks {

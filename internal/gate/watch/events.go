@@ -11,6 +11,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 )
@@ -30,6 +31,8 @@ type events struct {
 	settled chan struct{}
 	// tree says what is ignored.
 	tree atomic.Pointer[snapshot.Tree]
+	// files has those that count though Git ignores them or they lie outside, by their absolute paths.
+	files atomic.Pointer[[]string]
 	// reshaped says that a folder may have come or gone.
 	reshaped atomic.Bool
 }
@@ -41,6 +44,7 @@ func listen(root string, tree *snapshot.Tree) (*events, error) {
 	}
 	e := &events{root: root, notifier: notifier, settled: make(chan struct{}, 1)}
 	e.tree.Store(tree)
+	e.files.Store(new([]string))
 	e.reshaped.Store(true)
 	go e.gather()
 	return e, nil
@@ -86,13 +90,33 @@ func (e *events) signal() {
 
 func (e *events) matters(event fsnotify.Event) bool {
 	path, _ := filepath.Rel(e.root, event.Name)
-	if filepath.Base(path) == ".git" || e.tree.Load().IsIgnored(path) {
+	if slices.ContainsFunc(*e.files.Load(), func(file string) bool { return paths.Within(file, event.Name) }) {
+		return true
+	}
+	if filepath.Base(path) == ".git" || !filepath.IsLocal(path) {
+		return false
+	}
+	if e.tree.Load().IsIgnored(path) {
 		return false
 	}
 	if info, err := os.Lstat(event.Name); err == nil && info.IsDir() && event.Has(fsnotify.Create) {
 		e.reshaped.Store(true)
 	}
 	return true
+}
+
+// followFiles has some files count beside those that Git sees. Their names are from the root.
+func (e *events) followFiles(tree *snapshot.Tree, names []string) error {
+	files := make([]string, len(names))
+	for i, name := range names {
+		files[i] = filepath.Join(e.root, name)
+	}
+	if slices.Sort(files); slices.Equal(files, *e.files.Swap(&files)) {
+		return nil
+	}
+	e.reshaped.Store(true)
+	_, err := e.follow(tree)
+	return err
 }
 
 // follow watches the folders of a new scan, and no others. It reports whether it added any.
@@ -129,6 +153,9 @@ func (e *events) folders(tree *snapshot.Tree) map[string]bool {
 		found[dir] = true
 		return nil
 	})
+	for _, file := range *e.files.Load() {
+		found[filepath.Dir(file)] = true
+	}
 	return found
 }
 

@@ -4,19 +4,22 @@ package watch
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/gate/disk"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
-// A Run does the work once and shows its result, unless ctx ends first. It
-// calls fixed when its fixers are through, with the config that it runs by.
-type Run func(ctx context.Context, fixed func(*config.Config))
+// A Run does the work once and shows its result, unless ctx ends first.
+type Run func(context.Context, gate.Follower)
 
 // editorsFiles come and go beside the file that is being edited.
 var editorsFiles = []string{".*.sw[a-p]", "*~", ".#*", `\#*#`, ".DS_Store", "*___jb_tmp___", "*___jb_old___"}
@@ -29,11 +32,16 @@ type watcher struct {
 	writers writers
 	// declared are the patterns of what the config says that jobs write.
 	declared []pattern.List
+	// followed has the files that the last results depend on and that Git does not see, with their states then.
+	followed map[string]string
+	files    *disk.Files
+	// missesWrites says that some run has had a job that was not watched.
+	missesWrites bool
 }
 
 // Loop calls run now and after each change, until ctx ends.
 func Loop(ctx context.Context, repo *git.Repo, progress result.Progress, run Run) (err error) {
-	w := &watcher{progress: progress, writers: newWriters()}
+	w := &watcher{progress: progress, writers: newWriters(), files: disk.In(repo.Root, digests.Open(repo.Admin))}
 	if w.tree, err = snapshot.Scan(ctx, repo); err != nil {
 		return err
 	}
@@ -75,6 +83,9 @@ func (w *watcher) since(earlier *snapshot.Tree) []string {
 
 func (w *watcher) awaitChange(ctx context.Context) ([]string, error) {
 	for start := w.tree; ; {
+		if changed := w.changedFollowed(); changed != nil {
+			return changed, nil
+		}
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
@@ -90,19 +101,23 @@ func (w *watcher) awaitChange(ctx context.Context) ([]string, error) {
 	}
 }
 
+func (w *watcher) changedFollowed() (changed []string) {
+	for _, name := range slices.Sorted(maps.Keys(w.followed)) {
+		if w.files.State(name) != w.followed[name] {
+			changed = append(changed, name)
+		}
+	}
+	return changed
+}
+
 // runOnce returns the changes that have outdated the run, if there are any.
 func (w *watcher) runOnce(parent context.Context, run Run) (outdating []string, err error) {
 	ctx, cancel := context.WithCancel(parent)
-	fixed, resume, ended := make(chan *config.Config), make(chan struct{}), make(chan struct{})
+	told, ended := newFollower(ctx, w.files.Root), make(chan struct{})
+	told.missesWrites = w.missesWrites
 	go func() {
 		defer close(ended)
-		run(ctx, func(c *config.Config) {
-			select {
-			case fixed <- c:
-				<-resume
-			case <-ctx.Done():
-			}
-		})
+		run(ctx, told)
 	}()
 	defer func() {
 		cancel()
@@ -115,20 +130,21 @@ func (w *watcher) runOnce(parent context.Context, run Run) (outdating []string, 
 	for isOver := false; !isOver; {
 		var c *config.Config
 		select {
-		case c = <-fixed:
+		case c = <-told.fixed:
 			w.declared = declaredWrites(c)
 		case <-w.events.settled:
 		case <-ended:
 			isOver = true
 		}
 		if err = w.rescan(parent); err == nil && isFixing {
-			byFixers = w.writesSince(start, true)
+			byFixers = w.writesSince(start, told, true)
 		} else if err == nil {
-			later = w.writesSince(start, false)
+			later = w.writesSince(start, told, false)
 		}
 		if c != nil {
 			start, isFixing = w.tree, false
-			close(resume)
+			told.forgetWrites()
+			close(told.resume)
 		}
 		if err != nil {
 			return nil, err
@@ -137,6 +153,10 @@ func (w *watcher) runOnce(parent context.Context, run Run) (outdating []string, 
 			cancelledBy = later[at].path
 			cancel()
 		}
+	}
+	w.followed, w.missesWrites = told.followed(w.files), told.missesWrites
+	if err := w.events.followFiles(w.tree, slices.Collect(maps.Keys(w.followed))); err != nil {
+		return nil, err
 	}
 	outdating, own := w.writers.endRun(slices.Concat(byFixers, later), ctx.Err() == nil)
 	if own != nil {
@@ -148,11 +168,17 @@ func (w *watcher) runOnce(parent context.Context, run Run) (outdating []string, 
 	return outdating, parent.Err()
 }
 
-func (w *watcher) writesSince(start *snapshot.Tree, whileFixing bool) (writes []write) {
+// writesSince leaves out what a job that is no fixer is known to have written.
+func (w *watcher) writesSince(start *snapshot.Tree, told *follower, whileFixing bool) (writes []write) {
 	for _, path := range w.since(start) {
-		if !slices.ContainsFunc(w.declared, func(list pattern.List) bool { return list.Matches(path) }) {
+		by := told.writerOf(path)
+		isDeclared := slices.ContainsFunc(w.declared, func(list pattern.List) bool { return list.Matches(path) })
+		switch {
+		case by == byJob && !whileFixing:
+		case by != byUser && isDeclared:
+		default:
 			was, existed := start.Find(path)
-			writes = append(writes, write{path: path, isNew: !existed, isTracked: was.Indexed, whileFixing: whileFixing})
+			writes = append(writes, write{path, by, !existed, was.Indexed, whileFixing})
 		}
 	}
 	return writes

@@ -2,18 +2,30 @@ package watch
 
 import (
 	"maps"
+	"math"
 	"slices"
 )
 
 // A write is a file that changed during a run.
 type write struct {
 	path             string
+	by               writer
 	isNew, isTracked bool
 	whileFixing      bool
 }
 
-// writers tells the user's writes from the jobs'. No system says who wrote a
-// file, but a job writes its file in every run, and only during one.
+// A writer is who made a write.
+type writer int
+
+const (
+	// byAnybody is for a run in which some job was not watched.
+	byAnybody writer = iota
+	byUser
+	byJob
+)
+
+// writers tells the user's writes from those of jobs that are not watched.
+// Such a job writes its file in every run, and only during one.
 type writers struct {
 	// edited has the files that have changed while nothing ran.
 	edited map[string]bool
@@ -37,8 +49,14 @@ func (all *writers) noteEdits(paths []string) {
 // how many it calls for another. The likelier that it is the user's, the longer.
 func (all *writers) patience(w write) (cancels, repeats int) {
 	switch {
-	case w.whileFixing, w.isNew: // A job that was cut short here would leave its work half done.
+	case w.by == byUser && w.whileFixing: // A fixer that was cut short would leave its work half done.
+		return 0, math.MaxInt
+	case w.by == byUser:
+		return math.MaxInt, math.MaxInt
+	case w.whileFixing:
 		return 0, 1
+	case w.isNew:
+		return 0, 3
 	case all.edited[w.path]:
 		return 10, 12
 	case w.isTracked:

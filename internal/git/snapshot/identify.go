@@ -198,17 +198,14 @@ func (s *scanner) identifyDirectory(ctx context.Context, file *File, entry *git.
 	return nil
 }
 
-// AppendTo adds all that a job can tell of the file to a digest's input.
+// AppendTo adds all that a job can tell of the file, without asking Git, to a digest's input.
 func (f *File) AppendTo(input []byte) []byte {
-	indexed := byte(0)
-	if f.Indexed {
-		indexed = 1
-	}
+	pointer := byte(0)
 	if f.isPointer {
-		indexed += 2
+		pointer = 1
 	}
 	input = append(input, f.Path...)
 	//nolint:gosec // These bytes tell the modes apart, and an ID is short.
-	input = append(input, 0, byte(f.Mode>>12), byte(f.Mode), indexed, byte(len(f.ID)))
+	input = append(input, 0, byte(f.Mode>>12), byte(f.Mode), pointer, byte(len(f.ID)))
 	return append(input, f.ID...)
 }

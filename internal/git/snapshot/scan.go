@@ -71,6 +71,7 @@ func scan(ctx context.Context, repo *git.Repo, head func() (git.Head, error), ea
 		*paths = slices.Compact(*paths)
 	}
 	s.readLinks()
+	s.findSubmodules()
 	return s.Tree, nil
 }
 

@@ -53,6 +53,7 @@ func (t *Tree) takeIndex() error {
 			t.Files = append(t.Files, fileOf(entry))
 		}
 	}
+	t.findSubmodules()
 	if conflicts != nil {
 		return result.Fail(result.Conflict, "nothing can be committed while there are conflicts: %s", text.Names(slices.Compact(conflicts))).
 			Next("Resolve them and stage the files with `git add`, then run the command again.")
@@ -125,6 +126,7 @@ func (t *Tree) AsStaged() (staged *Tree, unstaged []string) {
 		}
 	}
 	slices.SortStableFunc(view.Files, byPath)
+	view.findSubmodules()
 	view.Dirty = t.staged
 	return &view, unstaged
 }
@@ -138,7 +140,5 @@ func (t *Tree) IndexNow(ctx context.Context) (index git.Index, isSame bool, err 
 		return t.index, true, nil
 	}
 	index, err = t.repo.ReadIndex(ctx)
-	return index, err == nil && slices.EqualFunc(index.Entries, t.index.Entries, func(a, b git.IndexEntry) bool {
-		return a.Path == b.Path && a.ID == b.ID && a.Mode == b.Mode && a.Unsettled == b.Unsettled
-	}), err
+	return index, err == nil && index.StagesAlike(t.index), err
 }

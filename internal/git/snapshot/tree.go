@@ -81,6 +81,7 @@ type Tree struct {
 	listings []uint64
 	// outerRules are the lists of ignored files that lie outside the worktree.
 	outerRules *ignoreRules
+	submodules []string
 	// staged has the paths at which index differs from Head, if Git was asked.
 	staged []string
 }
@@ -112,6 +113,7 @@ func OfCommit(ctx context.Context, repo *git.Repo, head git.Head) (*Tree, error)
 			t.Links, links = append(t.Links, Link{Path: entry.Path}), append(links, entry.ID)
 		}
 	}
+	t.findSubmodules()
 	targets, err := repo.ReadBlobs(ctx, links)
 	for i, target := range targets {
 		t.Links[i].Target = target
@@ -138,14 +140,15 @@ func (t *Tree) Paths() []string {
 func (t *Tree) PathsWithAbsent() []string { return append(t.Paths(), t.Absent...) }
 
 // Submodules lists the files that are repositories of their own.
-func (t *Tree) Submodules() []string {
-	var paths []string
+func (t *Tree) Submodules() []string { return slices.Clone(t.submodules) }
+
+func (t *Tree) findSubmodules() {
+	t.submodules = nil
 	for i := range t.Files {
 		if t.Files[i].Mode == git.ModeSubmodule {
-			paths = append(paths, t.Files[i].Path)
+			t.submodules = append(t.submodules, t.Files[i].Path)
 		}
 	}
-	return paths
 }
 
 // Find returns the file at path.

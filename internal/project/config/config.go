@@ -75,6 +75,8 @@ type Repository struct {
 
 // Gate is the [gate] table.
 type Gate struct {
+	// Observe has jobs watched, where the system allows it.
+	Observe            bool
 	FailFast           bool
 	Timeout            time.Duration
 	StageFixes         bool
@@ -137,11 +139,14 @@ func defaults() *Config {
 	return &Config{
 		Project:    Project{SingleWriter: true, Logbook: true},
 		Repository: Repository{BranchPrefix: "agent/"},
-		Gate:       Gate{EnvMode: Loose, FailFast: true, StoreLimit: DefaultStoreLimit, Timeout: DefaultTimeout, MaxParallel: max(runtime.NumCPU(), 4)},
-		Share:      Share{Signers: DefaultSigners, Timeout: defaultShareTimeout, StoreLimit: defaultShareLimit},
-		Map:        Map{Dir: "discern/map/"},
-		Guidance:   Guidance{Sources: []string{"discern/guidance.md"}},
-		Landing:    Landing{Approval: ApproveFlagged, Strategy: Merge, Via: ViaAccept},
+		Gate: Gate{
+			EnvMode: Loose, FailFast: true, Observe: true, StoreLimit: DefaultStoreLimit, Timeout: DefaultTimeout,
+			MaxParallel: max(runtime.NumCPU(), 4),
+		},
+		Share:    Share{Signers: DefaultSigners, Timeout: defaultShareTimeout, StoreLimit: defaultShareLimit},
+		Map:      Map{Dir: "discern/map/"},
+		Guidance: Guidance{Sources: []string{"discern/guidance.md"}},
+		Landing:  Landing{Approval: ApproveFlagged, Strategy: Merge, Via: ViaAccept},
 	}
 }
 
@@ -187,3 +192,12 @@ func (c *Config) SetupCommands() []string {
 // HasOwnEnsure reports whether the project says how to install. A detected
 // command will do for a scratch checkout, and is never run on somebody's own install.
 func (c *Config) HasOwnEnsure() bool { return len(c.Repository.Ensure) > 0 && !c.Detected }
+
+// StepNames lists those of Jobs.
+func (c *Config) StepNames() []string {
+	names := make([]string, len(c.Jobs))
+	for i, job := range c.Jobs {
+		names[i] = job.Name()
+	}
+	return names
+}

@@ -107,6 +107,8 @@ type Job struct {
 	Cache       Cache
 	// Share lets its passes go to the team, and come from it. Portable keeps the platform and tools out of its key.
 	Share, Portable bool
+	// Observe is false for a job that is never watched.
+	Observe bool
 
 	// Paths are a scope's, or what a generator writes.
 	Paths    []string
@@ -151,6 +153,8 @@ func (j *Job) Writes() [][]string {
 // Cache says when a job's pass may be replayed. The zero value is whenever its key is the same.
 type Cache struct {
 	Never bool
+	// Always says that the config has `cache = true`, so that not even the use of a server ends a pass.
+	Always bool
 	// PerCommit puts the commit in the key.
 	PerCommit bool
 	// For is how long a pass lasts, if it is not zero.

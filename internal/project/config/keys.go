@@ -30,6 +30,7 @@ func (c *Config) keys() value {
 			field{"concurrent_test_runs", "The most test stages at once across all worktrees; 0 is no cap.", integer(&c.Gate.ConcurrentTestRuns, 0)},
 			c.Gate.storeLimitKey(),
 			field{"env_mode", "strict gives jobs only the keyed variables, pass_env and a small base. Default: loose.", oneOf(&c.Gate.EnvMode, "loose", "strict")},
+			field{"observe", "false runs every job unwatched. Default: true.", boolean(&c.Gate.Observe)},
 			field{"pass_env", "Variables that jobs get, and that are in no key; * is a wildcard.", names(&c.Gate.PassEnv)},
 			field{"unread", "Ignored files that no job reads.", patterns(&c.Gate.Unread)},
 		)},
@@ -62,7 +63,7 @@ func withoutLabels(keys []string) []string {
 
 func (c *Config) newJob(kind Kind, name string, stage Stage) *Job {
 	id := JobID{Name: kind.StepName(name)}
-	return &Job{ID: id, Kind: kind, Stage: stage, Timeout: c.Gate.Timeout, Share: true, AtCommit: true}
+	return &Job{ID: id, Kind: kind, Stage: stage, Timeout: c.Gate.Timeout, Share: true, AtCommit: true, Observe: true}
 }
 
 // table joins a kind's own keys to those that every job takes.
@@ -81,6 +82,7 @@ func (j *Job) table(own ...field) value {
 		{"retries", "How often the job is run again after a failure. A pass is then marked flaky.", integer(&j.Retries, 0)},
 		{"outputs", "Ignored files that the job makes. A replay puts them back; [] says that it makes none.", patterns(&j.Outputs)},
 		{"cache", `false runs the job for every verdict, "commit" once for a commit, and "1h" once in that time. Default: true.`, cachePolicy(&j.Cache)},
+		{"observe", "false runs the job unwatched, so that only its declared and default inputs count.", boolean(&j.Observe)},
 		{"share", "false keeps the job's passes on this machine, and takes none from the team. Default: true.", boolean(&j.Share)},
 		{"portable", "true leaves the platform, the programs and the installs out of the key.", boolean(&j.Portable)},
 	})

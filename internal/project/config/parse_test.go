@@ -46,7 +46,7 @@ func mustParse(t *testing.T, source string) *Config {
 func TestEverySpellingReadsTheSame(t *testing.T) {
 	want := mustParse(t, plainSpelling)
 	lint := Job{ID: JobID{Name: "lint"}, Kind: PlainJob, Stage: Check, Run: []string{"vet"}, Timeout: 90 * time.Second}
-	lint.Share, lint.AtCommit = true, true
+	lint.Share, lint.AtCommit, lint.Observe = true, true, true
 	if got := want.Job("jobs.lint"); !reflect.DeepEqual(*got, lint) || want.Job("test").Timeout != 10*time.Minute {
 		t.Fatalf("lint is %+v", got)
 	}

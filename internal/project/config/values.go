@@ -150,7 +150,7 @@ func cachePolicy(target *Cache) value {
 			switch lasts, err := time.ParseDuration(n.text); {
 			case !d.expect(n, wanted, unstable.Bool, unstable.String):
 			case n.kind == unstable.Bool:
-				target.Never = n.text == "false"
+				target.Never, target.Always = n.text == "false", n.text == "true"
 			case n.text == "commit":
 				target.PerCommit = true
 			case err == nil && lasts > 0:

@@ -54,8 +54,6 @@ type Report struct {
 	LogPath string
 	// LogIsWhole says that LogPath, or nothing, is exactly what was printed.
 	LogIsWhole bool
-	// WasCutShort says that a command was stopped or killed, and did not reach its own exit.
-	WasCutShort bool
 	// Diagnostic explains a red outcome.
 	Diagnostic result.Diagnostic
 	// Trace is one record for all the commands. It is nil if the task had no Watch.
@@ -127,7 +125,6 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 			err = fmt.Errorf("%w: %s", trace.ErrUnfaithful, report.Trace.Unfaithful)
 		}
 	}
-	report.WasCutShort = wasCutShort(err)
 	switch {
 	case err == nil:
 		return report
@@ -141,13 +138,6 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 	}
 	report.Diagnostic = diagnose(task, last, err, output)
 	return report
-}
-
-// wasCutShort goes by the status, since a shell reports a killed child as 128 plus the signal.
-func wasCutShort(err error) bool {
-	const signalled, lastSignal = 128, 64
-	status := proc.ExitStatus(err)
-	return status < 0 || status > signalled && status <= signalled+lastSignal
 }
 
 // running is a task with what its commands share.

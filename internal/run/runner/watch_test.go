@@ -20,7 +20,7 @@ func TestAWatchedTaskHasOneRecordOrSaysWhyNot(t *testing.T) {
 	report := r.Run(t.Context(), Task{
 		Commands: []string{": >made", "test -e made && exit 3"}, Root: root, Env: os.Environ(), Watch: &trace.Options{},
 	})
-	if report.Outcome != result.Failed || report.WasCutShort {
+	if report.Outcome != result.Failed {
 		t.Errorf("got %+v", report)
 	}
 	if err := trace.Check(); err != nil {

@@ -113,7 +113,7 @@ func makes(dir, name int) handler {
 }
 
 func makesFolder(dir, name int) handler {
-	return func(c *call) { c.createIfAbsent(c.findName(c.path(dir, name))) }
+	return func(c *call) { c.noteMkdir(c.findName(c.path(dir, name))) }
 }
 
 func linksAt(c *call) {

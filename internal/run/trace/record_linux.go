@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -184,6 +185,9 @@ func (r *record) read(e *entry, use Use, apart *subtree) {
 	}
 	e = r.keep(e)
 	e.wasRead = true
+	if use == Read && e.Reads < math.MaxUint8 {
+		e.Reads++
+	}
 	switch {
 	case apart == nil:
 		e.Use |= use

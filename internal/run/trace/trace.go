@@ -86,6 +86,8 @@ type Access struct {
 	// ReadBack says that the job read or listed the path after making it with a call that would have kept what was
 	// there, as `mkdir -p` and `>>` do. So the job depends on the path having been absent.
 	ReadBack bool
+	// Reads counts how often the job opened what was there for reading, up to 255.
+	Reads uint8
 }
 
 // A State is what lstat says of a path.
@@ -124,6 +126,11 @@ const (
 	Modified
 	// Removed is unlinked, or renamed away. The path may have been made again since.
 	Removed
+
+	// Ensured stands beside Probed for a mkdir that found the path there.
+	Ensured
+	// Appended stands beside Created or Modified for a file that was opened with O_APPEND.
+	Appended
 )
 
 // The two kinds of use.

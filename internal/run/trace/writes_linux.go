@@ -36,6 +36,22 @@ func (c *call) noteOpen(dir, nameArg int, flags uint64) {
 			c.thread.pipe = &pipeOpening{args: c.args, name: name, nameAt: c.args[nameArg]}
 		}
 	}
+	if has(unix.O_APPEND) && p.entry != nil {
+		p.noteAppend(has(unix.O_TRUNC))
+	}
+}
+
+func (e *entry) noteAppend(truncates bool) {
+	if e.Use&Writes != 0 && !truncates {
+		e.Use |= Appended
+	}
+}
+
+// noteMkdir is createIfAbsent for a folder.
+func (c *call) noteMkdir(p place) {
+	if c.createIfAbsent(p); p.exists() {
+		c.use(p, Ensured)
+	}
 }
 
 func (c *call) openRegular(p place, flags uint64) {

@@ -4,19 +4,25 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/suite"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/observe"
 	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/store"
 	"github.com/git-discern/git-discern/internal/gate/toolchain"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/run"
 	"github.com/git-discern/git-discern/internal/run/identity"
+	"github.com/git-discern/git-discern/internal/run/trace"
 )
 
 // shimmed are on every job's PATH, once a run has published the shim.
@@ -39,7 +45,7 @@ func checkJobs(ctx context.Context, check *Check, p *project.Project) error {
 	shared := git.ProjectEnv().With(id.AllVariables(p)...)
 	builds := slices.ContainsFunc(jobs, func(job *config.Job) bool { return job.Stage == config.Build || job.Kind == config.Generator })
 	for _, job := range jobs {
-		env := withOwnPrograms(shared.With(job.Assignments()...), p.Repo.Root, job.Dir)
+		env := run.WithOwnPrograms(shared.With(job.Assignments()...), p.Repo.Root, job.Dir)
 		followsOthers := len(job.Needs) > 0 || builds && job.Stage != config.Fix && job.Stage != config.Build
 		checkJob(check, job, filepath.Join(p.Repo.Root, job.Dir), env, followsOthers)
 	}
@@ -64,23 +70,36 @@ func checkCoverage(ctx context.Context, check *Check, p *project.Project) {
 }
 
 func checkInstalls(ctx context.Context, check *Check, p *project.Project) error {
-	s, err := plan.Scan(ctx, p, plan.ScanOptions{NamesOnly: true})
+	s, err := view.Scan(ctx, p, view.ScanOptions{NamesOnly: true})
 	if err != nil {
 		return err
 	}
-	for _, foreign := range s.Foreign(s.Config.Jobs) {
+	planned, err := plan.Make(ctx, s, store.Open(p.Repo.Admin), plan.OfTheGate().Options)
+	if err != nil {
+		return nil //nolint:nilerr // The checks above have said what is wrong with the jobs.
+	}
+	checkWatching(check, planned)
+	for _, foreign := range planned.Foreign() {
 		check.found(Problem, toolchain.ForeignRemedy, "%s", foreign.Describe())
 	}
 	return nil
 }
 
-// withOwnPrograms puts the project's folders of programs on PATH, from a job's folder up, as the gate does.
-func withOwnPrograms(env proc.Env, root, dir string) proc.Env {
-	var dirs []string
-	for dir = filepath.Clean(dir); ; dir = filepath.Dir(dir) {
-		dirs = append(dirs, filepath.Join(root, dir, "node_modules/.bin"), filepath.Join(root, dir, ".venv/bin"))
-		if dir == "." {
-			return env.With("PATH=" + strings.Join(append(dirs, env.Get("PATH")), ":"))
+// checkWatching says why jobs run unwatched, where nobody has asked for that.
+func checkWatching(check *Check, planned *plan.Plan) {
+	const cost = "so any change to a job's inputs runs it again"
+	if runtime.GOOS != "linux" || observe.WhyOff(planned.Checkout.Config) != "" {
+		return
+	}
+	if err := trace.Check(); err != nil {
+		check.found(Warning, "Give slow jobs narrow `inputs` in "+config.FileName+", or set gate.observe = false.",
+			"jobs cannot be watched here, %s: %v", cost, err)
+		return
+	}
+	for _, node := range planned.Nodes {
+		if why := planned.WhyUnwatchable(node); why != "" && node.Job.Observe {
+			check.found(Warning, "Give it `inputs` and observe = false in "+config.FileName+".",
+				"%s runs unwatched, %s: %s", node.Job.Name(), cost, why)
 		}
 	}
 }

@@ -127,7 +127,9 @@ func TestOneBadThingSparesTheRest(t *testing.T) {
 			server.files[blob] = make([]byte, claim.MaxBytes+1)
 		}
 		records, err := c.Read(t.Context(), sharetest.Topics("lint", "test"))
-		if !errors.Is(err, want) || claim.IsFault(err) || len(records) != 1 || records[0].Passes[0].Job != "test" {
+		hasTheGoodOne := len(records) == 1 && records[0].Passes[0].Name == "test"
+		isTheError := errors.Is(err, want) && !claim.IsFault(err)
+		if !isTheError || !hasTheGoodOne {
 			t.Errorf("%s: %v, %v", name, records, err)
 		}
 	}

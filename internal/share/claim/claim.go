@@ -14,8 +14,7 @@ import (
 	"github.com/hiddeco/sshsig"
 	"golang.org/x/crypto/ssh"
 
-	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/gate/store"
 	"github.com/git-discern/git-discern/internal/project/trust"
 	"github.com/git-discern/git-discern/internal/share/signers"
 	"github.com/git-discern/git-discern/internal/state/blobs"
@@ -40,26 +39,8 @@ const ErrDamaged = Unusable("a record is damaged")
 type Claim struct {
 	Project string    `json:"project,omitempty"`
 	At      time.Time `json:"at"`
-	Passes  []Pass    `json:"passes"`
-}
-
-// A Pass is what others may know of a job that passed.
-type Pass struct {
-	Key key.Key `json:"key"`
-	Job string  `json:"job"`
-	// At is when the job ran, if its passes expire.
-	At       time.Time     `json:"at,omitzero"`
-	Duration result.Millis `json:"duration_ms"`
-	Value    *float64      `json:"value,omitempty"`
-	// Outputs names the manifest of the files that the job made, if it has any.
-	Outputs blobs.Digest `json:"outputs,omitempty"`
-	// Tests and Tries are as in the step that passed, so a flaky pass stays known as one.
-	Tests *result.Tests `json:"tests,omitempty"`
-	result.Tries
-	// Unread names files such as .env that were there, and that the job did without.
-	Unread []string `json:"unread,omitempty"`
-	// Parts explain a miss. They hold nothing of any variable.
-	Parts key.Parts `json:"parts,omitempty"`
+	// Passes has results in their public form. A failure among them withdraws the earlier passes on its key.
+	Passes []*store.Result `json:"passes"`
 }
 
 // A Record is a claim and a signature, which may be anybody's or false until Verify says otherwise.
@@ -95,7 +76,10 @@ func Parse(encoded []byte) (*Record, error) {
 	if errors.Is(err, record.ErrNewer) {
 		return nil, Unusable("a record is from a newer release of git discern")
 	}
-	if err != nil || len(claim.Passes) > MaxPasses || slices.ContainsFunc(claim.Passes, Pass.isMalformed) {
+	if err != nil || len(claim.Passes) > MaxPasses {
+		return nil, ErrDamaged
+	}
+	if slices.ContainsFunc(claim.Passes, isMalformed) {
 		return nil, ErrDamaged
 	}
 	signature, err := sshsig.Unarmor(encoded[end:])
@@ -105,8 +89,12 @@ func Parse(encoded []byte) (*Record, error) {
 	return &Record{Claim: claim, Bytes: encoded, signed: encoded[:end], signature: signature}, nil
 }
 
-func (p Pass) isMalformed() bool {
-	return !blobs.Digest(p.Key).IsValid() || p.Duration < 0 || p.Outputs != "" && !p.Outputs.IsValid()
+func isMalformed(r *store.Result) bool {
+	switch {
+	case r == nil, !blobs.Digest(r.Key).IsValid(), r.Duration < 0:
+		return true
+	}
+	return r.Outputs != "" && !r.Outputs.IsValid()
 }
 
 // HasEnd reports whether a piece from Split ends as a record does.

@@ -3,15 +3,13 @@ package claim
 import (
 	"errors"
 	"slices"
-
-	"github.com/git-discern/git-discern/internal/gate/key"
 )
 
 // A Topic is something that a store can be asked for records of.
 type Topic string
 
 // OfKey asks for the passes on a key.
-func OfKey(k key.Key) Topic { return Topic("key " + k) }
+func OfKey(k string) Topic { return Topic("key " + k) }
 
 // OfJob asks for recent passes of a job on any key, to explain a miss.
 func OfJob(name string) Topic { return Topic("job " + name) }
@@ -19,7 +17,7 @@ func OfJob(name string) Topic { return Topic("job " + name) }
 // Topics lists what the claim answers.
 func (c Claim) Topics() (topics []Topic) {
 	for _, pass := range c.Passes {
-		topics = append(topics, OfKey(pass.Key), OfJob(pass.Job))
+		topics = append(topics, OfKey(pass.Key), OfJob(pass.Name))
 	}
 	slices.Sort(topics)
 	return slices.Compact(topics)

@@ -11,7 +11,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/git-discern/git-discern/internal/gate/key"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/gate/store"
 	"github.com/git-discern/git-discern/internal/project/trust"
 	"github.com/git-discern/git-discern/internal/share/claim"
 	"github.com/git-discern/git-discern/internal/share/signers"
@@ -44,13 +45,13 @@ func NewKey(t testing.TB) (made *signers.Key, path string) {
 func List(file string) signers.List { return signers.Parse(trust.Lines([]byte(file))) }
 
 // KeyOf makes up a job's key.
-func KeyOf(job string) key.Key { return key.Key(blobs.DigestOf([]byte(job))) }
+func KeyOf(job string) string { return string(blobs.DigestOf([]byte(job))) }
 
 // Claim says that the jobs passed just now, each on its KeyOf.
 func Claim(jobs ...string) claim.Claim {
 	c := claim.Claim{At: time.Now().UTC()}
 	for _, job := range jobs {
-		c.Passes = append(c.Passes, claim.Pass{Key: KeyOf(job), Job: job, At: c.At, Duration: 1000})
+		c.Passes = append(c.Passes, &store.Result{Key: KeyOf(job), Name: job, Outcome: result.OK, At: c.At, Duration: 1000})
 	}
 	return c
 }

@@ -54,12 +54,23 @@ func OpenFile(path string) (*os.File, error) {
 	return os.NewFile(file.Fd(), path), nil
 }
 
+// umask is read at the start, since reading it means setting it for a moment.
+var umask = func() fs.FileMode {
+	mask := unix.Umask(0o077)
+	unix.Umask(mask)
+	return fs.FileMode(mask)
+}()
+
+// Umask returns the permissions that this process leaves out of new files.
+func Umask() fs.FileMode { return umask }
+
 // copyChecked makes name in dir from the bytes of file, or leaves nothing.
 func copyChecked(dir *os.File, name string, file File, from io.Reader) (err error) {
 	perm := fs.FileMode(0o666)
 	if file.Executable {
 		perm = 0o777
 	}
+	perm = cmp.Or(file.Mode.Perm(), perm)
 	// A small file is copied sooner than a file system says that it cannot clone.
 	if source, isFile := from.(reflink.File); isFile && file.Size > bufferSize && reflink.Clone(source, dir, name, perm) == nil {
 		err = checkClone(dir, name, file)
@@ -69,6 +80,9 @@ func copyChecked(dir *os.File, name string, file File, from io.Reader) (err erro
 			return err
 		}
 		err = cmp.Or(check(file, from, to), to.Close())
+	}
+	if err == nil && file.Mode&Umask() != 0 {
+		err = unix.Fchmodat(int(dir.Fd()), name, uint32(perm), 0)
 	}
 	if err != nil {
 		_ = unix.Unlinkat(int(dir.Fd()), name, 0)

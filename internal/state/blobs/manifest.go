@@ -63,14 +63,18 @@ type File struct {
 	Size       int64  `json:"size,omitempty"`
 	Executable bool   `json:"executable,omitempty"`
 	Link       Name   `json:"link,omitempty"`
+	// Mode has the permissions of a file or folder. Zero leaves them to the umask.
+	Mode fs.FileMode `json:"mode,omitempty"`
+	// IsHidden marks a file that others could not reach, for the mode of a folder above it.
+	IsHidden bool `json:"hidden,omitempty"`
 	// CRC finds a stored blob's damage at a fraction of the digest's cost. Zero is none.
 	CRC uint32 `json:"crc32,omitempty"`
 }
 
-// Is reports whether two files are the same, whether or not both have a CRC.
-func (f File) Is(other File) bool {
-	f.CRC = other.CRC
-	return f == other
+// IsPrivate reports whether only its owner could read the file.
+func (f File) IsPrivate() bool {
+	isOwnersAlone := f.Mode != 0 && f.Mode&0o044 == 0
+	return f.IsHidden || isOwnersAlone
 }
 
 // IsFolder reports whether f is an empty folder.
@@ -80,6 +84,8 @@ func (f File) IsFolder() bool { return f.Digest == "" && f.Link == "" }
 type Manifest struct {
 	// Files is sorted by path.
 	Files []File `json:"files"`
+	// Folders has the mode of each folder of theirs that others could not enter.
+	Folders map[Name]fs.FileMode `json:"folders,omitempty"`
 }
 
 // Encode returns the bytes whose digest names the manifest.

@@ -178,12 +178,17 @@ func (s Store) addManifest(incoming *os.File, encoded []byte) error {
 func (s Store) write(incoming *os.File, folder string, file File, from io.Reader) error {
 	name := rand.Text()
 	// Whatever comes in is held to its digest, since a CRC stands up only to accidents.
-	file.Executable, file.CRC = false, 0
+	isPrivate := file.IsPrivate()
+	if file.Executable, file.CRC, file.Mode = false, 0, 0; isPrivate {
+		file.Mode = 0o600
+	}
 	if err := copyChecked(incoming, name, file, from); err != nil {
 		return err
 	}
 	aside := filepath.Join(incoming.Name(), name)
-	adminstate.SetFileMode(aside)
+	if !isPrivate {
+		adminstate.SetFileMode(aside)
+	}
 	err := os.Rename(aside, s.path(folder, file.Digest))
 	if err != nil {
 		_ = os.Remove(aside)

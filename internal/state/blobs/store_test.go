@@ -133,7 +133,7 @@ func TestManifestsStayInTheWorktree(t *testing.T) {
 		{{Path: "b"}, {Path: "a"}}, {{Path: "a"}, {Path: "a"}},
 		{{Path: "a", Digest: "../usage.json"}}, {{Path: "a", Digest: d, Link: "b"}}, {{Path: "a", Digest: d, Size: -1}},
 	} {
-		encoded, _ := record.Encode(Manifest{files})
+		encoded, _ := record.Encode(Manifest{Files: files})
 		if _, err := DecodeManifest(encoded); err == nil {
 			t.Errorf("%s was accepted", bytes.TrimSpace(encoded))
 		}

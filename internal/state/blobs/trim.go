@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/lock"
 )
@@ -46,6 +47,26 @@ func (s Store) reserve(ctx context.Context, incoming *os.File, encoded []byte, m
 	}
 	return missing, record.WriteUnsynced(path, used)
 }
+
+// Shrink brings the store within its limit, which may have been lowered since it last grew.
+func (s Store) Shrink(ctx context.Context) error {
+	path := filepath.Join(s.dir, "usage.json")
+	if used, err := record.Read[usage](path); err == nil && used.Bytes <= s.limit {
+		return nil
+	}
+	if !paths.IsDir(filepath.Join(s.dir, blobsDir)) {
+		return nil
+	}
+	held, err := s.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer held.Release()
+	return record.WriteUnsynced(path, usage{s.trim(nil, Manifest{})})
+}
+
+// Limit is the most bytes that the store takes.
+func (s Store) Limit() int64 { return s.limit }
 
 // removeOrphans clears up blobs that arrived after another run trimmed their manifest.
 func (s Store) removeOrphans(ctx context.Context, manifest Digest) {

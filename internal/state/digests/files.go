@@ -1,6 +1,7 @@
 package digests
 
 import (
+	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -9,8 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -26,30 +27,73 @@ func Unknown() string { return "unknown " + rand.Text() }
 // File digests a file's bytes and execute bit, through symlinks. It is "" for
 // anything but a regular file.
 func (m *Memo) File(path string) string {
-	// A file this small is read as fast as its memory would be.
-	const small = 32 << 10
-	switch stamp := Stat(path); {
-	case !stamp.IsFile():
+	stamp := Stat(path)
+	if !stamp.IsFile() {
 		return ""
-	case stamp.Size <= small:
-		return hashFile(path, stamp)
-	default:
-		return Remember(m, "file "+path, []Stamp{stamp}, func() string { return hashFile(path, stamp) })
 	}
+	return m.Content(path, stamp, "")
 }
 
-func hashFile(path string, stamp Stamp) string {
-	sum := sha256.New()
+// Content is File for a regular file whose stamp is at hand. In a small file, the
+// path root counts as a blank, since installers write their folder into launchers.
+func (m *Memo) Content(path string, stamp Stamp, root string) string {
+	sum := m.Sum(contentSubject(path, root), stamp, func() Sum { return hashFile(path, stamp, root) })
+	return Spell(sum, stamp.IsExecutable())
+}
+
+// NoteContent spares Content the reading of a file that the caller has just written.
+func (m *Memo) NoteContent(path string, stamp Stamp, root string, sum Sum) {
+	m.table.put(keyOf(contentSubject(path, root), stamp), sum)
+}
+
+// RecallContent returns what Content gave for a stamp that the file may no longer have.
+func (m *Memo) RecallContent(path string, stamp Stamp, root string) (digest string, found bool) {
+	sum, found := m.Recall(contentSubject(path, root), stamp)
+	return Spell(sum, stamp.IsExecutable()), found
+}
+
+func contentSubject(path, root string) string { return path + "\x00" + root }
+
+// Spell is the digest of a file whose SHA-256 begins with sum.
+func Spell(sum Sum, isExecutable bool) string {
+	if isExecutable {
+		return hex.EncodeToString(sum[:]) + "x"
+	}
+	return hex.EncodeToString(sum[:])
+}
+
+var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+
+func hashFile(path string, stamp Stamp, root string) Sum {
+	unreadable := SumOf(stamp.AppendTo([]byte("unreadable")))
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err == nil {
-		defer file.Close()
-		// Some files of the kernel's go on for ever, whatever size they give.
-		_, err = io.Copy(sum, io.LimitReader(file, stamp.Size))
-	}
 	if err != nil {
-		return "unreadable " + combine([]Stamp{stamp})
+		return unreadable
 	}
-	return Of(strconv.AppendBool(sum.Sum(nil), stamp.IsExecutable()))
+	defer file.Close()
+	buffer, _ := buffers.Get().(*[256 << 10]byte)
+	defer buffers.Put(buffer)
+	if root != "" && stamp.Size <= int64(len(buffer)) {
+		content := buffer[:stamp.Size]
+		if _, err := io.ReadFull(file, content); err != nil {
+			return unreadable
+		}
+		return SumOf(WithoutRoot(content, root))
+	}
+	sum := sha256.New()
+	// Some files of the kernel's go on for ever, whatever size they give.
+	if _, err := io.CopyBuffer(sum, io.LimitReader(file, stamp.Size), buffer[:]); err != nil {
+		return unreadable
+	}
+	return Sum(sum.Sum(nil))
+}
+
+// WithoutRoot blanks a worktree's path in some text.
+func WithoutRoot(content []byte, root string) []byte {
+	if root == "" || !bytes.Contains(content, []byte(root)) {
+		return content
+	}
+	return bytes.ReplaceAll(content, []byte(root), []byte("\x00root\x00"))
 }
 
 // Files digests the names and contents of files, given by their paths from dir.

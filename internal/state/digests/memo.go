@@ -17,6 +17,7 @@ import (
 // beyond this process.
 type Memo struct {
 	shards record.Shards
+	table  table
 
 	mu    sync.Mutex
 	known map[string]*entry
@@ -34,7 +35,8 @@ type entry struct {
 
 // Open reads nothing yet.
 func Open(admin adminstate.Dirs) *Memo {
-	return &Memo{shards: record.Shards{Dir: admin.Path(adminstate.Digests), PerShard: 16, Lifetime: 365 * 24 * time.Hour}}
+	dir := admin.Path(adminstate.Digests)
+	return &Memo{shards: record.Shards{Dir: dir, PerShard: 16, Lifetime: 365 * 24 * time.Hour}, table: table{dir: dir}}
 }
 
 // Remember returns what compute gave when the subject last had these stamps, or calls it.
@@ -136,6 +138,7 @@ func (m *Memo) find(name string) *entry {
 
 // Save stores what is new. It drops its errors, since all of it can be worked out again.
 func (m *Memo) Save() {
+	m.table.save()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for name, each := range m.known {

@@ -3,6 +3,7 @@ package digests
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"io/fs"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -57,6 +58,9 @@ func (s Stamp) IsLink() bool { return s.Mode&unix.S_IFMT == unix.S_IFLNK }
 
 // IsExecutable reports whether its owner may run it.
 func (s Stamp) IsExecutable() bool { return s.Mode&unix.S_IXUSR != 0 }
+
+// Perm is the permission bits.
+func (s Stamp) Perm() fs.FileMode { return fs.FileMode(s.Mode) & fs.ModePerm }
 
 // IsRecent reports whether another write could still leave the same stamp.
 func (s Stamp) IsRecent() bool { return s.Exists() && time.Now().Before(Settled(s.Ctime)) }

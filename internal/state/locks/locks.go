@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +28,7 @@ const heldVariable = "DISCERN_HELD_LOCKS"
 // order is the one order in which locks are waited for.
 var order = []adminstate.Entry{
 	adminstate.LandingLock, adminstate.PruneLock, adminstate.ScratchSlots, adminstate.LifecycleLock,
-	adminstate.GateLock, adminstate.TestSlots, adminstate.WorktreesLock,
+	adminstate.GateLock, adminstate.TestSlots, adminstate.JobClaims, adminstate.WorktreesLock,
 }
 
 // A Holder is who has a lock.
@@ -68,6 +69,10 @@ type Request struct {
 	Entry adminstate.Entry
 	// Slots is the number of holders that a directory entry admits.
 	Slots int
+	// Name picks one lock of a directory entry, in place of any of its slots.
+	Name string
+	// Waiting words the wait for a holder. It may be nil.
+	Waiting func(Holder) string
 	// Dir is where the holder works, for others to read.
 	Dir    string
 	About  []string
@@ -94,7 +99,9 @@ func (h *Held) Release() {
 // busy under NoWait, and nested_run if waiting could wait for an ancestor.
 func (l *Locks) Take(ctx context.Context, request Request) (*Held, error) {
 	paths := []string{request.Admin.Path(request.Entry)}
-	if request.Entry.Kind() == adminstate.Directory {
+	if request.Name != "" {
+		paths[0] = filepath.Join(paths[0], request.Name)
+	} else if request.Entry.Kind() == adminstate.Directory {
 		paths = lock.Slots(paths[0], request.Slots)
 	}
 	label := func() string {
@@ -110,6 +117,8 @@ func (l *Locks) Take(ctx context.Context, request Request) (*Held, error) {
 			return nil, result.Fail(result.Busy, "%v is under way", holder).Next("Wait for it to end, then run the command again.")
 		case l.ancestorHoldsFrom(request):
 			return nil, l.nested("a job started this command, which would wait for %v and so for itself", holder)
+		case request.Waiting != nil:
+			l.progress.Note(request.Waiting(holder))
 		case request.Entry != adminstate.WorktreesLock: // That one is held only for moments.
 			l.progress.Note(fmt.Sprintf("Waiting for %v", holder))
 		}

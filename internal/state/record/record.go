@@ -121,6 +121,10 @@ func write[T any](replace func(string, []byte, os.FileMode) error, path string, 
 	if err != nil {
 		return err
 	}
+	return replaceFile(replace, path, encoded)
+}
+
+func replaceFile(replace func(string, []byte, os.FileMode) error, path string, encoded []byte) error {
 	if err := adminstate.MakeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}

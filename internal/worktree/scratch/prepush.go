@@ -98,7 +98,6 @@ func (push Push) Gate(ctx context.Context, g *gate.Gate, p *project.Project, req
 	var receipts []*receipt.Receipt
 	for _, each := range tips {
 		own := request
-		own.AllScopes = each.base == ""
 		// What an owner allowed for this very commit stays allowed when it is pushed.
 		for _, stored := range receipt.For(p.Repo, adminstate.GateReceipt, each.commit) {
 			own.AllowLooser = slices.Concat(own.AllowLooser, stored.AllowLooser)
@@ -117,7 +116,9 @@ func (push Push) Gate(ctx context.Context, g *gate.Gate, p *project.Project, req
 		if err != nil {
 			return total, err
 		}
-		passed, receipts = append(passed, each.commit.Short()), append(receipts, report.Receipt)
+		if passed = append(passed, each.commit.Short()); report.Receipt != nil {
+			receipts = append(receipts, report.Receipt)
+		}
 		if len(passed) > 1 && !request.DryRun {
 			total.Message = "Green: " + text.Names(passed) + " pass."
 		}

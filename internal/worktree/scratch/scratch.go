@@ -3,12 +3,15 @@ package scratch
 
 import (
 	"context"
+	"errors"
 
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate"
+	"github.com/git-discern/git-discern/internal/gate/receipt"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/run/trace"
 	"github.com/git-discern/git-discern/internal/worktree"
 )
 
@@ -43,6 +46,11 @@ func (g *Gate) Check(ctx context.Context, from *project.Project, commit git.ID, 
 	if !answered {
 		// A commit's own config could name another trunk, and so another base.
 		request.Base = report.Data.Base
+		report, err = g.run(ctx, commit, request, report)
+	}
+	// Each setup step that could not be watched is known as such from then on.
+	const mostSteps = 8
+	for tries := 0; errors.Is(err, trace.ErrUnfaithful) && tries < mostSteps; tries++ {
 		report, err = g.run(ctx, commit, request, report)
 	}
 	again := "git discern done --rev " + commit.Short()
@@ -86,6 +94,8 @@ func (g *Gate) runIn(ctx context.Context, p *project.Project, commit git.ID, req
 	switch state := report.Data.Receipt; {
 	case err != nil:
 		return report, err
+	case state.Reason == receipt.JobsSkipped:
+		return report, nil
 	case state.Status == gate.RecordFailed:
 		// That is the disk's fault, so no branch is rejected for it.
 		return report, result.Fail(result.IOError, "%s passed, but there is no receipt: %s", commit.Short(), state.Why).

@@ -9,6 +9,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/receipt"
+	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
 	"github.com/git-discern/git-discern/pkg/adminstate"
@@ -18,7 +19,7 @@ import (
 type Task struct {
 	*Work
 	// Snapshot is nil if the folder is gone, or could not be read.
-	Snapshot *plan.Snapshot
+	Snapshot *view.Checkout
 	// Problem is why the worktree or its config could not be read.
 	Problem error
 	// Receipt is the worktree's, if it has one. WhyStale is "" if that is current.
@@ -83,11 +84,12 @@ func (f *Fleet) inspectTask(ctx context.Context, t *Task) (err error) {
 		p, t.Problem = project.Load(ctx, p.Repo.In(t.Worktree, commit.Tree))
 	}
 	stored := receipt.Read(t.Admin, adminstate.GateReceipt)
-	if t.Snapshot, err = plan.Scan(ctx, p, plan.ScanOptions{Base: t.Standing.Base, Receipt: stored, NamesOnly: true}); t.Snapshot == nil {
+	options := view.ScanOptions{Base: t.Standing.Base, Receipt: stored, NamesOnly: true}
+	if t.Snapshot, err = view.Scan(ctx, p, options); t.Snapshot == nil {
 		return err
 	} else if t.Problem == nil {
 		t.Problem = err
 	}
-	t.Receipt, t.WhyStale = stored, t.Snapshot.WhyStale(stored)
+	t.Receipt, t.WhyStale = stored, plan.WhyStale(ctx, t.Snapshot, stored, plan.OfTheGate())
 	return nil
 }

@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,8 +16,8 @@ import (
 )
 
 // OpensWhole fails unless T has a field for all that is in each sample that
-// pattern matches.
-func OpensWhole[T any](t *testing.T, pattern string) {
+// pattern matches. retired names the fields that only said whether a pass may be reused.
+func OpensWhole[T any](t *testing.T, pattern string, retired ...string) {
 	t.Helper()
 	here, _ := os.Getwd()
 	root := here[:max(strings.LastIndex(here, "/internal/"), 0)]
@@ -31,7 +33,7 @@ func OpensWhole[T any](t *testing.T, pattern string) {
 		for line := range bytes.Lines(content) {
 			data, err := record.Decode[json.RawMessage](line)
 			if err == nil {
-				strict := json.NewDecoder(bytes.NewReader(data))
+				strict := json.NewDecoder(bytes.NewReader(without(data, retired)))
 				strict.DisallowUnknownFields()
 				err = strict.Decode(new(T))
 			}
@@ -40,4 +42,25 @@ func OpensWhole[T any](t *testing.T, pattern string) {
 			}
 		}
 	}
+}
+
+// without removes some fields from the objects of a document, at any depth.
+func without(data json.RawMessage, fields []string) json.RawMessage {
+	var object map[string]json.RawMessage
+	var list []json.RawMessage
+	switch {
+	case len(fields) == 0:
+	case json.Unmarshal(data, &object) == nil:
+		maps.DeleteFunc(object, func(name string, _ json.RawMessage) bool { return slices.Contains(fields, name) })
+		for name, value := range object {
+			object[name] = without(value, fields)
+		}
+		data, _ = json.Marshal(object)
+	case json.Unmarshal(data, &list) == nil:
+		for i, value := range list {
+			list[i] = without(value, fields)
+		}
+		data, _ = json.Marshal(list)
+	}
+	return data
 }

@@ -1,0 +1,177 @@
+package outputs
+
+import (
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/debuglog"
+	"github.com/git-discern/git-discern/internal/base/paths"
+	"github.com/git-discern/git-discern/internal/gate/fact"
+	"github.com/git-discern/git-discern/internal/project/wellknown"
+	"github.com/git-discern/git-discern/internal/state/digests"
+)
+
+// A Write is what a job did to an ignored path, or to one outside the worktree.
+type Write struct {
+	Name string
+	// Before is the path's state ahead of the write. That of a file which the job never looked at may be Unknown.
+	Before string
+	// IsFromScratch says that nothing of what was there is kept, and WasRead that the job had read that first.
+	IsFromScratch, WasRead bool
+	// IsLog says that the job only appended to it, and IsCache that it lies in a cache.
+	IsLog, IsCache bool
+}
+
+// A Run is one run of the job.
+type Run struct {
+	set     *Set
+	journal journal
+	// before has what lay among the declared outputs as the job began.
+	before map[string]known
+	// cleared says that earlier outputs were removed.
+	cleared bool
+}
+
+type known struct {
+	stamp digests.Stamp
+	state string
+}
+
+// Begin removes what earlier runs of a job with declared outputs made, so that it starts as in a fresh checkout.
+func (s *Set) Begin(isWatched bool) *Run {
+	r := &Run{set: s, journal: journal{path: s.journalPath()}, before: map[string]known{}}
+	if !s.IsDeclared() {
+		return r
+	}
+	r.clear()
+	onDisk, _ := s.find() // End meets the same error.
+	var newest int64
+	for _, e := range slices.Concat(onDisk.ignored, onDisk.visible) {
+		r.before[e.path], newest = known{e.stamp, s.files.StateWith(e.path, e.stamp)}, max(newest, e.stamp.Ctime)
+	}
+	if newest > 0 {
+		digests.Settle(newest)
+	}
+	if !isWatched {
+		r.journal.add(namesThereFirst, slices.Collect(maps.Keys(r.before))...)
+	}
+	return r
+}
+
+// clear leaves all if one has been changed, as by a build run by hand, since they may only be right together.
+func (r *Run) clear() {
+	s := r.set
+	s.removeUnfinished()
+	last := s.record.listOf(s.Job)
+	if last.IsMixed {
+		return
+	}
+	var own []string
+	for f := range last.files.All() {
+		if now := s.files.State(f.Name); now != f.State && now != fact.Absent {
+			return
+		}
+		own = append(own, f.Name)
+	}
+	r.cleared = slices.ContainsFunc(own, func(name string) bool { return s.isProduct(name, s.files.Stamp(name)) })
+	debuglog.Ignore(s.remove(own, nil), "clear earlier outputs")
+}
+
+// NoteWrite takes each absolute path that a watched job is about to write. It may be called from any goroutine.
+func (r *Run) NoteWrite(path string) {
+	s := r.set
+	name, isInside := strings.CutPrefix(path, s.files.Root+"/")
+	if !isInside || paths.Within(name, ".git") {
+		return
+	}
+	if !s.files.Stamp(name).Exists() || s.record.Maker(name) == s.Job {
+		r.journal.add(namesWritten, name)
+		s.record.begin(s.Job, name)
+	}
+}
+
+// inferWrites is for a job that was not watched. What is new among its declared outputs is taken to be its
+// own. A file that was there stays whose it was, since a write in place looks like one from scratch.
+func (r *Run) inferWrites(onDisk found) (writes []Write) {
+	for _, e := range onDisk.ignored {
+		before, wasThere := r.before[e.path]
+		switch {
+		case !wasThere && r.wasMoved(e):
+			writes = append(writes, Write{Name: e.path, Before: fact.Unknown, WasRead: true})
+		case !wasThere:
+			writes = append(writes, Write{Name: e.path, IsFromScratch: true})
+		case identityOf(before.stamp) != identityOf(e.stamp) && !e.stamp.IsDir():
+			writes = append(writes, Write{Name: e.path, Before: before.state})
+		}
+	}
+	for name, before := range r.before {
+		if !r.set.files.Stamp(name).Exists() {
+			writes = append(writes, Write{Name: name, Before: before.state, WasRead: true})
+		}
+	}
+	return append(writes, r.newFolders(writes)...)
+}
+
+// newFolders lists the declared folders that hold nothing but what is new.
+func (r *Run) newFolders(writes []Write) (folders []Write) {
+	isSeen := map[string]bool{}
+	for name := range r.before {
+		for dir := name; dir != "."; dir = path.Dir(dir) {
+			isSeen[dir] = true
+		}
+	}
+	rules := r.set.newView()
+	for _, w := range writes {
+		for dir := path.Dir(w.Name); !isSeen[dir] && rules.isDeclared(dir, true); dir = path.Dir(dir) {
+			isSeen[dir], folders = true, append(folders, Write{Name: dir, IsFromScratch: true})
+		}
+	}
+	return folders
+}
+
+// An identity is what a file keeps under a new name, mode or link count, none of which makes it the job's.
+type identity struct {
+	inode       uint64
+	size, mtime int64
+}
+
+func identityOf(s digests.Stamp) identity { return identity{s.Inode, s.Size, s.Mtime} }
+
+func (r *Run) wasMoved(e entry) bool {
+	for _, before := range r.before {
+		if identityOf(before.stamp) == identityOf(e.stamp) {
+			return true
+		}
+	}
+	return false
+}
+
+// makerOf says whose a file is once the job has written it. That is "" for the user's.
+func (r *Run) makerOf(w Write, tookUsersFile bool) string {
+	earlier := r.set.record.MakerOf(w.Name, w.Before)
+	switch {
+	case w.Before == fact.Absent && tookUsersFile:
+		return "" // It may hold all that is left of that file.
+	case w.Before == fact.Absent, wellknown.IsNote(w.Name):
+		return r.set.Job
+	case w.IsFromScratch && !w.WasRead:
+		return r.set.Job
+	}
+	return earlier
+}
+
+// tookUsersFile reports whether the job read and removed a file that no job made, as mv and gzip do.
+func (r *Run) tookUsersFile(writes []Write) bool {
+	return slices.ContainsFunc(writes, func(w Write) bool {
+		if !w.WasRead || w.IsCache {
+			return false
+		}
+		if !filepath.IsLocal(w.Name) || r.set.files.Stamp(w.Name).Exists() {
+			return false
+		}
+		return w.Before != fact.IsFolder && r.set.record.MakerOf(w.Name, w.Before) == ""
+	})
+}

@@ -1,0 +1,265 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/git-discern/git-discern/internal/base/debuglog"
+	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/gate/fact"
+	"github.com/git-discern/git-discern/internal/gate/observe"
+	"github.com/git-discern/git-discern/internal/gate/outputs"
+	"github.com/git-discern/git-discern/internal/gate/plan"
+	"github.com/git-discern/git-discern/internal/gate/store"
+	"github.com/git-discern/git-discern/internal/gate/view"
+	"github.com/git-discern/git-discern/internal/project/config"
+	"github.com/git-discern/git-discern/internal/project/wellknown"
+	"github.com/git-discern/git-discern/internal/state/digests"
+)
+
+// conclude makes the result of a job that has ended, however it went, and has it stored once it is confirmed.
+func (j *jobRun) conclude(ctx context.Context) {
+	var seen *observe.Observation
+	if j.trace != nil && j.trace.Refused == "" {
+		seen = j.observe()
+	}
+	ended := &store.Result{
+		Name: j.Node.Job.Name(), Outcome: j.Status, At: j.started.UTC(), Unobserved: j.whyUnobserved(),
+		Duration: result.MillisOf(j.duration()), Value: j.Value, Tests: j.tests(), Tries: j.tries(),
+	}
+	if ended.Unobserved != "" {
+		j.follower().MissesWrites()
+	}
+	j.captureOutputs(ctx, seen, ended)
+	if j.Status == result.Cancelled {
+		return
+	}
+	if log := j.lastAttempt().LogPath; log != "" && j.isStorable() {
+		var err error
+		ended.Log, err = j.plan.Store.PutLog(log)
+		debuglog.Ignore(err, "keep the log of "+ended.Name)
+	}
+
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	c := j.view.Checkout()
+	c.Forget()
+	j.Result = ended
+	ended.Key, ended.RanOn = c.Infer.Key(j.Node), plan.SourceOf(c)
+	ended.Facts = fact.NewSet(j.facts(ctx, seen)...)
+	ended.ID = store.IDOf(ended.Facts)
+	// Such a job may do something else each time, and those that need it must not take it for the same.
+	if j.Node.Job.Cache.Never || j.view.MatchesNothing {
+		ended.ID = digests.Of(fmt.Append(nil, ended.ID, ended.At.UnixNano()))
+	}
+	watched := Watched{Job: j.view, Result: ended, Trace: j.trace}
+	if seen != nil {
+		j.seen, ended.Private, watched.InOtherCheckout = seen, seen.Private, seen.InOtherCheckout
+	}
+	if j.Audit != nil {
+		j.Audit(watched)
+	}
+	j.afterJob(ctx, j)
+}
+
+// whyUnobserved is "" if the trace has all that the job depended on.
+func (j *jobRun) whyUnobserved() string {
+	t := j.trace
+	switch {
+	case j.whyUnwatched != "":
+		return j.whyUnwatched
+	case t == nil:
+		return "" // It is a standard that only reads its producer's output.
+	case t.Refused != "":
+		return t.Refused
+	case len(t.Gaps) > 0:
+		return t.Gaps[0]
+	case len(t.Servers) > 0:
+		return "it used a server that it did not start: " + t.Servers[0]
+	}
+	return ""
+}
+
+func (j *jobRun) usedServer() bool { return j.trace != nil && len(j.trace.Servers) > 0 }
+
+// hasGaps reports whether the job's own processes may have used files that are not in its trace.
+func (j *jobRun) hasGaps() bool {
+	if j.trace == nil {
+		return j.whyUnwatched != ""
+	}
+	return j.trace.Refused != "" || len(j.trace.Gaps) > 0
+}
+
+// isStorable reports whether a later run could replay the job.
+func (j *jobRun) isStorable() bool {
+	switch {
+	case j.Audit != nil, !j.Status.Passed(), j.Node.Job.Cache.Never:
+		return false
+	case j.view.MatchesNothing, len(j.view.Foreign) > 0:
+		return false
+	}
+	return !j.capture.IsUncertain
+}
+
+func (j *jobRun) captureOutputs(ctx context.Context, seen *observe.Observation, ended *store.Result) {
+	job := j.Node.Job
+	ending := outputs.Ending{IsWatched: ended.Unobserved == "", Secrets: secretsOf(j.task.Env, job)}
+	ended.IsWhole = ending.IsWatched
+	if seen != nil {
+		ending.Writes, ended.IsWhole = seen.Writes, ended.IsWhole && !seen.HasBuildCache
+	}
+	switch {
+	case !j.isStorable():
+	case j.set.IsDeclared():
+		ending.Stores = true
+	case seen != nil && ended.IsWhole:
+		// A program that holds its commit would be built for each commit only because it is stored.
+		ending.Stores = plan.KeepsFiles(job) && !seen.IsStamped
+	}
+	j.locked(func() { ending.Others = j.plan.OutputsNear(j.Node) })
+	j.capture = j.writing.End(ctx, ending)
+	switch {
+	case j.capture.IsUncertain:
+		ended.IsWhole = false
+	case len(job.Outputs) > 0 && j.capture.Made.IsZero(): // Its patterns may be wrong.
+	case job.Outputs != nil, j.set.IsDeclared():
+		ended.IsWhole = true
+	}
+	ended.Made, ended.Outputs, ended.BoundTo = j.capture.Made, j.capture.Manifest, j.capture.BoundTo
+	ended.HoldsValueOf = j.capture.Secret
+	if !j.capture.IsUncertain {
+		ended.Product = j.capture.Product
+	}
+}
+
+// secretsOf returns the values in an environment that look secret, and that the job does not declare.
+func secretsOf(env proc.Env, job *config.Job) map[string]string {
+	// A shorter one is in many a file by chance.
+	const shortest = 8
+	secrets := map[string]string{}
+	for _, variable := range env {
+		name, value, _ := strings.Cut(variable, "=")
+		if !wellknown.LooksSecret(name) {
+			value = passwordIn(value)
+		}
+		if len(value) >= shortest && !wellknown.IsAmong(job.Environment, name) {
+			secrets[name] = value
+		}
+	}
+	return secrets
+}
+
+func passwordIn(value string) string {
+	address, err := url.Parse(value)
+	if err != nil {
+		return ""
+	}
+	password, _ := address.User.Password()
+	return password
+}
+
+// facts lists all that the job's verdict depended on.
+func (j *jobRun) facts(ctx context.Context, seen *observe.Observation) []fact.Fact {
+	v, job := j.view, j.Node.Job
+	facts := append(v.Required(fact.Set{}).List(), view.DurationFact(j.lastAttempt().Duration))
+	var read []string
+	if seen != nil {
+		facts = append(facts, seen.Facts(v, j.Result.Outputs != "")...)
+		read = slices.Clone(seen.Tracked())
+	}
+	if job.Standard != nil && job.Standard.Artifact != "" {
+		if file, isTracked := v.Checkout().Tree.Find(path.Clean(job.Standard.Artifact)); isTracked {
+			facts = append(facts, v.Now(fact.File, file.Path))
+		}
+	}
+	switch {
+	case j.hasGaps():
+		facts = append(facts, v.Unwatched()...)
+		read = append(read, v.Checkout().Infer.Among(j.Node, v.Checkout().Tree.Paths())...)
+	case j.usedServer():
+		facts = append(facts, v.Defaults()...)
+	}
+	for _, file := range j.fileArgs {
+		read = append(read, file.Path)
+	}
+	facts = append(facts, j.oddities.Facts(ctx, v, read)...)
+	if job.Cache.Never || job.Cache.For > 0 {
+		facts = append(facts, view.AgeFact("", j.started))
+	} else if j.usedServer() {
+		facts = append(facts, view.AgeFact(view.Server, j.started))
+	}
+	return append(facts, j.ties(seen)...)
+}
+
+// ties keeps a result to its worktree if the job used something there that no fact can describe.
+func (j *jobRun) ties(seen *observe.Observation) (facts []fact.Fact) {
+	c := j.view.Checkout()
+	if seen != nil && len(seen.InOtherCheckout) > 0 {
+		facts = append(facts, c.TiedBy(seen.InOtherCheckout[0]))
+	}
+	usedHandle := seen != nil && seen.UsedHandle
+	if !c.HasResources() {
+		return facts
+	}
+	if !usedHandle && j.Result.Unobserved == "" {
+		return facts
+	}
+	// The resources of a fresh checkout hold only what its files make of them.
+	if c.IsFresh {
+		return append(facts, j.view.Now(fact.Folder, "."))
+	}
+	return append(facts, c.TiedBy(view.Resources))
+}
+
+// supersedes picks the stored results that the job's own makes needless, or shows to be wrong.
+func (j *jobRun) supersedes(earlier *store.Result) bool {
+	isHeld := slices.ContainsFunc(j.held, earlier.Is)
+	switch {
+	case !earlier.Outcome.Passed():
+		return isHeld || !earlier.IsSure()
+	case !j.Status.Passed():
+		return isHeld
+	case slices.ContainsFunc(j.decision.Earlier, earlier.Is):
+		return true
+	}
+	// Another pass that holds here may also hold where this one does not.
+	return earlier.HasFactsOf(j.Result)
+}
+
+// store keeps a result whose facts have been confirmed, or a failure.
+func (j *jobRun) store(ctx context.Context) {
+	ended := j.Result
+	switch {
+	case j.Audit != nil:
+		return
+	case j.Status.Red():
+		failure := *ended
+		failure.Attempts, failure.Made = j.earlierFailures()+len(j.Attempts), fact.Set{}
+		if len(j.held) > 0 {
+			failure.At = j.held[0].At
+		}
+		if err := j.plan.Store.Put(ctx, &failure, j.supersedes); err != nil && j.held != nil {
+			j.lastAttempt().hints = append(j.lastAttempt().hints,
+				"An earlier pass of "+ended.Name+" could not be removed from the store. Use --rerun until it can be.")
+		}
+		return
+	case !j.isStorable(), j.changedTree:
+		return
+	}
+	unknown := slices.DeleteFunc(ended.Facts.List(), func(f fact.Fact) bool { return f.State != fact.Unknown })
+	// A per_file job's result speaks for each file that it passed, though others have changed.
+	if ended.Passed != "" {
+		unknown = slices.DeleteFunc(unknown, plan.IsFileArgs)
+	}
+	if len(unknown) > 0 {
+		slog.Debug("a pass is not stored", "job", ended.Name, "unknown", unknown[0].Label())
+		return
+	}
+	debuglog.Ignore(j.plan.Store.Put(ctx, ended, j.supersedes), "store the result of "+ended.Name)
+}
