@@ -31,6 +31,7 @@ var slowTests = []string{
 	"TestSigningAsksOnTheTerminal",
 	"TestCargo",
 	"TestUV",
+	"TestImport",
 }
 
 // slowCommands put a script in the slow suite. Each asks for an outside program, but for `slow`, which only marks it.
