@@ -66,11 +66,21 @@ func Push(ctx context.Context, p *project.Project, options PushOptions) (r resul
 	for _, stored := range receipt.For(p.Repo, adminstate.GateReceipt, p.Repo.Head.Commit) {
 		receipts = append(receipts, stored.Receipt)
 	}
-	if receipts == nil {
-		return r, report, result.Fail(result.NoReceipt, "HEAD has no receipt, so there is nothing to vouch for").Next("Run: git discern done")
+	hasReceipt := receipts != nil
+	if !hasReceipt {
+		// A red commit has no pass to share, but may have disproved one.
+		receipts = []*receipt.Receipt{{Commit: p.Repo.Head.Commit}}
 	}
-	report, err = t.push(ctx, p, signer, receipts, options)
+	if p.Repo.Head.Commit != "" {
+		report, err = t.push(ctx, p, signer, receipts, options)
+	}
+	if !hasReceipt && report.Withdrawn == nil {
+		const problem = "HEAD has no receipt, so there is nothing to vouch for"
+		return r, report, result.Fail(result.NoReceipt, problem).Next("Run: git discern done")
+	}
 	switch count := text.Count(len(report.Pushed), "job"); {
+	case !hasReceipt:
+		r.Message = "HEAD has no receipt, so no pass was shared."
 	case len(report.Pushed) == 0 && len(report.Present) > 0:
 		r.Message = "Nothing to push: these passes are shared already."
 	case len(report.Pushed) == 0:
