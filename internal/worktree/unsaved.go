@@ -189,7 +189,12 @@ func (u *unsavedWork) submoduleAdminDirs(repo *git.Repo) (dirs []string) {
 			dirs = append(dirs, c.repo.Admin.Common)
 		}
 	}
-	_ = filepath.WalkDir(filepath.Join(repo.Admin.Worktree, "modules"), func(path string, entry fs.DirEntry, err error) error {
+	return append(dirs, modulesIn(repo.Admin.Worktree)...)
+}
+
+// modulesIn lists the repositories of the submodules that an admin directory holds, at any depth.
+func modulesIn(admin string) (dirs []string) {
+	_ = filepath.WalkDir(filepath.Join(admin, "modules"), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/worktree"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -17,6 +18,9 @@ import (
 func (g *Gate) checkPushed(ctx context.Context, p *project.Project, commit git.ID, request gate.Request) (*gate.Report, error) {
 	if request.DryRun || p.Repo.Root == "" || p.Repo.Head.Commit != commit || p.Repo.NeedNoOperation() != nil {
 		return g.Check(ctx, p, commit, request)
+	}
+	if err := worktree.NeedSubmoduleCommits(ctx, p.Repo, commit); err != nil {
+		return gate.NewReport(), err
 	}
 	// A receipt outlasts the stored passes, and answers wherever it was earned.
 	if len(receipt.For(p.Repo, adminstate.GateReceipt, commit)) > 0 {

@@ -42,6 +42,9 @@ func (g *Gate) Close(ctx context.Context) (hints []string) {
 // results answer first, with the toolchain of the worktree from. Without an
 // error or a dry run, the report has a receipt.
 func (g *Gate) Check(ctx context.Context, from *project.Project, commit git.ID, request gate.Request) (*gate.Report, error) {
+	if err := worktree.NeedSubmoduleCommits(ctx, from.Repo, commit); err != nil {
+		return gate.NewReport(), err
+	}
 	report, answered, err := g.gate.Replay(ctx, from, commit, request)
 	if !answered {
 		// A commit's own config could name another trunk, and so another base.
