@@ -24,6 +24,7 @@ var slowTests = []string{
 	"TestCommitsHoldWhatWasJudged",
 	"TestRandomHistories$",
 	"TestRandomLandings",
+	"TestRandomReads",
 	"TestRemovalLosesNothing",
 	"TestUpgrade",
 	"TestTheReleases",
