@@ -137,10 +137,14 @@ func (h *readsHistory) change() {
 		func() { h.shell("rm -f %s", file) },
 		func() { h.shell("chmod %s %s", drawOne(h.history, "+x", "-x"), file) },
 		func() { h.shell("mv %s %s", file, drawOne(h.history, insideFiles...)) },
-		func() { h.shell("ln -sfn %s src/link", drawOne(h.history, "a", "sub/c", "../local/a", "../.env", "nowhere")) },
+		func() {
+			h.shell("ln -sfn %s src/link", drawOne(h.history, "a", "sub/c", "../local/a", "../.env", "nowhere"))
+		},
 		func() { h.shell("%s %s", drawOne(h.history, "mkdir -p", "rm -rf"), folder) },
 		func() { h.shell("rm -rf out") },
-		func() { h.shell(`mkdir -p "$(dirname %s)"; printf '#!/bin/sh\necho %s' >%[1]s; chmod +x %[1]s`, program, word) },
+		func() {
+			h.shell(`mkdir -p "$(dirname %s)"; printf '#!/bin/sh\necho %s' >%[1]s; chmod +x %[1]s`, program, word)
+		},
 		func() { h.shell("rm -f %s", program) },
 		func() { h.variables[drawOne(h.history, "MOOD", "TOOL_LEVEL", "UNRELATED")] = word },
 		func() { h.shell("git add -A") },
