@@ -131,6 +131,9 @@ func (o *Outcome) describe(step *result.Step) {
 	if step.SharedBy != "" {
 		parts = append(parts, "shared by "+step.SharedBy)
 	}
+	if o.variable != "" {
+		parts = append(parts, "the variable "+text.Line(o.variable)+" differs from its last pass")
+	}
 	step.Detail = strings.Join(parts, ", ")
 }
 

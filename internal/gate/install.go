@@ -81,6 +81,9 @@ func (r *run) adviseInstall(diagnostics []result.Diagnostic) string {
 	uses := func(stack string) bool { return len(tools.Manifests(stack)) > 0 }
 	isNotFound := slices.ContainsFunc(diagnostics, runner.SaysNotFound)
 	install := strings.Join(detect.Install(s.Files), " && ")
+	if slices.ContainsFunc(diagnostics, lacksPythonModule) {
+		install, isNotFound = cmp.Or(install, detect.PipInstall(s.Files)), true
+	}
 	ensure := fmt.Sprintf("add this under [repository] and commit it:\nensure = %q", cmp.Or(install, "COMMAND"))
 	switch {
 	case request.InFreshCheckout:
@@ -97,4 +100,8 @@ func (r *run) adviseInstall(diagnostics []result.Diagnostic) string {
 			text.ShellQuote(s.Project.Repo.Root), install, ensure)
 	}
 	return ""
+}
+
+func lacksPythonModule(d result.Diagnostic) bool {
+	return strings.Contains(d.Output, "No module named")
 }

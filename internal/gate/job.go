@@ -38,6 +38,7 @@ type jobRun struct {
 // runJob may be called from any goroutine.
 func (r *run) runJob(ctx context.Context, node *graph.Node, d plan.Decision) *Outcome {
 	o := &Outcome{Node: node, Status: result.OK, ran: ran{unrestored: d.Unrestored, fileArgs: d.FileArgs}}
+	o.variable = d.Variable
 	j := &jobRun{run: r, Outcome: o, decision: d}
 	r.settleRestored()
 	r.locked(func() { j.prepare(ctx) })
@@ -136,6 +137,7 @@ func (j *jobRun) stopWatching(ctx context.Context, why string) {
 
 func (j *jobRun) observe() *observe.Observation {
 	run := observe.Run{Checkout: j.view.Checkout(), Node: j.Node, Task: j.task, Started: j.started, Outputs: j.set}
+	run.KeepsFiles = plan.KeepsFiles(j.Node.Job)
 	if j.Node.Job.PerFile {
 		run.Handed = j.fileArgs
 	}

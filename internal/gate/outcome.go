@@ -60,6 +60,8 @@ type ran struct {
 	fileArgs    []snapshot.File
 	passedFiles int
 	// unrestored is why it was not replayed, if that was for its outputs.
+	// variable is one that it does not name, and that alone kept it from a replay.
+	variable   string
 	unrestored error
 	// seen is nil unless it was watched.
 	seen    *observe.Observation

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/fact"
+	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/gate/observe"
 	"github.com/git-discern/git-discern/internal/gate/outputs"
 	"github.com/git-discern/git-discern/internal/gate/plan"
@@ -53,11 +55,7 @@ func (j *jobRun) conclude(ctx context.Context) {
 	j.Result = ended
 	ended.Key, ended.RanOn = c.Infer.Key(j.Node), plan.SourceOf(c)
 	ended.Facts = fact.NewSet(j.facts(ctx, seen)...)
-	ended.ID = store.IDOf(ended.Facts)
-	// Such a job may do something else each time, and those that need it must not take it for the same.
-	if j.Node.Job.Cache.Never || j.view.MatchesNothing {
-		ended.ID = digests.Of(fmt.Append(nil, ended.ID, ended.At.UnixNano()))
-	}
+	ended.ID = j.identify()
 	watched := Watched{Job: j.view, Result: ended, Trace: j.trace}
 	if seen != nil {
 		j.seen, ended.Private, watched.InOtherCheckout = seen, seen.Private, seen.InOtherCheckout
@@ -66,6 +64,27 @@ func (j *jobRun) conclude(ctx context.Context) {
 		j.Audit(watched)
 	}
 	j.afterJob(ctx, j)
+}
+
+// identify gives two runs one ID only if the jobs that need them cannot tell them apart.
+func (j *jobRun) identify() string {
+	id := store.IDOf(j.Result.Facts)
+	unique := digests.Of(fmt.Append(nil, id, j.Result.At.UnixNano()))
+	if j.Node.Job.Cache.Never || j.view.MatchesNothing {
+		return unique // It may do something else each time.
+	}
+	if !slices.ContainsFunc(j.plan.Nodes, func(other *graph.Node) bool { return other.Follows(j.Node) }) {
+		return id
+	}
+	isAlike := func(other *store.Result) bool { return other.Outcome.Passed() && store.IDOf(other.Facts) == id }
+	if at := slices.IndexFunc(j.held, isAlike); at >= 0 {
+		return j.held[at].ID
+	}
+	// It ran for the sake of something beside the project, such as a variable.
+	if slices.ContainsFunc(j.plan.Candidates(j.Node), isAlike) {
+		return unique
+	}
+	return id
 }
 
 // whyUnobserved is "" if the trace has all that the job depended on.
@@ -78,6 +97,8 @@ func (j *jobRun) whyUnobserved() string {
 		return "" // It is a standard that only reads its producer's output.
 	case t.Refused != "":
 		return t.Refused
+	case t.Unfaithful != "":
+		return t.Unfaithful
 	case len(t.Gaps) > 0:
 		return t.Gaps[0]
 	case len(t.Servers) > 0:
@@ -93,7 +114,7 @@ func (j *jobRun) hasGaps() bool {
 	if j.trace == nil {
 		return j.whyUnwatched != ""
 	}
-	return j.trace.Refused != "" || len(j.trace.Gaps) > 0
+	return cmp.Or(j.trace.Refused, j.trace.Unfaithful) != "" || len(j.trace.Gaps) > 0
 }
 
 // isStorable reports whether a later run could replay the job.
@@ -131,6 +152,7 @@ func (j *jobRun) captureOutputs(ctx context.Context, seen *observe.Observation, 
 	case job.Outputs != nil, j.set.IsDeclared():
 		ended.IsWhole = true
 	}
+	ended.IsWhole = ended.IsWhole && !j.capture.HasMore
 	ended.Made, ended.Outputs, ended.BoundTo = j.capture.Made, j.capture.Manifest, j.capture.BoundTo
 	ended.HoldsValueOf = j.capture.Secret
 	if !j.capture.IsUncertain {

@@ -45,6 +45,8 @@ func (f *Files) StateWith(name string, stamp digests.Stamp) string {
 	switch {
 	case !stamp.Exists():
 		return fact.Absent
+	case stamp.IsDir() && wellknown.IsHollow(f.Path(name)):
+		return fact.Absent
 	case stamp.IsDir():
 		return fact.IsFolder
 	case stamp.IsLink():

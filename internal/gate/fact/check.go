@@ -24,8 +24,8 @@ type Mismatch struct {
 }
 
 // Check returns the facts of a set that do not hold in a view, and those that it lacks.
-// Every question of reuse is a call of it. The cheapest mismatches come first, and the
-// caller may stop at any.
+// The caller may stop at any. Those that are dear to find come last: outside files, then
+// the variables and programs that count only if they are mentioned.
 func Check(set Set, view View) iter.Seq[Mismatch] {
 	return func(yield func(Mismatch) bool) {
 		doubtful := map[Fact]string{}
@@ -68,7 +68,7 @@ func differences(set Set, view View) iter.Seq[Mismatch] {
 				if f.IsOutside() != outside {
 					continue
 				}
-				if now := view.State(f); !f.holdsAt(now) && !yield(Mismatch{f, now}) {
+				if now := view.State(f); !f.HoldsAt(now) && !yield(Mismatch{f, now}) {
 					return
 				}
 			}
@@ -76,7 +76,8 @@ func differences(set Set, view View) iter.Seq[Mismatch] {
 	}
 }
 
-func (f Fact) holdsAt(now string) bool {
+// HoldsAt reports whether a fact is true of a thing in some state.
+func (f Fact) HoldsAt(now string) bool {
 	switch now {
 	case Unknown:
 		return false

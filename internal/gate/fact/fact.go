@@ -45,6 +45,8 @@ const (
 	Program Kind = "program"
 	// Command is what PATH gives for a name that the job looked up.
 	Command Kind = "command"
+	// Place is where that lies, if it is a script outside the worktree.
+	Place Kind = "place"
 	// Available is any other program on PATH. Like Ambient, it counts only if it is mentioned.
 	Available Kind = "available"
 	// Utility is which implementation one of the system's own programs is.
@@ -120,7 +122,7 @@ func (f Fact) Label() string {
 		return "needs " + f.Name
 	case Variable, Ambient:
 		return "environment " + f.Name
-	case Command, Available, Utility:
+	case Command, Place, Available, Utility:
 		return "program " + f.Name
 	}
 	return strings.TrimSpace(string(f.Kind) + " " + f.Name)

@@ -61,6 +61,8 @@ func (in *Inferrer) Files(node *graph.Node, name string) string {
 		return in.defaultInputs(node)
 	case AllFiles:
 		return in.Inputs.Below(".")
+	case Attributes:
+		return in.attributes()
 	case Untracked:
 		untracked := slices.DeleteFunc(slices.Clone(in.source.Tree.Dirty), func(path string) bool {
 			file, found := in.source.Tree.Find(path)
@@ -70,6 +72,16 @@ func (in *Inferrer) Files(node *graph.Node, name string) string {
 	}
 	found, _ := in.Job(node).Facts.Find(fact.Files, name)
 	return found.State
+}
+
+func (in *Inferrer) digestAttributes() string {
+	var names []string
+	for i := range in.source.Tree.Files {
+		if name := in.source.Tree.Files[i].Path; strings.HasSuffix(name, Attributes) {
+			names = append(names, name)
+		}
+	}
+	return in.Inputs.digestPaths(names)
 }
 
 func (in *Inferrer) defaultInputs(node *graph.Node) string {

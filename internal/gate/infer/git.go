@@ -16,14 +16,25 @@ const (
 	GitClean = "status"
 	GitRefs  = "refs"
 	GitTags  = "refs/tags"
+	// GitFile comes before the name of another file of the admin directory.
+	GitFile = ".git/"
 )
+
+// IsGitFile knows the files that say what Git is in the middle of, and how this clone is set up.
+func IsGitFile(name string) bool {
+	top, _, _ := strings.Cut(name, "/")
+	if strings.HasSuffix(top, "_HEAD") {
+		return true
+	}
+	return slices.Contains([]string{"rebase-merge", "rebase-apply", "shallow", "hooks"}, top) || name == "info/exclude"
+}
 
 // GitParts says which parts of the repository decide what Git answers to some arguments. It also says
 // whether any other ref could. A command that it does not know may depend on everything.
 func GitParts(args []string) (parts []string, readsRefs bool) {
 	verb, rest := gitVerb(args)
 	switch verb {
-	case "", "version", "hash-object", "init", "clone", "var", "stripspace", "check-ref-format":
+	case "", "version", "hash-object", "init", "var", "stripspace", "check-ref-format":
 		return nil, false
 	case "config", "remote":
 		return []string{GitConfig}, false
@@ -48,7 +59,7 @@ func GitParts(args []string) (parts []string, readsRefs bool) {
 			return []string{GitIndex}, false
 		}
 		return []string{GitIndex, GitHead}, true
-	case "log", "rev-list", "merge-base", "ls-tree", "diff-tree", "shortlog":
+	case "clone", "log", "rev-list", "merge-base", "ls-tree", "diff-tree", "shortlog":
 		return withBranchIfShown([]string{GitHead}, rest), true
 	}
 	return []string{GitHead, GitBranch, GitIndex}, true

@@ -29,6 +29,8 @@ const (
 	DeclaredInputs = "inputs"
 	DefaultInputs  = "default inputs"
 	AllFiles       = "all files"
+	// Attributes is every .gitattributes, which say what bytes a checkout makes of a file.
+	Attributes = ".gitattributes"
 	// Untracked is those of a job's inputs that the index lacks, which `git grep` would not see.
 	Untracked = "untracked inputs"
 	// Counted is what a standard's `per` counts, and FileArgs what takes the place of {files}.
@@ -58,6 +60,7 @@ type Inferrer struct {
 	Toolchain func() *toolchain.Toolchain
 
 	setupDigest func() string
+	attributes  func() string
 	ambient     func() []string
 	jobs        map[*graph.Node]*Job
 	keys        map[*graph.Node]string
@@ -88,6 +91,7 @@ func New(source Source) *Inferrer {
 	}
 	in.Toolchain = sync.OnceValue(func() *toolchain.Toolchain { return toolchain.New(source.Source) })
 	in.setupDigest = sync.OnceValue(in.digestSetup)
+	in.attributes = sync.OnceValue(in.digestAttributes)
 	in.ambient = sync.OnceValue(in.ambientNames)
 	return in
 }

@@ -44,7 +44,7 @@ func (in *Inferrer) ambientNames() (names []string) {
 		names = append(names, variable.Name)
 	}
 	return sortedSet(slices.DeleteFunc(append(names, "CI"), func(name string) bool {
-		return wellknown.IsSession(name) || wellknown.IsAmong(in.source.Config.Gate.PassEnv, name)
+		return wellknown.IsSession(name, in.source.Env.Get(name)) || wellknown.IsAmong(in.source.Config.Gate.PassEnv, name)
 	}))
 }
 

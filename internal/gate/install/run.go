@@ -164,7 +164,7 @@ func (r *run) record(ctx context.Context, report runner.Report) error {
 	}
 	ran.Facts = fact.NewSet(facts...)
 	ran.ID, ran.Made = store.IDOf(ran.Facts), r.claim(after, written, ran.IsWhole)
-	r.remember(after, v, ran)
+	r.remember(after, ran)
 	if !r.isFirst || !ran.IsSure() {
 		return nil
 	}
@@ -187,7 +187,10 @@ func (r *run) newFiles(after *view.Checkout) (written []outputs.Write) {
 		before, wasThere := r.stamps[name]
 		isRewritten := !stamp.IsDir() && before.Mtime != stamp.Mtime
 		if !wasThere || isRewritten {
-			written = append(written, outputs.Write{Name: name, IsFromScratch: !wasThere || before.Inode != stamp.Inode})
+			// An installer replaces a package's files. Elsewhere a new inode may be an edit, as by sed -i.
+			isInstalled := after.Disk.Classes.Of(name, stamp.IsDir()) == wellknown.Install
+			isReplaced := isInstalled && before.Inode != stamp.Inode
+			written = append(written, outputs.Write{Name: name, IsFromScratch: !wasThere || isReplaced})
 		}
 	}
 	return written
@@ -227,7 +230,7 @@ func (r *run) isLikelyWriter(name string) bool {
 }
 
 // remember keeps in the worktree's own record what tells when the command has to run there again.
-func (r *run) remember(after *view.Checkout, v commandView, ran *store.Result) {
+func (r *run) remember(after *view.Checkout, ran *store.Result) {
 	admin := after.Project.Repo.Admin
 	own := *ran
 	own.Made = fact.Set{}
@@ -236,7 +239,7 @@ func (r *run) remember(after *view.Checkout, v commandView, ran *store.Result) {
 		case fact.Setting, fact.Files:
 			return true
 		case fact.Listing:
-			return !v.IsInstall && after.Tree.HasFolder(f.Name)
+			return after.Tree.HasFolder(f.Name)
 		}
 		if f.Kind != fact.File || f.IsOutside() {
 			return false

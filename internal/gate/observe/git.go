@@ -39,7 +39,7 @@ func (r *reader) joinSubtrees() {
 			}
 		}
 		isAsked := slices.Contains(inAdmin, "HEAD")
-		if isAsked && filepath.Base(subtree.Command.StartedBy) == "go" {
+		if isAsked && r.isForGosStamp(subtree.Command) {
 			r.IsStamped = true
 			continue
 		}
@@ -51,6 +51,14 @@ func (r *reader) joinSubtrees() {
 		}
 		r.paths = joinReads(r.paths, others)
 	}
+}
+
+// isForGosStamp reports whether Go itself asked. Under `go generate` it also starts what the sources say.
+func (r *reader) isForGosStamp(asked trace.Command) bool {
+	generates := func(started trace.Command) bool {
+		return filepath.Base(started.Program) == "go" && slices.Contains(started.Args, "generate")
+	}
+	return filepath.Base(asked.StartedBy) == "go" && !slices.ContainsFunc(r.trace.Programs, generates)
 }
 
 // isMovedRef reports whether a ref has changed since Git read it. Its state is only asked for once the job has ended.
@@ -102,6 +110,9 @@ func (r *reader) takeAdmin(name string, access *trace.Access) {
 	if name == "index" && access.Use&trace.Writes != 0 {
 		r.WroteIndex = true
 	}
+	if infer.IsGitFile(name) && access.Use&trace.Writes == 0 {
+		r.git[infer.GitFile+name] = true
+	}
 	if access.Use&trace.Read == 0 || access.Before.Mode.IsDir() {
 		return
 	}
@@ -110,6 +121,8 @@ func (r *reader) takeAdmin(name string, access *trace.Access) {
 		r.git[infer.GitHead], r.git[infer.GitBranch] = true, true
 	case name == "index" && access.Use&trace.Writes == 0:
 		r.git[infer.GitIndex] = true
+	case name == "config":
+		r.git[infer.GitConfig] = true
 	case name == "packed-refs":
 		r.git[infer.GitRefs] = true
 	case paths.Within(name, infer.GitRefs):

@@ -70,6 +70,8 @@ type Run struct {
 	Started time.Time
 	// Outputs is nil for a command that declares none.
 	Outputs *outputs.Set
+	// KeepsFiles says that a replay restores what it made.
+	KeepsFiles bool
 	// Handed has the files that a per_file job was to judge.
 	Handed []snapshot.File
 }
@@ -105,6 +107,8 @@ type Observation struct {
 	above    map[string]bool
 	commands map[string]bool
 	git      map[string]bool
+	// wroteIn has each folder in which the job wrote.
+	wroteIn map[string]bool
 }
 
 // Read goes through a trace. Call it as soon as the job has ended, before its files are claimed.
@@ -113,7 +117,7 @@ func Read(t *trace.Trace, run Run) *Observation {
 	run.Checkout.Disk.Classes.Forget()
 	o := &Observation{
 		run: run, trace: t, listed: map[string]*trace.Access{},
-		above: map[string]bool{}, commands: map[string]bool{}, git: map[string]bool{},
+		above: map[string]bool{}, commands: map[string]bool{}, git: map[string]bool{}, wroteIn: map[string]bool{},
 	}
 	r := newReader(o)
 	r.joinSubtrees()
@@ -170,6 +174,9 @@ func (o *Observation) Facts(j *view.Job, isStored bool) []fact.Fact {
 	for _, name := range o.tracked {
 		facts = append(facts, j.Now(fact.File, name))
 	}
+	if len(o.tracked) > 0 {
+		facts = append(facts, j.Now(fact.Files, infer.Attributes))
+	}
 	for dir, access := range o.listed {
 		facts = append(facts, o.listing(j, dir, access))
 	}
@@ -186,11 +193,38 @@ func (o *Observation) Facts(j *view.Job, isStored bool) []fact.Fact {
 	if j.Node().Job.Portable {
 		facts = slices.DeleteFunc(facts, func(f fact.Fact) bool { return f.Kind == fact.Command })
 	}
+	facts = append(facts, o.places(j)...)
 	isWidened := len(facts) > mostFacts
 	if isWidened {
 		facts = fact.Widen(facts, mostFacts, j)
 	}
 	return append(facts, o.needs(j, isWidened)...)
+}
+
+// places has a fact for each script that PATH gave, if the job read files near it. Versions of a tool often
+// differ only in those.
+func (o *Observation) places(j *view.Job) (facts []fact.Fact) {
+	if j.Node().Job.Portable {
+		return nil
+	}
+	for name := range o.commands {
+		place := j.Now(fact.Place, name)
+		if place.State == fact.Absent {
+			continue
+		}
+		script, _ := j.Checkout().Infer.Toolchain().LookPath(name, j.Use)
+		if o.readBelow(filepath.Dir(filepath.Dir(paths.Real(script)))) {
+			facts = append(facts, place)
+		}
+	}
+	return facts
+}
+
+func (o *Observation) readBelow(dir string) bool {
+	return slices.ContainsFunc(o.facts, func(f fact.Fact) bool {
+		isFile := f.State != fact.Absent && f.State != fact.IsFolder
+		return isFile && paths.Within(f.Name, dir)
+	})
 }
 
 // needs has a fact for each default need that the job's other facts cannot speak for.
@@ -217,6 +251,9 @@ func (o *Observation) listing(j *view.Job, dir string, access *trace.Access) fac
 	f, files := j.Now(fact.Listing, dir), j.Checkout().DiskOf(dir)
 	if files.Stamp(dir).Ctime == access.Before.Ctime {
 		return f
+	}
+	if f.IsOutside() && o.wroteIn[files.Path(dir)] {
+		return f // It counts as the job left it.
 	}
 	if f.IsOutside() {
 		f.State = fact.Unknown

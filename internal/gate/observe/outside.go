@@ -3,6 +3,7 @@ package observe
 import (
 	"bytes"
 	"cmp"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ type surroundings struct {
 	firstDir string
 	// onTheWay has what only leads to the worktree, to temp or to a folder of PATH.
 	onTheWay map[string]bool
+	// toTheJob has those of them that lead to the worktree or to temp.
+	toTheJob map[string]bool
 	// settings has the folders that variables name, and those of the programs that the job ran.
 	settings []string
 	// climbed has the paths that the job looked for in the folder above the worktree, and did not find there.
@@ -41,13 +44,14 @@ func newSurroundings(r *reader) *surroundings {
 	s := &surroundings{
 		reader: r, temp: paths.Real(cmp.Or(env.Get("TMPDIR"), "/tmp")),
 		userHome: paths.Real(cmp.Or(env.Get("HOME"), "/root")),
-		pathDirs: map[string]bool{}, onTheWay: map[string]bool{}, climbed: map[string]bool{},
+		pathDirs: map[string]bool{}, climbed: map[string]bool{},
 		checkouts: map[string]string{}, spelled: map[string]bool{},
 	}
 	if handles := r.checkout.Handles(); len(handles) > 0 {
 		s.token = handles[0]
 	}
 	ways := []string{r.root, r.home, s.temp, env.Get("TMPDIR")}
+	s.toTheJob = foldersOn(ways)
 	for _, dir := range filepath.SplitList(env.Get("PATH")) {
 		if filepath.IsAbs(dir) {
 			resolved := paths.Real(dir)
@@ -55,12 +59,18 @@ func newSurroundings(r *reader) *surroundings {
 			ways = append(ways, filepath.Clean(dir), resolved)
 		}
 	}
+	s.onTheWay = foldersOn(ways)
+	return s
+}
+
+func foldersOn(ways []string) map[string]bool {
+	isOn := map[string]bool{}
 	for _, way := range ways {
-		for dir := way; filepath.IsAbs(dir) && !s.onTheWay[dir]; dir = filepath.Dir(dir) {
-			s.onTheWay[dir] = true
+		for dir := way; filepath.IsAbs(dir) && !isOn[dir]; dir = filepath.Dir(dir) {
+			isOn[dir] = true
 		}
 	}
-	return s
+	return isOn
 }
 
 func (s *surroundings) survey() {
@@ -84,15 +94,21 @@ func (s *surroundings) survey() {
 // isMachines reports whether a path belongs to the system, to a tool or to a folder that a variable names.
 // It is the same path from any worktree, and means nothing on another machine.
 func (s *surroundings) isMachines(path string) bool {
+	isAround := func(dir string) bool { return paths.Within(path, dir) }
+	return s.isOfTools(path) || slices.ContainsFunc(s.settingFolders(), isAround)
+}
+
+// isOfTools knows the system's folders, and the places in the home and temp folders where tools keep their files.
+func (s *surroundings) isOfTools(path string) bool {
 	if wellknown.IsSystem(path) && !wellknown.IsSystem(s.home) {
 		return true
 	}
-	if inHome, isInHome := strings.CutPrefix(path, s.userHome+"/"); isInHome {
-		if top, _, _ := strings.Cut(inHome, "/"); wellknown.IsToolsOwn(top) {
-			return true
-		}
+	if paths.Within(path, s.temp) && !paths.Within(s.home, s.temp) {
+		return true
 	}
-	return slices.ContainsFunc(s.settingFolders(), func(dir string) bool { return paths.Within(path, dir) })
+	inHome, isInHome := strings.CutPrefix(path, s.userHome+"/")
+	top, _, _ := strings.Cut(inHome, "/")
+	return isInHome && wellknown.IsToolsOwn(top)
 }
 
 func (s *surroundings) settingFolders() []string {
@@ -168,6 +184,9 @@ func (r *reader) takeOutside(path string, access *trace.Access) {
 		s.takeListed(path, access)
 	case !s.onTheWay[path]:
 		s.takeRead(path, access)
+	case access.Before.Mode&fs.ModeSymlink != 0 && !s.toTheJob[path]:
+		// The job may have come through it by another way than PATH.
+		s.pending = append(s.pending, pendingFact{name: path, access: access})
 	}
 }
 
@@ -194,8 +213,9 @@ func (s *surroundings) isWhatPathGives(path string, access *trace.Access) bool {
 }
 
 func (s *surroundings) takeListed(dir string, access *trace.Access) {
-	// A folder in which the job keeps files of its own never lists the same twice.
-	if s.wroteIn[dir] || dir == s.temp {
+	// A folder in which tools keep their own files never lists the same twice.
+	isKept := s.wroteIn[dir] && s.isOfTools(dir)
+	if isKept || dir == s.temp {
 		return
 	}
 	s.listed[dir] = access
@@ -270,11 +290,17 @@ func (s *surroundings) noteOtherCheckout(path string, access *trace.Access) {
 		return
 	}
 	other := s.checkoutOf(filepath.Dir(path))
-	if other == "" || paths.Within(s.home, other) {
+	if other == "" {
 		return
 	}
-	_, isProjects := s.checkout.Tree.Find(path[len(other)+1:])
-	if isProjects || !paths.IsDir(filepath.Join(other, ".git")) {
+	name := path[len(other)+1:]
+	_, isProjects := s.checkout.Tree.Find(name)
+	isBorrowed := isProjects || !paths.IsDir(filepath.Join(other, ".git"))
+	// Tools read such a file as .gitignore on every level. They fall back on another only for want of their own.
+	if paths.Within(s.home, other) {
+		isBorrowed = !paths.Exists(filepath.Join(s.root, name))
+	}
+	if isBorrowed {
 		s.InOtherCheckout = append(s.InOtherCheckout, path)
 	}
 }

@@ -35,8 +35,8 @@ type reader struct {
 	paths      map[string]*trace.Access
 	around     *surroundings
 
-	// ownCaches has the tagged folders that the job wrote in, and wroteIn each folder in which it wrote.
-	ownCaches, wroteIn map[string]bool
+	// ownCaches has the tagged folders that the job wrote in.
+	ownCaches map[string]bool
 	// subjects has the handed files that the job read no more often than the others.
 	subjects map[string]bool
 	// pending has the facts about files that have yet to be read.
@@ -59,7 +59,7 @@ func newReader(o *Observation) *reader {
 	repo, home := c.Project.Repo, c.Home().Repo
 	r := &reader{
 		Observation: o, checkout: c, ignorer: c.Tree.Ignorer(), root: repo.Root, home: home.Root,
-		paths: maps.Clone(o.trace.Paths), ownCaches: map[string]bool{}, wroteIn: map[string]bool{},
+		paths: maps.Clone(o.trace.Paths), ownCaches: map[string]bool{},
 	}
 	if c.IsInCopy() {
 		r.admin = []string{paths.Real(filepath.Dir(repo.IndexPath()))}
@@ -83,7 +83,7 @@ func (r *reader) survey() {
 			if _, isKnown := isTagged[dir]; isKnown {
 				break
 			}
-			isTagged[dir] = wellknown.IsTagged(dir) && !paths.Exists(dir+"/pyvenv.cfg")
+			isTagged[dir] = wellknown.IsBuildCache(dir)
 			if isTagged[dir] {
 				r.ownCaches[dir] = true
 			}
@@ -213,8 +213,15 @@ func (r *reader) takeFolder(name, path string, access *trace.Access) {
 	case r.checkout.Tree.HasFolder(name):
 		r.tracked = append(r.tracked, name)
 	default:
-		r.facts = append(r.facts, fact.Fact{Kind: fact.File, Name: name, State: fact.IsFolder})
+		r.facts = append(r.facts, fact.Fact{Kind: fact.File, Name: name, State: r.stateOfFolder(name)})
 	}
+}
+
+func (r *reader) stateOfFolder(name string) string {
+	if wellknown.IsHollow(r.checkout.DiskOf(name).Path(name)) {
+		return fact.Absent
+	}
+	return fact.IsFolder
 }
 
 // takeLent is for a link by which a copy borrows from the worktree. It stands for what the worktree has there.
@@ -239,6 +246,7 @@ func (r *reader) takeUntracked(name, path string, access *trace.Access) {
 			r.WroteTree = append(r.WroteTree, name)
 		} else {
 			r.Temporary = append(r.Temporary, name)
+			r.takeLookBeforeMaking(name, access)
 		}
 	case !access.Before.Exists && !access.Unsteady:
 		r.takeIgnored(name, path, access)
@@ -348,6 +356,7 @@ func (r *reader) takeWritten(w outputs.Write, path string, access *trace.Access)
 	isInside := filepath.IsLocal(w.Name)
 	switch {
 	case w.Before == fact.Absent && !access.ReadBack:
+		r.takeLookBeforeMaking(w.Name, access)
 		return
 	case r.isFolder(w.Name, access):
 		isOfUse := access.ReadBack || access.Use&trace.Removed == 0
@@ -365,10 +374,21 @@ func (r *reader) takeWritten(w outputs.Write, path string, access *trace.Access)
 	case w.IsLog && !r.isDeclared(w.Name):
 		return
 	case access.Use&trace.Modified != 0 && !w.IsFromScratch:
-	case access.Use&trace.Probed == 0, r.isLeftover(w):
+	case access.Use&(trace.Probed|trace.Removed) == 0, r.isLeftover(w):
 		return
 	}
 	r.pending = append(r.pending, pendingFact{name: w.Name, before: &w.Before})
+}
+
+// takeLookBeforeMaking is for a file that the job made. If it looked first, it may have done so for want of one.
+func (r *reader) takeLookBeforeMaking(name string, access *trace.Access) {
+	stamp := r.checkout.DiskOf(name).Stamp(name)
+	switch {
+	case access.Use&trace.Probed == 0, !filepath.IsLocal(name), stamp.IsDir():
+	case stamp.Exists() && r.run.KeepsFiles: // A replay has to put it in place, and so finds any other.
+	default:
+		r.pending = append(r.pending, pendingFact{name: name, before: new(fact.Absent)})
+	}
 }
 
 func (r *reader) isDeclared(name string) bool {
@@ -409,7 +429,7 @@ func (r *reader) factOf(p pendingFact) fact.Fact {
 		f.State = fact.Unknown
 	case !p.access.Before.Exists:
 	case p.access.Before.Mode.IsDir():
-		f.State = fact.IsFolder
+		f.State = r.stateOfFolder(p.name)
 	default:
 		if f.State = files.State(p.name); !isUnchanged(files.Path(p.name), p.access) {
 			f.State = fact.Unknown

@@ -27,6 +27,8 @@ type Capture struct {
 	BoundTo  string
 	// Secret names a variable whose value one of those files holds.
 	Secret string
+	// HasMore says that the job left what no replay repeats: it added to a file, or removed another job's.
+	HasMore bool
 	// IsUncertain says that the job's declared outputs could not be told from other files.
 	IsUncertain bool
 
@@ -70,6 +72,7 @@ func (r *Run) End(ctx context.Context, end Ending) (c Capture) {
 		}
 	}
 	written := r.describe(writes, end, &c)
+	c.HasMore = slices.ContainsFunc(written, r.isUnrepeatable)
 	isMixed := r.claim(writes, written)
 	c.Made, c.Product = s.madeOf(written)
 	if s.IsDeclared() {
@@ -82,6 +85,14 @@ func (r *Run) End(ctx context.Context, end Ending) (c Capture) {
 	return c
 }
 
+func (r *Run) isUnrepeatable(file *writtenFile) bool {
+	if file.stamp.Exists() {
+		return file.IsLog && !file.isMade
+	}
+	maker := r.set.record.MakerOf(file.Name, file.Before)
+	return maker != "" && maker != r.set.Job
+}
+
 func withInferred(seen, inferred []Write) []Write {
 	isSeen := map[string]bool{}
 	for _, w := range seen {
@@ -92,13 +103,13 @@ func withInferred(seen, inferred []Write) []Write {
 
 // claim enters each file under its maker, and reports whether the job built on one of the user's.
 func (r *Run) claim(writes []Write, written []*writtenFile) (isMixed bool) {
-	s, tookUsersFile := r.set, r.tookUsersFile(writes)
+	s, taken := r.set, r.takingsOf(writes)
 	byMaker := map[string][]fact.Fact{}
 	for _, file := range written {
 		if !filepath.IsLocal(file.Name) {
 			continue
 		}
-		if file.maker = r.makerOf(file.Write, tookUsersFile); file.state == fact.Absent {
+		if file.maker = r.makerOf(file, taken); file.state == fact.Absent {
 			file.maker = s.Job
 		}
 		if file.maker != "" {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/git-discern/git-discern/internal/base/debuglog"
+	"github.com/git-discern/git-discern/internal/project/wellknown"
 	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -30,6 +31,9 @@ const (
 	namesWritten    = '+'
 	namesThereFirst = '-'
 )
+
+// usersMark stands before the name of a file that was the user's as the job came to change it.
+const usersMark = "/"
 
 const (
 	journals = "journals"
@@ -95,7 +99,18 @@ func (s *Set) Recover() {
 	}
 	// What was written after the job had died is somebody's edit.
 	died, ignorer := digests.Lstat(s.journalPath()).Mtime+int64(3*heartbeat), s.NewIgnorer()
+	mayHaveMoved := func(marked string) bool {
+		name, isUsers := strings.CutPrefix(marked, usersMark)
+		isOrdinary := isUsers && s.files.Classes.Of(name, false) == wellknown.Ordinary
+		return isOrdinary && ignorer.Ignores(name, false)
+	}
+	if slices.ContainsFunc(names, mayHaveMoved) {
+		names = nil // Any of them may hold all that is left of that file.
+	}
 	names = slices.DeleteFunc(names, func(name string) bool {
+		if strings.HasPrefix(name, usersMark) {
+			return true
+		}
 		stamp := s.files.Stamp(name)
 		isEdited := stamp.Ctime > died && !stamp.IsDir()
 		return isEdited || !ignorer.Ignores(name, stamp.IsDir())

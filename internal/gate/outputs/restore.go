@@ -15,6 +15,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/debuglog"
 	"github.com/git-discern/git-discern/internal/base/parallel"
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/fact"
 	"github.com/git-discern/git-discern/internal/state/blobs"
@@ -62,6 +63,21 @@ func (s *Set) Check(want Wanted, looksForBlobs bool) (isInPlace bool, err error)
 		return false, ErrNotStored
 	}
 	return c.isEmpty(), nil
+}
+
+// CanSupply reports whether every file that the job made is in place or can be restored, declared or not.
+func (s *Set) CanSupply(want Wanted) bool {
+	c, err := s.compare(want)
+	if err != nil {
+		return false
+	}
+	rest := want.Made.Without(fact.NewSet(c.claim...))
+	for f := range rest {
+		if !paths.Within(f.Name, os.TempDir()) && s.files.State(f.Name) != f.State {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *Set) compare(want Wanted) (c changes, err error) {

@@ -87,9 +87,12 @@ func (r *Run) NoteWrite(path string) {
 	if !isInside || paths.Within(name, ".git") {
 		return
 	}
-	if !s.files.Stamp(name).Exists() || s.record.Maker(name) == s.Job {
+	stamp := s.files.Stamp(name)
+	if !stamp.Exists() || s.record.Maker(name) == s.Job {
 		r.journal.add(namesWritten, name)
 		s.record.begin(s.Job, name)
+	} else if stamp.IsFile() && s.record.Maker(name) == "" {
+		r.journal.add(namesWritten, usersMark+name)
 	}
 }
 
@@ -150,28 +153,47 @@ func (r *Run) wasMoved(e entry) bool {
 }
 
 // makerOf says whose a file is once the job has written it. That is "" for the user's.
-func (r *Run) makerOf(w Write, tookUsersFile bool) string {
-	earlier := r.set.record.MakerOf(w.Name, w.Before)
+func (r *Run) makerOf(file *writtenFile, taken takings) string {
+	isReplaced := file.IsFromScratch && !file.WasRead
+	isNew := file.Before == fact.Absent || isReplaced
 	switch {
-	case w.Before == fact.Absent && tookUsersFile:
-		return "" // It may hold all that is left of that file.
-	case w.Before == fact.Absent, wellknown.IsNote(w.Name):
+	case wellknown.IsNote(file.Name):
 		return r.set.Job
-	case w.IsFromScratch && !w.WasRead:
+	case taken.mayBeIn(file, isNew):
+		return ""
+	case wellknown.IsSettings(file.Name) && !r.set.Declares(file.Name, false):
+		return "" // People fill such a file in as soon as it is there, even while the job still runs.
+	case isNew:
 		return r.set.Job
 	}
-	return earlier
+	return r.set.record.MakerOf(file.Name, file.Before)
 }
 
-// tookUsersFile reports whether the job read and removed a file that no job made, as mv and gzip do.
-func (r *Run) tookUsersFile(writes []Write) bool {
-	return slices.ContainsFunc(writes, func(w Write) bool {
-		if !w.WasRead || w.IsCache {
-			return false
+// takings are the files of the user's that a job has read, and then removed or replaced.
+type takings struct {
+	// isAnyGone says that one was removed, as by mv or gzip. contents has the state that each had.
+	isAnyGone bool
+	contents  map[string]bool
+}
+
+// mayBeIn reports whether a file could hold all that is left of one of them.
+func (t takings) mayBeIn(file *writtenFile, isNew bool) bool {
+	if t.contents[file.state] {
+		return true
+	}
+	return t.isAnyGone && isNew
+}
+
+func (r *Run) takingsOf(writes []Write) takings {
+	taken := takings{contents: map[string]bool{}}
+	for _, w := range writes {
+		switch {
+		case !w.WasRead, w.IsCache, !filepath.IsLocal(w.Name):
+		case w.Before == fact.IsFolder, wellknown.IsNote(w.Name):
+		case r.set.record.MakerOf(w.Name, w.Before) == "":
+			taken.contents[w.Before] = true
+			taken.isAnyGone = taken.isAnyGone || !r.set.files.Stamp(w.Name).Exists()
 		}
-		if !filepath.IsLocal(w.Name) || r.set.files.Stamp(w.Name).Exists() {
-			return false
-		}
-		return w.Before != fact.IsFolder && r.set.record.MakerOf(w.Name, w.Before) == ""
-	})
+	}
+	return taken
 }

@@ -31,6 +31,8 @@ type Decision struct {
 	Action Action
 	// Why explains the action. It is empty for a plain miss: see Explain.
 	Why string
+	// Variable is one that the job does not name, and for whose sake alone it runs.
+	Variable string
 	// Result answers for a job that does not run. It is nil if the job is left out.
 	Result *store.Result
 	// Restores says that the job's files are not yet those of Result. Unrestored is why those of a pass cannot be had.
@@ -90,8 +92,8 @@ func (p *Plan) decide(j *view.Job) Decision {
 	return d
 }
 
-// candidates lists the passes that could answer for a job, the likeliest first.
-func (p *Plan) candidates(node *graph.Node) []*store.Result {
+// Candidates lists the passes that could answer for a job, the likeliest first.
+func (p *Plan) Candidates(node *graph.Node) []*store.Result {
 	name := node.Job.Name()
 	all := slices.Concat(p.recorded[name], p.Store.Of(name).Passes(), p.Offered[name])
 	return slices.DeleteFunc(all, func(r *store.Result) bool { return node.Job.Standard != nil && r.Value == nil })
@@ -99,12 +101,16 @@ func (p *Plan) candidates(node *graph.Node) []*store.Result {
 
 // choose replays the first pass that holds, and whose files can be had.
 func (p *Plan) choose(j *view.Job, d *Decision) {
-	candidates := p.candidates(j.Node())
+	candidates := p.Candidates(j.Node())
 	if len(candidates) > 0 {
 		j.Checkout().Prefetch(candidates[0].Facts)
 	}
 	for _, candidate := range candidates {
-		if !p.holds(j, candidate) {
+		if cause, holds := p.holds(j, candidate); !holds {
+			// Variables are looked at last, so nothing else differs.
+			if cause.Kind == fact.Ambient {
+				d.Variable = cmp.Or(d.Variable, cause.Name)
+			}
 			continue
 		}
 		restores, err := p.checkFiles(j.Node(), candidate)
@@ -123,12 +129,12 @@ func (p *Plan) choose(j *view.Job, d *Decision) {
 	}
 }
 
-func (p *Plan) holds(j *view.Job, r *store.Result) bool {
+func (p *Plan) holds(j *view.Job, r *store.Result) (cause fact.Fact, holds bool) {
 	for mismatch := range fact.Check(r.Facts, j) {
 		slog.Debug("a result does not hold", "job", r.Name, "ran", r.At, "changed", mismatch.Label())
-		return false
+		return mismatch.Fact, false
 	}
-	return !p.IsOutranked(j, r)
+	return cause, !p.IsOutranked(j, r)
 }
 
 // IsOutranked reports whether the job has failed here on what a teammate says that it passed on.
@@ -171,8 +177,7 @@ func (p *Plan) HasFiles(node *graph.Node, r *store.Result) bool {
 	if set == nil || p.Checkout.IsIndex() {
 		return r.Made.IsZero() || r.Outputs != ""
 	}
-	_, err := set.Check(Wanted(r), false)
-	return err == nil
+	return set.CanSupply(Wanted(r))
 }
 
 // Holding lists the stored results, passes and failures, that are about just what a job is about to be given.

@@ -72,7 +72,7 @@ func (f *Forecast) Nearest(node *graph.Node) (nearest *store.Result, mismatches 
 		return d.Result, nil
 	}
 	const mostCompared = 8
-	candidates := f.plan.candidates(node)
+	candidates := f.plan.Candidates(node)
 	return NearestAmong(f.view(node), candidates[:min(len(candidates), mostCompared)])
 }
 

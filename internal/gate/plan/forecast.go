@@ -146,7 +146,7 @@ func (f *Forecast) mayBeCutOff(node *graph.Node) bool {
 		return false
 	}
 	j := f.view(node)
-	return slices.ContainsFunc(f.plan.candidates(node), func(r *store.Result) bool {
+	return slices.ContainsFunc(f.plan.Candidates(node), func(r *store.Result) bool {
 		for mismatch := range fact.Check(r.Facts, j) {
 			if !mayBeMadeAgain(mismatch) {
 				return false

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
@@ -176,7 +177,7 @@ func (p *Publisher) facts(j *view.Job, r *store.Result) []fact.Fact {
 		maker := j.MakerOf(f.Name)
 		switch {
 		case slices.Contains(staysHome, f.Kind), f.IsOutside():
-		case f.Kind == fact.Git && f.Name == infer.GitConfig:
+		case f.Kind == fact.Git && isOfTheClone(f):
 		case f.Kind == fact.Command && command.IsStandard(f.Name):
 			facts = append(facts, j.Now(fact.Utility, f.Name))
 		case !f.HasPath():
@@ -206,7 +207,13 @@ func (p *Publisher) facts(j *view.Job, r *store.Result) []fact.Fact {
 }
 
 // staysHome has the kinds of fact that say something only of the signer's machine, or that need a salt.
-var staysHome = []fact.Kind{fact.Above, fact.Install, fact.Available, fact.Variable, fact.Ambient}
+var staysHome = []fact.Kind{fact.Above, fact.Install, fact.Available, fact.Place, fact.Variable, fact.Ambient}
+
+// isOfTheClone knows the parts of a repository that are settings of its owner's.
+func isOfTheClone(f fact.Fact) bool {
+	settings := []string{infer.GitConfig, infer.GitFile + "info", infer.GitFile + "hooks"}
+	return slices.ContainsFunc(settings, func(part string) bool { return paths.Within(f.Name, part) })
+}
 
 func isProduct(maker *graph.Node, f fact.Fact) bool {
 	patterns := maker.Job.OutputPatterns()

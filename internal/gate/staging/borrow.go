@@ -162,6 +162,7 @@ func (l lender) mirror(root *os.Root, name string) error {
 		case err != nil:
 			return err
 		case entry.Name() == ".git" || l.isWritten(child) || entry.IsDir() && l.isWritten(child+"/"):
+		case l.Files.Classes.Of(child, entry.IsDir()) == wellknown.Cache: // The copy keeps its own.
 		case path.Base(name) == "node_modules" && (entry.Name() == ".bin" || entry.Name()[0] == '@'):
 			err = l.mirror(root, child) // Links to the workspace's packages lie one level down there.
 		default:

@@ -145,7 +145,13 @@ func (s *Store) Touch(ctx context.Context, used *Result) error {
 	if isNearTheTop && time.Since(entry.Results[at].Used) < 24*time.Hour {
 		return nil
 	}
-	return s.Put(ctx, used, used.Is)
+	used.Used = time.Now().UTC()
+	return s.update(ctx, used.Name, func(now *Entry) {
+		// Another worktree may have seen it fail since.
+		if isRemoved := at >= 0 && !slices.ContainsFunc(now.Results, used.Is); !isRemoved {
+			now.Results = slices.Insert(slices.DeleteFunc(now.Results, used.Is), 0, used)
+		}
+	})
 }
 
 // SetUnwatchable remembers why a job has to run unwatched.

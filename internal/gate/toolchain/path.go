@@ -28,6 +28,22 @@ func (t *Toolchain) Command(name string, use *Use) string {
 	return t.commands[found]
 }
 
+// Place digests where the script lies that a job's PATH gives for a name. It is "" for one of the worktree's.
+func (t *Toolchain) Place(name string, use *Use) string {
+	found, isFound := t.LookPath(name, use)
+	if !isFound || t.checkoutOf(found) != "" {
+		return ""
+	}
+	resolved := paths.Real(found)
+	if digests.Stat(resolved).Size > longestLauncher {
+		return ""
+	}
+	if script, _ := os.ReadFile(resolved); command.Interpreter(script) == nil {
+		return ""
+	}
+	return digests.Of([]byte(resolved))
+}
+
 // LookPath finds a program on a job's PATH.
 func (t *Toolchain) LookPath(name string, use *Use) (string, bool) {
 	question := [2]string{name, use.dir + "\x00" + use.env.Get("PATH")}

@@ -43,6 +43,17 @@ func (j *Job) fileState(name string) string {
 	return c.fresh.state(name)
 }
 
+// isOwnLeftover reports whether a file that the job once made for want of one is from another of its runs.
+// A fresh checkout would not have it.
+func (j *Job) isOwnLeftover(f fact.Fact) bool {
+	wasMade := f.State == fact.Absent && f.Left != ""
+	if !wasMade || j.checkout.IsCommit() {
+		return false
+	}
+	_, isTracked := j.checkout.Tree.Find(f.Name)
+	return !isTracked && j.checkout.Generated.Maker(f.Name) == j.node.Job.Name()
+}
+
 // isAboutToBeMade reports whether a file on disk is from an earlier run of a need that has yet to run.
 func (j *Job) isAboutToBeMade(name string) bool {
 	if !j.products.hasPending || j.checkout.IsCommit() {
@@ -143,7 +154,7 @@ func (j *Job) Covers(dir string, f fact.Fact) bool {
 	_, isTracked := c.Tree.Find(f.Name)
 	switch {
 	case f.Kind == fact.Listing:
-		return strings.TrimSuffix(f.State, anyProducts) == digestNames(c.Tree.Children(f.Name))
+		return strings.TrimSuffix(f.State, anyProducts) == digestNames(c.trackedIn(f.Name))
 	case isTracked, c.Tree.HasFolder(f.Name):
 		return true
 	}

@@ -3,7 +3,10 @@ package view
 import (
 	"crypto/sha256"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/gate/fact"
@@ -29,6 +32,9 @@ func (c *Checkout) gitState(part string) string {
 	case infer.GitConfig:
 		return c.Digests.File(c.Home().Repo.SettingsFile())
 	}
+	if name, isFile := strings.CutPrefix(part, infer.GitFile); isFile {
+		return c.adminFileState(name)
+	}
 	if !paths.Within(part, infer.GitRefs) {
 		return fact.Unknown
 	}
@@ -43,6 +49,19 @@ func (c *Checkout) gitState(part string) string {
 		}
 	}
 	return digests.Of(listed)
+}
+
+// adminFileState goes by the worktree's own admin directory for what Git keeps there. A fresh checkout has none of it.
+func (c *Checkout) adminFileState(name string) string {
+	admin := c.Home().Repo.Admin
+	top, _, _ := strings.Cut(name, "/")
+	switch {
+	case slices.Contains([]string{"shallow", "hooks", "info"}, top):
+		return c.Disk.State(filepath.Join(admin.Common, name))
+	case c.IsCommit():
+		return fact.Absent
+	}
+	return c.Disk.State(filepath.Join(admin.Worktree, name))
 }
 
 // isOwnRef knows the refs that these tools keep for themselves.

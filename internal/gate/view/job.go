@@ -66,6 +66,9 @@ func (j *Job) State(f fact.Fact) string {
 	c := j.checkout
 	switch f.Kind {
 	case fact.File:
+		if j.isOwnLeftover(f) {
+			return fact.Absent
+		}
 		return j.fileState(f.Name)
 	case fact.Files:
 		return c.Infer.Files(j.node, f.Name)
@@ -92,6 +95,8 @@ func (j *Job) State(f fact.Fact) string {
 		return j.variableState(f)
 	case fact.Command:
 		return c.Infer.Toolchain().Command(f.Name, j.Use)
+	case fact.Place:
+		return c.Infer.Toolchain().Place(f.Name, j.Use)
 	case fact.Utility:
 		return c.Infer.Toolchain().Implementation(f.Name, j.Use)
 	case fact.Available:

@@ -47,7 +47,7 @@ func (j *Job) listingState(f fact.Fact) string {
 	if f.IsOutside() {
 		return c.remembered(f, c.outsideListing)
 	}
-	state := digestNames(append(c.Tree.Children(f.Name), j.Untracked(f.Name)...))
+	state := digestNames(append(c.trackedIn(f.Name), j.Untracked(f.Name)...))
 	if strings.HasSuffix(f.State, anyProducts) {
 		return state + anyProducts
 	}
@@ -55,6 +55,17 @@ func (j *Job) listingState(f fact.Fact) string {
 		state += withProducts + digestNames(made)
 	}
 	return state
+}
+
+// trackedIn names each symlink a second time, since a listing tells it from a file.
+func (c *Checkout) trackedIn(dir string) []string {
+	names := c.Tree.Children(dir)
+	for _, link := range c.Tree.Links {
+		if path.Dir(link.Path) == dir {
+			names = append(names, path.Base(link.Path)+"/link")
+		}
+	}
+	return names
 }
 
 func (c *Checkout) outsideListing(dir string) string {

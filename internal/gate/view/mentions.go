@@ -27,13 +27,51 @@ func (j *Job) Mentioned(set fact.Set, names []fact.Fact) []fact.Fact {
 		names = slices.DeleteFunc(slices.Clone(names), IsOfMachine)
 	}
 	search := sync.OnceValue(func() map[mention.Name]bool { return j.search(set, names, isShared) })
-	corpus := digests.StampOf([]byte(set.Digest()))
+	isAsItWas := sync.OnceValue(func() bool { return j.hasFilesOf(set) })
+	lacksOne := sync.OnceValue(func() bool { return !isShared && j.lacksFileOf(set) })
+	memo, corpus := j.checkout.Digests, digests.StampOf([]byte(set.Digest()))
+	isMentioned := func(f fact.Fact) bool {
+		subject, look := "mentions "+f.Label(), func() bool { return search()[nameOf(f)] }
+		_, isKnown := memo.Recall(subject, corpus)
+		switch {
+		case isKnown:
+		case lacksOne():
+			return true
+		case !isAsItWas():
+			return look() // It is about other files than the job read, so it is not worth keeping.
+		}
+		return memo.Is(subject, corpus, look)
+	}
 	return slices.DeleteFunc(slices.Clone(names), func(f fact.Fact) bool {
-		// A whole folder of the system's programs has no name to look for.
-		return !filepath.IsAbs(f.Name) && !j.checkout.Digests.Is("mentions "+f.Label(), corpus, func() bool {
-			return search()[nameOf(f)]
-		})
+		if filepath.IsAbs(f.Name) {
+			return false // A whole folder of the system's programs has no name to look for.
+		}
+		return !isMentioned(f)
 	})
+}
+
+// hasFilesOf reports whether the files are still those that a set has facts about.
+func (j *Job) hasFilesOf(set fact.Set) bool {
+	isOfFiles := func(f fact.Fact) bool { return f.Kind == fact.File || f.Kind == fact.Files }
+	for f := range set.Filter(isOfFiles).All() {
+		if !f.HoldsAt(j.State(f)) {
+			return false
+		}
+	}
+	return true
+}
+
+// lacksFileOf reports whether a file that the job would read is not on disk to be searched, as before a restore.
+func (j *Job) lacksFileOf(set fact.Set) bool {
+	c := j.checkout
+	for f := range set.Of(fact.File) {
+		switch {
+		case f.State == fact.Absent, f.State == fact.IsFolder, snapshot.IsState(f.State):
+		case j.State(f) == f.State && c.diskState(f.Name) != f.State:
+			return true
+		}
+	}
+	return false
 }
 
 // MentionedByProject is Mentioned for the project's own files, which are all that a teammate can search.

@@ -183,7 +183,7 @@ func groupOf(c *view.Checkout, f fact.Fact) Group {
 		return Git
 	case fact.Variable, fact.Ambient:
 		return Variables
-	case fact.Program, fact.Command, fact.Available, fact.Utility, fact.Toolchain:
+	case fact.Program, fact.Command, fact.Place, fact.Available, fact.Utility, fact.Toolchain:
 		return Programs
 	case fact.Install:
 		return Installed
@@ -194,6 +194,8 @@ func groupOf(c *view.Checkout, f fact.Fact) Group {
 	}
 	isDir := f.Kind != fact.File || f.State == fact.IsFolder
 	switch {
+	case f.Kind == fact.File && f.State == fact.Absent:
+		return NotFound
 	case f.IsOutside():
 		return Outside
 	case snapshot.IsState(f.State), f.Kind == fact.Bytes:
@@ -202,8 +204,6 @@ func groupOf(c *view.Checkout, f fact.Fact) Group {
 		return Installed
 	case f.Kind == fact.Listing:
 		return Listed
-	case f.State == fact.Absent:
-		return NotFound
 	case c.Tree.HasFolder(f.Name):
 		return Tracked
 	}

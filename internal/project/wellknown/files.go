@@ -5,6 +5,7 @@ package wellknown
 
 import (
 	"cmp"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -38,7 +39,8 @@ var classes = sync.OnceValue(func() map[string]Class {
 	for class, names := range map[Class]string{
 		Install: `node_modules .venv .pnp.cjs .pnp.loader.mjs .pnp.data.json .yarn .eggs .terraform vendor/bundle .husky/_`,
 		Cache: `__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .eslintcache .stylelintcache .turbo .nx
-			.parcel-cache .vite .vite-temp .nyc_output .gradle .ccache .pnpm-store node_modules/.cache .next/cache
+			.parcel-cache .gradle .ccache .pnpm-store .next/cache
+			node_modules/.cache node_modules/.vite node_modules/.vite-temp
 			.phpunit.cache .phpunit.result.cache .php-cs-fixer.cache`,
 		Litter: `.git .idea .vscode .zed .DS_Store Thumbs.db .direnv .tox .nox .claude/settings.local.json`,
 	} {
@@ -161,11 +163,29 @@ func markOf(dir string) Class {
 	switch {
 	case paths.Exists(dir + "/pyvenv.cfg"), paths.Exists(dir + "/conda-meta"):
 		return Install
-	case IsTagged(dir):
+	case paths.Exists(dir + "/CACHEDIR.TAG"):
 		return BuildCache
 	}
 	return Ordinary
 }
 
-// IsTagged reports whether a folder is marked as a cache.
-func IsTagged(dir string) bool { return paths.Exists(dir + "/CACHEDIR.TAG") }
+// IsBuildCache reports whether a folder is marked as a cache, and is no install.
+func IsBuildCache(dir string) bool {
+	return paths.Exists(dir+"/CACHEDIR.TAG") && markOf(dir) == BuildCache
+}
+
+// IsHollow reports whether a folder is a node_modules that tools have made only for their caches.
+// No package is found in it, so it counts as absent.
+func IsHollow(dir string) bool {
+	if filepath.Base(dir) != "node_modules" {
+		return false
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return false
+	}
+	defer folder.Close()
+	const moreThanCaches = 8
+	names, _ := folder.Readdirnames(moreThanCaches)
+	return !slices.ContainsFunc(names, func(name string) bool { return within(Install, "node_modules/"+name) != Cache })
+}

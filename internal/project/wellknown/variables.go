@@ -9,7 +9,8 @@ import (
 // session has the variables that only describe the terminal, the shell, the editor, the agent
 // host or the program that started the gate. A * stands for any text.
 var session = strings.Fields(`
-	_ __* PWD OLDPWD PATH TMPDIR TMP TEMP TMPPREFIX SHLVL SHELL RANDOM SECONDS LINENO PPID IFS PS? PROMPT* RPROMPT HIST*
+	_ __* PWD OLDPWD PATH TMPDIR TMP TEMP TMPPREFIX SHLVL SHELL RANDOM SECONDS LINENO PPID IFS PS? PROMPT PROMPT[2-4] RPROMPT
+	PROMPT_COMMAND PROMPT_DIRTRIM PROMPT_EOL_MARK HISTFILE HISTSIZE HISTFILESIZE HISTCONTROL HISTIGNORE HISTTIMEFORMAT
 	SAVEHIST MAIL MANPATH INFOPATH FPATH ZSH* ZDOTDIR BASH_SILENCE_* STARSHIP_* P9K_* _P9K_* POSH_* ATUIN_* FZF_* DIRENV_*
 	VIRTUAL_ENV_PROMPT CONDA_PROMPT_MODIFIER CONDA_SHLVL COMMAND_MODE MOTD_SHOWN SHELL_SESSION_* NVM_CD_FLAGS
 	FNM_MULTISHELL_PATH
@@ -19,7 +20,8 @@ var session = strings.Fields(`
 	DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS DESKTOP_* SESSION_MANAGER XDG_SESSION_* XDG_CURRENT_DESKTOP
 	XDG_RUNTIME_DIR XDG_SEAT* XDG_VTNR XDG_MENU_PREFIX XDG_ACTIVATION_TOKEN GDMSESSION GIO_LAUNCHED_* INVOCATION_ID
 	JOURNAL_STREAM SYSTEMD_EXEC_PID MANAGERPID ORIGINAL_XDG_CURRENT_DESKTOP
-	EDITOR VISUAL PAGER MANPAGER LESS* BROWSER GH_PAGER VIM* NVIM* MYVIMRC INSIDE_EMACS VSCODE_* CURSOR_* ZED_* IDEA_*
+	EDITOR VISUAL PAGER MANPAGER GH_PAGER VIM VIMRUNTIME VIM_* NVIM* MYVIMRC INSIDE_EMACS VSCODE_* CURSOR_* ZED_* IDEA_*
+	LESS LESS_* LESSOPEN LESSCLOSE LESSHISTFILE LESSCHARSET LESSKEY
 	JETBRAINS_* INTELLIJ_* ELECTRON_* CHROME_DESKTOP
 	CLAUDECODE CLAUDE_* CODEX_* GEMINI_CLI* COPILOT_* AI_AGENT AGENT COREPACK_ENABLE_AUTO_PIN
 	NoDefaultCurrentDirectoryInExePath GIT_TERMINAL_PROMPT
@@ -35,12 +37,19 @@ var Machine = strings.Fields(`
 	RUSTUP_HOME VIRTUAL_ENV PYENV_ROOT RBENV_ROOT ASDF_DATA_DIR MISE_DATA_DIR VOLTA_HOME`)
 
 // IsSession reports whether a variable only describes where the gate was started from.
-func IsSession(name string) bool { return IsAmong(session, name) }
+func IsSession(name, value string) bool {
+	// An editor points it at a program of its own. Test suites take a plain name.
+	if name == "BROWSER" {
+		return path.IsAbs(value)
+	}
+	return IsAmong(session, name)
+}
 
 // IsAmong takes names in which * stands for any text.
 func IsAmong(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(each string) bool {
 		literal, _, _ := strings.Cut(each, "*")
+		literal, _, _ = strings.Cut(literal, "[")
 		if !strings.HasPrefix(name, strings.TrimSuffix(literal, "?")) {
 			return false
 		}

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
@@ -33,6 +35,19 @@ func diagnose(task Task, failed call, err error, output *log) result.Diagnostic 
 	return diagnostic
 }
 
+// ownPrograms lists the worktree's folders that lead the task's PATH, and that a shell's may lack.
+func (t Task) ownPrograms() (dirs []string) {
+	if _, isOwn := proc.Env(t.OwnEnv).Lookup("PATH"); isOwn {
+		return nil
+	}
+	for _, dir := range filepath.SplitList(t.Env.Get("PATH")) {
+		if name, isInside := strings.CutPrefix(dir, t.Root+"/"); isInside && !paths.Within(name, ".git") {
+			dirs = append(dirs, dir)
+		}
+	}
+	return slices.Compact(dirs)
+}
+
 // Reproduce returns command as it can be pasted into a shell anywhere.
 func (t Task) Reproduce(command string) string {
 	var exports []string
@@ -42,6 +57,9 @@ func (t Task) Reproduce(command string) string {
 		if _, own := proc.Env(t.OwnEnv).Lookup(name); own || mentioned {
 			exports = append(exports, name+"="+text.ShellQuote(value))
 		}
+	}
+	if own := t.ownPrograms(); own != nil {
+		exports = append(exports, "PATH="+text.ShellQuote(strings.Join(own, ":"))+`:"$PATH"`)
 	}
 	setup := "cd " + text.ShellQuote(filepath.Join(t.Root, t.Dir)) + " && "
 	if len(exports) > 0 {

@@ -221,6 +221,7 @@ func (r *record) write(p place, use Use) *entry {
 		}
 	}
 	delete(r.interpreters, e)
+	e.Use &^= Appended
 	if use != Modified {
 		e.lastWrite, e.wasMadeIfAbsent = use, false
 	} else if e.lastWrite != 0 {

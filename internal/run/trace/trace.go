@@ -116,7 +116,7 @@ const (
 	Listed
 	// Followed is a symlink on the way to another path.
 	Followed
-	// Needed is a folder in which the job created something.
+	// Needed is a folder in which the job created or wrote something.
 	Needed
 
 	// Created is made from nothing, truncated, or renamed or linked into place, alone or in a folder.
@@ -129,7 +129,7 @@ const (
 
 	// Ensured stands beside Probed for a mkdir that found the path there.
 	Ensured
-	// Appended stands beside Created or Modified for a file that was opened with O_APPEND.
+	// Appended stands beside Created or Modified for a file that the job wrote only through O_APPEND.
 	Appended
 )
 

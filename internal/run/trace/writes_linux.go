@@ -17,6 +17,8 @@ func (c *call) noteOpen(dir, nameArg int, flags uint64) {
 	name, _ := c.text(c.args[nameArg])
 	isExclusive := has(unix.O_CREAT | unix.O_EXCL)
 	p := c.find(c.absolute(dir, name), !has(unix.O_NOFOLLOW) && !isExclusive)
+	isLog := has(unix.O_APPEND) && !has(unix.O_TRUNC)
+	isLog = isLog && p.mayBeLog()
 	switch {
 	case has(unix.O_PATH):
 		c.use(p, Probed)
@@ -36,15 +38,17 @@ func (c *call) noteOpen(dir, nameArg int, flags uint64) {
 			c.thread.pipe = &pipeOpening{args: c.args, name: name, nameAt: c.args[nameArg]}
 		}
 	}
-	if has(unix.O_APPEND) && p.entry != nil {
-		p.noteAppend(has(unix.O_TRUNC))
+	if isLog && p.Use&Writes != 0 {
+		p.Use |= Appended
 	}
 }
 
-func (e *entry) noteAppend(truncates bool) {
-	if e.Use&Writes != 0 && !truncates {
-		e.Use |= Appended
+// mayBeLog reports whether the job has so far at most appended to a file.
+func (p place) mayBeLog() bool {
+	if p.entry == nil {
+		return false
 	}
+	return p.Use&Writes == 0 || p.Use&Appended != 0
 }
 
 // noteMkdir is createIfAbsent for a folder.
@@ -63,8 +67,10 @@ func (c *call) openRegular(p place, flags uint64) {
 	case !isWritable(p.path()):
 		c.use(p, Probed)
 	case truncates:
+		c.use(place{entry: p.parent}, Needed)
 		c.record.write(p, Created)
 	default:
+		c.use(place{entry: p.parent}, Needed)
 		if access == unix.O_RDWR {
 			c.use(p, Read)
 		}
