@@ -151,10 +151,14 @@ func inTask(name, script string) string {
 }
 
 // resultsOfATour has each command's exit status and error code, and the place and type of each value in its result.
-func resultsOfATour(t *testing.T, e edition) (facts []string) {
+// A step that runs has other fields than one that is replayed, so it is taken with watching and without.
+func resultsOfATour(t *testing.T, e edition) []string {
+	return append(takeTour(t, e, "DISCERN_OBSERVE=1"), takeTour(t, e, "DISCERN_OBSERVE=0")...)
+}
+
+func takeTour(t *testing.T, e edition, watching string) (facts []string) {
 	s := newSiteWith(t, e)
-	// A step that runs has more fields than one that is replayed, and watching would replay more than the release did.
-	s.env = append(s.env, "DISCERN_OBSERVE=0")
+	s.env = append(s.env, watching)
 	for i, script := range tour {
 		cmd := s.command("repo", "sh", "-ec", script+" --json")
 		var stderr strings.Builder

@@ -50,7 +50,7 @@ agents = ["claude_code", "codex"]
 fail_fast = false
 
 [repository]
-ensure = "true"
+ensure = "test ! -e one || cat one"
 
 [jobs]
 format = "sed -i s/ugly/nice/ notes"
