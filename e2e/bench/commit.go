@@ -88,3 +88,20 @@ func manyNames(files int) preparer {
 		return c
 	})
 }
+
+// stagedFixesAndFixer has a fixer change every one of many staged files.
+func stagedFixesAndFixer(files int) preparer {
+	const fixer = "sed -i s/bad/good/"
+	const config = "[gate]\nstage_fixes = true\n[jobs.format]\nfiles = '*.txt'\nrun = '" + fixer + " {files}'\n"
+	return func(l *lab) (command, command) {
+		dir := l.gatedRepo(fmt.Sprint("fixes-", files), files, config)
+		c := l.ours(dir, "done", "prepare", "--staged")
+		c.before = func() {
+			spoil := fmt.Sprintf("git ls-files -z '*.txt' | xargs -0 sed -i '1s/.*/bad %d/'", time.Now().UnixNano())
+			l.exec(dir, l.env, nil, "sh", "-ec", spoil+"; git add --all")
+		}
+		c.verify = prints(`"staged_fixes":true`, 1)
+		byHand := "git ls-files -z '*.txt' | xargs -0 " + fixer + "; git add --all"
+		return c, command{dir: dir, argv: []string{"sh", "-ec", byHand}, before: c.before}
+	}
+}

@@ -23,7 +23,12 @@ func newLab() (*lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{bin: filepath.Join(checkout, "bin"), dir: filepath.Join(checkout, ".cache", "bench")}
+	// A sandbox denies a folder by its real path.
+	cache, err := filepath.EvalSymlinks(filepath.Join(checkout, ".cache"))
+	if err != nil {
+		return nil, err
+	}
+	l := &lab{bin: filepath.Join(checkout, "bin"), dir: filepath.Join(cache, "bench")}
 	if _, err := os.Stat(filepath.Join(l.bin, "git-discern-done")); err != nil {
 		return nil, fmt.Errorf("run `make bench` at the top of the checkout: %w", err)
 	}

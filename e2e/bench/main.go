@@ -84,7 +84,7 @@ func choose(o options) ([]row, error) {
 	if err != nil {
 		return nil, fmt.Errorf("-rows: %w", err)
 	}
-	chosen := slices.DeleteFunc(slices.Concat(rows(), networkRows()), func(r row) bool {
+	chosen := slices.DeleteFunc(slices.Concat(rows(), watchingRows(), networkRows()), func(r row) bool {
 		isLeftOut := r.huge && !o.huge
 		return isLeftOut || !wanted.MatchString(r.name)
 	})

@@ -11,12 +11,11 @@ import (
 
 const outputsPerPackage = 200
 
-// Both tools get the same inputs, outputs and order, and run the same scripts.
+// Both tools get the same outputs and order, and run the same scripts. Only turbo is told the inputs.
 const (
 	monorepoConfig = `[jobs.build]
 each = "workspace"
 run = "sh ../../build.sh"
-inputs = ["src/"]
 outputs = ["dist/"]
 needs = ["^build"]
 
@@ -30,12 +29,14 @@ needs = ["build"]
 "test": {"dependsOn": ["build"]}}}
 `
 	// Each job leaves a line in the repository's folder, which neither tool looks at.
-	noteRun = "echo \"$0 $PWD\" >>../../.git/jobs-run\n"
-	// manyFiles is about 2 kB to a file, and no two alike.
+	noteRun      = "echo \"$0 $PWD\" >>../../.git/jobs-run\n"
+	readsOutputs = "cat test/* && find dist -type f -exec cat {} + | cksum\n"
+	// manyFiles is about 5 kB to a file, and no two alike. Each has a checksum of the sources and of the needed builds.
 	manyFiles = `mkdir -p dist/a dist/b dist/c dist/d
-awk -v source="$(cat src/* | cksum)" 'BEGIN { for (n = 0; n < 200; n++) {
+needed=$(for package in $(cat needs); do cat ../$package/dist/a/0.js; done)
+awk -v source="$( (cat src/*; echo "$needed") | cksum)" 'BEGIN { for (n = 0; n < 200; n++) {
 	file = "dist/" substr("abcd", n % 4 + 1, 1) "/" n ".js"
-	for (line = 0; line < 50; line++) print "export const v" line " = \"" source " " n "\"" >file
+	for (line = 0; line < 125; line++) print "export const v" line " = \"" source " " n "\"" >file
 	close(file)
 } }'
 `
@@ -46,20 +47,22 @@ awk -v source="$(cat src/* | cksum)" 'BEGIN { for (n = 0; n < 200; n++) {
 func monorepoFiles(packages int, build string) map[string]string {
 	files := map[string]string{
 		"discern.toml": monorepoConfig, "turbo.json": turboConfig, ".gitignore": ".turbo/\ndist/\n",
-		"build.sh": noteRun + build, "test.sh": noteRun + "test -d dist\n",
+		"build.sh": noteRun + build, "test.sh": noteRun + readsOutputs,
 		"package.json": `{"name": "app", "packageManager": "npm@10.0.0", "workspaces": ["packages/*"]}` + "\n",
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	locked := []string{`"": {"name": "app", "workspaces": ["packages/*"]}`}
 	for i := range packages {
-		var needs []string
+		var needs, folders []string
 		for _, other := range random.Perm(i)[:min(i, 1+random.IntN(2))] {
 			needs = append(needs, fmt.Sprintf(`"p%d": "*"`, other))
+			folders = append(folders, fmt.Sprintf("p%d\n", other))
 		}
 		dir := fmt.Sprint("packages/p", i)
 		manifest := fmt.Sprintf(`"name": "p%d", "version": "1.0.0", "dependencies": {%s}`, i, strings.Join(needs, ", "))
 		files[dir+"/package.json"] = "{" + manifest + `, "scripts": {"build": "sh ../../build.sh", "test": "sh ../../test.sh"}}` + "\n"
 		files[dir+"/src/index.js"], files[dir+"/test/index.js"] = dir+"\n", dir+"\n"
+		files[dir+"/needs"] = strings.Join(folders, "")
 		locked = append(locked, fmt.Sprintf(`%q: {%s}, "node_modules/p%d": {"resolved": %[1]q, "link": true}`, dir, manifest, i))
 	}
 	files["package-lock.json"] = `{"name": "app", "lockfileVersion": 3, "packages": {` + strings.Join(locked, ",\n") + "}}\n"

@@ -10,6 +10,8 @@ type row struct {
 	unit    unit
 	// must and goal are upper bounds. Zero is none.
 	must, goal float64
+	// asTyped holds `git discern` to them. Else they are for the tool alone, as the peers are called.
+	asTyped bool
 	// huge rows are measured only on request.
 	huge    bool
 	prepare preparer
@@ -19,27 +21,35 @@ type row struct {
 type preparer func(*lab) (ours, theirs command)
 
 const (
-	turbo      = "turbo's cache hit"
-	porcelain  = "`git status --porcelain`"
-	lefthook   = "lefthook"
-	ownReceipt = "our current receipt"
-	listing    = "`ls -f`"
-	inTurn     = "`git status` in each"
+	turbo       = "turbo's cache hit"
+	porcelain   = "`git status --porcelain`"
+	lefthook    = "lefthook"
+	ownReceipt  = "our current receipt"
+	listing     = "`ls -f`"
+	inTurn      = "`git status` in each"
+	fixerAndAdd = "the fixer and `git add`"
 )
 
 func rows() []row {
 	return []row{
-		{name: "receipt", work: "Current receipt, 200 files", against: turbo, must: 0.55, goal: 0.35, prepare: receiptAndTurbo(200)},
-		{name: "receipt-large", work: "Current receipt, 50,000 files", against: porcelain, must: 0.9, goal: 0.75, prepare: receiptAndStatus(50_000)},
+		{name: "receipt", work: "Current receipt, 200 files", against: turbo,
+			asTyped: true, must: 0.8, goal: 0.5, prepare: receiptAndTurbo(200)},
+		{name: "receipt-large", work: "Current receipt, 50,000 files", against: porcelain,
+			asTyped: true, must: 0.85, goal: 0.75, prepare: receiptAndStatus(50_000)},
 		{name: "receipt-packages", work: "Current receipt, 1,000 installed packages", against: "the same with none", must: 1.15, prepare: packagesAndNone(1000)},
-		{name: "jobs", work: "10 no-op jobs, 200 files", against: lefthook, must: 1.05, goal: 0.75, prepare: rerunAnd((*lab).lefthook, 200, 10)},
+		{name: "jobs", work: "10 no-op jobs, 200 files", against: lefthook,
+			asTyped: true, must: 1.3, goal: 0.9, prepare: rerunAnd((*lab).lefthook, 200, 10)},
 		{name: "jobs-prek", work: "10 no-op jobs, 200 files", against: "prek", prepare: rerunAnd((*lab).prek, 200, 10)},
-		{name: "jobs-large", work: "10 no-op jobs, 50,000 files", against: lefthook, must: 1.4, goal: 1, prepare: rerunAnd((*lab).lefthook, 50_000, 10)},
+		{name: "jobs-large", work: "10 no-op jobs, 50,000 files", against: lefthook,
+			asTyped: true, must: 1.35, goal: 1, prepare: rerunAnd((*lab).lefthook, 50_000, 10)},
 		{name: "fixers", work: "20 fixers that change nothing, 10,000 files", against: "20 such checks", must: 1.5, prepare: fixersAndChecks(10_000, 20)},
 		{name: "hook", work: "pre-commit, one staged file of 200", against: lefthook, must: 1, prepare: hookAndLefthook(200)},
 		{name: "hook-large", work: "pre-commit, one staged file of 50,000", against: porcelain, must: 1.25, prepare: hookAndStatus("hook", 50_000, perFileJob)},
 		{name: "hook-whole", work: "The same, with no `per_file`", against: porcelain, prepare: hookAndStatus("hook-whole", 50_000, wholeJob)},
-		{name: "hook-copy", work: "The same, in a copy of the index", against: porcelain, prepare: hookInCopy(50_000)},
+		{name: "hook-copy", work: "The same, in a copy of the index", against: porcelain,
+			asTyped: true, must: 3, goal: 1.5, prepare: hookInCopy(50_000)},
+		{name: "fixes", work: "Staging fixes to 2,000 files", against: fixerAndAdd,
+			asTyped: true, must: 3, prepare: stagedFixesAndFixer(2000)},
 		{name: "one-edit", work: "`done` hands `per_file` one edit of 50,000 files", against: porcelain, prepare: oneEditAndStatus(50_000)},
 		{name: "names", work: "`done` hands a job 10,000 names", prepare: manyNames(10_000)},
 		{name: "denied", work: "Denied write, 200 files", against: ownReceipt, must: 1.5, goal: 1, prepare: denialAndReceipt(200)},
@@ -72,7 +82,8 @@ func rows() []row {
 		{name: "share-pushes", work: "KiB fetched after 10,000 pushes by 2 signers", unit: pieces, must: 1024, huge: true, prepare: alone((*lab).afterManyPushes)},
 
 		{name: "affected", work: "Jobs run over 12 edits, 12 packages", against: "turbo", unit: pieces, must: 1, prepare: jobsOverEdits(12, 12)},
-		{name: "restore", work: "Restore 2,400 files, 12 packages", against: turbo, must: 1, goal: 0.5, prepare: restoreAndTurbo(12, manyFiles, outputsPerPackage)},
+		{name: "restore", work: "Restore 2,400 files, 12 packages", against: turbo,
+			asTyped: true, must: 1, goal: 0.5, prepare: restoreAndTurbo(12, manyFiles, outputsPerPackage)},
 		{name: "restore-many", work: "Restore 24,000 files, 120 packages", against: turbo, prepare: restoreAndTurbo(120, manyFiles, outputsPerPackage)},
 		{name: "restore-large", work: "Restore a file of 1 GB", against: turbo, huge: true, prepare: restoreAndTurbo(1, oneGigabyte, 1)},
 		{name: "memory-restore-many", work: "Peak memory, restore 24,000 files", unit: megabytes, must: 100, prepare: restoreAlone(120, manyFiles, outputsPerPackage)},
@@ -84,6 +95,8 @@ func rows() []row {
 		{name: "x10-files", work: "10 no-op jobs, 2,000 files", against: lefthook, prepare: rerunAnd((*lab).lefthook, 2000, 10)},
 		{name: "x10-jobs", work: "100 no-op jobs, 200 files", against: lefthook, prepare: rerunAnd((*lab).lefthook, 200, 100)},
 		{name: "x10-jobs-large", work: "10 no-op jobs, 500,000 files", against: lefthook, huge: true, prepare: rerunAnd((*lab).lefthook, 500_000, 10)},
+		{name: "x10-fixes", work: "Staging fixes to 20,000 files", against: fixerAndAdd,
+			asTyped: true, must: 3, huge: true, prepare: stagedFixesAndFixer(20_000)},
 		{name: "x10-denied", work: "Denied write, 2,000 files", against: ownReceipt, prepare: denialAndReceipt(2000)},
 		{name: "x10-sweep", work: "Sweep page, 4,000,000 entries", against: listing, huge: true, prepare: sweepAndListing(4_000_000)},
 		{name: "x10-status", work: "`status --all`, 200 worktrees", against: inTurn, prepare: statusAndGit(200)},

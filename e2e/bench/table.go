@@ -24,12 +24,16 @@ func (u unit) format(value float64) string {
 	return fmt.Sprintf("%.1f%s", value, suffix)
 }
 
-// score is the figure that the row's bounds apply to: that of the tool alone, as the peers are called.
+// score is the figure that the row's bounds apply to.
 func (r row) score(f figures) float64 {
-	if r.against == "" {
-		return f.ours
+	ours := f.ours
+	if r.asTyped {
+		ours = f.viaGit
 	}
-	return f.ours / f.theirs
+	if r.against == "" {
+		return ours
+	}
+	return ours / f.theirs
 }
 
 func (r row) holds(f figures) bool { return r.must == 0 || r.score(f) <= r.must }
@@ -52,7 +56,7 @@ func tableLine(r row, f figures) string {
 	against, ratio, alone := "", "", r.unit.format(f.ours)
 	if r.against != "" {
 		against, ratio = r.against+", "+r.unit.format(f.theirs), fmt.Sprintf("%.2f", f.viaGit/f.theirs)
-		alone += fmt.Sprintf(" (%.2f)", r.score(f))
+		alone += fmt.Sprintf(" (%.2f)", f.ours/f.theirs)
 	}
 	cells := []string{r.work, r.unit.format(f.viaGit), against, ratio, alone, r.judge(f, r.must), r.judge(f, r.goal)}
 	return "| " + strings.Join(cells, " | ") + " |"

@@ -13,6 +13,10 @@ func TestTableLineJudgesTheRatioOrElseTheFigure(t *testing.T) {
 			row{work: "a", against: "b", must: 1.15, goal: 0.75}, figures{8.5, 12, 10},
 			"| a | 12 ms | b, 10 ms | 1.20 | 8.5 ms (0.85) | 1.15: met | 0.75: missed |", true,
 		},
+		{
+			row{work: "a", against: "b", asTyped: true, must: 1.15}, figures{8.5, 12, 10},
+			"| a | 12 ms | b, 10 ms | 1.20 | 8.5 ms (0.85) | 1.15: missed |  |", false,
+		},
 		{row{work: "a", unit: megabytes, must: 20}, figures{20.4, 21, 0}, "| a | 21 MB |  |  | 20.4 MB | 20 MB: missed |  |", false},
 		{row{work: "a"}, figures{123.4, 125, 0}, "| a | 125 ms |  |  | 123 ms |  |  |", true},
 	} {
