@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/git-discern/git-discern/internal/cli"
 	"github.com/git-discern/git-discern/internal/cli/render"
 	"github.com/git-discern/git-discern/internal/gate/fact"
+	"github.com/git-discern/git-discern/internal/gate/infer"
 	"github.com/git-discern/git-discern/internal/gate/why"
 	"github.com/git-discern/git-discern/internal/project"
 )
@@ -45,13 +47,37 @@ func showFacts(page *render.Page, data *why.Data, isWhole bool) {
 		byGroup[f.Group] = append(byGroup[f.Group], labelOf(f))
 	}
 	for _, group := range why.Groups {
-		showGroup(page, render.Dim, string(group), slices.Compact(slices.Sorted(slices.Values(byGroup[group]))), isWhole)
+		names := slices.Compact(slices.SortedFunc(slices.Values(byGroup[group]), byInterest))
+		showGroup(page, render.Dim, string(group), names, isWhole)
 	}
 	showGroup(page, render.Yellow, "differs now", data.Changed, isWhole)
 	if !data.Last.Observed {
 		page.Line(render.Normal.Of("Not all that it read is known: %s.", data.Last.NotObserved))
 	}
 	page.Blank()
+}
+
+// byInterest puts the project's plain files first, since only the first few names of a group are shown.
+func byInterest(a, b string) int {
+	rank := func(name string) int {
+		switch {
+		case strings.HasPrefix(name, "/"), strings.HasPrefix(name, "../"):
+			return 2
+		case name != "./" && strings.HasPrefix(name, "."):
+			return 1
+		}
+		return 0
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), strings.Compare(a, b))
+}
+
+// setLabels put the sets of files in words.
+var setLabels = map[string]string{
+	infer.DeclaredInputs: "its declared inputs and manifests",
+	infer.DefaultInputs:  "its default inputs",
+	infer.Attributes:     "every .gitattributes",
+	infer.Counted:        "the files that `per` counts",
+	infer.FileArgs:       "the files that it is handed",
 }
 
 func describeLast(last *why.Last) string {
@@ -68,6 +94,8 @@ func describeLast(last *why.Last) string {
 
 func labelOf(f why.Fact) string {
 	switch f.Kind {
+	case fact.Files:
+		return cmp.Or(setLabels[f.Name], f.Name)
 	case fact.Listing, fact.Folder:
 		return f.Name + "/"
 	case fact.Worktree:

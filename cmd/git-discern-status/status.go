@@ -195,7 +195,7 @@ func showFleet(page *render.Page, data *status.Data) {
 			render.Normal.Of("%s", row.WaitsFor), stateStyles[row.State].Of("%s", row.Label),
 		})
 	}
-	page.Table([]string{"  WORKTREE", "LINES", "AGE", "LAST COMMIT", "WHO", "STATE"}, cells)
+	page.Table([]string{"  WORKTREE", "LINES", "AGE", "LAST COMMIT", "WAITS FOR", "STATE"}, cells)
 }
 
 func showReasons(page *render.Page, rows []*status.Row) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/result"
@@ -139,20 +140,20 @@ func (r *run) fixFailure() *result.Failure {
 		return nil
 	}
 	var diagnostics []result.Diagnostic
-	var all []string
+	var all, causes []string
 	for _, each := range r.fixes {
 		drift, name := each.drift(r.start.Tree), each.by.Node.Job.Name()
 		if all = append(all, drift...); len(drift) > 0 {
 			message := name + " changed " + text.Names(drift)
 			diagnostics = append(diagnostics, result.Diagnostic{Tool: name, Path: drift[0], Message: message})
+			causes = append(causes, message)
 		}
 	}
-	drifted := intersect(r.fixed, all)
-	if len(drifted) == 0 {
+	if len(intersect(r.fixed, all)) == 0 {
 		return nil
 	}
-	const problem = "the commit is not what its fixers and generators make of it: %s changed"
-	return result.Fail(result.GateFailed, problem, text.Names(drifted)).With(diagnostics...).
+	const problem = "%s, and the commit lacks those changes"
+	return result.Fail(result.GateFailed, problem, strings.Join(causes, "; ")).With(diagnostics...).
 		Next("The changes are left in place. Commit them, then run: %s", cmp.Or(request.RepeatCommand, "git discern done"))
 }
 

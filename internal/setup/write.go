@@ -111,7 +111,7 @@ func keepOriginals(admin adminstate.Dirs, changes []hosts.Change) effect.Plan {
 // says nothing of it.
 func noteStart(admin adminstate.Dirs) effect.Effect {
 	return effect.Effect{
-		Summary: "note that setup was started", Targets: []adminstate.Target{admin.Target(adminstate.SetupStarted)},
+		Summary: "remember that setup is unfinished", Targets: []adminstate.Target{admin.Target(adminstate.SetupStarted)},
 		Apply: func(context.Context) error { return record.Write(admin.Path(adminstate.SetupStarted), true) },
 	}
 }

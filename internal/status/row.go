@@ -83,7 +83,7 @@ const (
 // Receipt is the state of a worktree's gate receipt.
 type Receipt struct {
 	Status ReceiptStatus `json:"status"`
-	// Reason says why it is stale.
+	// Reason says why it is stale or missing, where that is known.
 	Reason string    `json:"reason,omitempty"`
 	Commit git.ID    `json:"commit,omitempty"`
 	At     time.Time `json:"at,omitzero"`

@@ -53,6 +53,7 @@ func Report(ctx context.Context, p *project.Project, request Request) (result.Re
 		return result.Result{}, nil, err
 	}
 	row := v.rowOf(ctx, subject)
+	v.explainMissingReceipt(row)
 	data := &Data{Row: *row, StaleFiles: []string{}}
 	r := result.Result{Data: data, NextAction: row.NextAction}
 	if all {
@@ -66,6 +67,19 @@ func Report(ctx context.Context, p *project.Project, request Request) (result.Re
 	}
 	r.Message, r.Hints = data.summary(), slices.Concat(r.Hints, v.hints(row), p.Config.Hints)
 	return r, data, nil
+}
+
+// explainMissingReceipt names a worktree where the row's commit failed, which withdraws its receipts everywhere.
+func (v *view) explainMissingReceipt(row *Row) {
+	if row.Receipt.Status != Missing || row.Failure != nil {
+		return
+	}
+	for _, other := range v.rows {
+		if other.Head == row.Head && other.State == Red {
+			row.Receipt.Reason = "this commit failed in " + other.Name
+			return
+		}
+	}
 }
 
 // find returns the worktree or branch of that name, or without one the current worktree.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/fact"
@@ -119,6 +120,9 @@ func Describe(ctx context.Context, j *view.Job, r *store.Result, mismatches []fa
 		changed := j.Checkout().Infer.Among(j.Node(), changedSince(ctx, j.Checkout(), r.RanOn))
 		changes[Inputs] = append(changes[Inputs], changed...)
 	}
+	if _, differ := changes[infer.FileArgs]; differ && !hasSet {
+		changes[infer.FileArgs] = pattern.Compile(j.Node().Job.Files).Filter(changedSince(ctx, j.Checkout(), r.RanOn))
+	}
 	for label, names := range changes {
 		slices.Sort(names)
 		changes[label] = slices.Compact(names)
@@ -163,7 +167,7 @@ func (c Changes) String() string {
 	var parts []string
 	for _, label := range c.Labels() {
 		if len(c[label]) > 0 {
-			label += " (" + text.Names(c[label]) + ")"
+			label += " (" + text.Names(inWords(c[label])) + ")"
 		}
 		parts = append(parts, text.Line(label))
 	}
@@ -171,6 +175,17 @@ func (c Changes) String() string {
 		return fmt.Sprintf("%s and %d more", strings.Join(parts[:most], ", "), len(parts)-most)
 	}
 	return strings.Join(parts, ", ")
+}
+
+// inWords spells out what a folder among the changed paths stands for.
+func inWords(paths []string) []string {
+	words := slices.Clone(paths)
+	for i, path := range paths {
+		if strings.HasSuffix(path, "/") {
+			words[i] = "the list of files in " + path
+		}
+	}
+	return words
 }
 
 // SourceOf describes a checkout in little space, so that a later miss can name

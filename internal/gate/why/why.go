@@ -155,8 +155,7 @@ func describe(j *view.Job, r *store.Result) (facts []Fact) {
 		}
 	}
 	for _, f := range append(sure, j.Mentioned(r.Facts, doubtful)...) {
-		isAbsent := f.State == fact.Absent && slices.Contains([]fact.Kind{fact.File, fact.Above, fact.Command}, f.Kind)
-		facts = append(facts, Fact{Kind: f.Kind, Name: nameOf(f), Group: groupOf(j.Checkout(), f), Absent: isAbsent})
+		facts = append(facts, Fact{Kind: f.Kind, Name: nameOf(f), Group: groupOf(j.Checkout(), f), Absent: isAbsent(f)})
 	}
 	return facts
 }
@@ -171,7 +170,15 @@ func nameOf(f fact.Fact) string {
 	return f.Name
 }
 
+// isAbsent reports whether the job looked for a file or a program, and found none.
+func isAbsent(f fact.Fact) bool {
+	return f.State == fact.Absent && slices.Contains([]fact.Kind{fact.File, fact.Above, fact.Command}, f.Kind)
+}
+
 func groupOf(c *view.Checkout, f fact.Fact) Group {
+	if isAbsent(f) {
+		return NotFound
+	}
 	switch f.Kind {
 	case fact.Setting:
 		return Settings
@@ -194,8 +201,6 @@ func groupOf(c *view.Checkout, f fact.Fact) Group {
 	}
 	isDir := f.Kind != fact.File || f.State == fact.IsFolder
 	switch {
-	case f.Kind == fact.File && f.State == fact.Absent:
-		return NotFound
 	case f.IsOutside():
 		return Outside
 	case snapshot.IsState(f.State), f.Kind == fact.Bytes:

@@ -31,6 +31,9 @@ const (
 type Unfinished struct {
 	// Files still hold the Marker. There may be none.
 	Files []string `json:"files"`
+
+	// endsOnGreen says that any green gate finishes the setup.
+	endsOnGreen bool
 }
 
 // Inspect returns nil for a finished setup, without reading a file. It also
@@ -51,17 +54,18 @@ func Inspect(repo *git.Repo, c *config.Config) *Unfinished {
 	if !showsASign && !WasStarted(repo.Admin) {
 		return nil
 	}
-	return &Unfinished{Files: marked}
+	return &Unfinished{Files: marked, endsOnGreen: choseNoAgents(c)}
 }
 
 func hasAgents(c *config.Config) bool {
 	return slices.ContainsFunc(c.Project.Agents, func(name string) bool { return name != "none" })
 }
 
+func choseNoAgents(c *config.Config) bool { return c.Project.Agents != nil && !hasAgents(c) }
+
 // NoteGreenGate finishes the setup of a project that has chosen no agents, since nothing else is asked of it.
 func NoteGreenGate(repo *git.Repo, c *config.Config) {
-	choseNone := c.Project.Agents != nil && !hasAgents(c)
-	if choseNone && WasStarted(repo.Admin) {
+	if choseNoAgents(c) && WasStarted(repo.Admin) {
 		_ = record.Remove(repo.Admin.Path(adminstate.SetupStarted)) // At worst, the reminder comes once more.
 	}
 }
@@ -78,16 +82,23 @@ func IsMarked(content []byte) bool { return bytes.Contains(content, []byte(Marke
 // Reminder is one line that says what is left and how to go on.
 func (u *Unfinished) Reminder() string {
 	if len(u.Files) == 0 {
-		return "Setup is NOT FINISHED until this passes: git discern setup done"
+		return "Setup is NOT FINISHED until this passes: " + u.lastCommand()
 	}
 	return "Setup is NOT FINISHED. Still to write: " + text.Names(u.Files) +
 		". Carry out the brief that `git discern setup` prints, then run: git discern setup done"
 }
 
+func (u *Unfinished) lastCommand() string {
+	if u.endsOnGreen {
+		return "git discern done"
+	}
+	return "git discern setup done"
+}
+
 // NextAction leads back to the setup.
 func (u *Unfinished) NextAction() string {
 	if len(u.Files) == 0 {
-		return "Finish the setup: git discern setup done"
+		return "Finish the setup: " + u.lastCommand()
 	}
 	return "Finish the setup, whose brief this prints: git discern setup"
 }
