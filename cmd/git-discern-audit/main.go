@@ -1,4 +1,4 @@
-// Command git-discern-audit checks that the jobs' keys cover what they really read.
+// Command git-discern-audit shows what a machine that cannot watch jobs would miss.
 package main
 
 import (

@@ -43,7 +43,7 @@ func showStep(page *render.Page, job *audit.Job) {
 	const most = 10
 	if len(job.Findings) > 0 {
 		page.Blank()
-		page.Line(render.Red.Of("%s", job.Name), render.Normal.Of(" uses what its key does not cover:"))
+		page.Line(render.Red.Of("%s", job.Name), render.Normal.Of(" uses what an unwatched run would miss:"))
 	}
 	for _, finding := range job.Findings[:min(len(job.Findings), most)] {
 		page.Line(render.Dim.Of("  %-9s", finding.Kind), render.Normal.Of("%s", finding.Path), render.Dim.Of("%s", noteOn(finding)))

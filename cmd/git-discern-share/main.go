@@ -24,7 +24,7 @@ func initialize() cli.Command {
 	var options share.InitOptions
 	return cli.Command{
 		Verb: "share init", Summary: "Enrol your SSH key as a signer, and turn sharing on",
-		Description: "Add the key to the signers file, and remember it for this clone. " +
+		Description: "Add the SSH key to the signers file, and remember it for this clone. " +
 			"If discern.toml has no [share], add one that names the Git remote.\n" +
 			"Nothing is committed. Both files count once they are on the trunk.",
 		Flags: []cli.Flag{
@@ -52,8 +52,9 @@ func push() cli.Command {
 	return cli.Command{
 		Verb: "share push", Summary: "Sign and upload the passes behind HEAD's receipt",
 		Description: "Upload what the stores lack: verdicts to the Git remote, and verdicts and outputs to the cache. " +
-			"The pre-push hook does this by itself, where there is a key.\n" +
-			"The key is the file that DISCERN_SHARE_KEY names, else the one that share init was given, else Git's SSH signing key. " +
+			"The pre-push hook does this by itself, where there is an SSH key.\n" +
+			"That is the file that DISCERN_SHARE_KEY names, else the one that share init was given, " +
+			"else Git's SSH signing key. " +
 			"DISCERN_SHARE_TOKEN is an HTTP cache's bearer token, or user:password. " +
 			"S3 takes the usual AWS variables.",
 		Flags: []cli.Flag{
@@ -74,8 +75,8 @@ func push() cli.Command {
 func status() cli.Command {
 	return cli.Command{
 		Verb: "share status", Summary: "Show whether the stores work, and which of HEAD's jobs they have",
-		Description: "Say whether each store can be reached, and whether this clone's key may write there. " +
-			"For each job of HEAD, say who vouches for it, or which parts of its key differ from the nearest shared pass.",
+		Description: "Say whether each store can be reached, and whether this clone's SSH key may write there. " +
+			"For each job of HEAD, say who vouches for it, or what differs from the nearest shared pass.",
 		Run: func(ctx context.Context, _ cli.Call) (cli.Reply, error) {
 			p, err := project.DiscoverAnyway(ctx)
 			if err != nil {

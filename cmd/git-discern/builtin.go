@@ -22,7 +22,7 @@ type builtIn struct {
 
 func builtIns() []builtIn {
 	return []builtIn{{
-		Verb: "help", Synopsis: "git discern help [COMMAND]", Summary: "List the commands, or show one command's flags",
+		Verb: "help", Synopsis: "git discern help [COMMAND]", Summary: "List the commands, or show one command's options",
 		Description: "The list marks what is not installed, and names any other git-discern-NAME that is found.",
 		run:         help, choices: commandNames,
 	}, {
@@ -31,7 +31,7 @@ func builtIns() []builtIn {
 		run:         version,
 	}, {
 		Verb: "completion", Synopsis: "git discern completion bash|zsh|fish", Summary: "Print the completion script for a shell",
-		Description: "The script extends Git's own completion with commands, flags, job names and worktree names.\n" +
+		Description: "The script extends Git's own completion with commands, options, job names and worktree names.\n" +
 			"In bash or zsh, load it with `source <(git discern completion SHELL)`; in fish, with `git discern completion fish | source`.",
 		run: completion, choices: shellNames,
 	}}

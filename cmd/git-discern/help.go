@@ -82,7 +82,7 @@ func help(args []string) (result.Result, error) {
 
 func overview() result.Result {
 	var out strings.Builder
-	out.WriteString("Usage: git discern COMMAND [FLAGS]\n" + suite.Motto + "\n\n")
+	out.WriteString("Usage: git discern COMMAND [OPTIONS]\n" + suite.Motto + "\n\n")
 	all, group := entries(), ""
 	for _, e := range all {
 		if e.Group != group {
@@ -95,6 +95,6 @@ func overview() result.Result {
 		}
 		out.WriteString("\n")
 	}
-	out.WriteString("\nEvery command takes --json and -C PATH. For its flags: git discern COMMAND -h")
+	out.WriteString("\nEvery command takes --json and -C PATH. For its options: git discern COMMAND -h")
 	return result.Result{Message: out.String(), Data: helpData{all}}
 }

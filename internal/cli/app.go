@@ -51,7 +51,7 @@ func flagError(verb string, flags []Flag, err error) error {
 		spelled = spelled[1:]
 	}
 	if nearest, ok := text.Nearest(typed, names); ok {
-		return UsageError(verb, "unknown flag %s; did you mean --%s?", spelled, nearest)
+		return UsageError(verb, "unknown option %s; did you mean --%s?", spelled, nearest)
 	}
-	return UsageError(verb, "unknown flag %s", spelled)
+	return UsageError(verb, "unknown option %s", spelled)
 }

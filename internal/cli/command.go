@@ -81,7 +81,7 @@ func (c Command) word(tool string) string {
 }
 
 func (c Command) synopsis() string {
-	return strings.TrimSpace("git discern " + c.Verb + " [FLAGS] " + c.Args)
+	return strings.TrimSpace("git discern " + c.Verb + " [OPTIONS] " + c.Args)
 }
 
 // UsageError reports a command line that makes no sense.

@@ -63,7 +63,7 @@ func (l *helpList) add(term, meaning string) {
 
 // help has urfave print the page of the command that was parsed.
 func (t tool) help(command Command, flags []Flag, parsed *urfave.Context) Reply {
-	commands, options := helpList{Heading: "Commands"}, helpList{Heading: "Flags"}
+	commands, options := helpList{Heading: "Commands"}, helpList{Heading: "Options"}
 	for _, other := range t.commands {
 		if word, ok := strings.CutPrefix(other.Verb, command.Verb+" "); ok {
 			commands.add(strings.TrimSpace(word+" "+other.Args), other.Summary)

@@ -200,7 +200,8 @@ func disclosures(r *receipt.Receipt) (hints []string) {
 		hints = append(hints, describeLocalFiles(r.LocalFiles))
 	}
 	if len(r.AllowLooser) > 0 {
-		hints = append(hints, "It loosens "+text.Names(r.AllowLooser)+", as --allow-looser permitted. Landing it needs that flag again.")
+		hints = append(hints, "It loosens "+text.Names(r.AllowLooser)+
+			", as --allow-looser permitted. Landing it needs that option again.")
 	}
 	return hints
 }

@@ -21,7 +21,7 @@ func (m manual) manPages() map[string]string {
 func (m manual) frontPage() string {
 	page := newManPage(suite.Dispatcher, "A gate with receipts, as a Git extension")
 	page.macro("SH", "SYNOPSIS")
-	page.prose("`git discern COMMAND [FLAGS]`")
+	page.prose("`git discern COMMAND [OPTIONS]`")
 	page.macro("SH", "DESCRIPTION")
 	page.prose(suite.Motto + "\n" + overview)
 	page.macro("SH", "COMMANDS")

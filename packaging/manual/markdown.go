@@ -12,8 +12,8 @@ func (m manual) markdown() string {
 	for _, t := range m.topics {
 		fmt.Fprintf(&out, "| [`%s`](#%s) | %s | `%s` |\n", t.name, strings.ReplaceAll(t.commands[0].Verb, " ", "-"), markdownCell(t.summary), t.executable)
 	}
-	out.WriteString("\n## Common flags\n\nEvery tool takes these, before or after its arguments.\n")
-	writeTable(&out, "Flag", flagDefinitions(m.commonFlags))
+	out.WriteString("\n## Common options\n\nEvery tool takes these, before or after its arguments.\n")
+	writeTable(&out, "Option", flagDefinitions(m.commonFlags))
 	out.WriteString("\n## Exit status\n")
 	writeTable(&out, "Status", exitStatuses())
 	group := ""
@@ -27,7 +27,7 @@ func (m manual) markdown() string {
 			for _, paragraph := range paragraphs(command.Summary + ".\n" + command.Description) {
 				fmt.Fprintf(&out, "\n%s\n", markdownProse(paragraph))
 			}
-			writeTable(&out, "Flag", flagDefinitions(command.Flags))
+			writeTable(&out, "Option", flagDefinitions(command.Flags))
 		}
 	}
 	return out.String()

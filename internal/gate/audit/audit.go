@@ -109,9 +109,10 @@ func conclude(r *result.Result, data *Data, again string) error {
 		return result.Fail(result.InputsUncovered, problem, text.Names(wrong)).
 			Next("Put the lines in %s, then run: %s", config.FileName, again)
 	}
-	r.Message = fmt.Sprintf("The keys cover all that %s read.", text.Count(len(data.Jobs), "job"))
+	r.Message = fmt.Sprintf("An unwatched run would miss nothing that %s read.", text.Count(len(data.Jobs), "job"))
 	if partial != nil {
-		r.Message = fmt.Sprintf("The keys cover all that was seen, but not all could be seen of %s.", text.Names(partial))
+		const message = "An unwatched run would miss nothing that was seen, but not all could be seen of %s."
+		r.Message = fmt.Sprintf(message, text.Names(partial))
 	}
 	return nil
 }

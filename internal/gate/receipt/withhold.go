@@ -85,7 +85,8 @@ func (r Run) WhyWithheld() *Withheld {
 
 func (r Run) remedyForDirt(again string) string {
 	if hidden := r.Start.Hidden; len(hidden) > 0 {
-		return "`git status` may not show " + text.Names(hidden) + ", for an index flag (see `git ls-files -v`), core.fileMode or core.symlinks. " +
+		return "`git status` may not show " + text.Names(hidden) +
+			", because of assume-unchanged or skip-worktree (see `git ls-files -v`), core.fileMode or core.symlinks. " +
 			"Commit or undo that change, " + again + "\nOr gate the commit as a checkout would have it: git discern done --rev HEAD"
 	}
 	if len(r.untracked(r.Start.Dirty)) > 0 {

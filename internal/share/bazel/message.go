@@ -27,7 +27,7 @@ const (
 	digestSize        protowire.Number = 2
 )
 
-const errNotTheEntry = claim.Unusable("an entry is damaged, or belongs to another key")
+const errNotTheEntry = claim.Unusable("an entry is damaged, or belongs to another job")
 
 func field(number protowire.Number, value []byte) []byte {
 	return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), value)
