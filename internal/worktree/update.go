@@ -213,7 +213,7 @@ func (u *updater) tryMerge(ctx context.Context) (changes []git.Change, err error
 	return changes, nil
 }
 
-// step is the effect that moves the branch, under the gate's lock.
+// step is the effect that moves the branch, once a gate that is under way has ended.
 func (u *updater) step(summary string, changes []git.Change, move func(context.Context) error) effect.Plan {
 	return effect.Plan{{
 		Summary: summary, Targets: append(u.repo.WriteTargets(), CheckoutTargets(u.work.Worktree, git.Paths(changes))...),
@@ -231,6 +231,8 @@ func (u *updater) step(summary string, changes []git.Change, move func(context.C
 				return err
 			}
 			u.hintLeftOut()
+			// Git runs the user's hooks, and one that runs the gate would wait for this lock forever.
+			held.Release()
 			return move(ctx)
 		},
 	}}
