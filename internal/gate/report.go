@@ -38,14 +38,18 @@ type Report struct {
 
 // Data is the `data` of done, prepare, test and standards.
 type Data struct {
-	GateRan     bool   `json:"gate_ran"`
+	// GateRan is false if a receipt answered, or the run was refused before its jobs.
+	GateRan bool `json:"gate_ran"`
+	// FailedStage is a stage, `write_access`, `stale_files`, or `tree_drift` if a fixer changed the commit.
 	FailedStage string `json:"failed_stage,omitempty"`
-	Commit      git.ID `json:"commit,omitempty"`
-	Base        git.ID `json:"base,omitempty"`
+	// Commit is what was gated, and Base what it was compared with.
+	Commit git.ID `json:"commit,omitempty"`
+	Base   git.ID `json:"base,omitempty"`
 	// Receipt is the gate's, or under `standards` the measurement receipt.
-	Receipt     *ReceiptState          `json:"receipt,omitempty"`
-	Standards   []standard.Measurement `json:"standards"`
-	GateChanges []receipt.GateChange   `json:"gate_changes"`
+	Receipt   *ReceiptState          `json:"receipt,omitempty"`
+	Standards []standard.Measurement `json:"standards"`
+	// GateChanges has the jobs that this branch edits or removes.
+	GateChanges []receipt.GateChange `json:"gate_changes"`
 	// Fixed has the files that fix jobs and generators changed.
 	Fixed []string `json:"fixed"`
 	// StagedFixes says that those are now in the index.
@@ -53,10 +57,12 @@ type Data struct {
 	// Detected has the jobs of a project with no config.
 	Detected []DetectedJob `json:"detected,omitempty"`
 	// Undetected has the signs of checks that those jobs do not cover.
-	Undetected []detect.Omission  `json:"undetected,omitempty"`
-	DryRun     bool               `json:"dry_run,omitempty"`
-	Plan       []plan.Explanation `json:"plan,omitempty"`
-	Pinned     []standard.Pin     `json:"pinned,omitempty"`
+	Undetected []detect.Omission `json:"undetected,omitempty"`
+	DryRun     bool              `json:"dry_run,omitempty"`
+	// Plan says, in a dry run, what would become of each job.
+	Plan []plan.Explanation `json:"plan,omitempty"`
+	// Pinned has the limits that --pin moved.
+	Pinned []standard.Pin `json:"pinned,omitempty"`
 	// Pushed has the jobs whose passes --pre-push shared.
 	Pushed []string `json:"pushed,omitempty"`
 }
@@ -75,10 +81,10 @@ type ReceiptStatus string
 
 // The statuses.
 const (
-	Recorded     ReceiptStatus = "recorded"
-	Current      ReceiptStatus = "current"
-	Withheld     ReceiptStatus = "withheld"
-	RecordFailed ReceiptStatus = "record_failed"
+	Recorded     ReceiptStatus = "recorded"      // This run wrote it.
+	Current      ReceiptStatus = "current"       // It was there already, so nothing ran.
+	Withheld     ReceiptStatus = "withheld"      // The jobs passed, but may not have seen exactly the commit.
+	RecordFailed ReceiptStatus = "record_failed" // The jobs passed, but it could not be written.
 	// Verified is for a commit that is not checked out: it passed exactly, and
 	// has no worktree to keep a receipt in.
 	Verified ReceiptStatus = "verified"
@@ -86,8 +92,9 @@ const (
 
 // ReceiptState is `data.receipt`.
 type ReceiptState struct {
-	Status ReceiptStatus  `json:"status"`
-	Commit git.ID         `json:"commit,omitempty"`
+	Status ReceiptStatus `json:"status"`
+	Commit git.ID        `json:"commit,omitempty"`
+	// Reason says why it was withheld, and Files names the files concerned.
 	Reason receipt.Reason `json:"reason,omitempty"`
 	Files  []string       `json:"files,omitempty"`
 	// LocalFiles has the ignored files that jobs may have read, and that a fresh checkout lacks.

@@ -21,7 +21,8 @@ type Data struct {
 	Previous git.ID          `json:"previous"`
 	Commit   git.ID          `json:"commit"`
 	Strategy config.Strategy `json:"strategy"`
-	Landed   []string        `json:"landed"`
+	// Landed has the names of the branches that landed.
+	Landed []string `json:"landed"`
 	// Branches has the commit that each branch took the trunk to.
 	Branches []Arrival `json:"branches"`
 	// Carried are tasks that were not asked for, and whose commits came with a child.
@@ -39,7 +40,8 @@ type Data struct {
 	GateRan     bool                 `json:"gate_ran"`
 	GateChanges []receipt.GateChange `json:"gate_changes"`
 	DryRun      bool                 `json:"dry_run,omitempty"`
-	Effects     []string             `json:"effects,omitempty"`
+	// Effects says what a dry run would do.
+	Effects []string `json:"effects,omitempty"`
 }
 
 // An Arrival is a branch at Head, and the trunk's Commit that has it.

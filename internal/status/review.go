@@ -23,11 +23,13 @@ type Reviewed struct {
 	Row
 	Commit git.ID `json:"commit"`
 	// Base is where the changes begin.
-	Base    git.ID           `json:"base"`
+	Base git.ID `json:"base"`
+	// Commits and Files are what a landing would bring.
 	Commits []git.LogEntry   `json:"commits"`
 	Files   []git.FileChange `json:"files"`
 	Deleted []string         `json:"deleted"`
-	Merges  bool             `json:"merges"`
+	// Merges says whether it merges with the trunk.
+	Merges bool `json:"merges"`
 	// ApprovalNeeded says that only `accept NAME@COMMIT` lands it.
 	ApprovalNeeded bool `json:"approval_needed"`
 	// Approval is the line that lands exactly this commit, if that is the next action.

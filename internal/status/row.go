@@ -46,7 +46,8 @@ type Row struct {
 	ChangedPaths []string `json:"changed_paths"`
 	Uncommitted  []string `json:"uncommitted"`
 	Receipt      Receipt  `json:"receipt"`
-	Running      *Running `json:"running"`
+	// Running is the gate that is under way, or null.
+	Running *Running `json:"running"`
 	// Operation is a merge, a rebase or the like that is under way.
 	Operation string `json:"operation,omitempty"`
 	// Landed says that the trunk has the branch's changes, under any commits.

@@ -21,16 +21,16 @@ type State string
 
 // The states.
 const (
-	Working     State = "working"
-	Gating      State = "running"
-	Red         State = "red"
-	NeedsDone   State = "needs_done"
-	Conflicts   State = "conflicts"
-	Rejected    State = "rejected"
-	NeedsReview State = "needs_review"
-	Ready       State = "ready"
-	Landing     State = "landing"
-	Landed      State = "landed"
+	Working     State = "working"      // There is uncommitted work, nothing new, or work whose owner is unclear.
+	Gating      State = "running"      // The gate is running.
+	Red         State = "red"          // The gate failed on this commit, or the config cannot be read.
+	NeedsDone   State = "needs_done"   // The commit has no current receipt.
+	Conflicts   State = "conflicts"    // It does not merge with the trunk, or a merge has stopped.
+	Rejected    State = "rejected"     // Its merge with the trunk failed the gate, or its landing was undone.
+	NeedsReview State = "needs_review" // It is green, and lands only with approval or --allow-looser.
+	Ready       State = "ready"        // It can land, or be pushed.
+	Landing     State = "landing"      // It is being landed.
+	Landed      State = "landed"       // The trunk has its changes, and the worktree can go.
 )
 
 // An Actor is who has to act on a row. It is empty if nobody has to.

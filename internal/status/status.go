@@ -29,9 +29,11 @@ type Request struct {
 // Data is the `data` of status: one worktree, and perhaps all.
 type Data struct {
 	Row
+	// Worktrees has every worktree, in the main checkout or under --all.
 	Worktrees       []*Row                 `json:"worktrees,omitempty"`
 	SetupUnfinished *setupstate.Unfinished `json:"setup_unfinished,omitempty"`
-	StaleFiles      []string               `json:"stale_files"`
+	// StaleFiles are the agents' files that no longer match the guidance.
+	StaleFiles []string `json:"stale_files"`
 }
 
 // Report looks at the worktrees that were asked for.

@@ -19,13 +19,14 @@ const savedRefs = "refs/discern/dropped/"
 
 // A Saved holds what a removal would have lost: a ref for commits and edits, or a folder for ignored files.
 type Saved struct {
+	// Ref holds commits and edits, and Path is a folder of ignored files.
 	Ref  string `json:"ref,omitempty"`
 	Path string `json:"path,omitempty"`
 	// Holds says what, in words.
 	Holds string `json:"holds"`
 	// Bytes is the size of a folder's files.
 	Bytes int64 `json:"bytes,omitempty"`
-	// Expires is when it may be deleted. It is zero for what stays.
+	// Expires is when it may be deleted. What stays has none.
 	Expires time.Time `json:"expires,omitzero"`
 }
 

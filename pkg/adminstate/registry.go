@@ -34,49 +34,95 @@ type Entry struct {
 // The registry. Declaring an entry here is all it takes: a validation entry
 // is probed by Prove from then on.
 var (
-	GateReceipt        = register(Entry{name: "gate-receipt.json", validation: true})
+	// GateReceipt holds the commit that passed the gate, its base, and each job's result.
+	GateReceipt = register(Entry{name: "gate-receipt.json", validation: true})
+	// MeasurementReceipt holds the receipt of the standards, with their values.
 	MeasurementReceipt = register(Entry{name: "measurement-receipt.json", validation: true})
-	GateLock           = register(Entry{name: "gate.lock"})
-	LifecycleLock      = register(Entry{name: "lifecycle.lock"})
-	Shims              = register(Entry{name: "shim", kind: Directory})
-	Identity           = register(Entry{name: "identity.json"})
-	Readiness          = register(Entry{name: "readiness.json"})
-	StagedCopy         = register(Entry{name: "staged-copy.json"})
-	PendingFix         = register(Entry{name: "pending-fix", kind: Directory})
-	PinIntent          = register(Entry{name: "pin-intent.json"})
-	Install            = register(Entry{name: "install.json"})
-	MadeOutputs        = register(Entry{name: "made-outputs", kind: Directory})
-	MadeFiles          = register(Entry{name: "made-files.json"})
-	Parent             = register(Entry{name: "parent.json"})
-	CheckoutLink       = register(Entry{name: "checkout-link"})
-	Setback            = register(Entry{name: "setback.json"})
+	// GateLock is held while the gate runs.
+	GateLock = register(Entry{name: "gate.lock"})
+	// LifecycleLock is held while the worktree is set up or removed.
+	LifecycleLock = register(Entry{name: "lifecycle.lock"})
+	// Shims holds the scripts through which a job reaches the install that started it.
+	Shims = register(Entry{name: "shim", kind: Directory})
+	// Identity holds the worktree's id, its port, and the random part of its resources' names.
+	Identity = register(Entry{name: "identity.json"})
+	// Readiness holds the files that were copied in and the setup steps that ran.
+	Readiness = register(Entry{name: "readiness.json"})
+	// StagedCopy says where in temp the copy of the index goes.
+	StagedCopy = register(Entry{name: "staged-copy.json"})
+	// PendingFix holds a fixed file on its way from the copy of the index to the worktree.
+	PendingFix = register(Entry{name: "pending-fix", kind: Directory})
+	// PinIntent holds the edit of a `--pin` that is under way.
+	PinIntent = register(Entry{name: "pin-intent.json"})
+	// Install holds what the install commands last read here.
+	Install = register(Entry{name: "install.json"})
+	// MadeOutputs lists the ignored files that jobs and installs made here. Any other counts as the user's.
+	MadeOutputs = register(Entry{name: "made-outputs", kind: Directory})
+	// Parent says where the task's own work begins. Without it, the reflogs decide.
+	Parent = register(Entry{name: "parent.json"})
+	// CheckoutLink is a hard link to the `.git` file, which tells a moved worktree from a deleted one.
+	CheckoutLink = register(Entry{name: "checkout-link"})
+	// Setback holds the last commit that failed the gate or a landing, and why.
+	Setback = register(Entry{name: "setback.json"})
 
-	StoredResults   = register(Entry{name: "results", kind: Directory, shared: true})
-	JobHistory      = register(Entry{name: "job-history.json", shared: true})
-	Digests         = register(Entry{name: "digests", kind: Directory, shared: true})
-	FreshInstalls   = register(Entry{name: "fresh-installs.json", shared: true})
-	Logbook         = register(Entry{name: "logbook", kind: Directory, shared: true})
-	SweepCursor     = register(Entry{name: "sweep-cursor.json", shared: true})
-	SweepLock       = register(Entry{name: "sweep.lock", shared: true})
-	Ledger          = register(Entry{name: "ledger", kind: Directory, shared: true})
-	WorktreesLock   = register(Entry{name: "worktrees.lock", shared: true})
+	// StoredResults holds each job's passes and failures, and the last 256 KiB of each pass's log.
+	StoredResults = register(Entry{name: "results", kind: Directory, shared: true})
+	// JobHistory holds how each job last went, to order the jobs.
+	JobHistory = register(Entry{name: "job-history.json", shared: true})
+	// Digests holds the digests of files, so that an unchanged one is not read again.
+	Digests = register(Entry{name: "digests", kind: Directory, shared: true})
+	// Logbook holds a line for each run, in two files of at most 1 MiB.
+	Logbook = register(Entry{name: "logbook", kind: Directory, shared: true})
+	// SweepCursor says when the sweep last ran, and where it stopped.
+	SweepCursor = register(Entry{name: "sweep-cursor.json", shared: true})
+	// SweepLock is held during a sweep.
+	SweepLock = register(Entry{name: "sweep.lock", shared: true})
+	// Ledger holds each resource's `destroy` command, fully expanded. A damaged entry is reported.
+	Ledger = register(Entry{name: "ledger", kind: Directory, shared: true})
+	// WorktreesLock is held while a worktree is added or removed.
+	WorktreesLock = register(Entry{name: "worktrees.lock", shared: true})
+	// WorktreeIntents names the worktrees that are being made or removed.
 	WorktreeIntents = register(Entry{name: "worktree-intents", kind: Directory, shared: true})
-	PruneLock       = register(Entry{name: "prune.lock", shared: true})
-	SavedFiles      = register(Entry{name: "saved", kind: Directory, shared: true})
-	LandingLock     = register(Entry{name: "landing.lock", shared: true})
-	LandingIntent   = register(Entry{name: "landing-intent.json", shared: true})
-	Landings        = register(Entry{name: "landings.json", shared: true})
-	ScratchSlots    = register(Entry{name: "scratch-slots", kind: Directory, shared: true})
-	SetupStarted    = register(Entry{name: "setup-started.json", shared: true})
-	HostOriginals   = register(Entry{name: "host-originals.json", shared: true})
-	StoredOutputs   = register(Entry{name: "outputs", kind: Directory, shared: true})
-	FailedKeys      = register(Entry{name: "failures", kind: Directory, shared: true})
-	ShareKey        = register(Entry{name: "share-key.json", shared: true})
-	ShareMirror     = register(Entry{name: "share-mirror", kind: Directory, shared: true})
-	ShareGaps       = register(Entry{name: "share-gaps.json", shared: true})
-	ShareLock       = register(Entry{name: "share.lock", shared: true})
-	JobClaims       = register(Entry{name: "job-claims", kind: Directory, shared: true})
-	TestSlots       = register(Entry{name: "test-slots", kind: Directory, shared: true})
+	// PruneLock is held during a prune.
+	PruneLock = register(Entry{name: "prune.lock", shared: true})
+	// SavedFiles holds the ignored files of removed worktrees, for 30 days. They exist nowhere else.
+	SavedFiles = register(Entry{name: "saved", kind: Directory, shared: true})
+	// LandingLock is held during a landing.
+	LandingLock = register(Entry{name: "landing.lock", shared: true})
+	// LandingIntent holds what a landing has begun, for the next one to finish or roll back.
+	LandingIntent = register(Entry{name: "landing-intent.json", shared: true})
+	// Landings holds the last 500 landings, for `undo`.
+	Landings = register(Entry{name: "landings.json", shared: true})
+	// ScratchSlots holds a lock for each scratch worktree.
+	ScratchSlots = register(Entry{name: "scratch-slots", kind: Directory, shared: true})
+	// SetupStarted says that setup is unfinished, where the config does not show that.
+	SetupStarted = register(Entry{name: "setup-started.json", shared: true})
+	// HostOriginals holds the empty files, lists and objects that setup filled, for `uninstall`.
+	HostOriginals = register(Entry{name: "host-originals.json", shared: true})
+	// StoredOutputs holds the files that jobs made, named by their SHA-256.
+	StoredOutputs = register(Entry{name: "outputs", kind: Directory, shared: true})
+	// ShareKey holds the path of the SSH key that `share init` was given.
+	ShareKey = register(Entry{name: "share-key.json", shared: true})
+	// ShareMirror is a bare repository with the remote's `refs/discern/share/*`.
+	ShareMirror = register(Entry{name: "share-mirror", kind: Directory, shared: true})
+	// ShareGaps lists the outputs that a shared store lacked, for the next push to mend.
+	ShareGaps = register(Entry{name: "share-gaps.json", shared: true})
+	// ShareLock is held while the mirror changes.
+	ShareLock = register(Entry{name: "share.lock", shared: true})
+	// JobClaims says which worktree is running a job that another may want.
+	JobClaims = register(Entry{name: "job-claims", kind: Directory, shared: true})
+	// TestSlots holds the locks behind `gate.concurrent_test_runs`.
+	TestSlots = register(Entry{name: "test-slots", kind: Directory, shared: true})
+)
+
+// An earlier release may have left these caches. Nothing reads them, and uninstall removes them.
+var (
+	// MadeFiles is an earlier release's, and is not read.
+	MadeFiles = register(Entry{name: "made-files.json"})
+	// FreshInstalls is an earlier release's, and is not read.
+	FreshInstalls = register(Entry{name: "fresh-installs.json", shared: true})
+	// FailedKeys is an earlier release's, and is not read.
+	FailedKeys = register(Entry{name: "failures", kind: Directory, shared: true})
 )
 
 var registry []Entry

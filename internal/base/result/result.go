@@ -13,20 +13,26 @@ const Schema = 1
 
 // A Result is all that a command has to say.
 type Result struct {
-	Schema      int          `json:"schema"`
-	Verb        string       `json:"verb"`
-	OK          bool         `json:"ok"`
-	Error       Code         `json:"error,omitempty"`
-	Message     string       `json:"message"`
-	NextAction  string       `json:"next_action,omitempty"`
-	Steps       []Step       `json:"steps"`
+	// Schema is the version of this format, and Verb the command.
+	Schema int    `json:"schema"`
+	Verb   string `json:"verb"`
+	// OK is the verdict, and Message its wording for people.
+	OK      bool   `json:"ok"`
+	Error   Code   `json:"error,omitempty"`
+	Message string `json:"message"`
+	// NextAction says how to go on. A success may have one too.
+	NextAction string `json:"next_action,omitempty"`
+	// Steps has one entry for each job or setup command.
+	Steps []Step `json:"steps"`
+	// Diagnostics has one entry for each fault.
 	Diagnostics []Diagnostic `json:"diagnostics"`
-	Hints       []string     `json:"hints"`
+	// Hints are advice, which does not change the verdict.
+	Hints []string `json:"hints"`
 	// Warnings fail nothing, and are for a reviewer.
 	Warnings []Diagnostic `json:"warnings,omitempty"`
-	// Text is what a person would see above the closing lines, if that was asked for.
+	// Text is the table or plan that a person would see, under --with-text.
 	Text string `json:"text,omitempty"`
-	// Data is the command's own struct.
+	// Data has the command's own fields.
 	Data any `json:"data"`
 }
 
@@ -64,14 +70,19 @@ type Step struct {
 	Stage    string  `json:"stage"`
 	Outcome  Outcome `json:"outcome"`
 	Duration Millis  `json:"duration_ms"`
-	Saved    Millis  `json:"saved_ms,omitempty"`
-	// Restored counts the files that a replay put back. It is nil if the step has no stored outputs.
-	Restored   *int   `json:"restored,omitempty"`
-	Detail     string `json:"detail,omitempty"`
-	Key        string `json:"key,omitempty"`
-	SharedBy   string `json:"shared_by,omitempty"`
+	// Saved is how long a replayed job took when it ran.
+	Saved Millis `json:"saved_ms,omitempty"`
+	// Restored counts the files that a replay put back, if the step has stored outputs.
+	Restored *int `json:"restored,omitempty"`
+	// Detail is the remark at the end of the step's line.
+	Detail string `json:"detail,omitempty"`
+	// Key is the digest by which a teammate's pass is looked up.
+	Key string `json:"key,omitempty"`
+	// SharedBy is the signer of a shared pass.
+	SharedBy string `json:"shared_by,omitempty"`
+	// OutputPath is the job's log.
 	OutputPath string `json:"output_path,omitempty"`
-	// Observed says whether watching showed all that a job depended on. It is nil for a step that has no result.
+	// Observed says whether watching showed all that the job depended on.
 	Observed *bool `json:"observed,omitempty"`
 	// NotObserved says why not.
 	NotObserved string `json:"observed_reason,omitempty"`
@@ -105,9 +116,12 @@ const (
 
 // A Diagnostic is one thing that is wrong, and where.
 type Diagnostic struct {
-	Tool         string `json:"tool"`
-	Message      string `json:"message"`
-	Output       string `json:"output,omitempty"`
+	// Tool is the job or the check that found it.
+	Tool    string `json:"tool"`
+	Message string `json:"message"`
+	// Output is up to 16 KiB of the log: from the first sign of trouble, and the end.
+	Output string `json:"output,omitempty"`
+	// ReproduceCmd is a shell command that fails in the same way.
 	ReproduceCmd string `json:"reproduce_cmd,omitempty"`
 	Path         string `json:"path,omitempty"`
 	Line         int    `json:"line,omitempty"`

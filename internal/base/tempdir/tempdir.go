@@ -21,10 +21,10 @@ type Family string
 
 // The families.
 const (
-	Run  Family = "discern-run-"  // job logs
-	Self Family = "discern-self-" // a shim that has no admin directory to live in
-	Work Family = "discern-work-" // a throwaway index or object directory, or a copy of what is staged
-	Test Family = "discern-test-" // this project's own tests
+	Run  Family = "discern-run-"  // One run's job logs.
+	Self Family = "discern-self-" // A shim, where .git cannot be written.
+	Work Family = "discern-work-" // A throwaway index or object directory, or a copy of what is staged.
+	Test Family = "discern-test-" // This project's own tests.
 )
 
 // A Folder is private to its user, and locked while its run lives.

@@ -38,10 +38,10 @@ type Kind string
 
 // The kinds.
 const (
-	Tracked  Kind = "tracked"
-	Ignored  Kind = "ignored"
-	Program  Kind = "program"
-	Checkout Kind = "checkout"
+	Tracked  Kind = "tracked"  // A tracked file outside the job's inputs.
+	Ignored  Kind = "ignored"  // A file of gate.unread, or one made by a job that it does not need.
+	Program  Kind = "program"  // A program that none of its commands names.
+	Checkout Kind = "checkout" // A file in another worktree.
 )
 
 // A Finding is one thing that a job used, and that its key does not cover.

@@ -47,11 +47,11 @@ const (
 	Command Kind = "command"
 	// Place is where that lies, if it is a script outside the worktree.
 	Place Kind = "place"
-	// Available is any other program on PATH. Like Ambient, it counts only if it is mentioned.
+	// Available is any other program on PATH. It too counts only if it is mentioned.
 	Available Kind = "available"
 	// Utility is which implementation one of the system's own programs is.
 	Utility Kind = "utility"
-	// Toolchain is a stack's runtime and the records of its installs, or the files that a job's `toolchain` names.
+	// Toolchain is a language's runtime and the records of its installs, or the files that a job's `toolchain` names.
 	Toolchain Kind = "toolchain"
 )
 

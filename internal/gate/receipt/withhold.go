@@ -15,13 +15,13 @@ type Reason string
 
 // The reasons.
 const (
-	DirtyTree       Reason = "dirty_tree"
-	TreeChanged     Reason = "tree_changed"
-	HeadMoved       Reason = "head_moved"
-	PartialCheckout Reason = "partial_checkout"
-	NoCommit        Reason = "no_commit"
-	ForeignInstall  Reason = "foreign_install"
-	JobsSkipped     Reason = "jobs_skipped"
+	DirtyTree       Reason = "dirty_tree"       // The files on disk or the index were not the commit's.
+	TreeChanged     Reason = "tree_changed"     // A file came, went or was written during the run.
+	HeadMoved       Reason = "head_moved"       // There was a commit, a switch or a reset during the run.
+	PartialCheckout Reason = "partial_checkout" // The checkout is sparse, or lacks a submodule or LFS content.
+	NoCommit        Reason = "no_commit"        // There is no commit yet.
+	ForeignInstall  Reason = "foreign_install"  // An install leads into another checkout.
+	JobsSkipped     Reason = "jobs_skipped"     // --skip or DISCERN_SKIP left a job out.
 )
 
 // Withheld says why a green run earns no receipt, and how to get one.

@@ -26,8 +26,9 @@ type Data struct {
 	// Action and Reason are what a dry run says of the job.
 	Action plan.Action `json:"action"`
 	Reason string      `json:"reason"`
-	// Last is nil if no result of the job is stored.
-	Last  *Last  `json:"last,omitempty"`
+	// Last is the result that answers for the job, or else the stored one that differs least.
+	Last *Last `json:"last,omitempty"`
+	// Facts are what that result depends on.
 	Facts []Fact `json:"facts"`
 	// Changed has the paths that differ from that result, and a label for anything else that does.
 	Changed []string `json:"changed"`

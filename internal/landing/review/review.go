@@ -23,12 +23,12 @@ type Kind string
 
 // The kinds.
 const (
-	Check      Kind = "check"
-	Script     Kind = "script"
-	Standard   Kind = "standard"
-	Rule       Kind = "config"
-	Signers    Kind = "signers"
-	Checkpoint Kind = "checkpoint"
+	Check      Kind = "check"      // A job is edited or removed.
+	Script     Kind = "script"     // A package script or make target that a job runs is changed.
+	Standard   Kind = "standard"   // A standard is loosened.
+	Rule       Kind = "config"     // A rule of landing or sharing is changed, or a setting that all jobs rest on.
+	Signers    Kind = "signers"    // The signers file is changed.
+	Checkpoint Kind = "checkpoint" // The diff matches a checkpoint.
 )
 
 // A Flag is one change that a green gate does not vouch for.

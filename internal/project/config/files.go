@@ -11,7 +11,10 @@ func (j *Job) filesKey() field {
 }
 
 func (j *Job) perFileKey() field {
-	return field{"per_file", "A file's verdict depends only on it and on inputs, so a file that has passed is not handed over again.", boolean(&j.PerFile)}
+	return field{"per_file",
+		"Each file passes or fails on its own content and on inputs, so one that has passed is not " +
+			"checked again.",
+		boolean(&j.PerFile)}
 }
 
 // checkFiles refuses the uses of files and per_file under which a pass would not be true.

@@ -76,7 +76,7 @@ func (c *Config) checkpointKeys(name string) value {
 	point, readable := &Checkpoint{Name: name}, true
 	return table(lenient,
 		field{"question", "What the reviewer should ask.", str(&point.Question)},
-		field{"paths", "The files that it watches. Default: every file.", patterns(&point.Paths)},
+		field{"paths", "The files that it applies to. Default: every file.", patterns(&point.Paths)},
 		field{"adds_matching", "A regular expression for an added line.", expressions(&point.Adds, &readable)},
 		field{"removes_matching", "A regular expression for a removed line.", expressions(&point.Removes, &readable)},
 	).then(func(d *decoder, n *node) {

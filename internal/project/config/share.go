@@ -42,11 +42,13 @@ func (s Share) Address() string { return cmp.Or(os.Getenv(ShareURLVariable), s.U
 func (c *Config) shareKeys() value {
 	s := &c.Share
 	return table(strict,
-		field{"remote", "The Git remote that holds verdicts.", str(&s.Remote)},
-		field{"url", "The store for verdicts and outputs: a Bazel HTTP cache, s3://BUCKET/PREFIX or file:///FOLDER.",
+		field{"remote", "The Git remote that holds passes, without their outputs.", str(&s.Remote)},
+		field{"url", "The store for passes and outputs: a Bazel HTTP cache, s3://BUCKET/PREFIX or file:///FOLDER.",
 			cacheURL(&s.URL)},
 		field{"signers", "The file of trusted SSH keys. Default: discern/signers.", innerPath(&s.Signers)},
-		field{"timeout", "How long a gate waits for a store; 0 is no limit. Default: as long as it pays.",
+		field{"timeout",
+			"How long a gate waits for a store; 0 is no limit. Default: as long as the jobs would take, " +
+				"from 1.7 seconds to a minute.",
 			duration(&s.Timeout).then(func(*decoder, *node) { s.HasTimeout = true })},
 		field{"store_limit", `The most that a file:// store may hold. Default: "5GB".`, size(&s.StoreLimit)},
 	).then(func(*decoder, *node) { s.IsSet = true })

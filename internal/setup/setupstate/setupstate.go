@@ -29,7 +29,7 @@ const (
 
 // Unfinished is a setup that `setup done` has not yet accepted.
 type Unfinished struct {
-	// Files still hold the Marker. There may be none.
+	// Files are the pages that are still skeletons. There may be none.
 	Files []string `json:"files"`
 
 	// endsOnGreen says that any green gate finishes the setup.
