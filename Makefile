@@ -13,7 +13,7 @@ CGO     := 0
 GOBUILD  = CGO_ENABLED=$(CGO) go build -trimpath -buildvcs=false -tags urfave_cli_no_docs $(BUILDFLAGS) \
            -ldflags '-s -w -X $(MODULE)/internal/base/suite.version=$(VERSION)'
 
-.PHONY: build install uninstall packages docs demo test test-all fuzz cover bench lint clean
+.PHONY: build install uninstall packages docs picture demo test test-all fuzz cover bench lint clean
 
 build:
 	@$(GOBUILD) -o '$(BIN)/' $(addprefix ./cmd/,$(TOOLS))
@@ -36,9 +36,13 @@ packages: .cache/bin/nfpm
 	@packaging/formula '$(VERSION)' '$(RELEASE_URL)' dist $(PLATFORMS) >dist/git-discern.rb
 	@cd dist && export LC_ALL=C && $$(command -v sha256sum || echo shasum -a 256) git-discern* npm/* >SHA256SUMS
 
-# The man pages, docs/commands.md and the schema, from the tools' own definitions.
+# The man pages, docs/reference and the schema, from the tools' own definitions.
 docs: build
 	@go run ./packaging/manual docs $(addprefix bin/,$(TOOLS))
+
+# The README's picture, from a real run in tmux.
+picture: build
+	@packaging/picture/run >.cache/run.svg && mv .cache/run.svg docs/run.svg
 
 demo: build
 	@examples/demo/run

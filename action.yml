@@ -23,7 +23,7 @@ inputs:
     description: The branch that work lands on. By default it is the one that the default branch's config names, or that branch.
     default: ""
   args:
-    description: More flags for `git discern done`, split at spaces
+    description: More options for `git discern done`, split at spaces
     default: ""
   cache:
     description: Whether to keep passes and outputs between runs, in the repository's Actions cache

@@ -1,11 +1,12 @@
-// Command manual writes the man pages, the command reference and the schema of
-// discern.toml, from the definitions that the product itself runs on.
+// Command manual writes the man pages, the reference and the schema of discern.toml, from
+// the definitions that the product itself runs on. Run it at the root of the source.
 package main
 
 import (
 	"context"
 	"encoding/json"
 	"log"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -33,8 +34,24 @@ func generate(dir string, executables []string) error {
 	if err != nil {
 		return err
 	}
-	files := m.manPages()
-	files["commands.md"], files[schemaFile] = m.markdown(), schema
+	tools, err := mcpReference(context.Background(), filepath.Join(filepath.Dir(executables[0]), mcpExecutable))
+	if err != nil {
+		return err
+	}
+	code, files := newSource("."), m.manPages()
+	maps.Copy(files, map[string]string{
+		schemaFile:               schema,
+		"reference/commands.md":  m.commandReference(),
+		"reference/config.md":    configReference(config.Describe()),
+		"reference/errors.md":    errorReference(code),
+		"reference/json.md":      jsonReference(code),
+		"reference/mcp.md":       tools,
+		"reference/state.md":     stateReference(code),
+		"reference/variables.md": variableReference(code),
+	})
+	if code.err != nil {
+		return code.err
+	}
 	// The page of a command that is gone must go too.
 	if err := os.RemoveAll(filepath.Join(dir, "man")); err != nil {
 		return err
