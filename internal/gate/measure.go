@@ -77,7 +77,7 @@ func inputOfStandard(s *view.Checkout, job *config.Job, source *Outcome) (string
 }
 
 // needArtifact refuses a report that an earlier run left behind. A build may
-// find its output up to date, and a tracked file is in the key.
+// find its output up to date, and a tracked file is among the facts.
 func needArtifact(s *view.Checkout, source *Outcome, name string) error {
 	path, producer := filepath.Join(s.Project.Repo.Root, name), source.Node.Job
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {

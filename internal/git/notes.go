@@ -32,18 +32,10 @@ type Noted struct {
 }
 
 // NotesIn lists the commits of a span with their notes.
-func (r *Repo) NotesIn(ctx context.Context, notesRef string, span Span) ([]Noted, error) {
-	return r.readNoted(ctx, notesRef, string(span.From+".."+span.To))
-}
-
-// NotesAfter is NotesIn for only those commits that build on the span's start, children first.
-func (r *Repo) NotesAfter(ctx context.Context, notesRef string, span Span) ([]Noted, error) {
-	return r.readNoted(ctx, notesRef, "--topo-order", "--ancestry-path", string(span.From+".."+span.To))
-}
-
-func (r *Repo) readNoted(ctx context.Context, notesRef string, selection ...string) (commits []Noted, err error) {
+func (r *Repo) NotesIn(ctx context.Context, notesRef string, span Span) (commits []Noted, err error) {
 	const fields = 3
-	records, err := r.readRecords(ctx, slices.Concat(plainLog, []string{"--notes=" + notesRef, "--format=%H%x00%P%x00%N"}, selection, []string{"--"})...)
+	args := []string{"--notes=" + notesRef, "--format=%H%x00%P%x00%N", string(span.From + ".." + span.To), "--"}
+	records, err := r.readRecords(ctx, slices.Concat(plainLog, args)...)
 	for ; len(records) >= fields; records = records[fields:] {
 		commits = append(commits, Noted{Commit: ID(records[0]), Parents: idsIn(records[1]), Note: records[2]})
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // An Invocation is what a job runs, and with what. It is made once, and is
-// both hashed into the job's key and run, so the two cannot disagree.
+// both hashed into the job's definition and run, so the two cannot disagree.
 type Invocation struct {
 	Commands []string
 	// Extract turns a standard's output into its metric line.

@@ -152,13 +152,6 @@ func (l List) Decide(path string, isDir bool) (selected, decided bool) {
 	return false, false
 }
 
-// Outright returns the patterns that have no wildcard, and so name a file or a folder.
-func (l List) Outright() List {
-	return slices.DeleteFunc(slices.Clone(l), func(p Pattern) bool { return !p.negated && !p.isLiteral() })
-}
-
-func (p Pattern) isLiteral() bool { return p.literalPrefix() == p.glob }
-
 func (p Pattern) matches(path string, isDir bool) bool {
 	if p.dirsOnly && !isDir {
 		return false

@@ -31,15 +31,6 @@ func (s Set) Subtract(other Set) {
 	}
 }
 
-// Intersection returns the members of both.
-func (s Set) Intersection(other Set) Set {
-	both := slices.Clone(s)
-	for i := range both {
-		both[i] &= other[i]
-	}
-	return both
-}
-
 // IsEmpty reports whether the set has no member.
 func (s Set) IsEmpty() bool {
 	return !slices.ContainsFunc(s, func(word uint64) bool { return word != 0 })

@@ -33,7 +33,7 @@ type Job struct {
 	Unseen []string `json:"unseen"`
 }
 
-// A Kind is what sort of thing a key leaves out.
+// A Kind is what sort of thing the inferred facts leave out.
 type Kind string
 
 // The kinds.
@@ -44,7 +44,7 @@ const (
 	Checkout Kind = "checkout" // A file in another worktree.
 )
 
-// A Finding is one thing that a job used, and that its key does not cover.
+// A Finding is one thing that a job used, and that would go unseen where it is not watched.
 type Finding struct {
 	Kind Kind `json:"kind"`
 	// Path is from the root, or absolute outside the worktree. A folder that was listed ends in a slash.

@@ -28,7 +28,7 @@ var standard = setOf(`: [ alias break continue echo exit export false getopts ha
 	realpath rm rmdir sed seq sleep sort split stat strings stty tail tee touch tput tr tsort tty uname unexpand uniq unlink wc
 	whoami yes discern git-discern`)
 
-// IsStandard reports whether a program of that name is left out of every key.
+// IsStandard reports whether a program of that name is left out of the inferred facts.
 func IsStandard(name string) bool {
 	return standard[name] || standardWrappers[name] || shells[name] || name == "find" || name == "printenv"
 }

@@ -7,7 +7,7 @@ import (
 
 // fields is the one encoding of whatever is hashed: a line for each field that
 // has a value, made of netstrings. It owes nothing to Go's types or formatting,
-// so tools of two versions agree, and a new field changes no key until it is used.
+// so tools of two versions agree, and a new field changes no definition until it is used.
 type fields []byte
 
 func (f *fields) word(s string) {

@@ -190,8 +190,8 @@ func (in *Inferrer) HasToolchainFiles(patterns []string) bool {
 // quietly take GOFLAGS out of the facts.
 func keepsDefaults(declared []string) bool { return declared == nil || len(declared) > 0 }
 
-// Key names a job together with its inputs, its tools and those of its needs. It decides nothing:
-// it is what a teammate's result is looked up by. It has nothing of any variable's value.
+// Key names a job together with its inputs, its tools and those of its needs. A teammate's result is looked up by it,
+// and so is a scope's at a base that the user vouches for. It has nothing of any variable's value.
 func (in *Inferrer) Key(node *graph.Node) string {
 	if key, known := in.keys[node]; known {
 		return key

@@ -24,9 +24,6 @@ import (
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
-// usedServer is the Unobserved of a command that may have changed something outside the machine's files.
-const usedServer = "it used a server"
-
 // A run is one run of a command.
 type run struct {
 	Command
@@ -154,7 +151,7 @@ func (r *run) record(ctx context.Context, report runner.Report) error {
 		written, facts = seen.Writes, append(facts, worthKeeping(seen.Facts(v.Job, false), v)...)
 		ran.IsWhole = len(t.Gaps) == 0
 		if len(t.Servers) > 0 && !v.IsInstall {
-			ran.Unobserved = usedServer
+			ran.Unobserved = "it used a server" // So it may have changed more than this machine's files.
 		}
 	} else {
 		written = r.newFiles(after)

@@ -57,7 +57,7 @@ func StateOf(c *view.Checkout) State {
 		return State{IsStale: len(command.Run) > 0, Changed: v.Lockfiles}
 	}
 	mayLackMore := last.Outcome != result.OK && !v.onlyInstalls()
-	state := State{isDoubtful: mayLackMore || last.Unobserved == usedServer}
+	state := State{isDoubtful: mayLackMore || last.Unobserved != ""}
 	for mismatch := range fact.Check(last.Facts, v) {
 		if mismatch.Kind == fact.Files && mismatch.Name == infer.DefaultInputs {
 			state.isDoubtful = true

@@ -85,6 +85,10 @@ func joinReads(into, reads map[string]*trace.Access) map[string]*trace.Access {
 
 func (r *reader) takeQuestion(asked trace.Command, looked []string) {
 	parts, readsRefs := infer.GitParts(asked.Args[min(1, len(asked.Args)):])
+	if asked.ArgsAreCut {
+		// What was cut off may ask for more.
+		parts, readsRefs = append(parts, infer.GitHead, infer.GitIndex), true
+	}
 	for _, part := range parts {
 		r.git[part] = true
 	}
@@ -98,11 +102,15 @@ func (r *reader) takeQuestion(asked trace.Command, looked []string) {
 			r.git[infer.GitRefs] = true
 		// Git looks for a ref's own file before it asks packed-refs, so the lookups name each ref that it wanted.
 		case name == infer.GitRefs, !paths.Within(name, infer.GitRefs):
-		case name == own && infer.KeepsToHead(asked.Args[1:]):
+		case name == own && keepsToHead(asked):
 		default:
 			r.git[name] = true
 		}
 	}
+}
+
+func keepsToHead(asked trace.Command) bool {
+	return !asked.ArgsAreCut && infer.KeepsToHead(asked.Args[1:])
 }
 
 // takeAdmin is for a program that reads the repository by itself.

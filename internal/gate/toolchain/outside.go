@@ -10,6 +10,7 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/smallfile"
 	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/project/wellknown"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
@@ -106,8 +107,9 @@ func (t *Toolchain) Outside(path string) string {
 	switch {
 	case known, strings.HasPrefix(t.Root+"/", strings.TrimSuffix(path, "/")+"/"):
 	case digests.Stat(path).IsDir():
+		classes := wellknown.In(path)
 		sum = t.Memo.Folder(path, func(name string, isDir bool) bool {
-			return filepath.Base(name) == ".git" || detect.IsWellKnown(path, name, isDir)
+			return classes.Of(name, isDir) != wellknown.Ordinary
 		})
 	default:
 		sum = t.Memo.File(path)

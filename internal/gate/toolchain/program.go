@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/git-discern/git-discern/internal/gate/command"
-	"github.com/git-discern/git-discern/internal/project/detect"
+	"github.com/git-discern/git-discern/internal/project/wellknown"
 	"github.com/git-discern/git-discern/internal/state/digests"
 )
 
@@ -42,13 +42,7 @@ func (t *Toolchain) program(path string, from place) string {
 // isInstalled reports whether a program of the worktree lies in an install, such
 // as node_modules. A cache of build output, such as Cargo's, is none.
 func (t *Toolchain) isInstalled(path string) bool {
-	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
-		isBuildCache := digests.Stat(t.absolute(dir)+"/CACHEDIR.TAG").Exists() && !digests.Stat(filepath.Join(t.absolute(dir), venvConfig)).Exists()
-		if !isBuildCache && !strings.HasPrefix(dir, "bazel-") && detect.IsWellKnown(t.Root, dir, true) {
-			return true
-		}
-	}
-	return false
+	return wellknown.In(t.Root).Of(path, false) == wellknown.Install
 }
 
 // prefixOf is the folder above a program's bin.

@@ -22,9 +22,6 @@ type Review struct {
 	// Settings names those that have changed of the settings on which every check rests.
 	Settings []string
 	Hints    []string
-
-	// baseJobs is nil if the configs are the same.
-	baseJobs map[config.JobID]*config.Job
 }
 
 // A Loosening is a standard that the branch weakens.
@@ -47,7 +44,7 @@ func Against(ctx context.Context, repo *git.Repo, base Base, current *config.Con
 		return &Review{}, nil
 	}
 	if !base.Found {
-		review := &Review{baseJobs: map[config.JobID]*config.Job{}}
+		review := &Review{}
 		names, err := repo.TopLevelNames(ctx, base.Commit)
 		if names[config.FileName] {
 			review.Hints = append(review.Hints,
@@ -67,7 +64,7 @@ func Against(ctx context.Context, repo *git.Repo, base Base, current *config.Con
 
 // Compare is the review of one config against another.
 func Compare(base, current *config.Config) *Review {
-	r := &Review{baseJobs: map[config.JobID]*config.Job{}, Settings: changedSettings(base, current)}
+	r := &Review{Settings: changedSettings(base, current)}
 	now := map[config.JobID]*config.Job{}
 	for _, job := range current.Definitions() {
 		now[job.ID] = job
@@ -79,11 +76,6 @@ func Compare(base, current *config.Config) *Review {
 		r.GateChanges = append(r.GateChanges, receipt.GateChange{Name: "neutral paths", Change: "edited"})
 	}
 	return r
-}
-
-// Redefines reports whether a job is new, or is another check than the base's job of its name.
-func (r *Review) Redefines(job *config.Job) bool {
-	return r.baseJobs != nil && !sameCheck(r.baseJobs[job.ID], job)
 }
 
 // changedSettings compares what every check runs under, which can gut it as well as its command can.
@@ -108,7 +100,6 @@ func changedSettings(before, after *config.Config) (names []string) {
 
 // compare takes nil for a job that is gone.
 func (r *Review) compare(was, now *config.Job) {
-	r.baseJobs[was.ID] = was
 	if now == nil {
 		now = &config.Job{}
 		r.GateChanges = append(r.GateChanges, receipt.GateChange{Name: was.Name(), Change: "removed"})
@@ -121,7 +112,7 @@ func (r *Review) compare(was, now *config.Job) {
 }
 
 func sameCheck(a, b *config.Job) bool {
-	return a != nil && reflect.DeepEqual(checkOf(a), checkOf(b))
+	return reflect.DeepEqual(checkOf(a), checkOf(b))
 }
 
 // checkOf leaves out what cannot turn a failure into a pass, so that a key which is added later counts.

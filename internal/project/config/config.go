@@ -161,9 +161,6 @@ func (c *Config) Job(name string) *Job {
 	return c.Jobs[at]
 }
 
-// GateJobs returns the jobs that a receipt of the whole gate covers.
-func (c *Config) GateJobs() []*Job { return slices.DeleteFunc(slices.Clone(c.Jobs), (*Job).IsOnDemand) }
-
 // JobNames lists every step's name.
 func (c *Config) JobNames() []string {
 	names := make([]string, len(c.Jobs))

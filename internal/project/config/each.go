@@ -83,15 +83,6 @@ func (j *Job) inPackage(dir string, packages *Packages) *Job {
 	return &step
 }
 
-// WithInputs is the step as it would be if its table had these `inputs`.
-func (j *Job) WithInputs(patterns []string) *Job {
-	step := *j
-	if step.Inputs = patterns; j.Packages != nil {
-		step.Inputs = patternsFrom(j.ID.Package, patterns)
-	}
-	return &step
-}
-
 // PatternStart words where the job's patterns are written from.
 func (j *Job) PatternStart() string {
 	if j.Packages != nil {

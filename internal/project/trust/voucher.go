@@ -2,7 +2,6 @@ package trust
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -64,17 +63,4 @@ func (v *Voucher) Name() string {
 // Honours reports whether a voucher still counts. A nil policy honours none.
 func (p *Policy) Honours(v *Voucher) bool {
 	return p != nil && time.Now().Before(v.Until) && slices.ContainsFunc(p.Lines, func(line Line) bool { return line.Digest == v.Line })
-}
-
-// Vouchers have each line of the signers file once.
-type Vouchers []Voucher
-
-// With adds others. Of two for one line, the one that ends first stays.
-func (all Vouchers) With(others ...Voucher) Vouchers {
-	if len(others) == 0 {
-		return all
-	}
-	all = slices.Concat(all, others)
-	slices.SortFunc(all, func(a, b Voucher) int { return cmp.Or(strings.Compare(a.Line, b.Line), a.Until.Compare(b.Until)) })
-	return slices.CompactFunc(all, func(a, b Voucher) bool { return a.Line == b.Line })
 }

@@ -15,7 +15,7 @@ import (
 	"syscall"
 )
 
-// Of is a digest that is long enough for a part of a key.
+// Of is a digest that is long enough for the state of a fact.
 func Of(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:16])

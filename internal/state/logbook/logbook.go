@@ -24,7 +24,7 @@ const (
 	previous    = "previous.jsonl"
 )
 
-// KeyLength is how much of a job's key is enough to tell equal inputs.
+// KeyLength is enough to tell the runs of a job on the same facts from the others.
 const KeyLength = 12
 
 // A Run is one command.
@@ -45,7 +45,7 @@ type Job struct {
 	Name     string         `json:"name"`
 	Outcome  result.Outcome `json:"outcome"`
 	Duration result.Millis  `json:"duration_ms,omitempty"`
-	// Key begins the job's key. It is empty if the inputs changed under the job.
+	// Key is equal for runs on the same facts. It is empty if they changed under the job.
 	Key string `json:"key,omitempty"`
 	// Value is what a standard measured.
 	Value *float64 `json:"value,omitempty"`
