@@ -74,10 +74,22 @@ func (r *run) afterJob(ctx context.Context, j *jobRun) {
 			return
 		}
 		// What another job is writing just now may be gone at the end.
-		r.unconfirmed = slices.DeleteFunc(r.unconfirmed, func(each *jobRun) bool {
-			return each.confirm(ctx, each.Status.Red())
-		})
+		r.confirmEach(ctx, func(each *jobRun) bool { return each.Status.Red() })
 	}
+}
+
+// confirmEach stores the results that the latest scan settles.
+func (r *run) confirmEach(ctx context.Context, isFinal func(*jobRun) bool) {
+	var settled, waiting []*jobRun
+	for _, j := range r.unconfirmed {
+		if j.confirm(isFinal(j)) {
+			settled = append(settled, j)
+		} else {
+			waiting = append(waiting, j)
+		}
+	}
+	r.unconfirmed = waiting
+	r.store(ctx, settled)
 }
 
 // finish makes the last scan, if any job has run since the one before.
@@ -98,10 +110,7 @@ func (r *run) confirmAll(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, j := range r.unconfirmed {
-		j.confirm(ctx, true)
-	}
-	r.unconfirmed = nil
+	r.confirmEach(ctx, func(*jobRun) bool { return true })
 	return nil
 }
 
@@ -141,9 +150,9 @@ func (r *run) mayBeRewritten() func(name string) bool {
 	}
 }
 
-// confirm stores the job's result if its facts still held at the latest scan. If they did not and
-// that is final, they become unknown. It reports whether the result is dealt with.
-func (j *jobRun) confirm(ctx context.Context, isFinal bool) bool {
+// confirm checks that the job's facts still held at the latest scan. If they did not and
+// that is final, they become unknown. It reports whether the result is settled.
+func (j *jobRun) confirm(isFinal bool) bool {
 	ended, latest := j.Result, j.latest
 	mismatches := slices.Collect(fact.Check(j.fromTheScan(), j.plan.ViewIn(latest.checkout, j.Node)))
 	if j.hasGaps() {
@@ -167,7 +176,6 @@ func (j *jobRun) confirm(ctx context.Context, isFinal bool) bool {
 		}))
 		plan.Absorb(ended, j.decision.Earlier)
 	}
-	j.store(ctx)
 	return true
 }
 
@@ -175,10 +183,7 @@ func (j *jobRun) confirm(ctx context.Context, isFinal bool) bool {
 // checked against what the job found.
 func (j *jobRun) fromTheScan() fact.Set {
 	tree, hasGaps := j.view.Checkout().Tree, j.hasGaps()
-	return j.Result.Facts.Filter(func(f fact.Fact) bool {
-		if _, isInferred := j.view.Facts.Find(f.Kind, f.Name); isInferred {
-			return true
-		}
+	isOfTheScan := func(f fact.Fact) bool {
 		switch {
 		case f.IsOutside(), f.State == fact.Unknown:
 			return false
@@ -191,6 +196,13 @@ func (j *jobRun) fromTheScan() fact.Set {
 			return true
 		}
 		return hasGaps && f.Left == ""
+	}
+	return j.Result.Facts.Filter(func(f fact.Fact) bool {
+		if isOfTheScan(f) {
+			return true
+		}
+		_, isInferred := j.view.Facts.Find(f.Kind, f.Name)
+		return isInferred
 	})
 }
 

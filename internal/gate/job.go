@@ -30,6 +30,7 @@ type jobRun struct {
 	started  time.Time
 	// whyUnwatched is "" while the job is watched. trace then covers all its commands.
 	whyUnwatched string
+	watching     *trace.Options
 	trace        *trace.Trace
 	set          *outputs.Set
 	writing      *outputs.Run
@@ -85,6 +86,9 @@ func (j *jobRun) prepare(ctx context.Context) {
 	if c.IsInCopy() {
 		j.task.Env = envInCopy(j.task.Env, c)
 	}
+	if j.whyUnwatched == "" {
+		j.watching = observe.Options(j.task.Env, j.caches)
+	}
 }
 
 // runTask watches the task if it can. The report is of a run that watching did not disturb. reset is called
@@ -107,10 +111,16 @@ func (j *jobRun) runTask(ctx context.Context, task runner.Task, reset func(*runn
 }
 
 func (j *jobRun) watch(ctx context.Context, task runner.Task) runner.Report {
-	task.Watch = observe.Options(task.Env, func(path string) {
+	task.Watch = new(*j.watching)
+	task.Watch.OnWrite = func(path string) {
 		j.writing.NoteWrite(path)
 		j.follower().BeforeWrite(path)
-	})
+	}
+	task.Watch.OnRefusal = func(why string) {
+		j.whyUnwatched = why
+		j.locked(func() { j.beforeJob(false) })
+		j.writing.GoUnwatched()
+	}
 	if slices.ContainsFunc(j.view.Use.Stacks, func(stack detect.Stack) bool { return stack.Name == detect.Go }) {
 		// For its index of packages, Go would look at every file that lies beside a source.
 		task.Env = task.Env.With("GODEBUG=" + strings.TrimSuffix("goindex=0,"+task.Env.Get("GODEBUG"), ","))

@@ -128,8 +128,13 @@ func (r *run) failure() (failure *result.Failure, stage string) {
 // configChanged guards the moment between reading the config and scanning the
 // tree, in which a weaker config could have been put back.
 func configChanged(start *view.Checkout) bool {
-	now, _ := config.Load(start.Project.Repo.Root, start.Tree.Paths)
-	return !bytes.Equal(now.Source, start.Config.Source)
+	root := start.Project.Repo.Root
+	if start.Config.Detected {
+		now, _ := config.Load(root, start.Tree.Paths)
+		return !bytes.Equal(now.Source, start.Config.Source)
+	}
+	now, err := config.ReadSource(root)
+	return err != nil || !bytes.Equal(now, start.Config.Source)
 }
 
 // revokeReceipts takes back those of a commit that has failed. It returns hints of what it could not.

@@ -95,8 +95,6 @@ func (j *jobRun) whyUnobserved() string {
 		return j.whyUnwatched
 	case t == nil:
 		return "" // It is a standard that only reads its producer's output.
-	case t.Refused != "":
-		return t.Refused
 	case t.Unfaithful != "":
 		return t.Unfaithful
 	case len(t.Gaps) > 0:
@@ -254,25 +252,45 @@ func (j *jobRun) supersedes(earlier *store.Result) bool {
 	return earlier.HasFactsOf(j.Result)
 }
 
-// store keeps a result whose facts have been confirmed, or a failure.
-func (j *jobRun) store(ctx context.Context) {
+// store keeps the results of jobs whose facts have been confirmed, and their failures.
+func (r *run) store(ctx context.Context, jobs []*jobRun) {
+	var all []store.Latest
+	var owners []*jobRun
+	for _, j := range jobs {
+		if latest := j.toStore(); latest != nil {
+			all = append(all, store.Latest{Result: latest, Supersedes: j.supersedes})
+			owners = append(owners, j)
+		}
+	}
+	if len(all) == 0 {
+		return
+	}
+	for i, err := range r.plan.Store.PutAll(ctx, all) {
+		j := owners[i]
+		debuglog.Ignore(err, "store the result of "+j.Result.Name)
+		hasWrongPass := j.Status.Red() && j.held != nil
+		if err != nil && hasWrongPass {
+			j.lastAttempt().hints = append(j.lastAttempt().hints,
+				"An earlier pass of "+j.Result.Name+" could not be removed from the store. Use --rerun until it can be.")
+		}
+	}
+}
+
+// toStore returns nil if there is nothing to keep.
+func (j *jobRun) toStore() *store.Result {
 	ended := j.Result
 	switch {
 	case j.Audit != nil:
-		return
+		return nil
 	case j.Status.Red():
 		failure := *ended
 		failure.Attempts, failure.Made = j.earlierFailures()+len(j.Attempts), fact.Set{}
 		if len(j.held) > 0 {
 			failure.At = j.held[0].At
 		}
-		if err := j.plan.Store.Put(ctx, &failure, j.supersedes); err != nil && j.held != nil {
-			j.lastAttempt().hints = append(j.lastAttempt().hints,
-				"An earlier pass of "+ended.Name+" could not be removed from the store. Use --rerun until it can be.")
-		}
-		return
+		return &failure
 	case !j.isStorable(), j.changedTree:
-		return
+		return nil
 	}
 	unknown := slices.DeleteFunc(ended.Facts.List(), func(f fact.Fact) bool { return f.State != fact.Unknown })
 	// A per_file job's result speaks for each file that it passed, though others have changed.
@@ -281,7 +299,7 @@ func (j *jobRun) store(ctx context.Context) {
 	}
 	if len(unknown) > 0 {
 		slog.Debug("a pass is not stored", "job", ended.Name, "unknown", unknown[0].Label())
-		return
+		return nil
 	}
-	debuglog.Ignore(j.plan.Store.Put(ctx, ended, j.supersedes), "store the result of "+ended.Name)
+	return ended
 }

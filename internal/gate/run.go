@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/debuglog"
+	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/gate/plan"
@@ -42,6 +43,8 @@ type run struct {
 	mayBeNeeded map[*graph.Node]bool
 	// restoredAt is the latest ctime among the files that were put back.
 	restoredAt int64
+	// caches knows where the folders lie in which watching notes nothing.
+	caches paths.Resolver
 	fixing
 	scans
 }

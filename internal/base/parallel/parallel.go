@@ -3,9 +3,11 @@
 package parallel
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -28,15 +30,28 @@ func Each(count, workers int, do func(i int) error) error {
 // Batches calls do for each index, on every processor, for work that is too small to start a goroutine for each.
 func Batches(count int, do func(i int)) {
 	const batch = 64
-	run := func(n int) error {
+	Cores((count+batch-1)/batch, func(n int) {
 		for i := n * batch; i < min(count, (n+1)*batch); i++ {
+			do(i)
+		}
+	})
+}
+
+// Cores calls do for each index, on every processor. The caller's goroutine is one of the workers.
+func Cores(count int, do func(i int)) {
+	var taken atomic.Int64
+	work := func() error {
+		for i := int(taken.Add(1)) - 1; i < count; i = int(taken.Add(1)) - 1 {
 			do(i)
 		}
 		return nil
 	}
-	if count <= batch {
-		_ = run(0)
-	} else if err := Each((count+batch-1)/batch, runtime.GOMAXPROCS(0), run); err != nil {
+	var others errgroup.Group
+	for range min(count, runtime.GOMAXPROCS(0)) - 1 {
+		others.Go(func() error { return Guard(work) })
+	}
+	own := Guard(work)
+	if err := cmp.Or(own, others.Wait()); err != nil {
 		panic(err)
 	}
 }

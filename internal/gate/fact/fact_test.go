@@ -140,6 +140,28 @@ func TestASetIsItsFactsInAnyOrderAndForm(t *testing.T) {
 	}
 }
 
+func TestSetsCombineAsTheirListsDo(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 0))
+	for range 100 {
+		_, some := randomWorld(random)
+		_, others := randomWorld(random)
+		set, other := NewSet(some...), NewSet(others...)
+		if got, want := set.With(others...), NewSet(slices.Concat(some, others)...); !got.Equal(want) {
+			t.Fatalf("together they are %v, want %v", got.List(), want.List())
+		}
+		isInOther := func(f Fact) bool {
+			return slices.ContainsFunc(others, func(each Fact) bool { return each.Name == f.Name })
+		}
+		want := slices.DeleteFunc(slices.Clone(some), isInOther)
+		if got := slices.Collect(set.Without(other)); !slices.Equal(got, want) {
+			t.Fatalf("the rest is %v, want %v", got, want)
+		}
+		if got := set.Filter(func(f Fact) bool { return !isInOther(f) }); !got.Equal(NewSet(want...)) {
+			t.Fatalf("filtered, it is %v, want %v", got.List(), want)
+		}
+	}
+}
+
 func TestAWiderSetMissesNoChange(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 0))
 	for range 100 {

@@ -26,24 +26,60 @@ type Set struct{ chunks []string }
 const usualChunk = 32
 
 // NewSet sorts facts into a set. Two that disagree about one thing become one that is Unknown.
-func NewSet(facts ...Fact) Set {
-	facts = slices.Clone(facts)
-	slices.SortStableFunc(facts, Compare)
-	var set Set
-	var chunk []byte
-	for i := 0; i < len(facts); {
-		f := facts[i]
-		for i++; i < len(facts) && Compare(f, facts[i]) == 0; i++ {
-			f = f.joined(facts[i])
-		}
-		for _, field := range []string{string(f.Kind), f.Name, f.State, f.Left} {
-			chunk = append(append(chunk, field...), 0)
-		}
-		if i == len(facts) || crc32.ChecksumIEEE([]byte(f.Name))%usualChunk == 0 {
-			set.chunks, chunk = append(set.chunks, string(chunk)), chunk[:0]
-		}
+func NewSet(facts ...Fact) Set { return Set{}.With(facts...) }
+
+// A builder makes a set of facts that come in order.
+type builder struct {
+	set   Set
+	chunk []byte
+	// last is held back, since the next may be about the same thing.
+	last    Fact
+	hasLast bool
+}
+
+func newBuilder() *builder {
+	const usualBytes = 2048
+	return &builder{chunk: make([]byte, 0, usualBytes)}
+}
+
+func (b *builder) add(f Fact) {
+	if b.hasLast && Compare(b.last, f) == 0 {
+		b.last = b.last.joined(f)
+		return
 	}
-	return set
+	if b.hasLast {
+		b.writeLast()
+	}
+	b.last, b.hasLast = f, true
+}
+
+func (b *builder) writeLast() {
+	f := b.last
+	b.chunk = append(append(b.chunk, f.Kind...), 0)
+	nameAt := len(b.chunk)
+	b.chunk = append(b.chunk, f.Name...)
+	endsChunk := crc32.ChecksumIEEE(b.chunk[nameAt:])%usualChunk == 0
+	b.chunk = append(append(b.chunk, 0), f.State...)
+	b.chunk = append(append(b.chunk, 0), f.Left...)
+	b.chunk = append(b.chunk, 0)
+	if endsChunk {
+		b.endChunk()
+	}
+}
+
+func (b *builder) endChunk() {
+	if len(b.chunk) > 0 {
+		b.set.chunks = append(b.set.chunks, string(b.chunk))
+		b.chunk = b.chunk[:0]
+	}
+}
+
+func (b *builder) finish() Set {
+	if b.hasLast {
+		b.writeLast()
+	}
+	b.endChunk()
+	return b.set
 }
 
 func (f Fact) joined(other Fact) Fact {
@@ -139,28 +175,86 @@ func (s Set) Find(kind Kind, name string) (Fact, bool) {
 // Without yields the facts about things that another set does not speak of.
 func (s Set) Without(other Set) iter.Seq[Fact] {
 	return func(yield func(Fact) bool) {
+		c := cursor{later: other.chunks}
 		for f := range s.All() {
-			if _, found := other.Find(f.Kind, f.Name); !found && !yield(f) {
+			if !c.seek(f) && !yield(f) {
 				return
 			}
 		}
 	}
 }
 
+// A cursor finds things that are asked for in order.
+type cursor struct {
+	// chunk is what is left of one, and later has those after it.
+	chunk string
+	later []string
+}
+
+func (c *cursor) seek(wanted Fact) (found bool) {
+	for len(c.later) > 0 {
+		if next, _ := first(c.later[0]); Compare(next, wanted) > 0 {
+			break
+		}
+		c.chunk, c.later = c.later[0], c.later[1:]
+	}
+	for c.chunk != "" {
+		f, rest := first(c.chunk)
+		if order := Compare(f, wanted); order >= 0 {
+			return order == 0
+		}
+		c.chunk = rest
+	}
+	return false
+}
+
 // List returns the facts in order.
-func (s Set) List() []Fact { return slices.Collect(s.All()) }
+func (s Set) List() []Fact {
+	const fields = 4
+	count := 0
+	for _, chunk := range s.chunks {
+		count += strings.Count(chunk, "\x00") / fields
+	}
+	return slices.AppendSeq(slices.Grow([]Fact(nil), count), s.All())
+}
 
 // With returns the set with more facts.
 func (s Set) With(facts ...Fact) Set {
 	if len(facts) == 0 {
 		return s
 	}
-	return NewSet(append(s.List(), facts...)...)
+	b, more := newBuilder(), orderOf(facts)
+	for f := range s.All() {
+		for ; len(more) > 0 && Compare(facts[more[0]], f) < 0; more = more[1:] {
+			b.add(facts[more[0]])
+		}
+		b.add(f)
+	}
+	for _, at := range more {
+		b.add(facts[at])
+	}
+	return b.finish()
+}
+
+// orderOf sorts the places of some facts. Those about one thing keep their order.
+func orderOf(facts []Fact) []int {
+	order := make([]int, len(facts))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(Compare(facts[a], facts[b]), a-b) })
+	return order
 }
 
 // Filter returns the set of the facts that keep says yes to.
 func (s Set) Filter(keep func(Fact) bool) Set {
-	return NewSet(slices.DeleteFunc(s.List(), func(f Fact) bool { return !keep(f) })...)
+	b := newBuilder()
+	for f := range s.All() {
+		if keep(f) {
+			b.add(f)
+		}
+	}
+	return b.finish()
 }
 
 // MarshalJSON writes each fact as a list of its fields, with Go's escapes, since a path need not be UTF-8.

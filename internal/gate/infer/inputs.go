@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/pattern"
+	"github.com/git-discern/git-discern/internal/gate/toolchain"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/state/digests"
@@ -22,6 +23,7 @@ type Inputs struct {
 	index, exact func() *pattern.Index
 	neutralPaths [][]string
 	neutral      func() pattern.Set
+	manifests    func() toolchain.ManifestIndex
 	digests      map[selection]string
 	divisions    map[division]map[string]string
 	// entries is a stack of the folders that are being hashed.
@@ -31,6 +33,7 @@ type Inputs struct {
 func newInputs(tree *snapshot.Tree, neutralPaths [][]string) *Inputs {
 	in := &Inputs{tree: tree, neutralPaths: neutralPaths, digests: map[selection]string{}}
 	in.index = sync.OnceValue(func() *pattern.Index { return pattern.NewIndex(tree.Paths(), tree.Submodules()) })
+	in.manifests = sync.OnceValue(func() toolchain.ManifestIndex { return toolchain.IndexManifests(tree.Files) })
 	in.exact = sync.OnceValue(func() *pattern.Index {
 		if len(tree.Submodules()) == 0 {
 			return in.index()

@@ -121,9 +121,12 @@ func (in *Inferrer) valueOf(name string, invocation run.Invocation) (value strin
 		}
 	}
 	value, isSet = invocation.Inherited.Lookup(name)
-	if root := in.source.Root; root != "" && name != "PWD" {
-		// PYTHONPATH=$PWD:$PWD/src means the same in each worktree.
-		value = strings.TrimSuffix(strings.NewReplacer(root+"/", "\x00/", root+":", "\x00:").Replace(value+":"), ":")
+	root := in.source.Root
+	if root == "" || name == "PWD" {
+		return value, isSet
 	}
-	return value, isSet
+	// PYTHONPATH=$PWD:$PWD/src means the same in each worktree.
+	value = strings.ReplaceAll(value+":", root+"/", "\x00/")
+	value = strings.ReplaceAll(value, root+":", "\x00:")
+	return strings.TrimSuffix(value, ":"), isSet
 }

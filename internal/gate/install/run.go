@@ -98,7 +98,8 @@ func (r *run) start(ctx context.Context, start func(runner.Task) runner.Report) 
 		return start(r.task)
 	}
 	watched := r.task
-	watched.Watch = observe.Options(r.task.Env, nil)
+	watched.Watch = observe.Options(r.task.Env, paths.Resolver{})
+	watched.Watch.OnRefusal = func(string) { r.stamps = stampsOfIgnored(r.before) }
 	report := start(watched)
 	if report.Trace.Unfaithful == "" {
 		return report
@@ -146,7 +147,7 @@ func (r *run) record(ctx context.Context, report runner.Report) error {
 	ran := &store.Result{Name: r.Name, Outcome: result.OK, Duration: result.MillisOf(report.Duration), At: r.started.UTC()}
 	facts := v.Facts.List()
 	var written []outputs.Write
-	if t := report.Trace; r.stamps == nil && t.Refused == "" {
+	if t := report.Trace; r.stamps == nil {
 		seen := observe.Read(t, observe.Run{Checkout: after, Node: v.Node(), Task: r.task, Started: r.started})
 		written, facts = seen.Writes, append(facts, worthKeeping(seen.Facts(v.Job, false), v)...)
 		ran.IsWhole = len(t.Gaps) == 0

@@ -37,7 +37,7 @@ func WhyOff(c *config.Config) string {
 	return ""
 }
 
-// WhyNot says why a job is not to be watched, or is "".
+// WhyNot says why a job is not to be watched, or is "". The system may still refuse.
 func WhyNot(c *config.Config, job *config.Job) string {
 	if why := WhyOff(c); why != "" {
 		return why
@@ -45,20 +45,17 @@ func WhyNot(c *config.Config, job *config.Job) string {
 	if !job.Observe {
 		return "the job has observe = false"
 	}
-	if err := trace.Check(); err != nil {
-		return err.Error()
-	}
-	return ""
+	return trace.Unsupported
 }
 
-// Options has a job with some environment watched. onWrite may be nil.
-func Options(env proc.Env, onWrite func(path string)) *trace.Options {
+// Options has a job with some environment watched.
+func Options(env proc.Env, links paths.Resolver) *trace.Options {
 	skip := wellknown.Caches(env)
 	for i, folder := range skip {
-		skip[i] = paths.Real(folder)
+		skip[i] = links.Real(folder)
 	}
 	isGit := func(started trace.Command) bool { return filepath.Base(started.Program) == "git" }
-	return &trace.Options{Skip: skip, Apart: isGit, OnWrite: onWrite}
+	return &trace.Options{Skip: skip, Apart: isGit}
 }
 
 // A Run is what is known of a watched job beside its trace.

@@ -42,8 +42,8 @@ type surroundings struct {
 func newSurroundings(r *reader) *surroundings {
 	env := r.run.Task.Env
 	s := &surroundings{
-		reader: r, temp: paths.Real(cmp.Or(env.Get("TMPDIR"), "/tmp")),
-		userHome: paths.Real(cmp.Or(env.Get("HOME"), "/root")),
+		reader: r, temp: r.links.Real(cmp.Or(env.Get("TMPDIR"), "/tmp")),
+		userHome: r.links.Real(cmp.Or(env.Get("HOME"), "/root")),
 		pathDirs: map[string]bool{}, climbed: map[string]bool{},
 		checkouts: map[string]string{}, spelled: map[string]bool{},
 	}
@@ -54,7 +54,7 @@ func newSurroundings(r *reader) *surroundings {
 	s.toTheJob = foldersOn(ways)
 	for _, dir := range filepath.SplitList(env.Get("PATH")) {
 		if filepath.IsAbs(dir) {
-			resolved := paths.Real(dir)
+			resolved := s.links.Real(dir)
 			s.firstDir, s.pathDirs[resolved] = cmp.Or(s.firstDir, resolved), true
 			ways = append(ways, filepath.Clean(dir), resolved)
 		}
@@ -122,16 +122,16 @@ func (s *surroundings) settingFolders() []string {
 		}
 	}
 	for _, started := range s.trace.Programs {
-		dirs = append(dirs, filepath.Dir(paths.Real(started.Program))+"/.")
+		dirs = append(dirs, filepath.Dir(s.links.Real(started.Program))+"/.")
 	}
 	s.settings = []string{}
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(dirs))) {
 		isOfProgram := strings.HasSuffix(dir, "/.")
 		if dir = filepath.Clean(dir); filepath.IsAbs(dir) && !isOfProgram {
-			s.addSetting(paths.Real(dir))
+			s.addSetting(s.links.Real(dir))
 		}
 		if filepath.IsAbs(dir) && filepath.Base(dir) == "bin" {
-			s.addSetting(filepath.Dir(paths.Real(dir)))
+			s.addSetting(filepath.Dir(s.links.Real(dir)))
 		}
 	}
 	return s.settings
@@ -209,7 +209,7 @@ func (s *surroundings) isWhatPathGives(path string, access *trace.Access) bool {
 		return true
 	}
 	found, _ := s.run.Task.Env.LookPath(filepath.Base(path), s.root)
-	return paths.Real(filepath.Dir(found)) == filepath.Dir(path) && isUnchanged(path, access)
+	return s.links.Real(filepath.Dir(found)) == filepath.Dir(path) && isUnchanged(path, access)
 }
 
 func (s *surroundings) takeListed(dir string, access *trace.Access) {

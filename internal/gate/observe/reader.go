@@ -34,6 +34,7 @@ type reader struct {
 	admin      []string
 	paths      map[string]*trace.Access
 	around     *surroundings
+	links      paths.Resolver
 
 	// ownCaches has the tagged folders that the job wrote in.
 	ownCaches map[string]bool
@@ -59,13 +60,13 @@ func newReader(o *Observation) *reader {
 	repo, home := c.Project.Repo, c.Home().Repo
 	r := &reader{
 		Observation: o, checkout: c, ignorer: c.Tree.Ignorer(), root: repo.Root, home: home.Root,
-		paths: maps.Clone(o.trace.Paths), ownCaches: map[string]bool{},
+		paths: maps.Clone(o.trace.Paths), ownCaches: map[string]bool{}, links: paths.Resolver{},
 	}
 	if c.IsInCopy() {
-		r.admin = []string{paths.Real(filepath.Dir(repo.IndexPath()))}
+		r.admin = []string{r.links.Real(filepath.Dir(repo.IndexPath()))}
 	}
 	for _, dir := range []string{home.Admin.Worktree, home.Admin.Common} {
-		r.admin = append(r.admin, paths.Real(dir))
+		r.admin = append(r.admin, r.links.Real(dir))
 	}
 	r.around = newSurroundings(r)
 	return r

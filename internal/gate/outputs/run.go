@@ -56,9 +56,16 @@ func (s *Set) Begin(isWatched bool) *Run {
 		digests.Settle(newest)
 	}
 	if !isWatched {
-		r.journal.add(namesThereFirst, slices.Collect(maps.Keys(r.before))...)
+		r.GoUnwatched()
 	}
 	return r
+}
+
+// GoUnwatched says that NoteWrite will not hear of the job's writes.
+func (r *Run) GoUnwatched() {
+	if r.set.IsDeclared() {
+		r.journal.add(namesThereFirst, slices.Collect(maps.Keys(r.before))...)
+	}
 }
 
 // clear leaves all if one has been changed, as by a build run by hand, since they may only be right together.

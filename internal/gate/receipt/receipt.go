@@ -8,6 +8,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/standard"
 	"github.com/git-discern/git-discern/internal/gate/store"
 	"github.com/git-discern/git-discern/internal/git"
+	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/internal/state/record"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -54,6 +55,14 @@ func (r *Receipt) BaseFor(commit, trunkTip git.ID) git.ID {
 		return ""
 	}
 	return r.Base
+}
+
+// WasHeldTo reports whether the receipt knows that a base has this very config. r may be nil.
+func (r *Receipt) WasHeldTo(base git.ID, config []byte) bool {
+	if r == nil || len(config) == 0 {
+		return false
+	}
+	return r.Base == base && r.BaseConfig == digests.Of(config)
 }
 
 // A GateChange is a check that a branch edits or removes.

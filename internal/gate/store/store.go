@@ -2,11 +2,13 @@ package store
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/project/trust"
 	"github.com/git-discern/git-discern/internal/state/digests"
@@ -34,8 +36,9 @@ type Entry struct {
 	// Unwatchable is set once watching has got in the job's way.
 	Unwatchable *Unwatchable `json:"unwatchable,omitempty"`
 
-	// stamp is that of its file, from before it was read.
-	stamp digests.Stamp
+	// stamp is that of its file, from before it was read. If isSettled, any later write gives it another.
+	stamp     digests.Stamp
+	isSettled bool
 }
 
 // Unwatchable says why a job of some definition has to run unwatched.
@@ -88,13 +91,16 @@ func nameOf(job string) string { return digests.Of([]byte(job)) }
 
 // Of returns a job's entry as this process first read it, or last wrote it. It is never nil, and never changes.
 func (s *Store) Of(job string) *Entry {
-	s.mu.Lock()
-	entry := s.entries[job]
-	s.mu.Unlock()
-	if entry == nil {
-		return s.Reload(job)
+	if entry := s.known(job); entry != nil {
+		return entry
 	}
-	return entry
+	return s.Reload(job)
+}
+
+func (s *Store) known(job string) *Entry {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.entries[job]
 }
 
 // Reload is Of for an entry that another process may have written since.
@@ -113,26 +119,48 @@ func (s *Store) remember(entry *Entry) *Entry {
 }
 
 func (s *Store) read(job string) *Entry {
-	stamp := digests.Lstat(s.shards.Path(nameOf(job)))
-	entry, attached, err := record.ReadWith[Entry](s.shards.Path(nameOf(job)))
+	path := s.shards.Path(nameOf(job))
+	stamp := digests.Lstat(path)
+	if known := s.known(job); known != nil && known.isAt(stamp) {
+		return known
+	}
+	isSettled := !stamp.IsRecent()
+	entry, attached, err := record.ReadWith[Entry](path)
 	if err == nil {
 		err = Detach(entry.Results, attached)
 	}
 	if err != nil || entry.Job != job {
 		return &Entry{Job: job, stamp: stamp}
 	}
-	entry.stamp = stamp
+	entry.stamp, entry.isSettled = stamp, isSettled
 	entry.Results = slices.DeleteFunc(entry.Results, func(r *Result) bool { return time.Since(r.Used) > lifetime })
 	return &entry
 }
 
+func (e *Entry) isAt(stamp digests.Stamp) bool { return e.isSettled && e.stamp == stamp }
+
+// A Latest is a job's newest result, with the test for the stored ones that it supersedes.
+type Latest struct {
+	*Result
+	Supersedes func(*Result) bool
+}
+
 // Put makes a result the job's latest, in place of those that it supersedes.
 func (s *Store) Put(ctx context.Context, latest *Result, supersedes func(*Result) bool) error {
-	latest = new(*latest)
-	latest.Used = time.Now().UTC()
-	return s.update(ctx, latest.Name, func(entry *Entry) {
-		entry.Results = slices.Insert(slices.DeleteFunc(entry.Results, supersedes), 0, latest)
-	})
+	return s.PutAll(ctx, []Latest{{latest, supersedes}})[0]
+}
+
+// PutAll is Put for results of several jobs, side by side. It returns an error, or nil, for each.
+func (s *Store) PutAll(ctx context.Context, all []Latest) []error {
+	changes := make([]change, len(all))
+	for i, latest := range all {
+		stored := new(*latest.Result)
+		stored.Used = time.Now().UTC()
+		changes[i] = change{stored.Name, func(entry *Entry) {
+			entry.Results = slices.Insert(slices.DeleteFunc(entry.Results, latest.Supersedes), 0, stored)
+		}}
+	}
+	return s.updateAll(ctx, changes)
 }
 
 // Touch keeps a result that was replayed from being among the first to go. It stores one that is new here.
@@ -159,28 +187,54 @@ func (s *Store) SetUnwatchable(ctx context.Context, job, definition, why string)
 	return s.update(ctx, job, func(entry *Entry) { entry.Unwatchable = &Unwatchable{definition, why, time.Now().UTC()} })
 }
 
-// update holds a lock, or one worktree's pass could bring back what another's failure has removed.
-func (s *Store) update(ctx context.Context, job string, change func(*Entry)) error {
+// A change is to the entry of one job.
+type change struct {
+	job   string
+	apply func(*Entry)
+}
+
+func (s *Store) update(ctx context.Context, job string, apply func(*Entry)) error {
+	return s.updateAll(ctx, []change{{job, apply}})[0]
+}
+
+// updateAll holds a lock, or one worktree's pass could bring back what another's failure has removed.
+func (s *Store) updateAll(ctx context.Context, changes []change) []error {
 	// An update takes moments. A run that was suspended in one must not hold up the others.
 	const longestWait = 10 * time.Second
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), longestWait)
 	defer cancel()
 	held, err := lock.Wait(ctx, "", filepath.Join(s.shards.Dir, "lock"))
 	if err != nil {
-		return err
+		return slices.Repeat([]error{err}, len(changes))
 	}
 	defer held.Release()
-	entry := s.read(job)
-	isNew := len(entry.Results) == 0
-	change(entry)
+	byJob := map[string][]int{}
+	for i, c := range changes {
+		byJob[c.job] = append(byJob[c.job], i)
+	}
+	groups, errs := slices.Collect(maps.Values(byJob)), make([]error, len(changes))
+	parallel.Cores(len(groups), func(group int) {
+		for _, i := range groups[group] {
+			errs[i] = s.rewrite(changes[i])
+		}
+	})
+	return errs
+}
+
+func (s *Store) rewrite(c change) error {
+	before := s.read(c.job)
+	entry := &Entry{Job: c.job, Results: slices.Clone(before.Results), Unwatchable: before.Unwatchable}
+	c.apply(entry)
 	entry.Results = entry.Results[:fitting(entry.Results)]
 	var attached record.Attachments
-	stored := Entry{Job: job, Results: Attach(entry.Results, &attached), Unwatchable: entry.Unwatchable}
-	if err := record.WriteWith(s.shards.Path(nameOf(job)), stored, &attached); err != nil {
+	stored := Entry{Job: c.job, Results: Attach(entry.Results, &attached), Unwatchable: entry.Unwatchable}
+	if err := record.WriteWith(s.shards.Path(nameOf(c.job)), stored, &attached); err != nil {
 		return err
 	}
-	if s.remember(entry); isNew {
-		s.shards.Trim(nameOf(job))
+	entry.stamp = before.stamp
+	s.remember(entry)
+	if len(before.Results) == 0 {
+		s.shards.Trim(nameOf(c.job))
 	}
 	return nil
 }

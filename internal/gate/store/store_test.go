@@ -12,6 +12,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/fact"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
+	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/internal/state/record/recordtest"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
@@ -41,6 +42,36 @@ func TestAResultComesBackWhole(t *testing.T) {
 	got := Open(admin).Of("test").Results[0]
 	if got.Used = stored.Used; !reflect.DeepEqual(got, stored) {
 		t.Errorf("got %+v, want %+v", got, stored)
+	}
+}
+
+func TestResultsThatArePutTogetherAllArriveInOrder(t *testing.T) {
+	s, admin := newStore(t)
+	var all []Latest
+	for i := range 30 {
+		r := passOn(fmt.Sprint(i))
+		r.Name = fmt.Sprint("job", i%10)
+		all = append(all, Latest{r, r.HasFactsOf})
+	}
+	if err := errors.Join(s.PutAll(t.Context(), all)...); err != nil {
+		t.Fatal(err)
+	}
+	for _, last := range all[20:] {
+		if kept := Open(admin).Of(last.Name).Results; len(kept) != 3 || !kept[0].Is(last.Result) {
+			t.Errorf("%s has %v", last.Name, kept)
+		}
+	}
+}
+
+func TestAPutKeepsWhatAnotherProcessHasStored(t *testing.T) {
+	s, admin := newStore(t)
+	put(t, s, passOn("first"))
+	digests.Settle(time.Now().UnixNano())
+	s.Reload("test")
+	put(t, Open(admin), passOn("theirs"))
+	put(t, s, passOn("ours"))
+	if kept := Open(admin).Of("test").Results; len(kept) != 3 {
+		t.Errorf("%d results are kept", len(kept))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -83,10 +84,17 @@ func (t *Toolchain) Implementation(name string, use *Use) string {
 	return t.implementations[found]
 }
 
-// Available gives the stamp of each program on a job's PATH by its name. A system folder counts whole, by its path.
-func (t *Toolchain) Available(use *Use) map[string]string {
+// Programs are those on a PATH. A system folder counts whole, by its path.
+type Programs struct {
+	// Names is sorted.
+	Names  []string
+	Stamps map[string]string
+}
+
+// Available looks at a job's PATH.
+func (t *Toolchain) Available(use *Use) Programs {
 	list := use.env.Get("PATH")
-	if known := t.available[list]; known != nil {
+	if known, isKnown := t.available[list]; isKnown {
 		return known
 	}
 	found := map[string]string{}
@@ -114,8 +122,8 @@ func (t *Toolchain) Available(use *Use) map[string]string {
 			}
 		}
 	}
-	t.available[list] = found
-	return found
+	t.available[list] = Programs{Names: slices.Sorted(maps.Keys(found)), Stamps: found}
+	return t.available[list]
 }
 
 // Sources lists the programs of a job and of its stacks, and the packages that those only start.

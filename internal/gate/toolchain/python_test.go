@@ -19,7 +19,7 @@ func TestTheEnvironmentsOfPoetryAndPipenvAreFound(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	got := New(Source{Root: "/work/app", Tree: &snapshot.Tree{}}).managedVenvs(proc.Env{"HOME=" + home})
+	got := New(Source{Root: "/work/app", Tree: &snapshot.Tree{}}, ManifestIndex{}).managedVenvs(proc.Env{"HOME=" + home})
 	if slices.Sort(got); !slices.Equal(got, want) {
 		t.Errorf("found %q, want %q", got, want)
 	}

@@ -31,13 +31,9 @@ type Source struct {
 // A Toolchain works out once what several jobs share. It is not safe for concurrent use.
 type Toolchain struct {
 	Source
-	// OtherLockfiles are those of the tree that no known stack owns.
-	OtherLockfiles []string
+	ManifestIndex
 
-	reader *command.Reader
-	// manifests has each stack's markers and lockfiles in the tree, and marked the folders of its markers.
-	manifests, marked map[string][]string
-
+	reader   *command.Reader
 	uses     map[string]*Use
 	programs map[string]string
 	stacks   map[string]Found
@@ -46,7 +42,7 @@ type Toolchain struct {
 
 	onPath                    map[[2]string]string
 	commands, implementations map[string]string
-	available                 map[string]map[string]string
+	available                 map[string]Programs
 }
 
 // A Use is what one job uses.
@@ -70,48 +66,16 @@ type place struct {
 	own string
 }
 
-// New looks at the tree alone.
-func New(source Source) *Toolchain {
-	t := &Toolchain{
-		Source: source, reader: &command.Reader{Root: source.Root, Tree: source.Tree, Files: source.Files},
-		manifests: map[string][]string{}, marked: map[string][]string{}, uses: map[string]*Use{},
+// New takes the index of the source's tree, and looks at nothing yet.
+func New(source Source, index ManifestIndex) *Toolchain {
+	return &Toolchain{
+		Source: source, ManifestIndex: index, uses: map[string]*Use{},
+		reader:   &command.Reader{Root: source.Root, Tree: source.Tree, Files: source.Files},
 		programs: map[string]string{}, stacks: map[string]Found{}, folders: map[string]string{}, lists: map[string]declared{},
 		onPath: map[[2]string]string{}, commands: map[string]string{}, implementations: map[string]string{},
-		available: map[string]map[string]string{},
+		available: map[string]Programs{},
 	}
-	stacks, byName := detect.Stacks(), map[string][]detect.Stack{}
-	for _, stack := range stacks {
-		for _, name := range slices.Concat(stack.Markers, stack.Lockfiles, stack.VersionFiles) {
-			byName[name] = append(byName[name], stack)
-		}
-	}
-	for i := range source.Tree.Files {
-		file := source.Tree.Files[i].Path
-		dir, name := path.Split(file)
-		owners := byName[name]
-		if strings.HasSuffix(name, ".txt") && (strings.HasPrefix(name, "requirements") || dir == "requirements/" || strings.HasSuffix(dir, "/requirements/")) {
-			owners = byName["requirements*.txt"]
-		}
-		if len(owners) == 0 {
-			if strings.HasSuffix(name, ".lock") {
-				t.OtherLockfiles = append(t.OtherLockfiles, file)
-			}
-			continue
-		}
-		stack := owners[0]
-		if slices.Contains(stack.Markers, name) {
-			t.marked[stack.Name] = append(t.marked[stack.Name], dir)
-		}
-		// A Makefile counts for the jobs that call make, as a script of theirs.
-		if stack.Name != detect.Make {
-			t.manifests[stack.Name] = append(t.manifests[stack.Name], file)
-		}
-	}
-	return t
 }
-
-// Manifests lists a stack's manifests, lockfiles and version files in the tree.
-func (t *Toolchain) Manifests(stack string) []string { return t.manifests[stack] }
 
 // Of reads commands that run in dir, a clean path from the root, with env and their own variables.
 func (t *Toolchain) Of(commands []string, dir string, env proc.Env, own []string) *Use {

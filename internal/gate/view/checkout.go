@@ -150,10 +150,14 @@ func (c *Checkout) findBase(ctx context.Context, commit git.ID, options ScanOpti
 			return err
 		}
 	}
-	objects, base := c.Project.Objects, c.Base
+	objects, base, own := c.Project.Objects, c.Base, c.Project.Config.Source
+	isOwn := options.Receipt.WasHeldTo(base, own)
 	c.BaseConfig = sync.OnceValues(func() (weakening.Base, error) {
 		if base == "" {
 			return weakening.Base{}, nil
+		}
+		if isOwn {
+			return weakening.Base{Commit: base, Source: own, Found: true}, nil
 		}
 		source, found, err := objects.File(ctx, base, config.FileName)
 		return weakening.Base{Commit: base, Source: source, Found: found}, err
@@ -183,7 +187,7 @@ func (c *Checkout) WithTree(tree *snapshot.Tree) *Checkout {
 	later := new(*c)
 	later.Tree = tree
 	later.Infer = later.newInferrer()
-	if tree == c.Tree {
+	if c.Infer != nil && tree.HasFilesOf(c.Tree) {
 		later.Infer.Inputs = c.Infer.Inputs // What it has hashed still holds.
 	}
 	later.known = knowledge{

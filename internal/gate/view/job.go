@@ -100,7 +100,7 @@ func (j *Job) State(f fact.Fact) string {
 	case fact.Utility:
 		return c.Infer.Toolchain().Implementation(f.Name, j.Use)
 	case fact.Available:
-		return c.Infer.Toolchain().Available(j.Use)[f.Name]
+		return c.Infer.Toolchain().Available(j.Use).Stamps[f.Name]
 	case fact.Worktree:
 		return c.worktreeState(f)
 	case fact.Signer:
@@ -181,9 +181,11 @@ func (j *Job) mayUseInstalls() bool {
 	}) || len(j.Use.Stacks) == 0
 }
 
-func (j *Job) available() (facts []fact.Fact) {
-	for name, state := range j.checkout.Infer.Toolchain().Available(j.Use) {
-		facts = append(facts, fact.Fact{Kind: fact.Available, Name: name, State: state})
+func (j *Job) available() []fact.Fact {
+	programs := j.checkout.Infer.Toolchain().Available(j.Use)
+	facts := make([]fact.Fact, len(programs.Names))
+	for i, name := range programs.Names {
+		facts[i] = fact.Fact{Kind: fact.Available, Name: name, State: programs.Stamps[name]}
 	}
 	return facts
 }

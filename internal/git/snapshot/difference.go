@@ -1,8 +1,6 @@
 package snapshot
 
-import (
-	"slices"
-)
+import "slices"
 
 // A Difference is how a later snapshot differs from an earlier one.
 type Difference struct {
@@ -36,6 +34,9 @@ func (t *Tree) Since(earlier *Tree) Difference {
 	}
 	return d
 }
+
+// HasFilesOf reports whether two snapshots have the very same files, none of them touched in between.
+func (t *Tree) HasFilesOf(other *Tree) bool { return t == other || slices.Equal(t.Files, other.Files) }
 
 // HeadMovedAndBack reports whether HEAD was switched or reset since an earlier
 // snapshot, and is back on the same commit. Files that only another commit has

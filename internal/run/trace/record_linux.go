@@ -83,9 +83,6 @@ func newRecord(options Options) *record {
 	}
 	r.reserve("/proc").isFickle = true
 	for _, folder := range options.Skip {
-		if resolved, err := filepath.EvalSymlinks(folder); err == nil {
-			folder = resolved
-		}
 		r.reserve(folder).skip()
 	}
 	return r

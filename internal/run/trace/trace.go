@@ -21,13 +21,15 @@ var (
 
 // Options say how a job is watched. The functions are called one at a time, while the job waits.
 type Options struct {
-	// Skip has absolute folders whose paths are not recorded. Nor are /proc, /sys and /dev, but for /dev/shm.
+	// Skip has the real paths of folders in which nothing is recorded, as in /proc, /sys and /dev, but for /dev/shm.
 	Skip []string
 	// Apart is asked at each exec, unless the process is apart already. If it says so, the reads of that process
 	// and its descendants go to an entry of Trace.Apart. Their writes go to Trace.Paths as usual.
 	Apart func(Command) bool
 	// OnWrite is called once for each path that the job writes, creates or removes, before the call goes on.
 	OnWrite func(path string)
+	// OnRefusal is called if the system will not let a script be watched, before that is run plainly.
+	OnRefusal func(why string)
 }
 
 // A Command is a program that the job started.

@@ -7,8 +7,11 @@ import (
 	"github.com/git-discern/git-discern/internal/base/proc"
 )
 
-// Check says why jobs cannot be watched on this system.
-func Check() error { return errors.New("only Linux lets a program watch what another opens") }
+// Unsupported says why jobs are never watched on this operating system.
+const Unsupported = "only Linux lets a program watch what another opens"
+
+// Check returns that reason.
+func Check() error { return errors.New(Unsupported) }
 
 // A Watcher refuses every script.
 type Watcher struct{}
@@ -20,4 +23,4 @@ func New(Options) *Watcher { return &Watcher{} }
 func (*Watcher) Run(context.Context, proc.Script) error { return ErrRefused }
 
 // Finish returns a Trace that has only the reason.
-func (*Watcher) Finish(context.Context) *Trace { return &Trace{Refused: Check().Error()} }
+func (*Watcher) Finish(context.Context) *Trace { return &Trace{Refused: Unsupported} }

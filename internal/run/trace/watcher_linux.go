@@ -18,7 +18,10 @@ import (
 // lingering is how long a job's last processes get to end by themselves. What outlasts it is a daemon.
 const lingering = 2 * time.Second
 
-// Check says why jobs cannot be watched on this system, as a clause for users, or returns nil.
+// Unsupported is "" where the operating system may let a job be watched.
+const Unsupported = ""
+
+// Check tries to watch a script. It says why it could not, as a clause for users, or returns nil.
 func Check() error { return checked() }
 
 var checked = sync.OnceValue(func() error {
@@ -75,6 +78,9 @@ func (w *Watcher) Run(ctx context.Context, script proc.Script) error {
 	if err := <-t.started; err != nil {
 		if why, ok := errors.AsType[*refusal](err); ok {
 			w.record.trace.Refused = why.Error()
+			if w.record.OnRefusal != nil {
+				w.record.OnRefusal(why.Error())
+			}
 			return ErrRefused
 		}
 		return err
