@@ -79,6 +79,9 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 		defer start.checkout.Digests.Save()
 	}
 	if start.current != nil {
+		if request.Verbose {
+			g.showLogs(store.Open(p.Repo.Admin), start.current.Jobs...)
+		}
 		report.answerFrom(start.current)
 		return nil
 	}
@@ -121,6 +124,15 @@ func (g *Gate) run(ctx context.Context, p *project.Project, request Request, rep
 		return nil
 	}
 	return r.conclude(verdict, start.authority)
+}
+
+// showLogs shows what the jobs behind some results printed when they ran.
+func (g *Gate) showLogs(from *store.Store, results ...*store.Result) {
+	for _, each := range results {
+		if log := from.Log(each); log != nil {
+			g.Executor.Progress.Output(each.Name, log)
+		}
+	}
 }
 
 func (g *Gate) startHousekeeping(ctx context.Context, p *project.Project) (wait func()) {

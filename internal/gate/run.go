@@ -157,9 +157,7 @@ func (r *run) end(o *Outcome) {
 
 func (r *run) show(o *Outcome) {
 	if r.request.Verbose && o.Status == result.Replayed {
-		if log := r.plan.Store.Log(o.Result); log != nil {
-			r.progress.Output(o.Node.Job.Name(), log)
-		}
+		r.showLogs(r.plan.Store, o.Result)
 	}
 	o.isProvisional = false
 	r.progress.Finished(o.Step())

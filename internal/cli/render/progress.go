@@ -70,6 +70,9 @@ func (p *Progress) Started(name string) {
 func (p *Progress) Output(name string, chunk []byte) {
 	p.locked(func() {
 		r := p.row(name)
+		if r == nil && p.stream {
+			p.streamLines(&row{name: name, pending: chunk}, len(chunk)) // It is the log of a replay.
+		}
 		if r == nil {
 			return
 		}

@@ -60,6 +60,9 @@ func (in *Inferrer) variables(job *config.Job, j *Job) (facts []fact.Fact) {
 		if !isSet {
 			continue
 		}
+		if wellknown.IsOfTerminal(name) && !wellknown.IsAmong(job.Environment, name) {
+			continue
+		}
 		kind := fact.Ambient
 		if slices.Contains(named, name) {
 			kind = fact.Variable

@@ -45,6 +45,14 @@ func IsSession(name, value string) bool {
 	return IsAmong(session, name)
 }
 
+// IsOfTerminal knows the variables by which scripts choose how to talk to whoever started them. Any other of a
+// session's counts where a job's command or script names it, since a project may have its own SSH_HOST or AGENT.
+func IsOfTerminal(name string) bool { return slices.Contains(terminal, name) }
+
+var terminal = strings.Fields(`
+	TERM TERM_PROGRAM TERM_PROGRAM_VERSION COLORTERM COLUMNS NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE TMUX TMUX_PANE
+	SSH_TTY SSH_CONNECTION SSH_AUTH_SOCK GPG_TTY SHELL EDITOR VISUAL PAGER CLAUDECODE`)
+
 // IsAmong takes names in which * stands for any text.
 func IsAmong(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(each string) bool {
