@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net"
+	"os/exec"
 	"runtime"
 	"strings"
 	"syscall"
@@ -44,12 +45,14 @@ func TestAPassOutlivesCtrlC(t *testing.T) {
 	t.Parallel()
 	r := newLiveRepo(t, `jobs.lint = 'true'`+"\n"+heldTest)
 	started, release := follow(t, r.pipe("started")), r.pipe("go")
-	first, second := r.done(), r.done()
+	first, second := exec.CommandContext(t.Context(), "git", "discern", "done"), r.done()
+	first.Dir, first.Env, first.SysProcAttr = r.dir, r.env, &syscall.SysProcAttr{Setpgid: true}
 	firstOutput := startFollowing(t, first)
 	started.until("app")
 	firstOutput.until(`ok +lint`)
-	_ = first.Process.Signal(syscall.SIGINT)
-	awaitExit(t, first, firstOutput, 130)
+	// As from a terminal, the signal goes to Git too, which sends it to the tool once more.
+	_ = syscall.Kill(-first.Process.Pid, syscall.SIGINT)
+	awaitExit(t, first, firstOutput, -1, "cancelled test")
 
 	fmt.Fprintln(release)
 	awaitExit(t, second, startFollowing(t, second), 0, "replayed  lint", "1 ok, 1 replayed")

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	urfave "github.com/urfave/cli/v2"
 
@@ -126,10 +127,22 @@ func (r *run) cancelOnSignal() context.Context {
 		first, _ := (<-signals).(syscall.Signal)
 		r.signal.Store(int32(first)) //nolint:gosec // A signal's number is small.
 		cancel()
-		<-signals
+		awaitAnother(signals, first)
 		r.exit(Reply{}, context.Canceled)
 	}()
 	return ctx
+}
+
+// awaitAnother passes over echoes of the first signal. Ctrl-C reaches both this process and the Git or npx that
+// started it, and that passes its own on.
+func awaitAnother(signals <-chan os.Signal, first os.Signal) {
+	const echo = 500 * time.Millisecond
+	began := time.Now()
+	for next := range signals {
+		if next != first || time.Since(began) > echo {
+			return
+		}
+	}
 }
 
 // page is where text goes while stdout is not spoken for.

@@ -40,6 +40,8 @@ func variableReference(s *source) string {
 	p.heading("Session variables")
 	p.paragraph("A change to one of these reruns a job only if its `environment` or its command names it.")
 	p.paragraph(codeList(wordsOf(s, "internal/project/wellknown", "session")))
+	p.paragraph("These count only if its `environment` names them.")
+	p.paragraph(codeList(wordsOf(s, "internal/project/wellknown", "terminal")))
 	p.heading("Passed in strict mode")
 	p.paragraph(codeList(append(wordsOf(s, "internal/gate/infer", "strictBase"), wellknown.Machine...)))
 	return p.String()

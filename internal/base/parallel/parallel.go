@@ -41,16 +41,18 @@ func Batches(count int, do func(i int)) {
 func Cores(count int, do func(i int)) {
 	var taken atomic.Int64
 	work := func() error {
-		for i := int(taken.Add(1)) - 1; i < count; i = int(taken.Add(1)) - 1 {
-			do(i)
-		}
-		return nil
+		return Guard(func() error {
+			for i := int(taken.Add(1)) - 1; i < count; i = int(taken.Add(1)) - 1 {
+				do(i)
+			}
+			return nil
+		})
 	}
 	var others errgroup.Group
 	for range min(count, runtime.GOMAXPROCS(0)) - 1 {
-		others.Go(func() error { return Guard(work) })
+		others.Go(work)
 	}
-	own := Guard(work)
+	own := work()
 	if err := cmp.Or(own, others.Wait()); err != nil {
 		panic(err)
 	}

@@ -89,7 +89,9 @@ func New(source Source) *Inferrer {
 		source: source, Inputs: newInputs(source.Tree, source.Config.Neutral),
 		jobs: map[*graph.Node]*Job{}, keys: map[*graph.Node]string{},
 	}
-	in.Toolchain = sync.OnceValue(func() *toolchain.Toolchain { return toolchain.New(source.Source, in.Inputs.manifests()) })
+	in.Toolchain = sync.OnceValue(func() *toolchain.Toolchain {
+		return toolchain.New(source.Source, in.Inputs.manifests())
+	})
 	in.setupDigest = sync.OnceValue(in.digestSetup)
 	in.attributes = sync.OnceValue(in.digestAttributes)
 	in.ambient = sync.OnceValue(in.ambientNames)
