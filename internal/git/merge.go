@@ -56,6 +56,18 @@ func (r *Repo) Merge(ctx context.Context, commit ID, message string) error {
 	return err
 }
 
+// TakeMerge moves the checked-out branch and its files on to a merge of name that the caller has made.
+// The reflog then says that the commit was made on this branch, which it would not of a plain fast-forward.
+func (r *Repo) TakeMerge(ctx context.Context, merge ID, name string) error {
+	_, err := r.runChange(context.WithoutCancel(ctx), call{
+		args: []string{
+			"merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-verify-signatures", string(merge),
+		},
+		env: []string{"GIT_REFLOG_ACTION=merge " + name + ": Merge made by git discern"},
+	})
+	return err
+}
+
 // SwitchTree takes the index and files from one commit to another, and keeps
 // unrelated edits. It overwrites ignored files, so look for those first.
 func (r *Repo) SwitchTree(ctx context.Context, from, to ID) error {

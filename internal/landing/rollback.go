@@ -1,17 +1,11 @@
 package landing
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 
 	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/git"
-	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/state/record"
+	"github.com/git-discern/git-discern/internal/worktree"
 )
 
 // giveUp rolls back a move that failed before the ref had moved, and returns the cause.
@@ -42,7 +36,7 @@ func (t *trunk) rollBack(ctx context.Context, m *move) (err error) {
 	for _, w := range t.fleet.On(m.trunk) {
 		repo, err := t.fleet.Open(ctx, w)
 		if err == nil {
-			err = putBack(ctx, repo, m)
+			err = worktree.PutBack(ctx, repo, m.Old, m.changes)
 		}
 		if err != nil {
 			return err
@@ -52,64 +46,4 @@ func (t *trunk) rollBack(ctx context.Context, m *move) (err error) {
 		return t.saveIntent()
 	}
 	return record.Remove(t.intentPath())
-}
-
-// putBack leaves alone any file that holds something of its own, which a user may have written since.
-func putBack(ctx context.Context, repo *git.Repo, m *move) error {
-	tree, err := snapshot.Scan(ctx, repo)
-	if err != nil {
-		return err
-	}
-	staged, err := repo.Staged(ctx, m.Old)
-	if err != nil {
-		return err
-	}
-	stagedAs := map[string]git.Change{}
-	for _, change := range staged {
-		stagedAs[change.Path] = change
-	}
-	var toUnstage, toRemove, toRestore []string
-	for _, change := range m.changes {
-		if stagedAs[change.Path] == change {
-			toUnstage = append(toUnstage, change.Path)
-		}
-		switch isNew := change.OldMode == 0; {
-		case !isNew && !tree.IsDirty(change.Path):
-		case change.OldMode == git.ModeSubmodule && change.NewMode == git.ModeSubmodule:
-		case !tree.Holds(change) && !isPartOf(ctx, repo, change):
-		case isNew:
-			toRemove = append(toRemove, change.Path)
-		default:
-			toRestore = append(toRestore, change.Path)
-		}
-	}
-	for _, path := range toRemove {
-		// A folder goes only if that leaves it empty, as it does with Git.
-		for path != "." && os.Remove(filepath.Join(repo.Root, path)) == nil {
-			path = filepath.Dir(path)
-		}
-	}
-	if err := repo.Unstage(ctx, toUnstage); err != nil {
-		return err
-	}
-	return repo.RestoreFiles(ctx, toRestore)
-}
-
-// isPartOf recognises what Git leaves when it is stopped at a file, as by a full
-// disk. Such a file is gone, or holds nothing that its new version lacks.
-func isPartOf(ctx context.Context, repo *git.Repo, change git.Change) bool {
-	path := filepath.Join(repo.Root, change.Path)
-	info, err := os.Lstat(path)
-	if err != nil {
-		return errors.Is(err, fs.ErrNotExist)
-	}
-	if !change.NewMode.IsFile() || !info.Mode().IsRegular() {
-		return false
-	}
-	start, err := os.ReadFile(path)
-	if err != nil || len(start) == 0 {
-		return err == nil
-	}
-	var whole bytes.Buffer
-	return repo.Smudge(ctx, change.Path, change.NewID, &whole) == nil && bytes.HasPrefix(whole.Bytes(), start)
 }

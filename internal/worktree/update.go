@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/git-discern/git-discern/internal/base/debuglog"
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
@@ -64,12 +65,10 @@ type UpdateRequest struct {
 // Update brings the trunk or the task's parent into p's branch, by a merge or
 // a rebase, and readies the worktree again.
 func (m *Manager) Update(ctx context.Context, p *project.Project, request UpdateRequest) (_ *Updated, err error) {
-	if request.Rebase {
-		// A killed update's rebase runs to its end.
-		p.Repo.AwaitChanges(ctx)
-		if p, err = p.Reload(ctx); err != nil {
-			return nil, err
-		}
+	// A killed update's merge or rebase runs to its end.
+	p.Repo.AwaitChanges(ctx)
+	if p, err = p.Reload(ctx); err != nil {
+		return nil, err
 	}
 	repo := p.Repo
 	fleet, err := tasks.List(ctx, p)
@@ -168,7 +167,22 @@ func (u *updater) planMerge(ctx context.Context) (effect.Plan, error) {
 	if len(u.LeftOut) > 0 {
 		summary += ", and take out " + u.work.DescribeLeftOut()
 	}
-	return u.step(summary, changes, u.merge), nil
+	return u.step(summary, changes, func(ctx context.Context) error {
+		err := u.merge(ctx)
+		if err != nil && u.repo.Operation() == "" {
+			u.putBack(context.WithoutCancel(ctx), changes)
+		}
+		return err
+	}), nil
+}
+
+// putBack clears up after a Git that has failed among the files, as on a full disk.
+func (u *updater) putBack(ctx context.Context, changes []git.Change) {
+	head, err := u.repo.ReadHead(ctx)
+	if err == nil && head.Commit == u.work.Commit {
+		err = PutBack(ctx, u.repo, head.Commit, changes)
+	}
+	debuglog.Ignore(err, "put the files back after a failed merge")
 }
 
 func (u *updater) merge(ctx context.Context) error {
@@ -176,11 +190,34 @@ func (u *updater) merge(ctx context.Context) error {
 	if u.kept.IsPlain {
 		return u.settle(ctx, "merge", u.repo.Merge(ctx, u.source, message))
 	}
+	if len(u.Conflicts) == 0 {
+		return u.mergeAtOnce(ctx, message)
+	}
 	start, err := u.kept.Start.Commit(ctx, u.repo)
 	if err != nil {
 		return err
 	}
 	return u.settle(ctx, "merge", u.repo.MergeFrom(ctx, start, u.source, u.From, message))
+}
+
+// mergeAtOnce makes the commit first, so that one Git moves the files and the branch, and a kill leaves no half of it.
+func (u *updater) mergeAtOnce(ctx context.Context, message string) error {
+	merged, err := u.kept.Apply(ctx, u.repo, u.source)
+	if err != nil {
+		return err
+	}
+	settings, err := u.repo.Settings(ctx)
+	if err != nil {
+		return err
+	}
+	commit, err := u.repo.CommitTree(ctx, git.NewCommit{
+		Tree: merged.Tree, Parents: []git.ID{u.work.Commit, u.source},
+		Message: message + "\n", Sign: settings.IsTrue("commit.gpgsign"),
+	})
+	if err != nil {
+		return err
+	}
+	return u.repo.TakeMerge(ctx, commit, u.From)
 }
 
 // tryMerge learns, without writing, what conflicts and what the merge would change.
