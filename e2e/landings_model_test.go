@@ -13,36 +13,27 @@ import (
 
 // TestRandomLandings works on stacks of tasks at random. Its oracle is the set of changes that each task still
 // wants: after every step the trunk must have just those that landed, and no trace of one that was taken back before.
-//
-// E2E_LANDINGS sets how many histories it tries, and E2E_LANDINGS_SEED the first of them.
 func TestRandomLandings(t *testing.T) {
 	t.Parallel()
-	const steps = 45
-	histories, first := 6, 1
-	if n, err := strconv.Atoi(os.Getenv("E2E_LANDINGS")); err == nil {
-		histories = n
+	const length = 45
+	model{steps: 3 * length, length: length, play: playLandings, shows: []string{"accept: ok"}}.run(t)
+}
+
+func playLandings(t *testing.T, tr trial) tally {
+	y := newYard(t, tr)
+	defer func() {
+		if t.Failed() {
+			t.Log("the steps:\n" + strings.Join(y.steps, "\n"))
+			t.Log(y.sh("repo", "git log --graph --branches --name-status --format='%h%d %s'"))
+		}
+	}()
+	for y.tally["steps"] < tr.steps && !t.Failed() {
+		if y.step() {
+			y.tally["steps"]++
+			y.checkTrunk()
+		}
 	}
-	if n, err := strconv.Atoi(os.Getenv("E2E_LANDINGS_SEED")); err == nil {
-		first = n
-	}
-	for seed := first; seed < first+histories; seed++ {
-		t.Run(strconv.Itoa(seed), func(t *testing.T) {
-			t.Parallel()
-			y := newYard(t, uint64(seed)) //nolint:gosec // Any seed will do.
-			defer func() {
-				if t.Log(y.tally); t.Failed() {
-					t.Log("the steps:\n" + strings.Join(y.steps, "\n"))
-					t.Log(y.sh("repo", "git log --graph --branches --name-status --format='%h%d %s'"))
-				}
-			}()
-			for done := 0; done < steps && !t.Failed(); {
-				if y.step() {
-					done++
-					y.checkTrunk()
-				}
-			}
-		})
-	}
+	return y.tally
 }
 
 // A change is a file of its own if it is odd, and otherwise a line of a file that all tasks edit.
@@ -132,14 +123,12 @@ type yard struct {
 	landings         []yardLanding
 	lastChange       change
 	steps            []string
-	tally            map[string]int
+	tally            tally
 }
 
-func newYard(t *testing.T, seed uint64) *yard {
-	y := &yard{
-		faultSite: newFaultSite(t, "jobs.test = 'true'\n"), random: rand.New(rand.NewPCG(seed, 23)),
-		published: changes{}, tally: map[string]int{},
-	}
+func newYard(t *testing.T, tr trial) *yard {
+	y := &yard{faultSite: newFaultSite(t, "jobs.test = 'true'\n"), random: tr.random, published: changes{}, tally: tally{}}
+	y.env = append(y.env, tr.environment()...)
 	var lines strings.Builder
 	for c := 2; c <= mostChanges; c += 2 {
 		fmt.Fprintf(&lines, "above%[1]d\nslot%[1]d:\nbelow%[1]d\n", c)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -232,7 +233,7 @@ func (y *yard) accept(task *yardTask) bool {
 	versions, whole := y.versionsIn(task)
 	history := y.historyOf(task)
 	reply := y.run(command, y.random.IntN(3) == 0)
-	y.tally["accept: "+reply.Error]++
+	y.tally["accept: "+cmp.Or(reply.Error, "ok")]++
 	switch {
 	case reply.Error == "unclear_work" && task.mayBeUnclear():
 	case reply.Error == "unclear_work" && maps.Equal(task.wants, task.landed):
@@ -323,7 +324,7 @@ func (y *yard) undo(*yardTask) bool {
 		return false
 	}
 	reply := y.run([]string{"git-discern-accept", "--undo", "--json"}, y.random.IntN(4) == 0)
-	y.tally["undo: "+reply.Error]++
+	y.tally["undo: "+cmp.Or(reply.Error, "ok")]++
 	switch {
 	case reply.Error == "nothing_to_undo":
 		y.landings = nil

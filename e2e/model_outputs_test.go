@@ -4,11 +4,9 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 )
@@ -56,28 +54,18 @@ type outputsHistory struct {
 // TestRandomHistoriesWithOutputs holds the files after every green gate to those
 // that the jobs make in a fresh copy of the sources.
 func TestRandomHistoriesWithOutputs(t *testing.T) {
-	steps, seed := modelSetting(t, "E2E_MODEL_STEPS", 60), modelSetting(t, "E2E_MODEL_SEED", 1)
-	for left := steps; left > 0; left, seed = left-historyLength, seed+1 {
-		random := rand.New(rand.NewPCG(uint64(seed), 1)) //nolint:gosec // Any seed will do.
-		t.Run(strconv.Itoa(seed), func(t *testing.T) {
-			t.Parallel()
-			h := newOutputsHistory(t, random)
-			for range min(left, historyLength) {
-				h.step()
-			}
-			if t.Log(h.tally); left >= 60 && h.tally["restores"] < 2 {
-				t.Error("the history had next to no restores, so it shows nothing")
-			}
-		})
+	play := func(t *testing.T, tr trial) tally {
+		h := newOutputsHistory(t, tr)
+		for range tr.steps {
+			h.step()
+		}
+		return h.tally
 	}
+	model{steps: 40, length: historyLength, play: play, shows: []string{"restores"}}.run(t)
 }
 
-func newOutputsHistory(t *testing.T, random *rand.Rand) outputsHistory {
-	h := outputsHistory{&history{t: t, random: random, dir: t.TempDir(), tally: map[string]int{}}, map[string]bool{}}
-	var err error
-	h.env, err = isolatedEnv(h.dir)
-	h.check(err)
-	h.main = filepath.Join(h.dir, "app")
+func newOutputsHistory(t *testing.T, tr trial) outputsHistory {
+	h := outputsHistory{newBlankHistory(t, tr), map[string]bool{}}
 	h.put(h.main, "discern.toml", outputsConfig)
 	jobs, err := os.ReadFile(filepath.Join(sourceDir, "e2e", "model", "builds.sh"))
 	h.check(err)

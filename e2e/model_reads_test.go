@@ -3,11 +3,8 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"runtime"
-	"strconv"
 	"strings"
 	"testing"
 )
@@ -46,42 +43,24 @@ var (
 // A readsHistory is a repository with two worktrees, and the machine around it.
 type readsHistory struct {
 	*history
-	isWatched bool
 	worktrees []string
 	variables map[string]string
 }
 
-// TestRandomReads takes E2E_READ_STEPS steps with watching, and as many without.
+// TestRandomReads holds what each job reports to a run of it by hand.
 func TestRandomReads(t *testing.T) {
-	steps, first := modelSetting(t, "E2E_READ_STEPS", historyLength), modelSetting(t, "E2E_MODEL_SEED", 1)
-	for mode, isWatched := range map[string]bool{"watched": true, "unwatched": false} {
-		for seed, left := first, steps; left > 0; seed, left = seed+1, left-historyLength {
-			t.Run(mode+"/"+strconv.Itoa(seed), func(t *testing.T) {
-				if t.Parallel(); isWatched && runtime.GOOS != "linux" {
-					t.Skip("only Linux watches jobs")
-				}
-				h := newReadsHistory(t, seed, isWatched)
-				for range historyLength {
-					h.step()
-				}
-				if t.Log(h.tally); h.tally["replayed"] == 0 || h.tally["ok"] == 0 {
-					t.Error("a history with no replay, or no run, shows nothing")
-				}
-			})
+	play := func(t *testing.T, tr trial) tally {
+		h := newReadsHistory(t, tr)
+		for range tr.steps {
+			h.step()
 		}
+		return h.tally
 	}
+	model{steps: historyLength, length: historyLength, play: play, shows: []string{"replayed", "ok"}}.run(t)
 }
 
-func newReadsHistory(t *testing.T, seed int, isWatched bool) *readsHistory {
-	random := rand.New(rand.NewPCG(uint64(seed), 1)) //nolint:gosec // Any seed will do.
-	h := &readsHistory{
-		history:   &history{t: t, random: random, dir: t.TempDir(), tally: map[string]int{}},
-		isWatched: isWatched, variables: map[string]string{},
-	}
-	var err error
-	h.env, err = isolatedEnv(h.dir)
-	h.check(err)
-	h.main = filepath.Join(h.dir, "app")
+func newReadsHistory(t *testing.T, tr trial) *readsHistory {
+	h := &readsHistory{history: newBlankHistory(t, tr), variables: map[string]string{}}
 	h.worktrees, h.at.dir = []string{h.main, filepath.Join(h.dir, "task")}, h.main
 	config := readsConfig
 	for _, name := range readers {
@@ -158,9 +137,6 @@ func (h *readsHistory) change() {
 func (h *readsHistory) surroundings() []string {
 	path := []string{filepath.Join(h.dir, "first"), filepath.Join(h.dir, "tools"), binDir, os.Getenv("PATH")}
 	env := []string{"PATH=" + strings.Join(path, ":")}
-	if !h.isWatched {
-		env = append(env, "DISCERN_OBSERVE=0")
-	}
 	for name, value := range h.variables {
 		if value != "" {
 			env = append(env, name+"="+value)

@@ -3,77 +3,34 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"testing"
 )
 
-// historyLength is the steps taken in one repository. History n of a run has
-// the seed E2E_MODEL_SEED + n, so one that fails can be run alone.
-const historyLength = 250
-
-// defaultSteps is the share that every test run takes.
-const defaultSteps = 150
-
-// TestRandomHistories drives the executables through E2E_MODEL_STEPS random
-// steps, and holds every receipt, replay and value of the trunk to an oracle.
+// TestRandomHistories drives the executables through random steps, and holds
+// every receipt, replay and value of the trunk to an oracle.
 func TestRandomHistories(t *testing.T) {
-	steps, seed := modelSetting(t, "E2E_MODEL_STEPS", defaultSteps), modelSetting(t, "E2E_MODEL_SEED", 1)
-	var mu sync.Mutex
-	total := map[string]int{}
-	t.Run("seed", func(group *testing.T) {
-		for left := steps; left > 0; left, seed = left-historyLength, seed+1 {
-			random := rand.New(rand.NewPCG(uint64(seed), 0)) //nolint:gosec // Any seed will do.
-			group.Run(strconv.Itoa(seed), func(t *testing.T) {
-				if t.Parallel(); group.Failed() {
-					t.Skip("another history has failed")
-				}
-				h := newHistory(t, random)
-				for range min(left, historyLength) {
-					h.step()
-				}
-				h.checkTrunk()
-				mu.Lock()
-				defer mu.Unlock()
-				for what, count := range h.tally {
-					total[what] += count
-				}
-			})
+	play := func(t *testing.T, tr trial) tally {
+		h := newHistory(t, tr)
+		for range tr.steps {
+			h.step()
 		}
-	})
-	for _, what := range slices.Sorted(maps.Keys(total)) {
-		t.Logf("%6d %s", total[what], what)
+		h.checkTrunk()
+		return h.tally
 	}
-	for _, what := range []string{"receipts", "replays", "failures", "trunk values"} {
-		if total[what] < 2 && steps >= defaultSteps && !t.Failed() {
-			t.Errorf("the histories had next to no %s, so they show nothing", what)
-		}
-	}
-}
-
-func modelSetting(t *testing.T, variable string, fallback int) int {
-	if os.Getenv(variable) == "" {
-		return fallback
-	}
-	value, err := strconv.Atoi(os.Getenv(variable))
-	if err != nil || value < 1 {
-		t.Fatalf("%s must be a number from 1 up", variable)
-	}
-	return value
+	shows := []string{"receipts", "replays", "failures", "trunk values"}
+	model{steps: 150, length: historyLength, play: play, shows: shows}.run(t)
 }
 
 // A history is one repository, and all that has happened to it.
 type history struct {
-	t      *testing.T
-	random *rand.Rand
-	env    []string
+	trial
+	t   *testing.T
+	env []string
 	// dir holds main, the trunk's checkout, and witnesses, the log of what jobs saw.
 	dir, main, witnesses string
 
@@ -91,7 +48,7 @@ type history struct {
 	rulings     map[string]ruling
 	trunkValues int
 	trunkLimit  float64
-	tally       map[string]int
+	tally       tally
 	// trail is what was done, for the report of a failure.
 	trail []string
 }
@@ -116,12 +73,18 @@ type modelReply struct {
 	}
 }
 
-func newHistory(t *testing.T, random *rand.Rand) *history {
-	h := &history{t: t, random: random, dir: t.TempDir(), flavour: "plain", rulings: map[string]ruling{}, tally: map[string]int{}}
-	h.main, h.witnesses = filepath.Join(h.dir, "app"), filepath.Join(h.dir, "witnesses")
-	var err error
-	h.env, err = isolatedEnv(h.dir)
+// newBlankHistory has a folder and an environment, but no repository yet.
+func newBlankHistory(t *testing.T, tr trial) *history {
+	h := &history{trial: tr, t: t, dir: t.TempDir(), tally: tally{}}
+	env, err := isolatedEnv(h.dir)
 	h.check(err)
+	h.main, h.env = filepath.Join(h.dir, "app"), slices.Concat(env, tr.environment())
+	return h
+}
+
+func newHistory(t *testing.T, tr trial) *history {
+	h := newBlankHistory(t, tr)
+	h.flavour, h.rulings, h.witnesses = "plain", map[string]ruling{}, filepath.Join(h.dir, "witnesses")
 	h.check(os.WriteFile(h.witnesses, []byte("\n"), 0o644))
 	files := checkout{
 		"discern.toml": {text: modelConfig()}, ".gitignore": {text: "/out\n"}, "score": {text: "10\n"},
