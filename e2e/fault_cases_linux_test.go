@@ -1,6 +1,9 @@
 package e2e
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 // A faultCase is a command that changes things, and the site in which it meets faults.
 type faultCase struct {
@@ -14,6 +17,8 @@ type faultCase struct {
 	ends []string
 	// safe is a script that fails if work is lost, or the trunk is red.
 	safe string
+	// then is a script that goes on from the second run, and fails unless the state that it left is right.
+	then string
 }
 
 // Every case has these in the main checkout, and none may touch them.
@@ -28,7 +33,9 @@ func faultHolds(subjects string) string {
 	return `for subject in ` + subjects + `; do git log --branches --format=%s | grep -qx $subject; done; test -z "$(git ls-tree main bad)"`
 }
 
-var faultCases = []faultCase{
+var faultCases = slices.Concat(lifecycleFaultCases, recordFaultCases)
+
+var lifecycleFaultCases = []faultCase{
 	{
 		name: "accept", config: faultConfig, command: "accept one", ends: []string{"", "unknown_name"}, safe: faultHolds("one"),
 		prepare: func(s *faultSite) { s.sh(s.task("one", faultChange), "git discern done") },
@@ -115,5 +122,15 @@ func (c faultCase) checkSafe(s *faultSite) {
 	s.checkGit()
 	if s.sh("repo", c.safe); c.prepare != nil {
 		s.sh("repo", faultFindWork)
+	}
+}
+
+// checkEnd wants a second run to have ended where a single run with no fault does.
+func (c faultCase) checkEnd(s *faultSite, want []string) {
+	s.t.Helper()
+	c.checkSafe(s)
+	s.checkPicture(want)
+	if c.then != "" {
+		s.sh("repo", c.then)
 	}
 }

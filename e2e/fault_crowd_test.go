@@ -5,16 +5,30 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
 )
 
+const crowdConfig = `
+[gate]
+concurrent_test_runs = 2
+
+[repository]
+ensure = "cp notes installed.log"
+
+[jobs.build]
+run     = "cat installed.log edited >built.log"
+outputs = ["built.log"]
+`
+
 // TestFaultCrowd has many worktrees start, gate, look, sweep and land at once.
-// Every command must succeed, and every branch land once, with its note.
+// Every command must succeed, and every branch land once, with its note and with its ignored file saved.
+// The build is the same for all, so they claim it, wait for it, and restore each other's files.
 func TestFaultCrowd(t *testing.T) {
 	t.Parallel()
-	s, crowd := newFaultSite(t, faultConfig+"\n[gate]\nconcurrent_test_runs = 2\n"), 4
+	s, crowd := newFaultSite(t, faultConfig+crowdConfig), 4
 	if faultsInFull() {
 		crowd = 32
 		racing := filepath.Join(suiteDir, "bin-race")
@@ -30,13 +44,16 @@ func TestFaultCrowd(t *testing.T) {
 		all.Wait()
 	}
 	together(func(_ int, name string) { s.expect("repo", "start "+name, "") })
-	s.sh("repo.worktrees", `for name in *; do (cd $name; echo $name >$name; git add $name; git commit -qm $name); done`)
+	s.sh("repo.worktrees", `for name in *; do
+		(cd $name; echo $name | tee .env >$name; git add $name; git commit -qm $name)
+	done`)
 	together(func(i int, name string) {
-		commands := []string{"done", "status", "sweep --force"}
+		commands := []string{"done", "status", "why build", "worktree saved", "sweep --force"}
 		rand.New(rand.NewPCG(1, uint64(i))).Shuffle(len(commands), func(a, b int) { commands[a], commands[b] = commands[b], commands[a] }) //nolint:gosec // i is small.
 		for _, command := range commands {
 			s.expect("repo.worktrees/"+name, command, "")
 		}
+		s.sh("repo.worktrees/"+name, "cat notes edited | cmp - built.log")
 		var both sync.WaitGroup
 		defer both.Wait()
 		both.Go(func() { s.expect("repo", []string{"status --all", "worktree prune", "sweep --force"}[i%3], "") })
@@ -45,6 +62,9 @@ func TestFaultCrowd(t *testing.T) {
 		}
 	})
 	s.checkGit()
+	if saved := s.sh("repo", "sort -u .git/discern/saved/*/.env | wc -l"); saved != strconv.Itoa(crowd) {
+		t.Errorf("the ignored files of %s tasks were saved, want %d", saved, crowd)
+	}
 	got := s.sh("repo", `echo $(git ls-tree --name-only main | grep -c ^task) $(ls | grep -c ^task) $(git notes --ref discern list | wc -l) $(git rev-list --count --first-parent main^)
 		git status --porcelain; git branch --list 'agent/*'; ls -A ../resources; ls -dA ../repo.worktrees/* .git/worktrees/* 2>&- || true`)
 	if want := fmt.Sprint(crowd, crowd, crowd, crowd); got != want {

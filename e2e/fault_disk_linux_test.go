@@ -54,11 +54,8 @@ func TestFaultFullDisk(t *testing.T) {
 				if through = first.Error == c.ends[0] && slices.Equal(first.Data.Landed, roomy.Data.Landed); !through {
 					stopped++
 					s.expect("repo", c.command, c.ends...)
-					c.checkSafe(s)
-				}
-				// What is advisory may be missing from a run that only just got through.
-				if !through {
-					s.checkPicture(want)
+					// What is advisory may be missing from a run that only just got through, so only this one is compared.
+					c.checkEnd(s, want)
 				}
 				if t.Failed() {
 					t.Logf("with %d pages free: %s", pages, first.text)

@@ -30,6 +30,9 @@ func TestFaultKills(t *testing.T) {
 			steps, settle := s.killAt(0, c.command)
 			settle()
 			want, kills := s.picture(), 0
+			if strings.HasPrefix(c.command, "done") && !slices.Contains(steps, killat.WatchedJob) {
+				t.Errorf("no job was watched: %q", steps)
+			}
 			for _, n := range stepsToKillAt(steps) {
 				t.Run(strconv.Itoa(n), func(t *testing.T) {
 					restore()
@@ -51,7 +54,8 @@ var (
 	killSame = regexp.MustCompile(`-renamed|/discern/.*\.lock$|^remove .*discern-probe-`)
 	// killAlike are steps of which one of a kind will do: a probe of one folder,
 	// one file of a folder that is being deleted, and advisory state.
-	killAlike  = regexp.MustCompile(`discern-probe-|^remove [^/]*$|/\.tmp/|/discern/\.?(results|shim|logbook|job-history|sweep)`)
+	killAlike = regexp.MustCompile(`discern-probe-|^remove [^/]*$|/\.tmp/|` +
+		`/discern/\.?(results|digests|shim|logbook|job-history|sweep)`)
 	killRandom = regexp.MustCompile(`[0-9a-f-]{6,}|/[0-9a-f]{2}\b`)
 )
 
@@ -85,8 +89,7 @@ func (c faultCase) survive(s *faultSite, n int, want []string) (killed bool) {
 	}
 	s.expect("repo", c.command, c.ends...)
 	settle()
-	c.checkSafe(s)
-	s.checkPicture(want)
+	c.checkEnd(s, want)
 	return len(steps) == n
 }
 

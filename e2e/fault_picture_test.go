@@ -15,8 +15,10 @@ var (
 	// advisory state, the files that locks are taken on, and what the sweep drains.
 	faultIncidental = regexp.MustCompile(`^\.home|^\.tmp/discern-(run|self|work)-|^repo/\.git/(` +
 		`objects/[0-9a-f]{2}|logs|refs[^.]*$|refs/discern/dropped/|packed-refs$|discern/\.?identity.json\d*$|(worktrees/[^/]+/)?(ORIG_HEAD|COMMIT_EDITMSG|AUTO_MERGE)$|` +
-		`(worktrees/[^/]+/)?discern(/(results|digests|logbook|shim|ledger|worktree-intents|scratch-slots|\.?(sweep-cursor|job-history|made-files|fresh-installs).json\d*|[^.]*\.lock))?$|` +
-		`(worktrees/[^/]+/)?discern/(results|digests|logbook|shim|scratch-slots)/)`)
+		`(worktrees/[^/]+/)?discern(/(results|digests|job-claims|made-outputs|logbook|shim|ledger|` +
+		`worktree-intents|scratch-slots|\.?(sweep-cursor|job-history|made-files|fresh-installs).json\d*|` +
+		`[^.]*\.lock))?$|` +
+		`(worktrees/[^/]+/)?discern/(results|digests|job-claims|made-outputs|outputs/incoming|logbook|shim|scratch-slots)/)`)
 	faultRandom = regexp.MustCompile(`_[0-9a-f]{8}\b|[0-9a-f]{8}-[0-9a-f]{12}|-\d{8}-\d{6}\.\d{3}`)
 )
 

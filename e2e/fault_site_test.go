@@ -103,8 +103,26 @@ func (s *faultSite) sh(dir, script string) string {
 // task starts a worktree, commits what script does there, and returns its folder.
 func (s *faultSite) task(name, script string) string {
 	s.t.Helper()
-	s.sh("repo", fmt.Sprintf(`cd "$(git discern start %s)"; %s; git add -A; git commit -qm %[1]s`, name, script))
+	return s.commitIn(name, "", script)
+}
+
+// stack is task for one that builds on another.
+func (s *faultSite) stack(name, parent, script string) {
+	s.t.Helper()
+	s.commitIn(name, "--from "+parent, script)
+}
+
+func (s *faultSite) commitIn(name, flags, script string) string {
+	s.t.Helper()
+	s.sh("repo", fmt.Sprintf(`cd "$(git discern start %s %s)"; %s; git add -A; git commit -qm %[1]s`, name, flags, script))
 	return "repo.worktrees/" + name
+}
+
+// faultStack leaves the task child on a commit that its parent has amended since. Only that commit has withdrawn.
+func faultStack(s *faultSite) {
+	parent := s.task("parent", "echo >withdrawn")
+	s.stack("child", "parent", "echo child >child")
+	s.sh(parent, "git mv withdrawn parent; git commit -q --amend -m parent")
 }
 
 // A faultReply is the part of a result that these tests read.

@@ -15,10 +15,27 @@ import (
 var faultDamages = map[string]func([]byte) []byte{
 	"truncated": func(content []byte) []byte { return content[:len(content)/2] },
 	"zeroed":    func(content []byte) []byte { return make([]byte, len(content)) },
+	// A record's facts come last, and have checksums of their own.
+	"garbled": func(content []byte) []byte {
+		if len(content) > 0 {
+			content[len(content)*7/8] ^= 1
+		}
+		return content
+	},
 	"newer": func(content []byte) []byte {
 		return bytes.ReplaceAll(content, []byte(`{"format":1,`), []byte(`{"format":2,`))
 	},
 }
+
+// faultBuildAndInstall leaves the records of an install and of a build's files.
+const faultBuildAndInstall = `
+[repository]
+ensure = "cp notes installed.log"
+
+[jobs.build]
+run     = "cat installed.log edited >built.log"
+outputs = ["built.log"]
+`
 
 // damage spoils every file of the entries, in every worktree. An entry that no
 // run has left is first filled from its sample.
@@ -53,7 +70,9 @@ func TestFaultDamagedState(t *testing.T) {
 	for name, spoil := range faultDamages {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newFaultSite(t, faultConfig+faultStandard)
+			s := newFaultSite(t, faultConfig+faultStandard+faultBuildAndInstall)
+			s.sh(s.task("landed", "echo >landed"), "echo mine >.env; git discern accept")
+			faultStack(s)
 			green, red := s.task("green", "echo >good"), s.task("red", "echo >bad")
 			s.sh(green, "git discern done")
 			s.sh(red, "! git discern done")
@@ -71,8 +90,8 @@ func TestFaultDamagedState(t *testing.T) {
 			run("all", func(s *faultSite) {
 				// The receipts and stored results must not answer.
 				reply := s.expect(green, "done", "")
-				if len(reply.Steps) != 2 || reply.Steps[0].Outcome != "ok" || reply.Steps[1].Outcome != "ok" {
-					s.t.Errorf("wanted both jobs to run: %s", reply.text)
+				if len(reply.Steps) < 3 || strings.Contains(reply.text, `"outcome":"replayed"`) {
+					s.t.Errorf("wanted every job to run: %s", reply.text)
 				}
 				checkGoesOn(s, green, red)
 			}, dispensable...)
@@ -99,9 +118,17 @@ func checkGoesOn(s *faultSite, green, red string) {
 	}
 	s.expect(red, "done", "gate_failed")
 	s.expect(red, "accept", "gate_failed")
-	for _, command := range []string{"status --all", "logbook", "sweep", "worktree ensure", "standards --pin", "accept"} {
+	s.sh(green, `echo more | tee -a notes >>edited; git commit -qam more
+		git discern done; cat notes edited | cmp - built.log`)
+	for _, command := range []string{
+		"status --all", "logbook", "why test", "worktree saved", "sweep", "worktree ensure", "standards --pin", "accept",
+	} {
 		s.expect(green, command, "")
 	}
+	// Whatever is known of the stack, what the parent gave up must not land with the child.
+	s.expect("repo", "accept child", "", "unclear_work")
+	s.sh("repo", "test ! -e withdrawn; git discern worktree drop --force parent")
+	s.expect("repo", "worktree drop --force child", "", "unknown_name")
 	s.expect("repo", "worktree drop --force red", "")
 	s.expect("repo", "uninstall --force", "")
 	s.sh("repo", `test -e good; test ! -e bad; test -z "$(ls -A ../resources)"; test ! -e ../repo.worktrees`)

@@ -1,8 +1,10 @@
 // Package killat kills a program at a chosen step, from the outside, so that
 // the program under test is the one that is released.
 //
-// A step is a file or folder that the program has just made, renamed or
+// A step is a file or folder that the program has just made, linked, renamed or
 // removed, or a process that it has just started, other than a Git that only reads.
+//
+// What the program starts is let go before it runs, so that the program can watch its jobs as it always does.
 package killat
 
 import (
@@ -12,6 +14,7 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -22,6 +25,9 @@ import (
 
 // Ended is the line that follows the steps, once the program is gone.
 const Ended = "ended"
+
+// WatchedJob is the step at which a watched job begins to run.
+const WatchedJob = "run a watched job"
 
 var onlyReads = regexp.MustCompile(`^git (-c \S+ |--\S+ )*(rev-parse|rev-list|ls-files|ls-tree|for-each-ref|merge-base|cat-file|` +
 	`diff\S*|status|log|check-\S+|symbolic-ref|var|version|worktree list|config .*--(list|get\S*))\b`)
@@ -49,7 +55,7 @@ type tracer struct {
 func (t *tracer) run(argv []string) error {
 	runtime.LockOSThread() // The tracer is a thread, not a process.
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err = errors.Join(err, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), stopOnlyAtChanges()); err != nil {
+	if err = errors.Join(err, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)); err != nil {
 		return err
 	}
 	t.program, err = syscall.ForkExec(argv[0], argv, &syscall.ProcAttr{
@@ -60,8 +66,8 @@ func (t *tracer) run(argv []string) error {
 	}
 	_, err = unix.Wait4(t.program, nil, 0, nil)
 	const options = unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEVFORK |
-		unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_TRACESECCOMP
-	err = errors.Join(err, unix.PtraceSetOptions(t.program, options), unix.PtraceCont(t.program, 0), null.Close())
+		unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEEXEC
+	err = errors.Join(err, unix.PtraceSetOptions(t.program, options), unix.PtraceSyscall(t.program, 0), null.Close())
 	for err == nil || errors.Is(err, unix.EINTR) {
 		var status unix.WaitStatus
 		var id int
@@ -77,63 +83,41 @@ func (t *tracer) run(argv []string) error {
 	return err
 }
 
-// stopOnlyAtChanges spares the program a stop at every other call. The filter
-// passes from this thread to all that it starts.
-func stopOnlyAtChanges() error {
-	const load, equal, hasBit, answer = unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, unix.BPF_JMP | unix.BPF_JEQ, unix.BPF_JMP | unix.BPF_JSET, unix.BPF_RET
-	const number, thirdArgument = 0, 32
-	filter := []unix.SockFilter{
-		{Code: load, K: number},
-		{Code: equal, K: unix.SYS_MKDIRAT, Jt: 6},
-		{Code: equal, K: unix.SYS_UNLINKAT, Jt: 5},
-		{Code: equal, K: unix.SYS_RENAMEAT, Jt: 4},
-		{Code: equal, K: unix.SYS_RENAMEAT2, Jt: 3},
-		{Code: equal, K: unix.SYS_OPENAT, Jf: 3},
-		{Code: load, K: thirdArgument},
-		{Code: hasBit, K: unix.O_CREAT, Jf: 1},
-		{Code: answer, K: unix.SECCOMP_RET_TRACE},
-		{Code: answer, K: unix.SECCOMP_RET_ALLOW},
-	}
-	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return err
-	}
-	//nolint:gosec // x/sys has no wrapper for this call.
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}))); errno != 0 {
-		return errno
-	}
-	return nil
-}
-
 // serve lets a stopped thread go on. That fails only if it has been killed.
 func (t *tracer) serve(id int, status unix.WaitStatus) {
-	signal := status.StopSignal()
+	signal, isChild := status.StopSignal(), unix.Tgkill(t.program, id, 0) != nil
+	var call callInfo
+	if signal == atCall {
+		call = callOf(id)
+	}
 	switch {
-	case status.TrapCause() == unix.PTRACE_EVENT_EXEC && parentOf(id) == t.program:
+	case isChild && status.TrapCause() == unix.PTRACE_EVENT_EXEC:
 		line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", id))
 		if command := strings.NewReplacer("\x00", " ", "\n", " ").Replace(string(line)); !onlyReads.MatchString(command) {
 			t.step("run " + command)
 		}
-	case status.TrapCause() == unix.PTRACE_EVENT_SECCOMP && unix.Tgkill(t.program, id, 0) == nil:
-		t.pending[id] = describe(id, callOf(id))
-		_ = unix.PtraceSyscall(id, 0) // Stop again when the call returns.
+		_ = unix.PtraceDetach(id)
 		return
-	case signal == atReturn && callOf(id).value >= 0:
-		t.step(t.pending[id])
+	case isChild:
+		// It asks to be traced by the program, and can have only one tracer.
+		if call.stop == unix.PTRACE_SYSCALL_INFO_ENTRY && call.value == unix.SYS_PTRACE {
+			_ = unix.PtraceDetach(id)
+			return
+		}
+	case call.stop == unix.PTRACE_SYSCALL_INFO_ENTRY:
+		t.pending[id] = describe(id, call)
+	case call.stop == unix.PTRACE_SYSCALL_INFO_EXIT:
+		if call.value >= 0 && t.pending[id] != "" {
+			t.step(t.pending[id])
+		}
 	}
-	if signal == atReturn || signal == unix.SIGTRAP || signal == unix.SIGSTOP {
+	if slices.Contains([]unix.Signal{atCall, unix.SIGTRAP, unix.SIGSTOP}, signal) {
 		signal = 0
 	}
-	_ = unix.PtraceCont(id, int(signal))
+	_ = unix.PtraceSyscall(id, int(signal))
 }
 
-const atReturn = unix.SIGTRAP | 0x80
-
-func parentOf(id int) (parent int) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", id))
-	_, rest, _ := strings.Cut(string(status), "\nPPid:")
-	_, _ = fmt.Sscan(rest, &parent)
-	return parent
-}
+const atCall = unix.SIGTRAP | 0x80
 
 func (t *tracer) step(what string) {
 	if t.steps++; t.last == 0 || t.steps <= t.last {
@@ -146,7 +130,9 @@ func (t *tracer) step(what string) {
 
 // callInfo is the kernel's ptrace_syscall_info.
 type callInfo struct {
-	_ [24]byte
+	// stop says whether the call begins or returns.
+	stop uint8
+	_    [23]byte
 	// value is the call's number on entry, and its result on exit.
 	value int64
 	args  [6]uint64
@@ -158,16 +144,27 @@ func callOf(id int) (call callInfo) {
 	return call
 }
 
+// describe is empty for a call that is no step.
 func describe(id int, call callInfo) string {
 	switch call.value {
 	case unix.SYS_OPENAT:
-		return "create " + stringAt(id, call.args[1])
+		if call.args[2]&unix.O_CREAT != 0 {
+			return "create " + stringAt(id, call.args[1])
+		}
 	case unix.SYS_MKDIRAT:
 		return "mkdir " + stringAt(id, call.args[1])
 	case unix.SYS_UNLINKAT:
 		return "remove " + stringAt(id, call.args[1])
+	case unix.SYS_RENAMEAT, unix.SYS_RENAMEAT2:
+		return "rename to " + stringAt(id, call.args[3])
+	case unix.SYS_LINKAT:
+		return "link to " + stringAt(id, call.args[3])
+	case unix.SYS_PTRACE:
+		if call.args[0] == unix.PTRACE_SEIZE {
+			return WatchedJob
+		}
 	}
-	return "rename to " + stringAt(id, call.args[3])
+	return ""
 }
 
 func stringAt(id int, address uint64) string {
