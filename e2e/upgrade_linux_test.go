@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -13,9 +14,17 @@ import (
 func TestUpgrade(t *testing.T) {
 	t.Parallel()
 	release := released(t)
+	if _, err := exec.LookPath("ssh-keygen"); err != nil {
+		lacking(t, "ssh-keygen")
+	}
 	s := newSiteWith(t, release)
 	s.liveWithTheRelease()
 	restore := s.save()
+
+	s.install(today())
+	killMigrations(s, restore)
+	restore()
+	s.install(release)
 
 	// The landing that today's tools finish must end as one that the release ended itself.
 	steps, settle := s.killAt(0, "accept cut")
@@ -38,27 +47,67 @@ func TestUpgrade(t *testing.T) {
 			s.checkGit()
 		})
 	}
-	for _, goOn := range []func(*faultSite){carryOnWithTasks, carryOnWithHooks, carryOnWithHostFiles, leaveNothing} {
-		goOn(s)
-	}
+	carryOnWithRecords(s)
+	carryOnWithStacks(s)
+	carryOnWithTasks(s)
+	carryOnWithSavedWork(s)
+	carryOnWithSharing(s, release)
+	carryOnWithHooks(s)
+	carryOnWithHostFiles(s)
+	leaveNothing(s)
 }
 
-// liveWithTheRelease leaves a finished setup with hooks, a landed task with its note,
-// saved work, and tasks that are ready to land, at work, and deleted by hand.
+// liveWithTheRelease leaves a finished setup with hooks, shared records, a landed task with its note,
+// saved work, stacks, and tasks that are ready to land, at work, and deleted by hand.
 func (s *faultSite) liveWithTheRelease() {
 	s.sh("repo", faultHostFiles+"; git discern setup; "+writePages+`
 		git discern setup done; git add -A; git commit -qm setup
 		git discern standards --pin
 		git discern setup hooks pre-push pre-commit post-checkout
-		git init -q --bare ../origin.git; git remote add origin ../origin.git; git push -q origin main`)
+		git init -q --bare ../origin.git; git remote add origin ../origin.git
+		ssh-keygen -q -t ed25519 -N '' -f ../key; git discern share init --key ../key; echo 'timeout = 60' >>discern.toml
+		git add -A; git commit -qm share; git push -q origin main; git ls-remote --exit-code origin 'refs/discern/share/*'`)
+
+	s.task("squashed", "echo squashed >squashed")
+	s.stack("orphan", "squashed", "echo orphan >>squashed")
+	s.sh("repo", "git discern accept --squash squashed")
+	faultStack(s)
+
 	s.sh(s.task("landed", "echo landed >landed"), "git discern done; cd ../../repo; git discern accept landed")
-	s.task("dropped", "echo dropped >dropped")
-	s.sh("repo", "git discern worktree drop --force dropped")
+	s.sh(s.task("dropped", "echo dropped >dropped"), "echo edit >>dropped; echo private >.env")
+	s.sh("repo", `git discern worktree drop --force dropped; git grep -q private `+droppedRefs)
 	s.sh(s.task("cut", "echo cut >cut; echo cut >edited"), "git discern done")
+	s.stack("above", "cut", "echo above >>cut")
 	s.sh(s.task("ready", "echo ready >ready"), "git discern done")
 	s.sh(s.task("busy", "echo busy >busy"), `echo unsaved >>busy; echo mine >.env; git discern worktree env >../../busy.env`)
 	s.sh(s.task("deleted", "echo deleted >deleted"), `rm -rf "$PWD"`)
 	s.sh("repo", `git notes --ref discern show main >../landed.note; echo mine >untracked`)
+}
+
+// droppedRefs stands, in a script, for the refs that hold the work of the task dropped.
+const droppedRefs = `$(git for-each-ref --format='%(refname)' 'refs/discern/dropped/dropped-*')`
+
+// killMigrations kills today's tools as they move the ignored files out of the release's refs.
+func killMigrations(s *faultSite, restore func()) {
+	steps, settle := s.killAt(0, "worktree saved")
+	settle()
+	for _, n := range stepsToKillAt(steps) {
+		s.t.Run("migration_cut_at_"+strconv.Itoa(n), func(t *testing.T) {
+			s := s.on(t)
+			restore()
+			_, settle := s.killAt(n, "worktree saved")
+			settle()
+			s.expect("repo", "worktree saved", "")
+			checkMigrated(s)
+			s.checkGit()
+		})
+	}
+}
+
+// checkMigrated wants the ignored file in a folder and in no ref, and the rest of the work still in its ref.
+func checkMigrated(s *faultSite) {
+	s.sh("repo", `test "$(cat .git/discern/saved/dropped-*/.env)" = private
+		test -z "$(git log --all --format=%h -- .env)"; git grep -q edit `+droppedRefs+` -- dropped`)
 }
 
 // landingOutcome prints what a user sees of a landing.
@@ -81,12 +130,52 @@ func cutsOf(t *testing.T, steps []string) (cuts []int) {
 	return cuts
 }
 
-func carryOnWithTasks(s *faultSite) {
+func carryOnWithRecords(s *faultSite) {
 	s.says("status --all", "", `"branch":"agent/ready"`, `"branch":"agent/busy"`)
 	s.says("logbook --limit 100", "", `"verb":"accept"`, `"branch":"agent/landed"`, `"name":"standards.size"`)
-	s.sh("repo", `git notes --ref discern show main~ | cmp - ../landed.note
-		git show "$(git for-each-ref --format='%(refname)' 'refs/discern/dropped/dropped-*'):dropped"`)
+	s.sh("repo", `git notes --ref discern show main~ | cmp - ../landed.note`)
+	s.expect("repo", "undo landed", "")
+	s.sh("repo", "test ! -e landed; test -f cut")
+}
 
+// carryOnWithStacks lands children whose parents were squashed, amended, and cut short as they landed.
+func carryOnWithStacks(s *faultSite) {
+	s.expect("repo", "accept orphan above", "")
+	s.expect("repo.worktrees/child", "update", "")
+	s.expect("repo", "accept parent child", "")
+	s.sh("repo", `test "$(echo $(cat squashed cut child))" = 'squashed orphan cut above child'
+		test -f parent; test ! -e landed; test -z "$(git log --format=%h main -- withdrawn)"`)
+}
+
+func carryOnWithSavedWork(s *faultSite) {
+	s.says("worktree saved", "", "the ignored .env", "refs/discern/dropped/dropped-")
+	checkMigrated(s)
+	s.sh("repo", `set -- `+droppedRefs+`; cd "$(git discern start again --from "$1")"; grep -q edit dropped`)
+	s.expect("repo", "worktree drop --force again", "")
+}
+
+// carryOnWithSharing has a team whose remote holds the records of both, signed with the key that the release noted.
+func carryOnWithSharing(s *faultSite, release edition) {
+	inNewClone := func(name string) faultReply {
+		s.sh(".", "git clone -q origin.git "+name)
+		return s.expect(name, "done --require-receipt", "")
+	}
+	// No step is shared_by anybody, and no hint speaks of sharing.
+	if reply := inNewClone("early"); strings.Contains(reply.text, "share") {
+		s.t.Errorf("the release's records should be a silent miss: %s", reply.text)
+	}
+	s.sh("repo", "git push -q origin main")
+	if reply := inNewClone("late"); !strings.Contains(reply.text, "shared_by") {
+		s.t.Errorf("the push should have shared its passes: %s", reply.text)
+	}
+	s.install(release)
+	defer s.install(today())
+	if reply := inNewClone("behind"); strings.Contains(reply.text, "shared_by") {
+		s.t.Errorf("the release should take none of today's records for its own: %s", reply.text)
+	}
+}
+
+func carryOnWithTasks(s *faultSite) {
 	// A task keeps its port and its resource, and is not set up a second time.
 	s.sh("repo.worktrees/busy", `git discern worktree ensure; git discern worktree env >../../now.env
 		test -z "$(grep -vxFf ../../now.env ../../busy.env)"
@@ -111,11 +200,15 @@ func carryOnWithHooks(s *faultSite) {
 	s.sh("repo", `echo BAD >notes; git add notes; echo good >notes; git commit -qm red 2>&1 | grep notes:1:BAD; git checkout -q HEAD notes`)
 }
 
-// carryOnWithHostFiles wants them renewed to what today's tools would write afresh, but for the layout.
+// carryOnWithHostFiles wants them renewed to what today's tools would write afresh, but for
+// the layout and the order of variables.
 func carryOnWithHostFiles(s *faultSite) {
 	s.sh("repo", `git discern refresh; git clone -q . ../fresh; cd ../fresh; rm -r AGENTS.md .claude .codex .mcp.json
 		`+faultHostFiles+`; git discern refresh
-		words() { find AGENTS.md CLAUDE.md .claude .codex .mcp.json -type f | sort | xargs cat | tr -d ' \n' | fold; }
+		words() {
+			find AGENTS.md CLAUDE.md .claude .codex .mcp.json -type f | sort | xargs cat >../all
+			grep -v ^env_vars ../all | tr -d ' \n' | fold; grep ^env_vars ../all | grep -o '"[^"]*"' | sort
+		}
 		words >../afresh; cd ../repo; words | diff ../afresh -`)
 	s.says("doctor", "", `"hints":[]`)
 }
