@@ -94,7 +94,6 @@ func (r *run) confirmEach(ctx context.Context, isFinal func(*jobRun) bool) {
 
 // finish makes the last scan, if any job has run since the one before.
 func (r *run) finish(ctx context.Context) error {
-	defer r.settleRestored()
 	if err := r.confirmAll(ctx); err != nil {
 		return err
 	}

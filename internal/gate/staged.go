@@ -36,6 +36,7 @@ type site struct {
 }
 
 func (r *run) close() {
+	r.settleRestored()
 	r.stopAsking()
 	if r.copy != nil {
 		r.copy.Close(r.endTree())

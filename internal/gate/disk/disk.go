@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/gate/fact"
@@ -78,7 +79,12 @@ func (f *Files) rootFor(name string) string {
 }
 
 // LinkState is the state of a symlink.
-func LinkState(target string) string { return "link " + digests.Of([]byte(target)) }
+func LinkState(target string) string { return linkMark + digests.Of([]byte(target)) }
+
+// IsLinkState reports whether a state is that of a symlink.
+func IsLinkState(state string) bool { return strings.HasPrefix(state, linkMark) }
+
+const linkMark = "link "
 
 // Facts returns the File facts of many names.
 func (f *Files) Facts(names []string) []fact.Fact {

@@ -77,7 +77,7 @@ func (r *Run) End(ctx context.Context, end Ending) (c Capture) {
 	c.Made, c.Product = s.madeOf(written)
 	if s.IsDeclared() {
 		r.inspect(onDisk, end, &c)
-		s.record.setFlags(s.Job, func(flags *listFlags) { flags.IsMixed = isMixed })
+		s.record.setMixed(s.Job, isMixed)
 	}
 	if end.Stores && !c.IsUncertain {
 		s.keep(ctx, written, &c)

@@ -7,6 +7,7 @@ package outputs
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/pattern"
@@ -51,7 +52,8 @@ type Set struct {
 	gateways pattern.List
 	roots    []string
 	// asideName is what a file or folder is called until it is whole. A scan passes over it.
-	asideName string
+	asideName    string
+	lastManifest atomic.Pointer[knownManifest]
 }
 
 // New reads nothing yet.

@@ -210,7 +210,6 @@ func TestAFileMadeDuringARestoreStays(t *testing.T) {
 		w.aside = "dist/" + s.asideName
 		mine := files{name: "mine"}
 		mine.write(t, s.files.Root)
-		s.record.setFlags(s.Job, func(flags *listFlags) { flags.IsRestoring = true })
 		folder := fact.Fact{Kind: fact.File, Name: "dist/sub", State: fact.IsFolder}
 		s.record.Claim(s.Job, append(FactsOf(manifest).List(), folder))
 		err := w.writeAll(t.Context(), manifest.Files)
@@ -226,7 +225,6 @@ func TestWhatAKilledRestoreLeftIsRemoved(t *testing.T) {
 	build.write(t, s.files.Root)
 	manifest := endStoring(t, run)
 	s.Begin(false)
-	s.record.setFlags(s.Job, func(flags *listFlags) { flags.IsRestoring = true })
 	s.record.Claim(s.Job, append(manifest.Made.List(), s.missingFolders([]blobs.File{{Path: "dist/sub/a"}})...))
 	aside := "dist/" + s.asideName
 	files{aside + "/a": "bu", aside + "/empty": "/"}.write(t, s.files.Root)

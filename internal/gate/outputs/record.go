@@ -51,8 +51,6 @@ type listFlags struct {
 	Maker string `json:"maker"`
 	// IsMixed says that the job last built on a file that is not its own. Its files may only be right together with that.
 	IsMixed bool `json:"mixed,omitempty"`
-	// IsRestoring says that a restore began, and may have left files under another name.
-	IsRestoring bool `json:"restoring,omitempty"`
 }
 
 type storedList struct {
@@ -268,12 +266,11 @@ func replaced(files fact.Set, changed []fact.Fact) fact.Set {
 	return fact.NewSet(slices.DeleteFunc(append(kept, changed...), isGone)...)
 }
 
-func (r *Record) setFlags(maker string, change func(*listFlags)) {
+func (r *Record) setMixed(maker string, isMixed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	l := r.load(maker)
-	before := l.listFlags
-	if change(&l.listFlags); l.listFlags != before {
+	if l := r.load(maker); l.IsMixed != isMixed {
+		l.IsMixed = isMixed
 		writeList(r.path(maker), l)
 	}
 }

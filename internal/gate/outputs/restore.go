@@ -17,6 +17,7 @@ import (
 	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/text"
+	"github.com/git-discern/git-discern/internal/gate/disk"
 	"github.com/git-discern/git-discern/internal/gate/fact"
 	"github.com/git-discern/git-discern/internal/state/blobs"
 )
@@ -88,13 +89,13 @@ func (s *Set) compare(want Wanted) (c changes, err error) {
 	files := slices.DeleteFunc(want.Made.List(), fact.Fact.IsOutside)
 	states := make([]string, len(files))
 	parallel.Batches(len(files), func(i int) { states[i] = s.files.State(files[i].Name) })
-	missing := map[string]string{}
+	missing, links := map[string]fact.Mismatch{}, s.linksInPlace(own)
 	for i, f := range files {
-		if s.liesBehindOwnLink(own, f.Name) {
+		if liesBehind(links, f.Name) {
 			states[i] = fact.Absent
 		}
 		if states[i] != f.State {
-			missing[f.Name] = states[i]
+			missing[f.Name] = fact.Mismatch{Fact: f, Now: states[i]}
 		} else if !s.isListed(own, f) && want.Manifest != "" {
 			// A build by hand gave the same bytes.
 			c.claim = append(c.claim, f)
@@ -109,14 +110,24 @@ func (s *Set) compare(want Wanted) (c changes, err error) {
 	return c, s.planWrites(want, missing, &c)
 }
 
-// liesBehindOwnLink reports whether an earlier run left a symlink where a folder above a path is to be.
-func (s *Set) liesBehindOwnLink(own fact.Set, name string) bool {
-	if _, isListed := own.Find(fact.File, name); isListed {
+// linksInPlace finds the symlinks that an earlier run has left. One may stand where a folder is to be.
+func (s *Set) linksInPlace(own fact.Set) map[string]bool {
+	links := map[string]bool{}
+	for f := range own.All() {
+		if disk.IsLinkState(f.State) && s.files.State(f.Name) == f.State {
+			links[f.Name] = true
+		}
+	}
+	return links
+}
+
+func liesBehind(links map[string]bool, name string) bool {
+	if len(links) == 0 {
 		return false
 	}
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if listed, isListed := own.Find(fact.File, dir); isListed && listed.State != fact.IsFolder {
-			return s.files.State(dir) == listed.State
+		if links[dir] {
+			return true
 		}
 	}
 	return false
@@ -153,12 +164,12 @@ func holdsAny(files fact.Set, dir string) bool {
 	return false
 }
 
-// planWrites takes the files that are not as they are wanted, each with its state on disk.
-func (s *Set) planWrites(want Wanted, missing map[string]string, c *changes) error {
+// planWrites takes the files that are not as they are wanted.
+func (s *Set) planWrites(want Wanted, missing map[string]fact.Mismatch, c *changes) error {
 	if want.Manifest == "" {
 		return fmt.Errorf("what it made is no longer there: %s", text.Names(slices.Sorted(maps.Keys(missing))))
 	}
-	manifest, err := s.store.Manifest(want.Manifest)
+	manifest, err := s.manifest(want.Manifest)
 	if err != nil {
 		return ErrNotStored
 	}
@@ -167,25 +178,51 @@ func (s *Set) planWrites(want Wanted, missing map[string]string, c *changes) err
 	var foreign []string
 	for _, file := range manifest.Files {
 		name := string(file.Path)
-		state, isMissing := missing[name]
+		wanted, isMissing := missing[name]
 		switch {
 		case !isMissing:
 			continue
 		case !rules.mayWrite(file, want.IsShared):
 			return fmt.Errorf("%s is not an ignored output here", text.Line(name))
-		case state == fact.Absent:
-		case s.record.MakerOf(name, state) == "":
+		case wanted.Now == fact.Absent:
+		case s.record.MakerOf(name, wanted.Now) == "":
 			foreign = append(foreign, name)
 		default:
 			c.remove = append(c.remove, name)
 		}
-		made, _ := want.Made.Find(fact.File, name)
-		c.write, c.claim = append(c.write, file), append(c.claim, made)
+		c.write, c.claim = append(c.write, file), append(c.claim, wanted.Fact)
 	}
 	if foreign != nil {
 		return fmt.Errorf("no run made %s", text.Names(foreign))
 	}
 	return nil
+}
+
+// Prefetch reads what a restore would need, if one looks likely. It may be called from any goroutine.
+func (s *Set) Prefetch(want Wanted) {
+	for f := range want.Made.All() {
+		if want.Manifest != "" && !s.files.Stamp(f.Name).Exists() {
+			_, _ = s.manifest(want.Manifest) // The restore meets the same error.
+		}
+		return
+	}
+}
+
+// manifest keeps the last that it has read, since a replay is checked before it is restored.
+func (s *Set) manifest(digest blobs.Digest) (blobs.Manifest, error) {
+	if last := s.lastManifest.Load(); last != nil && last.digest == digest {
+		return last.Manifest, nil
+	}
+	manifest, err := s.store.Manifest(digest)
+	if err == nil {
+		s.lastManifest.Store(&knownManifest{digest, manifest})
+	}
+	return manifest, err
+}
+
+type knownManifest struct {
+	digest blobs.Digest
+	blobs.Manifest
 }
 
 // Restore puts the wanted files in place. After an error they may be a mixture, all of which the record has.
@@ -199,7 +236,7 @@ func (s *Set) Restore(ctx context.Context, want Wanted) (done Restored, err erro
 		return done, err
 	}
 	// The files are listed before they are written, so that a kill leaves none that would pass for the user's.
-	s.record.setFlags(s.Job, func(flags *listFlags) { flags.IsRestoring, flags.IsMixed = true, false })
+	s.record.setMixed(s.Job, false)
 	s.record.Claim(s.Job, append(c.claim, s.missingFolders(c.write)...))
 	dirs := folders{root: s.files.Root}
 	defer dirs.close()
@@ -210,7 +247,6 @@ func (s *Set) Restore(ctx context.Context, want Wanted) (done Restored, err erro
 	if err != nil {
 		s.removeUnfinished()
 	}
-	s.record.setFlags(s.Job, func(flags *listFlags) { flags.IsRestoring = false })
 	return w.done, err
 }
 
@@ -228,18 +264,17 @@ func (s *Set) missingFolders(files []blobs.File) (missing []fact.Fact) {
 
 // removeUnfinished clears up after a restore that failed or was killed.
 func (s *Set) removeUnfinished() {
-	last := s.record.listOf(s.Job)
-	if !last.IsRestoring {
-		return
-	}
 	isSeen := map[string]bool{}
-	for f := range last.files.All() {
-		if dir := path.Dir(f.Name); !isSeen[dir] {
-			isSeen[dir] = true
-			debuglog.Ignore(os.RemoveAll(s.absolute(path.Join(dir, s.asideName))), "remove an unfinished output")
+	for f := range s.record.listOf(s.Job).files.All() {
+		dir := path.Dir(f.Name)
+		if isSeen[dir] {
+			continue
+		}
+		isSeen[dir] = true
+		if aside := path.Join(dir, s.asideName); s.files.Stamp(aside).Exists() {
+			debuglog.Ignore(os.RemoveAll(s.absolute(aside)), "remove an unfinished output")
 		}
 	}
-	s.record.setFlags(s.Job, func(flags *listFlags) { flags.IsRestoring = false })
 }
 
 // remove deletes files that are as a job left them, and its folders if that empties them and no file is coming.

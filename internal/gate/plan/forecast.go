@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/gate/fact"
 	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/gate/store"
@@ -29,6 +30,7 @@ func (p *Plan) Forecast() *Forecast {
 		plan: p, products: view.NewProducts(), decisions: map[*graph.Node]Decision{},
 		forced: map[*graph.Node]string{}, followsRun: map[*graph.Node]bool{},
 	}
+	p.prefetch()
 	for _, node := range p.Nodes {
 		if p.products.HasEnded(node) {
 			f.products.Add(node, p.products.Of(node))
@@ -50,6 +52,20 @@ func (p *Plan) Forecast() *Forecast {
 		slog.Debug("forecast", "job", node.Job.Name(), "action", f.Of(node).Action, "why", f.Of(node).Why)
 	}
 	return f
+}
+
+// prefetch reads the jobs' stored results side by side, since they are then decided one by one.
+func (p *Plan) prefetch() {
+	parallel.Cores(len(p.Nodes), func(i int) {
+		node := p.Nodes[i]
+		candidates, set := p.Candidates(node), p.Outputs(node)
+		if len(candidates) == 0 || p.Goal.Rerun {
+			return
+		}
+		if set != nil {
+			set.Prefetch(Wanted(candidates[0]))
+		}
+	})
 }
 
 func (f *Forecast) view(node *graph.Node) *view.Job {

@@ -12,9 +12,10 @@ package gitobj
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -29,6 +30,8 @@ type Reader struct {
 	// onlyGit says that the repository has a format which go-git does not know.
 	onlyGit bool
 	packs   func() ([]pack, error)
+	// known has the bytes of some objects.
+	known sync.Map
 	// mu guards the packs' indexes, which fill a table as they are read.
 	mu sync.Mutex
 }
@@ -57,7 +60,27 @@ func (r *Reader) File(ctx context.Context, id git.ID, path string) (content []by
 			return content, true, nil
 		}
 	}
+	if r.lacks(id, path) {
+		return nil, false, nil
+	}
 	return r.repo.ReadFile(ctx, id, path)
+}
+
+// lacks reports whether a commit surely has nothing at a path, not even behind a link to a folder.
+func (r *Reader) lacks(commit git.ID, name string) bool {
+	if !fs.ValidPath(name) {
+		return false
+	}
+	for at := name; at != "."; at = path.Dir(at) {
+		found, err := r.entryAt(commit, at)
+		if err != nil {
+			return false
+		}
+		if found.mode != 0 {
+			return at != name && found.mode != git.ModeSymlink
+		}
+	}
+	return name != "."
 }
 
 // BlobsAt is Repo.BlobsAt. It asks Git only about a symlink, or what it cannot read.
@@ -71,9 +94,7 @@ func (r *Reader) BlobsAt(ctx context.Context, commits []git.ID, paths ...string)
 				blobs[commit][path] = git.ID(file.id.String())
 				continue
 			}
-			// A file that is not found may lie behind a link to a folder.
-			top, _, _ := strings.Cut(path, "/")
-			if folder, err := r.entryAt(commit, top); err != nil || folder.mode != 0 {
+			if !r.lacks(commit, path) {
 				return r.repo.BlobsAt(ctx, commits, paths...)
 			}
 		}

@@ -105,7 +105,10 @@ func checkObjects(t *testing.T, r gittest.Repo, reader *Reader, head git.ID) {
 		t.Errorf("the commit is %s, %v; Git says %s", got, err, want)
 	}
 	const content = "new\n\x00"
-	for path, want := range map[string]string{"dir/é b.txt": content, "link": content, "dirlink/é b.txt": content, "dir": "", "absent": ""} {
+	for path, want := range map[string]string{
+		"dir/é b.txt": content, "link": content, "dirlink/é b.txt": content,
+		"dir": "", "absent": "", "dir/absent": "", "dirlink/absent": "", "dir/é b.txt/below": "",
+	} {
 		if got, found, err := reader.File(t.Context(), head, path); err != nil || string(got) != want || found != (want != "") {
 			t.Errorf("%s holds %q, %v, %v; want %q", path, got, found, err, want)
 		}

@@ -2,7 +2,6 @@ package gitobj
 
 import (
 	"bytes"
-	"math"
 	"strconv"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 )
 
 func (r *Reader) commit(id git.ID) (described git.Commit, err error) {
-	content, err := r.read(plumbing.CommitObject, plumbing.NewHash(string(id)), math.MaxInt64)
+	content, err := r.readWhole(plumbing.CommitObject, plumbing.NewHash(string(id)))
 	if err != nil {
 		return described, err
 	}
@@ -52,7 +51,7 @@ func (r *Reader) entryAt(commit git.ID, path string) (entry, error) {
 
 // entryIn reads a tree, whose entries are each "MODE NAME", a NUL and the id's bytes.
 func (r *Reader) entryIn(tree plumbing.Hash, name string) (found entry, err error) {
-	rest, err := r.read(plumbing.TreeObject, tree, math.MaxInt64)
+	rest, err := r.readWhole(plumbing.TreeObject, tree)
 	for err == nil && len(rest) > 0 {
 		label, after, _ := bytes.Cut(rest, []byte{0})
 		if len(after) < len(found.id) {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,6 +27,26 @@ var errAskGit = errors.New("not read in process")
 type pack struct {
 	name  string
 	index *idxfile.MemoryIndex
+}
+
+// A named object is what a Reader has been asked for.
+type named struct {
+	kind plumbing.ObjectType
+	id   plumbing.Hash
+}
+
+// readWhole keeps the small commits and trees, since each path that is looked up begins with the same ones.
+func (r *Reader) readWhole(kind plumbing.ObjectType, id plumbing.Hash) ([]byte, error) {
+	const small = 16 << 10
+	if known, isKnown := r.known.Load(named{kind, id}); isKnown {
+		content, _ := known.([]byte)
+		return content, nil
+	}
+	content, err := r.read(kind, id, math.MaxInt64)
+	if err == nil && len(content) <= small {
+		r.known.Store(named{kind, id}, content)
+	}
+	return content, err
 }
 
 // read returns at most the first bytes of an object.

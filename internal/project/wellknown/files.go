@@ -63,10 +63,16 @@ func NotesIn(dir string) []string {
 // IsEditors reports whether a file comes and goes beside one that is being edited.
 func IsEditors(name string) bool {
 	base := path.Base(name)
-	for _, shape := range []string{".*.sw[a-p]", "*~", ".#*", "#*#", ".DS_Store", "*___jb_tmp___", "*___jb_old___"} {
-		if matches, _ := path.Match(shape, base); matches {
-			return true
-		}
+	switch {
+	case base == ".DS_Store", strings.HasSuffix(base, "~"), strings.HasPrefix(base, ".#"):
+		return true
+	case strings.HasSuffix(base, "___jb_tmp___"), strings.HasSuffix(base, "___jb_old___"):
+		return true
+	case strings.HasPrefix(base, "#"):
+		return strings.HasSuffix(base[1:], "#")
+	case strings.HasPrefix(base, "."):
+		isSwap, _ := path.Match(".*.sw[a-p]", base)
+		return isSwap
 	}
 	return false
 }

@@ -1,7 +1,6 @@
 package digests
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"hash/crc32"
@@ -70,8 +69,8 @@ const (
 	rowsPerShard = 8192
 )
 
-// A table maps sums to sums. Its files are only appended to and searched as bytes,
-// so it needs no parser and no lock, and damage spoils only the rows that it hits.
+// A table maps sums to sums. Its files are only appended to, and searched from the end,
+// so it needs no parser and no lock. A damaged row is not found, nor are those before one that is cut short.
 type table struct {
 	dir    string
 	shards [tableShards]tableShard
@@ -80,47 +79,55 @@ type table struct {
 type tableShard struct {
 	mu     sync.Mutex
 	isRead bool
-	rows   []byte
-	// saved is how many bytes of rows the file has.
+	// stored has the rows of its file, and added those that came after.
+	stored, added []byte
+	// saved is how many bytes of added the file has by now.
 	saved int
 }
 
 func (t *table) path(shard int) string { return filepath.Join(t.dir, "table-"+strconv.Itoa(shard)) }
 
-// lock returns the shard of a key, which the caller unlocks.
-func (t *table) lock(key Sum) *tableShard {
-	number := int(key[len(key)-1]) % tableShards
-	shard := &t.shards[number]
-	shard.mu.Lock()
-	if !shard.isRead && t.dir != "" {
-		shard.rows, _ = smallfile.Read(t.path(number), 4*rowsPerShard*rowBytes)
-		shard.isRead, shard.saved = true, len(shard.rows)
-	}
-	return shard
+func shardOf(key Sum) int { return int(key[len(key)-1]) % tableShards }
+
+func readRows(path string) []byte {
+	rows, _ := smallfile.Read(path, 4*rowsPerShard*rowBytes)
+	return rows
 }
 
 func (t *table) get(key Sum) (value Sum, found bool) {
-	shard := t.lock(key)
+	shard := &t.shards[shardOf(key)]
+	shard.mu.Lock()
 	defer shard.mu.Unlock()
-	for rest := shard.rows; ; rest = rest[1:] {
-		at := bytes.Index(rest, key[:])
-		if at < 0 || len(rest)-at < rowBytes {
-			return Sum{}, false
+	if value, found = findRow(shard.added, key); found {
+		return value, true
+	}
+	if !shard.isRead && t.dir != "" {
+		shard.stored, shard.isRead = readRows(t.path(shardOf(key))), true
+	}
+	return findRow(shard.stored, key)
+}
+
+func findRow(rows []byte, key Sum) (value Sum, found bool) {
+	start := binary.NativeEndian.Uint64(key[:])
+	for at := len(rows) - rowBytes; at >= 0; at -= rowBytes {
+		if binary.NativeEndian.Uint64(rows[at:]) != start {
+			continue
 		}
-		rest = rest[at:]
-		body, checksum := rest[:rowBytes-crc32.Size], rest[rowBytes-crc32.Size:]
-		if crc32.ChecksumIEEE(body) == binary.BigEndian.Uint32(checksum) {
+		body, checksum := rows[at:at+rowBytes-crc32.Size], rows[at+rowBytes-crc32.Size:]
+		if Sum(body) == key && crc32.ChecksumIEEE(body) == binary.BigEndian.Uint32(checksum) {
 			return Sum(body[len(key):]), true
 		}
 	}
+	return Sum{}, false
 }
 
 func (t *table) put(key, value Sum) {
-	shard := t.lock(key)
+	shard := &t.shards[shardOf(key)]
+	shard.mu.Lock()
 	defer shard.mu.Unlock()
-	start := len(shard.rows)
-	shard.rows = append(append(shard.rows, key[:]...), value[:]...)
-	shard.rows = binary.BigEndian.AppendUint32(shard.rows, crc32.ChecksumIEEE(shard.rows[start:]))
+	start := len(shard.added)
+	shard.added = append(append(shard.added, key[:]...), value[:]...)
+	shard.added = binary.BigEndian.AppendUint32(shard.added, crc32.ChecksumIEEE(shard.added[start:]))
 }
 
 func (t *table) save() {
@@ -135,16 +142,20 @@ func (t *table) save() {
 func (s *tableShard) save(path string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	fresh := s.rows[s.saved:]
+	fresh := s.added[s.saved:]
 	if len(fresh) == 0 {
 		return nil
 	}
-	s.saved = len(s.rows)
-	if err := adminstate.MakeFolder(filepath.Dir(path)); err != nil {
-		return err
+	s.saved = len(s.added)
+	stamp := Lstat(path)
+	if !stamp.Exists() {
+		if err := adminstate.MakeFolder(filepath.Dir(path)); err != nil {
+			return err
+		}
 	}
-	if most := rowsPerShard * rowBytes; len(s.rows) > most {
-		return atomicfile.WriteUnsynced(path, s.rows[len(s.rows)-most/2:], adminstate.FileMode(path))
+	if most := rowsPerShard * rowBytes; int(stamp.Size)+len(fresh) > most {
+		rows := append(readRows(path), fresh...)
+		return atomicfile.WriteUnsynced(path, rows[max(len(rows)-most/2, 0):], adminstate.FileMode(path))
 	}
 	return record.Append(path, fresh)
 }
