@@ -35,7 +35,7 @@ func newLab() (*lab, error) {
 	home, temp := filepath.Join(l.dir, "home"), filepath.Join(l.dir, "tmp")
 	l.env = []string{
 		"PATH=" + l.bin + ":" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + temp, "LC_ALL=C", "NO_COLOR=1",
-		"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + l.dir,
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_CEILING_DIRECTORIES=" + l.dir, "GOWORK=off", "GOPROXY=off",
 		"DO_NOT_TRACK=1", "TURBO_TELEMETRY_DISABLED=1", "TURBO_NO_UPDATE_NOTIFIER=1", "TURBO_DAEMON=false", "npm_config_update_notifier=false",
 	}
 	l.write(filepath.Join(home, ".gitconfig"),
