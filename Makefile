@@ -42,7 +42,7 @@ docs: build
 
 # The README's picture, from a real run in tmux.
 picture: build
-	@packaging/picture/run >.cache/run.svg && mv .cache/run.svg docs/run.svg
+	@mkdir -p .cache && packaging/picture/run >.cache/run.svg && mv .cache/run.svg docs/run.svg
 
 demo: build
 	@examples/demo/run
