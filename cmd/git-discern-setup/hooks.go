@@ -32,7 +32,8 @@ func hooks() cli.Command {
 		CompleteArgs: func(context.Context) []string { return githooks.Names() },
 		Description: "Install the named hooks, or pre-push and those that [hooks] has commands for. " +
 			"pre-push gates the commits being pushed; pre-commit runs the fixers and checks " +
-			"on what is staged; post-checkout readies a newly added worktree. A hook that an earlier release installed is upgraded.\n" +
+			"on what is staged; post-checkout sets up a new worktree. " +
+			"A hook that an earlier release installed is upgraded.\n" +
 			"A hook that is someone else's is never replaced: the command refuses, and prints the lines to add to it. " +
 			"The stock hook of Git LFS is the exception: these hooks do its work, and uninstall gives it back.",
 		Flags: []cli.Flag{cli.DryRun(&dryRun)},

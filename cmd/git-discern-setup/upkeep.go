@@ -30,7 +30,7 @@ func refresh() cli.Command {
 func uninstall() cli.Command {
 	var dryRun, force bool
 	return cli.Command{
-		Verb: "uninstall", Summary: "Remove the state, hooks and host settings",
+		Verb: "uninstall", Summary: "Remove the state, the hooks and the agents' files",
 		Description: "Remove the discern folder from every admin directory of the repository, the Git hooks, and what was put in this " +
 			"worktree's host files. The config, the map, the guidance, the worktrees and the notes stay.\n" +
 			"It refuses while a run or a landing is under way, and while a worktree's resource has not been destroyed.",

@@ -51,7 +51,7 @@ func push() cli.Command {
 	var options share.PushOptions
 	return cli.Command{
 		Verb: "share push", Summary: "Sign and upload the passes behind HEAD's receipt",
-		Description: "Upload what the stores lack: verdicts to the Git remote, and verdicts and outputs to the cache. " +
+		Description: "Upload what the stores lack: passes to the Git remote, and passes and outputs to share.url. " +
 			"The pre-push hook does this by itself, where there is an SSH key.\n" +
 			"That is the file that DISCERN_SHARE_KEY names, else the one that share init was given, " +
 			"else Git's SSH signing key. " +

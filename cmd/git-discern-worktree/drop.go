@@ -80,7 +80,7 @@ func prune() cli.Command {
 	c := &change{verb: "worktree prune", open: project.DiscoverAnyway}
 	return cli.Command{
 		Verb: c.verb, Summary: "Clean up after vanished worktrees and killed runs",
-		Description: "Destroy the resources of worktrees whose folder is gone, as the ledger recorded them, and make Git forget those worktrees. " +
+		Description: "Destroy the resources of worktrees whose folder is gone, and make Git forget those worktrees. " +
 			"Remove scratch worktrees that a killed run left. Delete what was saved for 30 days, once they are up. " +
 			"Locked and moved worktrees, live runs and unlanded branches are spared.",
 		Flags: []cli.Flag{cli.DryRun(&c.DryRun)},

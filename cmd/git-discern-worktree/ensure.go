@@ -27,7 +27,8 @@ func ensure() cli.Command {
 	return cli.Command{
 		Verb: c.verb, Summary: "Do what is still missing for this worktree to be ready",
 		Description: "Check out submodules, copy the files that .worktreeinclude selects, create resources and run the setup commands, " +
-			"as far as that has not been done. It also readies a worktree made by plain Git or an agent host, and may be run any number of times. " +
+			"as far as that has not been done. It also sets up a worktree made by plain Git or an agent host, " +
+			"and may be run any number of times. " +
 			"In the main checkout it only runs repository.ensure.",
 		Flags: []cli.Flag{cli.DryRun(&c.DryRun), cli.Bool(&remind, "remind", "Only remind of an unfinished setup, and run nothing; for agent hosts")},
 		Run: func(ctx context.Context, call cli.Call) (cli.Reply, error) {

@@ -28,7 +28,7 @@ func start() cli.Command {
 	var request worktree.StartRequest
 	return cli.Command{
 		Verb: c.verb, Args: "[NAME] [-- COMMAND…]", MaxArgs: cli.Any, PrintsValue: true, Summary: "Start a task in a worktree of its own",
-		Description: "Make the branch agent/NAME from the trunk, in a new worktree beside the repository, and ready it: " +
+		Description: "Make the branch agent/NAME from the trunk, in a new worktree beside the repository, and set it up: " +
 			"submodules, the files that .worktreeinclude selects, resources, and the setup commands.\n" +
 			`Only the path goes to stdout, so this goes there, or fails: dir=$(git discern start NAME) && cd "$dir"` + "\n" +
 			"A command after --, such as an agent, is run in the worktree with its variables, and has the terminal and the exit status.",

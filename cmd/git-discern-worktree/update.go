@@ -20,7 +20,7 @@ func update() cli.Command {
 	var request worktree.UpdateRequest
 	return cli.Command{
 		Verb: c.verb, Summary: "Bring the trunk, or the parent task, into this branch",
-		Description: "Merge the trunk in, name the files that both sides changed, and ready the worktree again. " +
+		Description: "Merge the trunk in, name the files that both sides changed, and set the worktree up again. " +
 			"A task that was started from another takes that one in instead, until it has landed. Of two pinned limits, the tighter stays. " +
 			"Commits that the parent has taken back, or that were dropped with it, are taken out. " +
 			"A conflict is left as Git leaves it. Nothing is fetched or stashed.",

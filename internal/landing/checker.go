@@ -82,7 +82,7 @@ func (c checker) preview(ctx context.Context, view *git.Repo, from *project.Proj
 	if len(toRun) > 0 {
 		summaries = append(summaries, "run "+text.Names(toRun)+" in a scratch worktree")
 	} else if !c.gate.HoldsWhenFresh(ctx, from, step.To, c.requestOn(step.From)) {
-		summaries = append(summaries, "ready a scratch worktree, and run the gate there unless it gets the same install")
+		summaries = append(summaries, "set up a scratch worktree, and run the gate there unless it gets the same install")
 	}
 	return summaries, nil
 }

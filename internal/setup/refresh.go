@@ -35,7 +35,8 @@ func Refresh(ctx context.Context, p *project.Project, dryRun bool) (r Report, er
 		}
 		r.conclude("The host files are current. Commit them with the guidance.", "The host files were already current.")
 	} else {
-		r.conclude("The host files are removed, since project.agents names no host.", "Nothing to refresh: project.agents names no host.")
+		r.conclude("The host files are removed, since project.agents names no agent host.",
+			"Nothing to refresh: project.agents names no agent host.")
 	}
 	r.Hints = setupstate.Remind(p.Repo, p.Config, r.Hints)
 	return r, nil

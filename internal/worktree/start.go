@@ -114,7 +114,7 @@ func (l *launch) plan(ctx context.Context) (effect.Plan, error) {
 	} else if !l.hasWorktree {
 		add.Summary = fmt.Sprintf("make the branch %s at %s, in %s", l.Branch, l.From.Short(), l.Path)
 	}
-	summary := "ready it: submodules, " + view.IncludeFile + ", resources and setup commands"
+	summary := "set it up: submodules, " + view.IncludeFile + ", resources and setup commands"
 	ready := effect.Effect{Summary: summary, Apply: l.ready}
 	if len(p.Config.Worktree.Resources) > 0 {
 		ready.Targets = []adminstate.Target{p.Repo.Admin.Target(adminstate.Ledger)}

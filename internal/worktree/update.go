@@ -102,7 +102,8 @@ func (m *Manager) Update(ctx context.Context, p *project.Project, request Update
 			Apply:   func(context.Context) error { return u.work.RecordAdoption() },
 		})
 	}
-	return u.Updated, m.run(ctx, append(plan, effect.Effect{Summary: "ready the worktree again", Apply: func(ctx context.Context) error {
+	const summary = "set the worktree up again"
+	return u.Updated, m.run(ctx, append(plan, effect.Effect{Summary: summary, Apply: func(ctx context.Context) error {
 		merged, err := p.Reload(ctx)
 		if err != nil {
 			return err

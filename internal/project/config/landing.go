@@ -66,7 +66,7 @@ func (c *Config) landingKeys() value {
 		field{"approval", "Which landings need `accept NAME@COMMIT`: never, flagged or always. Default: flagged.",
 			oneOf(&l.Approval, string(ApproveNever), string(ApproveFlagged), string(ApproveAlways))},
 		field{"strategy", "How a branch joins the trunk. Default: merge.", oneOf(&l.Strategy, Strategies...)},
-		field{"via", "pull_request if a forge does the landing. Default: accept.",
+		field{"via", "pull_request if GitHub, GitLab or the like does the merging. Default: accept.",
 			oneOf(&l.Via, string(ViaAccept), string(ViaPullRequest))},
 		field{"skip_refs", "Branches and tags that are pushed with no gate; * stands for any part of a name.", names(&l.SkipRefs)},
 	)

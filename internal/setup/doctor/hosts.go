@@ -13,7 +13,7 @@ import (
 func checkHosts(ctx context.Context, files, writer *Check, p *project.Project) error {
 	agents := p.Config.Project.Agents
 	if len(agents) == 0 || len(agents) == 1 && agents[0] == hosts.None {
-		skip("project.agents names no host", files, writer)
+		skip("project.agents names no agent host", files, writer)
 		return nil
 	}
 	files.Summary = strings.Join(agents, ", ")
