@@ -19,7 +19,7 @@ func (m manual) manPages() map[string]string {
 }
 
 func (m manual) frontPage() string {
-	page := newManPage(suite.Dispatcher, "Run a project's checks, cache what passed, and land branches")
+	page := newManPage(suite.Dispatcher, "Run checks, cache what passed, and land branches")
 	page.macro("SH", "SYNOPSIS")
 	page.prose("`git discern COMMAND [OPTIONS]`")
 	page.macro("SH", "DESCRIPTION")
