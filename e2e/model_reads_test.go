@@ -34,10 +34,11 @@ var (
 
 	fileProbes   = []string{"cat %s", "test -e %s", "test -x %s", "test -s %s", "readlink %s", "wc -c <%s"}
 	folderProbes = []string{"ls %s", "echo %s/*", "test -d %s", "find %s -type f | sort"}
-	otherProbes  = []string{
-		`echo "$MOOD"`, "printenv TOOL_LEVEL", "helper", "command -v optional >/dev/null",
-		"git log -1 --format=%s", "git ls-files src", "git status --porcelain", "git rev-parse --abbrev-ref HEAD",
-	}
+	// Reading a script does not tell that it starts helper through another shell.
+	machineProbes = []string{`echo "$MOOD"`, "printenv TOOL_LEVEL", "echo helper | sh", "command -v optional >/dev/null"}
+	otherProbes   = append([]string{
+		"helper", "git log -1 --format=%s", "git ls-files src", "git status --porcelain", "git rev-parse --abbrev-ref HEAD",
+	}, machineProbes...)
 )
 
 // A readsHistory is a repository with two worktrees, and the machine around it.
@@ -67,8 +68,9 @@ func newReadsHistory(t *testing.T, tr trial) *readsHistory {
 		config += fmt.Sprintf(readsStandard, name)
 	}
 	h.write(h.main, checkout{"discern.toml": {text: config}, ".gitignore": {text: "/out/\n/local/\n/.env\n"}})
-	for _, name := range append([]string{"build"}, readers...) {
-		h.writeProbes(name)
+	// By chance alone, few histories would read a program or a variable just while it changes.
+	for i, name := range append([]string{"build"}, readers...) {
+		h.writeProbes(name, machineProbes[i])
 	}
 	h.put("src/a", "one")
 	h.git(h.main, "init", "--quiet")
@@ -85,8 +87,7 @@ func (h *readsHistory) anyOf(inside, outside []string) string {
 	return drawOne(h.history, inside...)
 }
 
-func (h *readsHistory) writeProbes(name string) {
-	var probes []string
+func (h *readsHistory) writeProbes(name string, probes ...string) {
 	for range 1 + h.random.IntN(3) {
 		file := fmt.Sprintf(drawOne(h.history, fileProbes...), h.anyOf(insideFiles, outsideFiles))
 		folder := fmt.Sprintf(drawOne(h.history, folderProbes...), h.anyOf(insideFolders, outsideFolders))
