@@ -47,7 +47,9 @@ func (r *run) askTeam(ctx context.Context) {
 	const longestWait = time.Minute
 	query := shared.Query{Policy: policy, DryRun: r.request.DryRun, StoreLimit: c.Config.Gate.StoreLimit}
 	for _, node := range nodes {
-		query.Keys, query.Wait = append(query.Keys, c.Infer.Key(node)), min(query.Wait+r.usualTime(node), longestWait)
+		query.Keys = append(query.Keys, c.Infer.Key(node))
+		query.Wait = min(query.Wait+r.usualTime(node), longestWait)
+		query.SureWait = min(query.SureWait+r.history.Usual(node.Job.Name()), longestWait)
 	}
 	lookupCtx, cancel := context.WithCancel(ctx)
 	r.team = &lookup{asked: time.Now(), leastWait: policy.Timeout, answered: make(chan struct{}), cancel: cancel}

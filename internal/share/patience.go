@@ -25,6 +25,9 @@ func optionsFor(query shared.Query) teamOptions {
 	case isPush:
 		options.patience = hookPatience
 	default:
+		// A cache soon shows whether it is alive, so a guess is no reason to bear its silence.
+		// SSH shows nothing until it has logged in.
+		options.cachePatience = max(options.patience, query.SureWait)
 		options.patience = max(options.patience, query.Wait)
 	}
 	for _, failed := range query.Failed {

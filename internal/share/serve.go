@@ -33,6 +33,10 @@ func Serve(ctx context.Context, repo *git.Repo, query shared.Query) (result.Resu
 
 func (t *team) lookup(ctx context.Context, query shared.Query) []*results.Result {
 	t.readInTime(ctx, topicsOf(query.Keys))
+	if t.cacheStore != nil {
+		// If it is asked again, it has shown that it is alive.
+		t.cacheStore.watch.WaitAtLeast(t.patience)
+	}
 	usable := t.vouchInAll(query.Keys).inOrder(query.Keys)
 	return t.withOutputs(ctx, usable, blobs.Open(t.repo.Admin, query.StoreLimit), query.DryRun)
 }

@@ -3,6 +3,7 @@
 package share
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,7 +80,9 @@ type team struct {
 
 type teamOptions struct {
 	patience time.Duration
-	readOnly bool
+	// cachePatience is how long the cache may be silent, if that is less.
+	cachePatience time.Duration
+	readOnly      bool
 	// without names the stores to leave out.
 	without []string
 }
@@ -93,7 +96,7 @@ func openTeam(ctx context.Context, repo *git.Repo, policy *trust.Policy, options
 		s.backend, t.stores = t.remote, append(t.stores, s)
 	}
 	if address := policy.Address(); address != "" {
-		s := &store{name: config.ShareURLVariable, watch: stall.NewWatch(t.patience)}
+		s := &store{name: config.ShareURLVariable, watch: stall.NewWatch(cmp.Or(options.cachePatience, t.patience))}
 		base, err := config.ParseCacheURL(address)
 		if s.problem = err; err == nil {
 			s.name = base.String()

@@ -36,6 +36,8 @@ type Query struct {
 	Failed []string `json:"failed"`
 	// Wait is how long an answer to a lookup is worth waiting for. A share.timeout in the config overrules it.
 	Wait time.Duration `json:"wait"`
+	// SureWait is the part of Wait that comes from jobs which have been timed here. The rest is a guess.
+	SureWait time.Duration `json:"sure_wait"`
 
 	// Keys are looked up. Unless it is a dry run, the outputs of their passes are stored.
 	Keys       []string `json:"keys"`
