@@ -179,3 +179,26 @@ func TestAWiderSetMissesNoChange(t *testing.T) {
 		}
 	}
 }
+
+func TestACrowdedFolderWidensNoOther(t *testing.T) {
+	w := world{states: map[string]string{}}
+	few := []string{"/usr/lib/one/libc.so", "/usr/lib/one/libm.so", "src/deep/down/a", "src/deep/down/b"}
+	names := slices.Clone(few)
+	for i := range 1000 {
+		names = append(names, fmt.Sprintf("crowd/%d/%d", i/10, i%10))
+	}
+	var facts []Fact
+	for _, name := range names {
+		w.states[name] = "1"
+		facts = append(facts, Fact{Kind: File, Name: name, State: "1"})
+	}
+	wide := NewSet(Widen(facts, 500, w)...)
+	if count := len(wide.List()); count > 500 || count < 490 {
+		t.Errorf("it has %d facts, want nearly 500", count)
+	}
+	for _, name := range few {
+		if _, isKept := wide.Find(File, name); !isKept {
+			t.Errorf("%s was merged", name)
+		}
+	}
+}

@@ -2,7 +2,6 @@ package fact
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -15,53 +14,66 @@ type Widener interface {
 	State(Fact) string
 }
 
-// Widen brings the number of facts about paths down toward most. It replaces those in the
-// deepest and fullest folders by one fact about each whole folder, and so drops none.
+// Widen brings the number of facts about paths down toward most. It replaces those in the fullest
+// folders by one fact about each whole folder, and so drops none. It reorders the facts that it is given.
+//
+// Each folder gets a share of the room. So a crowded one never has a few files elsewhere widen to all of /usr.
 func Widen(facts []Fact, most int, w Widener) []Fact {
-	var others, wide []Fact
-	deepest := 0
-	for _, f := range facts {
-		if !f.HasPath() {
-			others = append(others, f)
-			continue
-		}
-		wide, deepest = append(wide, f), max(deepest, strings.Count(f.Name, "/"))
-	}
-	for depth := deepest; depth >= 0 && len(wide) > most; depth-- {
-		wide = mergeAt(wide, depth, most, w)
-	}
-	for i, f := range wide {
-		if f.Kind == Folder && f.State == Absent {
-			wide[i].State = w.State(f)
-		}
-	}
-	return append(others, wide...)
+	others, withPaths := moveToFront(facts, func(f Fact) bool { return !f.HasPath() })
+	inside, outside := moveToFront(withPaths, func(f Fact) bool { return !f.IsOutside() })
+	wide := widening{Widener: w, kept: slices.Clone(others)}
+	wide.share([]group{{".", inside}, {"", outside}}, most)
+	return wide.kept
 }
 
-// mergeAt merges folders whose paths have depth parts.
-func mergeAt(facts []Fact, depth, most int, w Widener) (kept []Fact) {
-	byFolder := map[string][]Fact{}
-	for _, f := range facts {
-		dir, isBelow := folderAt(f, depth)
-		if isBelow && f.isMergeable(dir, w) {
-			byFolder[dir] = append(byFolder[dir], f)
-		} else {
-			kept = append(kept, f)
-		}
+type widening struct {
+	Widener
+	kept []Fact
+}
+
+// A group is the facts about what lies in one folder. The folder "" is all that is outside the worktree.
+type group struct {
+	dir   string
+	facts []Fact
+}
+
+// share takes the smallest groups first, so that the others get the room which those leave.
+func (w *widening) share(groups []group, room int) {
+	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(len(a.facts), len(b.facts)) })
+	for i, each := range groups {
+		before := len(w.kept)
+		w.fit(each, max(room/(len(groups)-i), 1))
+		room -= len(w.kept) - before
 	}
-	fullestFirst := func(a, b string) int {
-		return cmp.Or(cmp.Compare(len(byFolder[b]), len(byFolder[a])), strings.Compare(a, b))
+}
+
+func (w *widening) fit(g group, room int) {
+	if len(g.facts) <= room {
+		w.kept = append(w.kept, g.facts...)
+		return
 	}
-	count := len(facts)
-	for _, dir := range slices.SortedFunc(maps.Keys(byFolder), fullestFirst) {
-		group := byFolder[dir]
-		if count <= most || len(group) == 1 {
-			kept = append(kept, group...)
-			continue
-		}
-		kept, count = append(kept, Fact{Kind: Folder, Name: dir}), count-len(group)+1
+	before := len(w.kept)
+	own, below := g.split()
+	if len(own)+len(below) > room {
+		own, below = w.merge(g).split()
 	}
-	return kept
+	w.kept = append(w.kept, own...)
+	w.share(below, room-(len(w.kept)-before))
+}
+
+// merge keeps one fact for the whole folder, and returns what that does not cover.
+func (w *widening) merge(g group) group {
+	if g.dir == "" || path.Base(g.dir) == ".." {
+		return g
+	}
+	covered, rest := moveToFront(g.facts, func(f Fact) bool { return f.isMergeable(g.dir, w) })
+	if len(covered) < 2 {
+		return g
+	}
+	whole := Fact{Kind: Folder, Name: g.dir}
+	whole.State = w.State(whole)
+	w.kept = append(w.kept, whole)
+	return group{g.dir, rest}
 }
 
 // isMergeable is false for a fact that says more than the folder's present state does.
@@ -72,18 +84,54 @@ func (f Fact) isMergeable(dir string, w Widener) bool {
 	return f.Kind != Bytes && w.Covers(dir, f)
 }
 
-// folderAt returns the folder of that depth which holds what a fact is about.
-func folderAt(f Fact, depth int) (dir string, found bool) {
-	if depth == 0 {
-		return ".", !f.IsOutside()
+// split parts the facts about the folder and its own files from those in each folder within it.
+func (g group) split() (own []Fact, below []group) {
+	slices.SortStableFunc(g.facts, func(a, b Fact) int { return strings.Compare(g.childOf(a), g.childOf(b)) })
+	for rest := g.facts; len(rest) > 0; {
+		dir, end := g.childOf(rest[0]), 1
+		for end < len(rest) && g.childOf(rest[end]) == dir {
+			end++
+		}
+		if dir == "" {
+			own = rest[:end]
+		} else {
+			below = append(below, group{dir, rest[:end]})
+		}
+		rest = rest[end:]
 	}
-	parts := strings.Split(f.Name, "/")
-	if f.Kind == File {
-		parts = parts[:len(parts)-1]
+	return own, below
+}
+
+// childOf returns the folder within the group's own that holds what a fact is about, or "".
+func (g group) childOf(f Fact) string {
+	start := len(g.dir) + 1
+	if g.dir == "." {
+		start = 0
 	}
-	if len(parts) < depth {
-		return "", false
+	if f.Name == g.dir || len(f.Name) <= start {
+		return ""
 	}
-	dir = strings.Join(parts[:depth], "/")
-	return dir, dir != "" && path.Base(dir) != ".."
+	if slash := strings.IndexByte(f.Name[start:], '/'); slash >= 0 {
+		return f.Name[:start+slash]
+	}
+	if f.Kind == File || f.Kind == Bytes {
+		return ""
+	}
+	return f.Name
+}
+
+// moveToFront keeps the order within each part, since that of two facts about one thing matters.
+func moveToFront(facts []Fact, isFirst func(Fact) bool) (front, back []Fact) {
+	var later []Fact
+	count := 0
+	for _, f := range facts {
+		if isFirst(f) {
+			facts[count] = f
+			count++
+		} else {
+			later = append(later, f)
+		}
+	}
+	copy(facts[count:], later)
+	return facts[:count], facts[count:]
 }
