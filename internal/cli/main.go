@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -27,8 +26,7 @@ func Main(name string, commands ...Command) {
 	if proc.ServeAsWatcher() {
 		return
 	}
-	// A run is short, so collecting its garbage early only costs time.
-	debug.SetGCPercent(400)
+	paceCollector()
 	debuglog.Start(os.Stderr)
 	t, args := tool{name, commands}, os.Args[1:]
 	if t.answerShell(args) {

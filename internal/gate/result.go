@@ -29,7 +29,11 @@ import (
 func (j *jobRun) conclude(ctx context.Context) {
 	var seen *observe.Observation
 	if j.trace != nil && j.trace.Refused == "" {
+		j.locked(j.view.Checkout().Forget) // Its memory is better spent on the trace.
 		seen = j.observe()
+	}
+	if seen != nil && j.Audit == nil {
+		j.trace.Paths, j.trace.Apart = nil, nil // They may take tens of megabytes.
 	}
 	ended := &store.Result{
 		Name: j.Node.Job.Name(), Outcome: j.Status, At: j.started.UTC(), Unobserved: j.whyUnobserved(),

@@ -2,6 +2,7 @@ package observe
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,6 +27,9 @@ func (r *reader) inAdmin(path string) (name string, isInside bool) {
 // joinSubtrees takes in what Git read for the job. Of this repository's own files, what counts is the
 // question that Git was asked, since they differ between worktrees and change with any commit.
 func (r *reader) joinSubtrees() {
+	if len(r.trace.Apart) > 0 {
+		r.paths = maps.Clone(r.paths) // The trace is the caller's.
+	}
 	for _, subtree := range r.trace.Apart {
 		var inAdmin []string
 		hasMoved := false

@@ -95,8 +95,7 @@ type Observation struct {
 	// UsedHandle says that it used a path which has the worktree's token in it.
 	UsedHandle bool
 
-	run   Run
-	trace *trace.Trace
+	run Run
 	// facts are whole. The others get their states from the view.
 	facts    []fact.Fact
 	tracked  []string
@@ -113,13 +112,15 @@ type Observation struct {
 func Read(t *trace.Trace, run Run) *Observation {
 	run.Checkout.Disk.Classes.Forget()
 	o := &Observation{
-		run: run, trace: t, listed: map[string]*trace.Access{},
+		run: run, listed: map[string]*trace.Access{},
 		above: map[string]bool{}, commands: map[string]bool{}, git: map[string]bool{}, wroteIn: map[string]bool{},
 	}
-	r := newReader(o)
+	r := newReader(o, t)
 	r.joinSubtrees()
 	r.survey()
-	for _, path := range slices.Sorted(maps.Keys(r.paths)) {
+	inOrder := slices.AppendSeq(make([]string, 0, len(r.paths)), maps.Keys(r.paths))
+	slices.Sort(inOrder)
+	for _, path := range inOrder {
 		r.take(path, r.paths[path])
 	}
 	r.finish()
@@ -155,7 +156,9 @@ func joinPaths(into, later map[string]*trace.Access) map[string]*trace.Access {
 			joined.Unsteady = joined.Unsteady || next.Unsteady
 		}
 		if earlier.Use&trace.Writes == 0 {
-			joined.Digest, joined.HasDigest = next.Digest, next.HasDigest && next.Before == earlier.Before
+			if joined.Digest = nil; next.Before == earlier.Before {
+				joined.Digest = next.Digest
+			}
 		}
 		into[path] = &joined
 	}

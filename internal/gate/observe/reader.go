@@ -3,7 +3,6 @@ package observe
 import (
 	"cmp"
 	"io/fs"
-	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -27,6 +26,7 @@ import (
 // A reader sorts the paths of one trace.
 type reader struct {
 	*Observation
+	trace    *trace.Trace
 	checkout *view.Checkout
 	ignorer  *snapshot.Ignorer
 	// root is where the job ran, and home the worktree. They differ for a copy of the index.
@@ -55,12 +55,12 @@ type pendingFact struct {
 	alias string
 }
 
-func newReader(o *Observation) *reader {
+func newReader(o *Observation, t *trace.Trace) *reader {
 	c := o.run.Checkout
 	repo, home := c.Project.Repo, c.Home().Repo
 	r := &reader{
 		Observation: o, checkout: c, ignorer: c.Tree.Ignorer(), root: repo.Root, home: home.Root,
-		paths: maps.Clone(o.trace.Paths), ownCaches: map[string]bool{}, links: paths.Resolver{},
+		trace: t, paths: t.Paths, ownCaches: map[string]bool{}, links: paths.Resolver{},
 	}
 	if c.IsInCopy() {
 		r.admin = []string{r.links.Real(filepath.Dir(repo.IndexPath()))}
@@ -68,7 +68,7 @@ func newReader(o *Observation) *reader {
 	for _, dir := range []string{home.Admin.Worktree, home.Admin.Common} {
 		r.admin = append(r.admin, r.links.Real(dir))
 	}
-	r.around = newSurroundings(r)
+	r.around, r.pending = newSurroundings(r), make([]pendingFact, 0, len(t.Paths))
 	return r
 }
 
@@ -346,7 +346,7 @@ func (r *reader) stateBefore(name string, access *trace.Access) string {
 	if state, isKnown := r.checkout.DiskOf(name).Recall(name, stamp); isKnown {
 		return state
 	}
-	if access.HasDigest {
+	if access.Digest != nil {
 		return digests.Spell(digests.Sum(access.Digest[:]), stamp.IsExecutable())
 	}
 	return fact.Unknown
@@ -406,11 +406,13 @@ func (r *reader) isLeftover(w outputs.Write) bool {
 // finish reads the files that the job read.
 func (r *reader) finish() {
 	r.around.finish()
-	facts := make([]fact.Fact, len(r.pending))
-	parallel.Batches(len(r.pending), func(i int) { facts[i] = r.factOf(r.pending[i]) })
-	for i, f := range facts {
-		r.facts = append(r.facts, f)
-		if f.Name = r.pending[i].alias; f.Name != "" {
+	first := len(r.facts)
+	r.facts = append(r.facts, make([]fact.Fact, len(r.pending))...)
+	parallel.Batches(len(r.pending), func(i int) { r.facts[first+i] = r.factOf(r.pending[i]) })
+	for i, pending := range r.pending {
+		if pending.alias != "" {
+			f := r.facts[first+i]
+			f.Name = pending.alias
 			r.facts = append(r.facts, f)
 		}
 	}

@@ -80,7 +80,7 @@ type asker struct {
 // knowledge is what a checkout has found out, for the next job that asks.
 type knowledge struct {
 	// states has those of paths on disk, and of parts of the repository. A job that runs may outdate them.
-	states map[fact.Fact]string
+	states map[thing]string
 	refs   func() ([]git.Ref, error)
 	// mayHaveNewTools says that a job has run since Infer was made.
 	mayHaveNewTools bool
@@ -231,7 +231,7 @@ func (c *Checkout) RenewToolsOf(node *graph.Node) {
 // Forget has the disk and the refs looked at again, since a job has run.
 func (c *Checkout) Forget() {
 	c.known.mayHaveNewTools = c.known.states != nil
-	c.known.states, c.known.refs = map[fact.Fact]string{}, sync.OnceValues(c.ask.refs)
+	c.known.states, c.known.refs = map[thing]string{}, sync.OnceValues(c.ask.refs)
 	c.Disk.Classes.Forget()
 }
 

@@ -75,14 +75,14 @@ func (c *Checkout) Prefetch(set fact.Set) {
 	}
 	var names []string
 	for f := range set.Of(fact.File) {
-		if _, isKnown := c.known.states[fact.Fact{Kind: fact.File, Name: f.Name}]; !isKnown && c.isOnDisk(f) {
+		if _, isKnown := c.known.states[thing{fact.File, f.Name}]; !isKnown && c.isOnDisk(f) {
 			names = append(names, f.Name)
 		}
 	}
 	states := make([]string, len(names))
 	parallel.Batches(len(names), func(i int) { states[i] = c.DiskOf(names[i]).State(names[i]) })
 	for i, name := range names {
-		c.known.states[fact.Fact{Kind: fact.File, Name: name}] = states[i]
+		c.known.states[thing{fact.File, name}] = states[i]
 	}
 }
 

@@ -121,8 +121,14 @@ func keptIf(f fact.Fact, holds bool) string {
 	return fact.Unknown
 }
 
+// A thing is what a fact is about.
+type thing struct {
+	kind fact.Kind
+	name string
+}
+
 func (c *Checkout) remembered(f fact.Fact, look func(name string) string) string {
-	subject := fact.Fact{Kind: f.Kind, Name: f.Name}
+	subject := thing{f.Kind, f.Name}
 	state, known := c.known.states[subject]
 	if !known {
 		state = look(f.Name)

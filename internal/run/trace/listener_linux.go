@@ -127,7 +127,6 @@ func (l *listener) note(held *notification) (denial unix.Errno) {
 	if !l.isKilling {
 		heldCalls()[int(held.number)](c)
 	}
-	l.record.limitGarbage()
 	if l.isKilling {
 		return unix.ENOSYS
 	}

@@ -3,7 +3,6 @@ package trace
 import (
 	"os"
 	"runtime"
-	"runtime/debug"
 	"strconv"
 	"testing"
 
@@ -44,7 +43,6 @@ func BenchmarkOverhead(b *testing.B) {
 }
 
 func BenchmarkAMillionCalls(b *testing.B) {
-	defer debug.SetGCPercent(debug.SetGCPercent(400)) // As in the tools.
 	for s := newSite(b, ""); b.Loop(); {
 		s.watch(`"$SELF" stat 1000000 100000`)
 	}

@@ -8,7 +8,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -31,7 +30,6 @@ type record struct {
 	root      *entry
 	room      int
 	roomApart int
-	calls     int
 	subtrees  []*subtree
 	programs  map[[2]string]bool
 	// interpreters has what each program that the job has not written names as its interpreter.
@@ -245,22 +243,13 @@ func (r *record) digest(e *entry, now fs.FileInfo) {
 	defer file.Close()
 	hash := sha256.New()
 	if _, err := io.Copy(hash, file); err == nil {
-		e.Digest, e.HasDigest = [sha256.Size]byte(hash.Sum(nil)), true
+		e.Digest = (*[sha256.Size]byte)(hash.Sum(nil))
 	}
 }
 
 // openRegular does not wait if a named pipe has taken the file's place.
 func openRegular(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOFOLLOW, 0)
-}
-
-// limitGarbage is called for each call. The tools let their heap grow fivefold before they collect it, which a large
-// record would turn into hundreds of megabytes.
-func (r *record) limitGarbage() {
-	const large, often = 20_000, 25_000
-	if r.calls++; r.calls%often == 0 && mostPaths-r.room > large {
-		go runtime.GC()
-	}
 }
 
 func (r *record) miss(why string) {

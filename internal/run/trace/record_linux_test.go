@@ -111,8 +111,9 @@ func TestWhatWasThereIsKept(t *testing.T) {
 	seen := s.watch(`cat read >/dev/null; echo more >read; echo more >>kept; echo more >lost; echo new >new`)
 	for name, content := range map[string]string{"read": "read\n", "kept": "kept\n", "lost": "", "new": ""} {
 		access := seen.Paths[s.dir+"/"+name]
-		isRight := access.Digest == sha256.Sum256([]byte(content))
-		if access.HasDigest != (content != "") || access.HasDigest != isRight {
+		hasDigest := access.Digest != nil
+		isRight := hasDigest && *access.Digest == sha256.Sum256([]byte(content))
+		if hasDigest != (content != "") || hasDigest != isRight {
 			t.Errorf("%s: %+v", name, access)
 		}
 	}

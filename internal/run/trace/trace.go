@@ -78,10 +78,9 @@ type Access struct {
 	// Before is the path as the job first touched it, ahead of any write of the job.
 	Before State
 	// Digest is the SHA-256 of a regular file before the job's first write to it. It is taken if the job had read
-	// or probed the file, or if the write keeps its content.
-	Digest    [sha256.Size]byte
-	HasDigest bool
-	Use       Use
+	// or probed the file, or if the write keeps its content. Otherwise it is nil.
+	Digest *[sha256.Size]byte
+	Use    Use
 	// Unsteady says that the job looked more than once, and that the path came or went in between through no
 	// write of the job. It is also set if a file changed between the job's first look and its first write.
 	Unsteady bool
