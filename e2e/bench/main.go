@@ -84,7 +84,8 @@ func choose(o options) ([]row, error) {
 	if err != nil {
 		return nil, fmt.Errorf("-rows: %w", err)
 	}
-	chosen := slices.DeleteFunc(slices.Concat(rows(), watchingRows(), networkRows()), func(r row) bool {
+	all := slices.Concat(rows(), watchingRows(), networkRows(), growthRows())
+	chosen := slices.DeleteFunc(all, func(r row) bool {
 		isLeftOut := r.huge && !o.huge
 		return isLeftOut || !wanted.MatchString(r.name)
 	})
