@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/debuglog"
+	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/base/pattern"
 	"github.com/git-discern/git-discern/internal/gate/fact"
 	"github.com/git-discern/git-discern/internal/gate/infer"
@@ -34,6 +35,8 @@ type scans struct {
 	oddities    *observe.Oddities
 	// hasUnwatched says that a job may have written files that are in no record.
 	hasUnwatched bool
+	// awaitStore is nil until the last results are on their way to the store.
+	awaitStore func()
 }
 
 // A rescan is the worktree some time after the plan's scan of it.
@@ -74,13 +77,13 @@ func (r *run) afterJob(ctx context.Context, j *jobRun) {
 			return
 		}
 		// What another job is writing just now may be gone at the end.
-		r.confirmEach(ctx, func(each *jobRun) bool { return each.Status.Red() })
+		r.store(ctx, r.confirmEach(func(each *jobRun) bool { return each.Status.Red() }))
 	}
 }
 
-// confirmEach stores the results that the latest scan settles.
-func (r *run) confirmEach(ctx context.Context, isFinal func(*jobRun) bool) {
-	var settled, waiting []*jobRun
+// confirmEach returns the jobs whose results the latest scan settles.
+func (r *run) confirmEach(isFinal func(*jobRun) bool) (settled []*jobRun) {
+	var waiting []*jobRun
 	for _, j := range r.unconfirmed {
 		if j.confirm(isFinal(j)) {
 			settled = append(settled, j)
@@ -89,28 +92,42 @@ func (r *run) confirmEach(ctx context.Context, isFinal func(*jobRun) bool) {
 		}
 	}
 	r.unconfirmed = waiting
-	r.store(ctx, settled)
+	return settled
 }
 
-// finish makes the last scan, if any job has run since the one before.
+// finish makes the last scan, if any job has run since the one before. A green run's results are
+// stored while its receipt is written, and close waits for that.
 func (r *run) finish(ctx context.Context) error {
-	if err := r.confirmAll(ctx); err != nil {
+	settled, err := r.confirmTheRest(ctx)
+	if err != nil {
 		return err
 	}
 	r.noteRewritten()
-	r.writeHistory()
 	r.tellFollower()
+	r.awaitStore = parallel.Go(func() {
+		r.store(ctx, settled)
+		r.writeHistory()
+	})
+	if len(r.red) > 0 {
+		r.awaitStore() // It may add a hint.
+	}
 	return nil
 }
 
+// confirmAll stores the results of all the jobs that have ended.
 func (r *run) confirmAll(ctx context.Context) error {
+	settled, err := r.confirmTheRest(ctx)
+	r.store(ctx, settled)
+	return err
+}
+
+func (r *run) confirmTheRest(ctx context.Context) ([]*jobRun, error) {
 	if r.isOutdated {
 		if err := r.rescan(ctx); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	r.confirmEach(ctx, func(*jobRun) bool { return true })
-	return nil
+	return r.confirmEach(func(*jobRun) bool { return true }), nil
 }
 
 func (r *run) rescan(ctx context.Context) error {
@@ -257,7 +274,8 @@ func intersect(names, others []string) []string {
 // or replaced on this guess, and a result that could have read such a file stays in its worktree.
 func (r *run) noteLikelyOutputs(now *view.Checkout, withRewritten bool) {
 	before := r.plan.Checkout.UsersFiles()
-	included, _ := view.Included(now.Project.Repo.Root)
+	included, err := view.Included(now.Project.Repo.Root)
+	debuglog.Ignore(err, "read "+view.IncludeFile)
 	now.Generated.Claim(outputs.Unwatched, slices.DeleteFunc(now.UsersFiles().List(), func(f fact.Fact) bool {
 		if wellknown.IsSettings(f.Name) || included.Matches(f.Name) {
 			return true

@@ -71,6 +71,17 @@ func (r *run) execute(ctx context.Context) error {
 	return nil
 }
 
+func (r *run) close() {
+	if r.awaitStore != nil {
+		r.awaitStore()
+	}
+	r.settleRestored()
+	r.stopAsking()
+	if r.copy != nil {
+		r.copy.Close(r.endTree())
+	}
+}
+
 func (r *run) failsFast() bool { return r.start.Config.Gate.FailFast && !r.request.KeepGoing }
 
 func (r *run) isStopped(ctx context.Context) bool {

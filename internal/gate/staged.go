@@ -35,14 +35,6 @@ type site struct {
 	dropped []string
 }
 
-func (r *run) close() {
-	r.settleRestored()
-	r.stopAsking()
-	if r.copy != nil {
-		r.copy.Close(r.endTree())
-	}
-}
-
 func (r *run) stagesFixes() bool {
 	if !r.request.Staged || r.request.FailIfFixed {
 		return false

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/debuglog"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/graph"
 	"github.com/git-discern/git-discern/internal/gate/plan"
@@ -139,7 +140,9 @@ func (g *Gate) Share(
 	if len(receipts) == 0 {
 		return
 	}
-	if policy, _ := trust.Read(ctx, p); policy != nil {
+	policy, err := trust.Read(ctx, p)
+	debuglog.Ignore(err, "read whom the trunk trusts")
+	if policy != nil {
 		pushed, hints := g.shared.Push(ctx, p.Repo, policy, receipts)
 		report.hint(hints...)
 		if report.Data.Pushed = pushed; len(pushed) > 0 {

@@ -74,6 +74,22 @@ func Start[T any](do func() (T, error)) (wait func() (T, error)) {
 	}
 }
 
+// Go is Start for work that cannot fail. If it panics, so does the function that waits for it.
+func Go(do func()) (wait func()) {
+	var group errgroup.Group
+	group.Go(func() error {
+		return Guard(func() error {
+			do()
+			return nil
+		})
+	})
+	return func() {
+		if err := group.Wait(); err != nil {
+			panic(err)
+		}
+	}
+}
+
 // Guard calls do, and turns a panic into an error that says where it began.
 func Guard(do func() error) (err error) {
 	defer func() {

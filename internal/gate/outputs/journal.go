@@ -63,7 +63,9 @@ func (j *journal) add(kind byte, names ...string) {
 func (j *journal) open() {
 	debuglog.Ignore(adminstate.MakeFolder(filepath.Dir(j.path)), "make the folder of journals")
 	// If this fails, so does each write.
-	j.file, _ = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, adminstate.FileMode(j.path))
+	var err error
+	j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, adminstate.FileMode(j.path))
+	debuglog.Ignore(err, "begin the journal of a job's writes")
 	ctx, stop := context.WithCancel(context.Background())
 	j.stop = stop
 	go func() {

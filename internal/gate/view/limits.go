@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/git-discern/git-discern/internal/base/debuglog"
 	"github.com/git-discern/git-discern/internal/gate/fact"
 	"github.com/git-discern/git-discern/internal/project/config"
 	"github.com/git-discern/git-discern/internal/project/trust"
@@ -56,7 +57,8 @@ func SignerFact(v *trust.Voucher) fact.Fact {
 func (c *Checkout) trusts(f fact.Fact) bool {
 	line, end, _ := strings.Cut(f.State, " ")
 	until, err := time.Parse(time.RFC3339Nano, end)
-	policy, _ := c.Sharing()
+	policy, unread := c.Sharing()
+	debuglog.Ignore(unread, "read whom the trunk trusts")
 	return err == nil && policy.Honours(&trust.Voucher{Signer: f.Name, Line: line, Until: until})
 }
 
