@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"runtime"
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/debuglog"
@@ -113,7 +112,7 @@ func (r *run) replayWhatIsSure(ctx context.Context) []*graph.Node {
 	}
 	reused := make([]*Outcome, len(sure))
 	// The file system does most of the work, and often waits.
-	_ = parallel.Each(len(sure), 2*runtime.GOMAXPROCS(0), func(i int) error {
+	_ = parallel.Each(len(sure), 2*parallel.CoreCount(), func(i int) error {
 		reused[i], _ = r.reuse(ctx, sure[i], r.forecast.Of(sure[i])) // The schedule meets the error again.
 		return nil
 	})

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/git-discern/git-discern/internal/base/debuglog"
+	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/graph"
@@ -65,6 +66,8 @@ func (r *run) execute(ctx context.Context) error {
 	rest := r.replayWhatIsSure(ctx)
 	// A replayed standard may have missed its limit.
 	if len(rest) > 0 && !r.isStopped(ctx) {
+		// A watched job has a tracer and a listener.
+		parallel.MakeRoom(2 * min(len(rest), r.start.Config.Gate.MaxParallel))
 		sortByUrgency(rest, r.history)
 		r.schedule(rest).Execute(ctx)
 	}

@@ -23,7 +23,11 @@ func (j *jobRun) supersedes(earlier *store.Result) bool {
 		return true
 	}
 	// Another pass that holds here may also hold where this one does not.
-	return earlier.HasFactsOf(j.Result)
+	if !isHeld {
+		return earlier.HasFactsOf(j.Result)
+	}
+	// If it holds here with other variables, those are ones that the job could not know of.
+	return earlier.HasFactsOf(j.Result, fact.Ambient)
 }
 
 // store keeps the results of jobs whose facts have been confirmed, and their failures.

@@ -7,10 +7,22 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
+
+// CoreCount is how many goroutines can compute at once.
+var CoreCount = sync.OnceValue(func() int { return runtime.GOMAXPROCS(0) })
+
+// MakeRoom is for so many goroutines that go from one blocking system call to the next. Each keeps one of
+// the runtime's processors until the runtime notices, and the others would have to wait for that.
+func MakeRoom(blocking int) {
+	if wanted := CoreCount() + blocking; wanted > runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(wanted)
+	}
+}
 
 // All runs the functions at once, and returns the first error.
 func All(functions ...func() error) error {
@@ -49,7 +61,7 @@ func Cores(count int, do func(i int)) {
 		})
 	}
 	var others errgroup.Group
-	for range min(count, runtime.GOMAXPROCS(0)) - 1 {
+	for range min(count, CoreCount()) - 1 {
 		others.Go(work)
 	}
 	own := work()

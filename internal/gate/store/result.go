@@ -98,12 +98,14 @@ func (r *Result) IsSure() bool {
 func (r *Result) Is(other *Result) bool { return r.ID == other.ID && r.At.Equal(other.At) }
 
 // HasFactsOf reports whether two results hold in the same places, for as long as they last.
-func (r *Result) HasFactsOf(other *Result) bool {
+// Facts of the kinds in except are not compared.
+func (r *Result) HasFactsOf(other *Result, except ...fact.Kind) bool {
 	if r.ID != other.ID || r.BoundTo != other.BoundTo {
 		return false
 	}
-	isLasting := func(f fact.Fact) bool { return f.Kind != fact.Age && f.Kind != fact.Duration }
-	return r.Facts.Filter(isLasting).Equal(other.Facts.Filter(isLasting))
+	except = append(except, fact.Age, fact.Duration)
+	counts := func(f fact.Fact) bool { return !slices.Contains(except, f.Kind) }
+	return r.Facts.Filter(counts).Equal(other.Facts.Filter(counts))
 }
 
 // Bare returns the result without its facts and files, for a record that others may read.

@@ -29,7 +29,7 @@ func (j *Job) Mentioned(set fact.Set, names []fact.Fact) []fact.Fact {
 	search := sync.OnceValue(func() map[mention.Name]bool { return j.search(set, names, isShared) })
 	isAsItWas := sync.OnceValue(func() bool { return j.hasFilesOf(set) })
 	lacksOne := sync.OnceValue(func() bool { return !isShared && j.lacksFileOf(set) })
-	memo, corpus := j.checkout.Digests, digests.StampOf([]byte(set.Digest()))
+	memo, corpus := j.checkout.Digests, digests.StampOf([]byte(set.Filter(isOfWhatIsRead).Digest()))
 	isMentioned := func(f fact.Fact) bool {
 		subject, look := "mentions "+f.Label(), func() bool { return search()[nameOf(f)] }
 		_, isKnown := memo.Recall(subject, corpus)
@@ -48,6 +48,11 @@ func (j *Job) Mentioned(set fact.Set, names []fact.Fact) []fact.Fact {
 		}
 		return !isMentioned(f)
 	})
+}
+
+// isOfWhatIsRead is false for the facts that may differ between two runs which could read just the same.
+func isOfWhatIsRead(f fact.Fact) bool {
+	return !slices.Contains([]fact.Kind{fact.Ambient, fact.Age, fact.Duration}, f.Kind)
 }
 
 // hasFilesOf reports whether the files are still those that a set has facts about.

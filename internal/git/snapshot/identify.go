@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"syscall"
@@ -31,7 +30,7 @@ func (s *scanner) identify(ctx context.Context) error {
 		}
 	}
 	convertible := make([]bool, len(unknown))
-	err := parallel.Each(len(unknown), runtime.GOMAXPROCS(0), func(i int) error {
+	err := parallel.Each(len(unknown), parallel.CoreCount(), func(i int) error {
 		file, entry := &s.files[unknown[i]], s.entryOf(unknown[i])
 		if file.Mode == git.ModeSubmodule {
 			return s.identifyDirectory(ctx, file, entry)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sort"
 	"sync"
@@ -57,7 +56,7 @@ func (w *walker) walk(rules *ignoreRules) error {
 	if err != nil {
 		return &os.PathError{Op: "open", Path: w.repo.Root, Err: err}
 	}
-	w.group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	w.group.SetLimit(2 * parallel.CoreCount())
 	err = w.list(&folder{fd: fd, end: len(w.entries), rules: rules, isIgnored: func() bool { return false }})
 	return cmp.Or(err, w.group.Wait())
 }

@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
@@ -44,7 +43,7 @@ type Store struct {
 
 // Open reads nothing yet.
 func Open(admin adminstate.Dirs, limit int64) Store {
-	return Store{admin.Path(adminstate.StoredOutputs), limit, max(4, runtime.GOMAXPROCS(0))}
+	return Store{admin.Path(adminstate.StoredOutputs), limit, max(4, parallel.CoreCount())}
 }
 
 // WithWorkers is for a Source that mostly waits, as one on the network does.

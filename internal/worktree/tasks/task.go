@@ -3,7 +3,6 @@ package tasks
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 
 	"github.com/git-discern/git-discern/internal/base/parallel"
@@ -47,7 +46,7 @@ func (f *Fleet) TasksAnd(ctx context.Context, worktrees []git.Worktree, readMore
 		return struct{}{}, s.complete(ctx, func() error { return readMore(works) })
 	})
 	found := make([]*Task, len(works))
-	err = parallel.Each(len(found), 2*runtime.GOMAXPROCS(0), func(i int) error {
+	err = parallel.Each(len(found), 2*parallel.CoreCount(), func(i int) error {
 		found[i] = &Task{Work: works[i]}
 		err := f.inspectTask(ctx, found[i])
 		if err == nil || found[i].Admin == f.Project.Repo.Admin {
