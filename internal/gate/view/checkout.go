@@ -4,6 +4,7 @@ package view
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"path/filepath"
 	"runtime"
@@ -100,6 +101,8 @@ type ScanOptions struct {
 	ForReview bool
 	// NamesOnly reads no untracked file, for a caller that checks no result on those.
 	NamesOnly bool
+	// Digests is for a caller that scans several worktrees of one repository. It may be nil.
+	Digests *digests.Memo
 }
 
 func newCheckout(ctx context.Context, p *project.Project, files detect.Files) *Checkout {
@@ -117,6 +120,7 @@ func newCheckout(ctx context.Context, p *project.Project, files detect.Files) *C
 // Scan looks at a worktree. If its packages cannot be read, the checkout comes with the error, and has no step for any.
 func Scan(ctx context.Context, p *project.Project, options ScanOptions) (*Checkout, error) {
 	c := newCheckout(ctx, p, detect.OnDisk(p.Repo.Root))
+	c.Digests = cmp.Or(options.Digests, c.Digests)
 	var tree *snapshot.Tree
 	err := parallel.All(
 		func() (err error) {

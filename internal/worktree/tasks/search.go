@@ -188,18 +188,13 @@ func (s search) beginsAtMergeBase(pick merging.Pick) bool {
 // try fills in isIdle for the picks that are new.
 func (s search) try(ctx context.Context, all []merging.Pick) error {
 	var picks []merging.Pick
-	var commits []git.ID
 	for _, pick := range all {
 		if _, isKnown := s.isIdle[pick]; !isKnown {
-			s.isIdle[pick], picks, commits = false, append(picks, pick), append(commits, pick.Onto)
+			s.isIdle[pick], picks = false, append(picks, pick)
 		}
 	}
 	if len(picks) == 0 {
 		return nil
-	}
-	trees, err := s.view.TreesOf(ctx, commits)
-	if err != nil {
-		return err
 	}
 	tried := slices.Clone(picks)
 	for i := range tried {
@@ -207,7 +202,7 @@ func (s search) try(ctx context.Context, all []merging.Pick) error {
 	}
 	trials, err := merging.Try(ctx, s.view, tried...)
 	for i, trial := range trials {
-		s.isIdle[picks[i]] = trial.Is(trees[i])
+		s.isIdle[picks[i]] = trial.Is(s.treeOf(picks[i].Onto))
 	}
 	return err
 }

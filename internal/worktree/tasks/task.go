@@ -11,6 +11,7 @@ import (
 	"github.com/git-discern/git-discern/internal/gate/view"
 	"github.com/git-discern/git-discern/internal/git"
 	"github.com/git-discern/git-discern/internal/project"
+	"github.com/git-discern/git-discern/internal/state/digests"
 	"github.com/git-discern/git-discern/pkg/adminstate"
 )
 
@@ -45,10 +46,12 @@ func (f *Fleet) TasksAnd(ctx context.Context, worktrees []git.Worktree, readMore
 	compared := parallel.Start(func() (struct{}, error) {
 		return struct{}{}, s.complete(ctx, func() error { return readMore(works) })
 	})
-	found := make([]*Task, len(works))
-	err = parallel.Each(len(found), 2*parallel.CoreCount(), func(i int) error {
+	found, memo := make([]*Task, len(works)), digests.Open(f.Project.Repo.Admin)
+	// The comparison is a chain of Git commands, and none should wait for the scans to yield.
+	parallel.MakeRoom(2 * parallel.CoreCount())
+	err = parallel.Each(len(found), parallel.CoreCount(), func(i int) error {
 		found[i] = &Task{Work: works[i]}
-		err := f.inspectTask(ctx, found[i])
+		err := f.inspectTask(ctx, found[i], memo)
 		if err == nil || found[i].Admin == f.Project.Repo.Admin {
 			return err
 		}
@@ -68,7 +71,7 @@ func (f *Fleet) TasksAnd(ctx context.Context, worktrees []git.Worktree, readMore
 	return found, nil
 }
 
-func (f *Fleet) inspectTask(ctx context.Context, t *Task) (err error) {
+func (f *Fleet) inspectTask(ctx context.Context, t *Task, memo *digests.Memo) (err error) {
 	if !IsPresent(t.Worktree) {
 		return nil
 	}
@@ -83,7 +86,7 @@ func (f *Fleet) inspectTask(ctx context.Context, t *Task) (err error) {
 		p, t.Problem = project.Load(ctx, p.Repo.In(t.Worktree, commit.Tree))
 	}
 	stored := receipt.Read(t.Admin, adminstate.GateReceipt)
-	options := view.ScanOptions{Base: t.Standing.Base, Receipt: stored, NamesOnly: true}
+	options := view.ScanOptions{Base: t.Standing.Base, Receipt: stored, NamesOnly: true, Digests: memo}
 	if t.Snapshot, err = view.Scan(ctx, p, options); t.Snapshot == nil {
 		return err
 	} else if t.Problem == nil {
