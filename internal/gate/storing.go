@@ -26,8 +26,8 @@ func (j *jobRun) supersedes(earlier *store.Result) bool {
 	if !isHeld {
 		return earlier.HasFactsOf(j.Result)
 	}
-	// If it holds here with other variables, those are ones that the job could not know of.
-	return earlier.HasFactsOf(j.Result, fact.Ambient)
+	// It holds here, so the job could not know of those.
+	return earlier.DiffersOnlyInVariables(j.Result)
 }
 
 // store keeps the results of jobs whose facts have been confirmed, and their failures.

@@ -98,12 +98,17 @@ func (r *Result) IsSure() bool {
 func (r *Result) Is(other *Result) bool { return r.ID == other.ID && r.At.Equal(other.At) }
 
 // HasFactsOf reports whether two results hold in the same places, for as long as they last.
-// Facts of the kinds in except are not compared.
-func (r *Result) HasFactsOf(other *Result, except ...fact.Kind) bool {
+func (r *Result) HasFactsOf(other *Result) bool { return r.agrees(other, fact.Age, fact.Duration) }
+
+// DiffersOnlyInVariables is HasFactsOf, but for the variables that the job does not declare.
+func (r *Result) DiffersOnlyInVariables(other *Result) bool {
+	return r.agrees(other, fact.Age, fact.Duration, fact.Ambient)
+}
+
+func (r *Result) agrees(other *Result, except ...fact.Kind) bool {
 	if r.ID != other.ID || r.BoundTo != other.BoundTo {
 		return false
 	}
-	except = append(except, fact.Age, fact.Duration)
 	counts := func(f fact.Fact) bool { return !slices.Contains(except, f.Kind) }
 	return r.Facts.Filter(counts).Equal(other.Facts.Filter(counts))
 }
