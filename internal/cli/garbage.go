@@ -15,7 +15,7 @@ func paceCollector() {
 	afterEachCollection(func() {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(sample)
-		live := int64(sample[0].Value.Uint64())
+		live := int64(sample[0].Value.Uint64()) //nolint:gosec // No heap is that large.
 		debug.SetMemoryLimit(max(usualLimit, live+live/2))
 	})
 }
