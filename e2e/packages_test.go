@@ -49,6 +49,8 @@ func makeModuleProxy(ts *testscript.TestScript, _ bool, args []string) {
 	} {
 		ts.Check(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}
+	// The workspace may have chosen other versions than the module alone does.
+	runShell(ts, false, []string{`cd "$0" && GOWORK=off go list -deps ./cmd/... >/dev/null`, args[0]})
 	ts.Setenv("GOPROXY", "file://"+proxy+",file://"+ts.Getenv("GOMODCACHE")+"/cache/download")
 	ts.Setenv("GOMODCACHE", filepath.Join(ts.Getenv("WORK"), "modules"))
 	ts.Setenv("GOSUMDB", "off")
