@@ -41,6 +41,7 @@ var classes = sync.OnceValue(func() map[string]Class {
 		Cache: `__pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .eslintcache .stylelintcache .turbo .nx
 			.parcel-cache .gradle .ccache .pnpm-store .next/cache
 			node_modules/.cache node_modules/.vite node_modules/.vite-temp
+			node_modules/.pnpm-workspace-state.json node_modules/.pnpm-workspace-state-v1.json
 			.phpunit.cache .phpunit.result.cache .php-cs-fixer.cache`,
 		Litter: `.git .idea .vscode .zed .DS_Store Thumbs.db .direnv .tox .nox .claude/settings.local.json`,
 	} {
@@ -90,8 +91,7 @@ func IsInstallRecord(name string) bool {
 		return base != "METADATA"
 	}
 	return slices.Contains([]string{
-		".package-lock.json", ".modules.yaml", ".pnpm-workspace-state.json", ".pnpm-workspace-state-v1.json",
-		".yarn-state.yml", "install-state.gz", "pyvenv.cfg", ".lock",
+		".package-lock.json", ".modules.yaml", ".yarn-state.yml", "install-state.gz", "pyvenv.cfg", ".lock",
 	}, base) || path.Base(dir) == "bin" && strings.HasPrefix(base, "activate")
 }
 
