@@ -70,6 +70,10 @@ func (g *Gate) Run(ctx context.Context, p *project.Project, request Request) (*R
 }
 
 func (g *Gate) run(ctx context.Context, p *project.Project, request Request, report *Report) error {
+	if request.Staged {
+		// A scan of the index needs no trunk, but a job's variables name it. Its error comes again then.
+		defer parallel.Go(func() { _, _ = p.Trunk(ctx) })()
+	}
 	start, unlock, err := g.scanAndLock(ctx, p, request, report)
 	defer unlock()
 	if err != nil {
