@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -315,9 +316,20 @@ func (r *reader) takeIgnored(name, path string, access *trace.Access) {
 	switch {
 	case !counts:
 	case isDir:
+		r.takeEnsured(name, path, access)
 		r.takeFolder(name, path, access)
 	default:
 		r.pending = append(r.pending, pendingFact{name: name, access: access})
+	}
+}
+
+// takeEnsured counts an empty folder as the job's if the job would have made it. A replay has to leave it too.
+func (r *reader) takeEnsured(name, path string, access *trace.Access) {
+	if access.Use&trace.Ensured == 0 || !paths.Within(path, r.root) {
+		return
+	}
+	if entries, err := os.ReadDir(path); err == nil && len(entries) == 0 {
+		r.Writes = append(r.Writes, outputs.Write{Name: name, Before: fact.IsFolder, IsFromScratch: true})
 	}
 }
 
