@@ -107,22 +107,24 @@ func (w *Work) findUndo() {
 // corrections are the changes that make a start true to the task's earlier landings. below is the start's history.
 // What landed and is not in there has been amended since, so the task's changes count from it.
 // What is in there and was undone is the task's to land again. lost is a landing of which neither is known.
-func (w *Work) corrections(below func() git.Set) (changes []git.Span, lost *landing) {
+// onto is the history that the changes are for, or nil for the trunk's.
+func (w *Work) corrections(below func() git.Set, onto git.Set) (changes []git.Span, lost *landing) {
 	for _, l := range slices.Backward(w.in.landings) {
 		if !w.owns(l) || l.isSuperseded {
 			continue
 		}
 		isBelow := l.isIn(w.in.graph, below())
+		isUndone := l.undoneBy != "" && !l.standsIn(onto)
 		switch {
 		case l.isSeen:
 			if !isBelow && l.undoneBy == "" {
 				lost = l
 			}
 		case l.undoneBy != "" && below()[l.undoneBy]:
-		case l.undoneBy != "" && isBelow:
+		case isUndone && isBelow:
 			change := w.in.changeOf(l)
 			changes = slices.Insert(changes, 0, git.Span{From: change.To, To: change.From})
-		case l.undoneBy != "":
+		case isUndone:
 			if part, isKnown := w.in.partBelow(l, below()); !isKnown {
 				lost = l
 			} else if part.To != "" {
@@ -168,6 +170,11 @@ func (s *comparison) partBelow(l *landing, history git.Set) (part git.Span, isKn
 		return part, false
 	}
 	return git.Span{From: start, To: own[0]}, len(own) == 1
+}
+
+// standsIn reports whether a history took in the trunk after the landing, and before any undo of it.
+func (l *landing) standsIn(history git.Set) bool {
+	return history[l.onTrunk.To] && !history[l.undoneBy]
 }
 
 // isIn reports whether a history has the landing's changes, as the task's commits or as the trunk's.

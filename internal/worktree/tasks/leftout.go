@@ -44,7 +44,8 @@ func (w *Work) findLeftOut() {
 			Next("%s", w.AdviseLeftOut())
 	}
 	for _, part := range append(slices.Clone(w.Carried), Part{Of: w, Piece: w.Own}) {
-		_, lost := part.Of.corrections(sync.OnceValue(func() git.Set { return graph.History(part.Start.Below...) }))
+		below := sync.OnceValue(func() git.Set { return graph.History(part.Start.Below...) })
+		_, lost := part.Of.corrections(below, nil)
 		if lost == nil || w.Unclear != nil {
 			continue
 		}

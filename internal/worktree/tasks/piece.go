@@ -53,12 +53,13 @@ func (p Piece) Apply(ctx context.Context, repo *git.Repo, onto git.ID) (merging.
 // PieceAt is the commits from tip down that land with w, less those that are placed already.
 // It also has what the earlier landings of the tasks in of leave to be put right.
 func (w *Work) PieceAt(tip git.ID, placed git.Set, of []*Work) Piece {
-	return w.cut(tip, func(commit git.ID) bool { return w.lands(commit) && !placed[commit] }, of)
+	return w.cut(tip, func(commit git.ID) bool { return w.lands(commit) && !placed[commit] }, of, nil)
 }
 
 func (w *Work) lands(commit git.ID) bool { return w.verdicts[commit].fate.lands() && !w.shed[commit] }
 
-func (w *Work) cut(tip git.ID, isInside func(git.ID) bool, of []*Work) Piece {
+// cut takes the history that the piece is to go on top of. That is nil for the trunk's.
+func (w *Work) cut(tip git.ID, isInside func(git.ID) bool, of []*Work, onto git.Set) Piece {
 	graph := w.in.graph
 	inside, boundary := graph.Cut([]git.ID{tip}, isInside)
 	p := Piece{Tip: tip, Commits: graph.InOrder(inside), RestsOn: boundary}
@@ -72,7 +73,7 @@ func (w *Work) cut(tip git.ID, isInside func(git.ID) bool, of []*Work) Piece {
 	p.Start.Below = graph.Newest(below)
 	history := sync.OnceValue(func() git.Set { return graph.History(below...) })
 	for _, task := range of {
-		changes, _ := task.corrections(history)
+		changes, _ := task.corrections(history, onto)
 		p.Start.Changes = append(p.Start.Changes, changes...)
 	}
 	p.IsPlain = len(p.Start.Changes) == 0 && !slices.ContainsFunc(boundary, graph.IsUnlanded)
@@ -172,7 +173,9 @@ func (w *Work) undoneParents() (parts []Part) {
 			if parent == w || parent.lastLanding() != l {
 				continue
 			}
-			if isStillWanted := w.in.graph.History(parent.Commit)[l.head]; isStillWanted {
+			// A parent that has taken in the undo has made its changes anew, and may have dropped some since.
+			history := w.in.graph.History(parent.Commit)
+			if history[l.head] && !history[l.undoneBy] {
 				parts = append(parts, Part{Of: parent, Piece: w.PieceAt(l.head, nil, []*Work{parent})})
 			}
 		}
@@ -214,16 +217,18 @@ func (w *Work) UpdatePiece(isRebase bool) (p Piece, incoming int) {
 		}
 	}
 	p = w.cut(w.Commit, func(commit git.ID) bool {
-		switch taken := w.in.taken[commit]; {
+		switch taken, undone := w.in.taken[commit], w.in.undone[commit]; {
 		case inSource[commit] || w.shed[commit]:
 			return false
 		case !graph.IsUnlanded(commit):
 			return graph.IsRecent(commit) && !isRebase
 		case taken != nil:
 			return !inSource[taken.onTrunk.To] && !isRebase
+		case undone != nil && undone.standsIn(inSource):
+			return false
 		}
 		return w.Branch == w.in.Trunk.Name || w.lands(commit)
-	}, of)
+	}, of, inSource)
 	isMissing := func(commit git.ID) bool { return !inSource[commit] }
 	p.IsPlain = len(p.Start.Changes) == 0 && !slices.ContainsFunc(p.RestsOn, isMissing)
 	return p, incoming
