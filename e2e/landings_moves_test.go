@@ -116,7 +116,7 @@ func (y *yard) update(task *yardTask) bool {
 	has := y.changesIn(task.dir(), "git grep -h change HEAD")
 	for c := range task.landed {
 		if has[c] && wasUnclear {
-			task.wants = task.wants.moved(nil, changes{c: true})
+			task.wantAgain(c)
 		}
 	}
 	if task.parent != nil {
@@ -125,6 +125,17 @@ func (y *yard) update(task *yardTask) bool {
 	task.at[y.tip(task)], task.before = task.wants, nil
 	y.checkTask(task)
 	return true
+}
+
+// wantAgain also holds for the task's earlier commits, which a child may yet carry.
+func (task *yardTask) wantAgain(c change) {
+	if task.wants[c] {
+		return
+	}
+	task.wants = task.wants.moved(nil, changes{c: true})
+	for commit, wanted := range task.at {
+		task.at[commit] = wanted.moved(nil, changes{c: true})
+	}
 }
 
 // mergeSibling merges another task by hand, if both stand alone and have landed nothing.
