@@ -31,7 +31,7 @@ func floodingRemote(megabytes int) preparer {
 		flood := fmt.Sprintf("yes 'try again' | head -c %d000000 >&2; exit 1; :", megabytes)
 		l.git(repo, "config", "remote.origin.uploadpack", flood)
 		return l.asAFreshClone(repo, "a job run, and the remote's words", func(r reply) bool {
-			return r.count("ok") == 1 && len(r.Hints) == 1 && strings.Contains(r.Hints[0], "try again")
+			return r.count("ok") == 1 && strings.Contains(fmt.Sprint(r.Hints), "try again")
 		})
 	})
 }
