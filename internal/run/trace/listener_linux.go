@@ -34,6 +34,9 @@ type listener struct {
 	closing int
 	// closed is nil until the listener has started.
 	closed chan struct{}
+	// caller is the thread that made the latest call, and streak counts its calls since another thread made one.
+	caller uint32
+	streak int
 }
 
 func newListener(w *Watcher) (*listener, error) {
@@ -46,8 +49,7 @@ func newListener(w *Watcher) (*listener, error) {
 
 func (l *listener) start(descriptor int) {
 	l.descriptor, l.closed = descriptor, make(chan struct{})
-	// Since Linux 6.6, this hands the CPU straight over. It is only faster.
-	_ = unix.IoctlSetInt(descriptor, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	l.wake(onThisCPU)
 	go func() {
 		defer close(l.closed)
 		defer unix.Close(descriptor)
@@ -108,11 +110,39 @@ func (l *listener) answer() error {
 		//nolint:gosec // An errno is small.
 		response = reply{id: held.id, errno: -int32(denial)}
 	}
+	// Handing this CPU to each of several callers would herd them onto it, and leave the others idle.
+	if !l.isOnlyCaller(held.thread) {
+		l.wake(onAnyCPU)
+		defer l.wake(onThisCPU)
+	}
 	for {
 		if err := ioctl(l.descriptor, unix.SECCOMP_IOCTL_NOTIF_SEND, &response); !errors.Is(err, unix.EINTR) {
 			return err
 		}
 	}
+}
+
+// isOnlyCaller counts a call, and reports whether its thread has made all of the latest few.
+func (l *listener) isOnlyCaller(thread uint32) bool {
+	const few = 8
+	if thread != l.caller {
+		l.caller, l.streak = thread, 0
+	}
+	l.streak++
+	return l.streak > few
+}
+
+// A waking says where a caller and the listener wake each other.
+type waking int
+
+const (
+	onAnyCPU  waking = 0
+	onThisCPU waking = unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP
+)
+
+// wake needs Linux 6.6. It changes only the speed.
+func (l *listener) wake(where waking) {
+	_ = unix.IoctlSetInt(l.descriptor, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, int(where))
 }
 
 func (l *listener) note(held *notification) (denial unix.Errno) {
