@@ -104,10 +104,11 @@ func (r *run) finish(ctx context.Context) error {
 	}
 	r.noteRewritten()
 	r.tellFollower()
-	r.awaitStore = parallel.Go(func() {
-		r.store(ctx, settled)
-		r.writeHistory()
-	})
+	stored, noted := parallel.Go(func() { r.store(ctx, settled) }), parallel.Go(r.writeHistory)
+	r.awaitStore = func() {
+		stored()
+		noted()
+	}
 	if len(r.red) > 0 {
 		r.awaitStore() // It may add a hint.
 	}

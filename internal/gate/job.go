@@ -30,7 +30,7 @@ type jobRun struct {
 	started  time.Time
 	// whyUnwatched is "" while the job is watched. trace then covers all its commands.
 	whyUnwatched string
-	watching     *trace.Options
+	layout       *observe.Layout
 	trace        *trace.Trace
 	set          *outputs.Set
 	writing      *outputs.Run
@@ -87,7 +87,7 @@ func (j *jobRun) prepare(ctx context.Context) {
 		j.task.Env = envInCopy(j.task.Env, c)
 	}
 	if j.whyUnwatched == "" {
-		j.watching = observe.Options(j.task.Env, j.caches)
+		j.layout = j.layouts.For(c, j.task.Env)
 	}
 }
 
@@ -111,7 +111,7 @@ func (j *jobRun) runTask(ctx context.Context, task runner.Task, reset func(*runn
 }
 
 func (j *jobRun) watch(ctx context.Context, task runner.Task) runner.Report {
-	task.Watch = new(*j.watching)
+	task.Watch = j.layout.Options()
 	task.Watch.OnWrite = func(path string) {
 		j.writing.NoteWrite(path)
 		j.follower().BeforeWrite(path)
@@ -147,7 +147,7 @@ func (j *jobRun) stopWatching(ctx context.Context, why string) {
 
 func (j *jobRun) observe() *observe.Observation {
 	run := observe.Run{Checkout: j.view.Checkout(), Node: j.Node, Task: j.task, Started: j.started, Outputs: j.set}
-	run.KeepsFiles = plan.KeepsFiles(j.Node.Job)
+	run.Layout, run.KeepsFiles = j.layout, plan.KeepsFiles(j.Node.Job)
 	if j.Node.Job.PerFile {
 		run.Handed = j.fileArgs
 	}

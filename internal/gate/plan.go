@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/base/text"
 	"github.com/git-discern/git-discern/internal/gate/graph"
@@ -25,7 +24,6 @@ func (g *Gate) newRun(
 	r = &run{
 		Gate: g, request: request, report: report, progress: g.Executor.Progress, review: &weakening.Review{},
 		history: store.ReadHistory(c.Project.Repo.Admin), start: c, outcomes: map[*graph.Node]*Outcome{},
-		caches: paths.Resolver{},
 	}
 	r.cost = c.ScanTook
 	if request.guardsStandards() {

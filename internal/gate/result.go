@@ -131,7 +131,7 @@ func (j *jobRun) isStorable() bool {
 
 func (j *jobRun) captureOutputs(ctx context.Context, seen *observe.Observation, ended *store.Result) {
 	job := j.Node.Job
-	ending := outputs.Ending{IsWatched: ended.Unobserved == "", Secrets: secretsOf(j.task.Env, job)}
+	ending := outputs.Ending{IsWatched: ended.Unobserved == ""}
 	ended.IsWhole = ending.IsWatched
 	if seen != nil {
 		ending.Writes, ended.IsWhole = seen.Writes, ended.IsWhole && !seen.HasBuildCache
@@ -143,6 +143,9 @@ func (j *jobRun) captureOutputs(ctx context.Context, seen *observe.Observation, 
 	case seen != nil && ended.IsWhole:
 		// A program that holds its commit would be built for each commit only because it is stored.
 		ending.Stores = plan.KeepsFiles(job) && !seen.IsStamped
+	}
+	if ending.Stores {
+		ending.Secrets = secretsOf(j.task.Env, job)
 	}
 	j.locked(func() { ending.Others = j.plan.OutputsNear(j.Node) })
 	j.capture = j.writing.End(ctx, ending)

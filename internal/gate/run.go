@@ -8,9 +8,9 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/debuglog"
 	"github.com/git-discern/git-discern/internal/base/parallel"
-	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/result"
 	"github.com/git-discern/git-discern/internal/gate/graph"
+	"github.com/git-discern/git-discern/internal/gate/observe"
 	"github.com/git-discern/git-discern/internal/gate/plan"
 	"github.com/git-discern/git-discern/internal/gate/schedule"
 	"github.com/git-discern/git-discern/internal/gate/store"
@@ -44,8 +44,7 @@ type run struct {
 	mayBeNeeded map[*graph.Node]bool
 	// restoredAt is the latest ctime among the files that were put back.
 	restoredAt int64
-	// caches knows where the folders lie in which watching notes nothing.
-	caches paths.Resolver
+	layouts    observe.Layouts
 	fixing
 	scans
 }

@@ -13,6 +13,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // A Set has at most one fact about each thing. It is immutable, and the zero value is empty.
@@ -37,10 +38,9 @@ type builder struct {
 	hasLast bool
 }
 
-func newBuilder() *builder {
-	const usualBytes = 2048
-	return &builder{chunk: make([]byte, 0, usualBytes)}
-}
+var spareBuilders = sync.Pool{New: func() any { return new(builder) }}
+
+func newBuilder() *builder { return spareBuilders.Get().(*builder) }
 
 func (b *builder) add(f Fact) {
 	if b.hasLast && Compare(b.last, f) == 0 {
@@ -74,12 +74,16 @@ func (b *builder) endChunk() {
 	}
 }
 
+// finish ends the use of the builder.
 func (b *builder) finish() Set {
 	if b.hasLast {
 		b.writeLast()
 	}
 	b.endChunk()
-	return b.set
+	set := b.set
+	*b = builder{chunk: b.chunk}
+	spareBuilders.Put(b)
+	return set
 }
 
 func (f Fact) joined(other Fact) Fact {
@@ -142,13 +146,9 @@ func (s Set) All() iter.Seq[Fact] {
 
 // Below yields the facts of a kind whose names begin with prefix.
 func (s Set) Below(kind Kind, prefix string) iter.Seq[Fact] {
-	start := Fact{Kind: kind, Name: prefix}
-	after := sort.Search(len(s.chunks), func(i int) bool {
-		f, _ := first(s.chunks[i])
-		return Compare(f, start) > 0
-	})
 	return func(yield func(Fact) bool) {
-		for f := range (Set{s.chunks[max(after-1, 0):]}).All() {
+		start := Fact{Kind: kind, Name: prefix}
+		for f := range s.from(start).All() {
 			switch {
 			case Compare(f, start) < 0:
 			case f.Kind != kind, !strings.HasPrefix(f.Name, prefix), !yield(f):
@@ -158,18 +158,27 @@ func (s Set) Below(kind Kind, prefix string) iter.Seq[Fact] {
 	}
 }
 
+// from leaves out the chunks that end before the place of a fact.
+func (s Set) from(start Fact) Set {
+	after := sort.Search(len(s.chunks), func(i int) bool {
+		f, _ := first(s.chunks[i])
+		return Compare(f, start) > 0
+	})
+	return Set{s.chunks[max(after-1, 0):]}
+}
+
 // Of yields the facts of a kind.
 func (s Set) Of(kind Kind) iter.Seq[Fact] { return s.Below(kind, "") }
 
 // Find returns the fact about one thing.
 func (s Set) Find(kind Kind, name string) (Fact, bool) {
-	for f := range s.Below(kind, name) {
-		if f.Name == name {
-			return f, true
-		}
-		break
+	wanted := Fact{Kind: kind, Name: name}
+	c := cursor{later: s.from(wanted).chunks}
+	if !c.seek(wanted) {
+		return Fact{}, false
 	}
-	return Fact{}, false
+	found, _ := first(c.chunk)
+	return found, true
 }
 
 // Without yields the facts about things that another set does not speak of.

@@ -37,6 +37,8 @@ type run struct {
 	isSpare map[string]bool
 	// isFirst says that the worktree had nothing of this command yet, as a fresh checkout has not.
 	isFirst bool
+	// layout is nil unless the command is watched.
+	layout *observe.Layout
 }
 
 // Do calls start with the command's task, and records what that did. The records are advisory:
@@ -98,7 +100,8 @@ func (r *run) start(ctx context.Context, start func(runner.Task) runner.Report) 
 		return start(r.task)
 	}
 	watched := r.task
-	watched.Watch = observe.Options(r.task.Env, paths.Resolver{})
+	r.layout = new(observe.Layouts).For(r.before, r.task.Env)
+	watched.Watch = r.layout.Options()
 	watched.Watch.OnRefusal = func(string) { r.stamps = stampsOfIgnored(r.before) }
 	report := start(watched)
 	if report.Trace.Unfaithful == "" {
@@ -148,7 +151,8 @@ func (r *run) record(ctx context.Context, report runner.Report) error {
 	facts := v.Facts.List()
 	var written []outputs.Write
 	if t := report.Trace; r.stamps == nil {
-		seen := observe.Read(t, observe.Run{Checkout: after, Node: v.Node(), Task: r.task, Started: r.started})
+		watched := observe.Run{Checkout: after, Node: v.Node(), Layout: r.layout, Task: r.task, Started: r.started}
+		seen := observe.Read(t, watched)
 		written, facts = seen.Writes, append(facts, worthKeeping(seen.Facts(v.Job, false), v)...)
 		ran.IsWhole = len(t.Gaps) == 0
 		if len(t.Servers) > 0 && !v.IsInstall {

@@ -48,20 +48,11 @@ func WhyNot(c *config.Config, job *config.Job) string {
 	return trace.Unsupported
 }
 
-// Options has a job with some environment watched.
-func Options(env proc.Env, links paths.Resolver) *trace.Options {
-	skip := wellknown.Caches(env)
-	for i, folder := range skip {
-		skip[i] = links.Real(folder)
-	}
-	isGit := func(started trace.Command) bool { return filepath.Base(started.Program) == "git" }
-	return &trace.Options{Skip: skip, Apart: isGit}
-}
-
 // A Run is what is known of a watched job beside its trace.
 type Run struct {
 	Checkout *view.Checkout
 	Node     *graph.Node
+	Layout   *Layout
 	// Task is what was run, and Started when.
 	Task    runner.Task
 	Started time.Time

@@ -19,14 +19,6 @@ import (
 // surroundings knows what lies around a worktree, and so what a path outside it means in another.
 type surroundings struct {
 	*reader
-	temp, userHome string
-	// pathDirs has the folders of PATH, and firstDir the one in which every search of it begins.
-	pathDirs map[string]bool
-	firstDir string
-	// onTheWay has what only leads to the worktree, to temp or to a folder of PATH.
-	onTheWay map[string]bool
-	// toTheJob has those of them that lead to the worktree or to temp.
-	toTheJob map[string]bool
 	// settings has the folders that variables name, and those of the programs that the job ran.
 	settings []string
 	// climbed has the paths that the job looked for in the folder above the worktree, and did not find there.
@@ -36,41 +28,12 @@ type surroundings struct {
 
 	checkouts map[string]string
 	spelled   map[string]bool
-	token     string
 }
 
 func newSurroundings(r *reader) *surroundings {
-	env := r.run.Task.Env
-	s := &surroundings{
-		reader: r, temp: r.links.Real(cmp.Or(env.Get("TMPDIR"), "/tmp")),
-		userHome: r.links.Real(cmp.Or(env.Get("HOME"), "/root")),
-		pathDirs: map[string]bool{}, climbed: map[string]bool{},
-		checkouts: map[string]string{}, spelled: map[string]bool{},
+	return &surroundings{
+		reader: r, climbed: map[string]bool{}, checkouts: map[string]string{}, spelled: map[string]bool{},
 	}
-	if handles := r.checkout.Handles(); len(handles) > 0 {
-		s.token = handles[0]
-	}
-	ways := []string{r.root, r.home, s.temp, env.Get("TMPDIR")}
-	s.toTheJob = foldersOn(ways)
-	for _, dir := range filepath.SplitList(env.Get("PATH")) {
-		if filepath.IsAbs(dir) {
-			resolved := s.links.Real(dir)
-			s.firstDir, s.pathDirs[resolved] = cmp.Or(s.firstDir, resolved), true
-			ways = append(ways, filepath.Clean(dir), resolved)
-		}
-	}
-	s.onTheWay = foldersOn(ways)
-	return s
-}
-
-func foldersOn(ways []string) map[string]bool {
-	isOn := map[string]bool{}
-	for _, way := range ways {
-		for dir := way; filepath.IsAbs(dir) && !isOn[dir]; dir = filepath.Dir(dir) {
-			isOn[dir] = true
-		}
-	}
-	return isOn
 }
 
 func (s *surroundings) survey() {

@@ -25,15 +25,13 @@ import (
 // A reader sorts the paths of one trace.
 type reader struct {
 	*Observation
+	*Layout
 	trace    *trace.Trace
 	checkout *view.Checkout
 	ignorer  *snapshot.Ignorer
-	// root is where the job ran, and home the worktree. They differ for a copy of the index.
-	root, home string
-	admin      []string
-	paths      map[string]*trace.Access
-	around     *surroundings
-	links      paths.Resolver
+	paths    map[string]*trace.Access
+	around   *surroundings
+	links    paths.Resolver
 
 	// ownCaches has the tagged folders that the job wrote in.
 	ownCaches map[string]bool
@@ -56,16 +54,9 @@ type pendingFact struct {
 
 func newReader(o *Observation, t *trace.Trace) *reader {
 	c := o.run.Checkout
-	repo, home := c.Project.Repo, c.Home().Repo
 	r := &reader{
-		Observation: o, checkout: c, ignorer: c.Tree.Ignorer(), root: repo.Root, home: home.Root,
+		Observation: o, Layout: o.run.Layout, checkout: c, ignorer: c.Tree.Ignorer(),
 		trace: t, paths: t.Paths, ownCaches: map[string]bool{}, links: paths.Resolver{},
-	}
-	if c.IsInCopy() {
-		r.admin = []string{r.links.Real(filepath.Dir(repo.IndexPath()))}
-	}
-	for _, dir := range []string{home.Admin.Worktree, home.Admin.Common} {
-		r.admin = append(r.admin, r.links.Real(dir))
 	}
 	r.around, r.pending = newSurroundings(r), make([]pendingFact, 0, len(t.Paths))
 	return r

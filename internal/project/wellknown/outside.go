@@ -43,11 +43,14 @@ func IsTempCache(name string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
+var systemTops = strings.Fields("bin sbin lib lib32 lib64 usr etc opt nix snap run System Library")
+
 // IsSystem reports whether an absolute path lies among the operating system's own files.
 func IsSystem(name string) bool {
-	top, _, _ := strings.Cut(strings.TrimPrefix(name, "/"), "/")
-	return slices.Contains(strings.Fields("bin sbin lib lib32 lib64 usr etc opt nix snap run System Library"), top) ||
-		strings.HasPrefix(name, "/var/lib/") || strings.HasPrefix(name, "/var/cache/")
+	if top, _, _ := strings.Cut(strings.TrimPrefix(name, "/"), "/"); slices.Contains(systemTops, top) {
+		return true
+	}
+	return strings.HasPrefix(name, "/var/lib/") || strings.HasPrefix(name, "/var/cache/")
 }
 
 // IsToolsOwn reports whether a name in the home folder is one under which tools keep their files.

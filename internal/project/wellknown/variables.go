@@ -66,12 +66,14 @@ func IsAmong(names []string, name string) bool {
 	})
 }
 
+var secretSigns = strings.Fields(
+	"SECRET TOKEN PASSWORD PASSWD PASSPHRASE CREDENTIAL KEY AUTH PRIVATE DSN COOKIE WEBHOOK")
+
 // LooksSecret reports whether a variable's name says that it holds a credential.
 func LooksSecret(name string) bool {
-	signs := strings.Fields("SECRET TOKEN PASSWORD PASSWD PASSPHRASE CREDENTIAL KEY AUTH PRIVATE DSN COOKIE WEBHOOK")
 	upper := strings.ToUpper(name)
 	if strings.HasSuffix(upper, "_PASS") || strings.HasSuffix(upper, "_PAT") {
 		return true
 	}
-	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(upper, sign) })
+	return slices.ContainsFunc(secretSigns, func(sign string) bool { return strings.Contains(upper, sign) })
 }

@@ -14,20 +14,21 @@ var errTimedOut = errors.New("timed out")
 func withTimeLimit(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	const longestStep = 100 * time.Millisecond
 	ctx, cancel := context.WithCancelCause(ctx)
-	go func() {
-		for left := limit; left > 0; {
-			began := time.Now()
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(min(left, longestStep)):
-			}
+	var step func(left time.Duration)
+	step = func(left time.Duration) {
+		began := time.Now()
+		time.AfterFunc(min(left, longestStep), func() {
 			// A step that took far longer than was asked for had a stop in it.
 			if took := time.Since(began); took < 5*longestStep {
 				left -= took
 			}
-		}
-		cancel(errTimedOut)
-	}()
+			if left <= 0 {
+				cancel(errTimedOut)
+			} else if ctx.Err() == nil {
+				step(left)
+			}
+		})
+	}
+	step(limit)
 	return ctx, func() { cancel(nil) }
 }

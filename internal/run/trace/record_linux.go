@@ -44,6 +44,8 @@ type entry struct {
 	name     string
 	parent   *entry
 	children map[string]*entry
+	// skips is the part of Options.Skip that lies at this path or below. It is nil if there is none.
+	skips *Folders
 	// target is that of a symlink, and isFolder that of the latest look.
 	target   string
 	isFolder bool
@@ -69,7 +71,8 @@ type subtree struct {
 
 func newRecord(options Options) *record {
 	r := &record{
-		Options: options, root: &entry{isKept: true}, room: mostPaths, roomApart: mostApart,
+		Options: options, root: &entry{isKept: true, skips: options.Skip},
+		room: mostPaths, roomApart: mostApart,
 		programs: map[[2]string]bool{}, interpreters: map[*entry]string{}, libuvPrograms: map[string]bool{},
 	}
 	r.root.parent = r.root
@@ -80,17 +83,7 @@ func newRecord(options Options) *record {
 		r.reserve(folder).isSkipped = true
 	}
 	r.reserve("/proc").isFickle = true
-	for _, folder := range options.Skip {
-		r.reserve(folder).skip()
-	}
 	return r
-}
-
-func (e *entry) skip() {
-	e.isSkipped = true
-	for _, child := range e.children {
-		child.skip()
-	}
 }
 
 func (r *record) reserve(path string) *entry {
@@ -106,7 +99,14 @@ func (e *entry) child(name string) *entry {
 	if known := e.children[name]; known != nil {
 		return known
 	}
-	return &entry{name: strings.Clone(name), parent: e, isSkipped: e.isSkipped, isFickle: e.isFickle}
+	child := &entry{name: strings.Clone(name), parent: e, isSkipped: e.isSkipped, isFickle: e.isFickle}
+	if e.skips != nil {
+		child.skips = e.skips.below[name]
+	}
+	if child.skips != nil && child.skips.isMember {
+		child.isSkipped = true
+	}
+	return child
 }
 
 func (e *entry) path() string {

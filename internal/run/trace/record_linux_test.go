@@ -193,7 +193,8 @@ func TestASubtreeKeepsItsReadsApart(t *testing.T) {
 func TestASkippedFolderIsOnlyPassedThrough(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, files+`; ln -s ../a d/out`)
-	s.options.Skip = []string{s.dir + "/d"}
+	s.options.Skip = &Folders{}
+	s.options.Skip.Add(s.dir + "/d")
 	seen := s.watch(`cat d/f d/out >d/new; "$SELF" call rename d/new moved`)
 	if got := s.uses(seen.Paths); got != "a:Read moved:Created" {
 		t.Errorf("got %s", got)
