@@ -48,8 +48,8 @@ var filter = sync.OnceValue(func() []byte {
 	return code
 })
 
-// search finds the verdict for the number that is loaded. It halves the list, since the kernel runs the program
-// once for every call there is when it installs it.
+// search finds the verdict for the number that is loaded. To install the program, the kernel compiles it and then
+// runs it once for every call there is. So it halves the list, and the calls that are just held share an answer.
 func search(numbers []int, verdicts map[int]instructions) (code instructions) {
 	const few = 6
 	if len(numbers) > few {
@@ -57,10 +57,15 @@ func search(numbers []int, verdicts map[int]instructions) (code instructions) {
 		lower := skipIf(unix.BPF_JGE, numbers[half], search(numbers[:half], verdicts))
 		return append(lower, search(numbers[half:], verdicts)...)
 	}
+	code = answer(allow)
 	for _, number := range numbers {
-		code = append(code, onlyIf(unix.BPF_JEQ, number, verdicts[number])...)
+		if slices.Equal(verdicts[number], answer(notify)) {
+			code = skipIf(unix.BPF_JEQ, number, code)
+		} else {
+			code = append(onlyIf(unix.BPF_JEQ, number, verdicts[number]), code...)
+		}
 	}
-	return append(code, answer(allow)...)
+	return append(code, answer(notify)...)
 }
 
 func argument(index uint32) uint32 { return argumentsAt + 8*index }

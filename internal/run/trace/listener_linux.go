@@ -34,9 +34,9 @@ type listener struct {
 	closing int
 	// closed is nil until the listener has started.
 	closed chan struct{}
-	// caller is the thread that made the latest call, and streak counts its calls since another thread made one.
+	// caller is the thread that made the latest call. It counts as the only one after it has made toGo more.
 	caller uint32
-	streak int
+	toGo   int
 }
 
 func newListener(w *Watcher) (*listener, error) {
@@ -125,11 +125,11 @@ func (l *listener) answer() error {
 // isOnlyCaller counts a call, and reports whether its thread has made all of the latest few.
 func (l *listener) isOnlyCaller(thread uint32) bool {
 	const few = 8
-	if thread != l.caller {
-		l.caller, l.streak = thread, 0
+	if l.caller != 0 && thread != l.caller {
+		l.toGo = few
 	}
-	l.streak++
-	return l.streak > few
+	l.caller, l.toGo = thread, max(l.toGo-1, 0)
+	return l.toGo == 0
 }
 
 // A waking says where a caller and the listener wake each other.
