@@ -26,6 +26,7 @@ func Main(name string, commands ...Command) {
 	if proc.ServeAsWatcher() {
 		return
 	}
+	parallel.ReserveStack()
 	paceCollector()
 	debuglog.Start(os.Stderr)
 	t, args := tool{name, commands}, os.Args[1:]

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -65,8 +66,8 @@ func (r *run) execute(ctx context.Context) error {
 	rest := r.replayWhatIsSure(ctx)
 	// A replayed standard may have missed its limit.
 	if len(rest) > 0 && !r.isStopped(ctx) {
-		// A watched job has a tracer and a listener.
-		parallel.MakeRoom(2 * min(len(rest), r.start.Config.Gate.MaxParallel))
+		// A watched job has a listener.
+		parallel.MakeRoom(min(len(rest), r.start.Config.Gate.MaxParallel))
 		sortByUrgency(rest, r.history)
 		r.schedule(rest).Execute(ctx)
 	}
@@ -204,6 +205,7 @@ func (r *run) writeHistory() {
 	}
 	admin := r.start.Project.Repo.Admin
 	history := store.ReadHistory(admin) // Another worktree may have added to it.
+	before := store.History{Jobs: maps.Clone(history.Jobs)}
 	for _, o := range r.reported() {
 		name := o.Node.Job.Name()
 		if o.Status == result.OK {
@@ -211,6 +213,9 @@ func (r *run) writeHistory() {
 		} else if o.Status.Red() {
 			history.Jobs[name] = store.Last{Failed: true, Duration: history.Jobs[name].Duration}
 		}
+	}
+	if history.IsLike(before) {
+		return
 	}
 	isDefined := map[string]bool{}
 	for _, job := range r.start.Config.Jobs {

@@ -104,6 +104,7 @@ func Go(do func()) (wait func()) {
 
 // Guard calls do, and turns a panic into an error that says where it began.
 func Guard(do func() error) (err error) {
+	ReserveStack()
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v (in %s)", cause, panicSite())
@@ -121,4 +122,19 @@ func panicSite() string {
 			return fmt.Sprintf("%s, line %d", frame.Function[strings.LastIndexByte(frame.Function, '/')+1:], frame.Line)
 		}
 	}
+}
+
+// ReserveStack grows a new goroutine's stack to the size that deep work needs. The runtime would get there by doubling,
+// and look up every frame each time, which is slow in a process that has only just started.
+func ReserveStack() { enterLargeFrame(0) }
+
+// enterLargeFrame touches none of its frame when at is 0.
+//
+//go:noinline
+func enterLargeFrame(at int) byte {
+	if at == 0 {
+		return 0
+	}
+	var frame [24 << 10]byte
+	return frame[at]
 }

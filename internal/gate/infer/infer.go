@@ -64,6 +64,8 @@ type Inferrer struct {
 	ambient     func() []string
 	jobs        map[*graph.Node]*Job
 	keys        map[*graph.Node]string
+	// envs has what envFor gave for each folder.
+	envs map[string]proc.Env
 }
 
 // A Job is what is known of a job before it runs.
@@ -87,7 +89,7 @@ func New(source Source) *Inferrer {
 	source.Env = source.ForThisCheckout(source.Env)
 	in := &Inferrer{
 		source: source, Inputs: newInputs(source.Tree, source.Config.Neutral),
-		jobs: map[*graph.Node]*Job{}, keys: map[*graph.Node]string{},
+		jobs: map[*graph.Node]*Job{}, keys: map[*graph.Node]string{}, envs: map[string]proc.Env{},
 	}
 	in.Toolchain = sync.OnceValue(func() *toolchain.Toolchain {
 		return toolchain.New(source.Source, in.Inputs.manifests())
@@ -198,10 +200,10 @@ func (in *Inferrer) Key(node *graph.Node) string {
 	if key, known := in.keys[node]; known {
 		return key
 	}
-	facts := in.Job(node).Facts.Filter(func(f fact.Fact) bool {
+	facts := slices.DeleteFunc(in.Job(node).Facts.List(), func(f fact.Fact) bool {
 		isFileArgs := f.Kind == fact.Files && f.Name == FileArgs
-		return !isFileArgs && !slices.Contains([]fact.Kind{fact.Variable, fact.Ambient}, f.Kind)
-	}).List()
+		return isFileArgs || slices.Contains([]fact.Kind{fact.Variable, fact.Ambient}, f.Kind)
+	})
 	facts = append(facts, fact.Fact{Kind: fact.Files, Name: DefaultInputs, State: in.Files(node, DefaultInputs)})
 	for _, need := range CountedNeeds(node) {
 		facts = append(facts, fact.Fact{Kind: fact.Need, Name: need.Job.Name(), State: in.Key(need)})

@@ -5,6 +5,7 @@ package schedule
 import (
 	"context"
 
+	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/base/result"
 )
 
@@ -75,7 +76,10 @@ func (s Schedule) Execute(ctx context.Context) {
 				continue
 			}
 			running++
-			go func() { finished <- ended{job, s.Run(ctx, job)} }()
+			go func() {
+				parallel.ReserveStack()
+				finished <- ended{job, s.Run(ctx, job)}
+			}()
 		}
 		if running == 0 && len(q.ready) == 0 {
 			return

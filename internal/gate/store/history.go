@@ -33,6 +33,14 @@ func ReadHistory(admin adminstate.Dirs) History {
 // Usual is zero for a job that has never passed.
 func (h History) Usual(job string) time.Duration { return h.Jobs[job].Duration.Duration() }
 
+// IsLike reports whether two histories differ by no more than the runs of a job do by chance.
+func (h History) IsLike(other History) bool {
+	const leastChange = 20 * time.Millisecond
+	return maps.EqualFunc(h.Jobs, other.Jobs, func(a, b Last) bool {
+		return a.Failed == b.Failed && (a.Duration-b.Duration).Duration().Abs() < leastChange
+	})
+}
+
 // Write stores the history of the jobs that keep says yes to.
 func (h History) Write(admin adminstate.Dirs, keep func(job string) bool) error {
 	maps.DeleteFunc(h.Jobs, func(job string, _ Last) bool { return !keep(job) })

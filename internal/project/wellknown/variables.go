@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // session has the variables that only describe the terminal, the shell, the editor, the agent
@@ -56,14 +57,20 @@ var terminal = strings.Fields(`
 // IsAmong takes names in which * stands for any text.
 func IsAmong(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(each string) bool {
-		literal, _, _ := strings.Cut(each, "*")
-		literal, _, _ = strings.Cut(literal, "[")
-		if !strings.HasPrefix(name, strings.TrimSuffix(literal, "?")) {
+		if beginsOtherwise(each, name) {
 			return false
 		}
 		matches, _ := path.Match(each, name)
 		return matches
 	})
+}
+
+// beginsOtherwise rules out most patterns by their first letter.
+func beginsOtherwise(pattern, name string) bool {
+	if pattern == "" || name == "" {
+		return false
+	}
+	return pattern[0] != name[0] && unicode.IsLetter(rune(pattern[0]))
 }
 
 var secretSigns = strings.Fields(

@@ -103,7 +103,7 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 		defer cancel()
 	}
 	start, output := time.Now(), &log{runner: r, name: task.Name, tee: task.Tee}
-	job := &running{Task: task, output: output, mark: proc.NewMark()}
+	job := &running{Task: task, output: output, mark: sync.OnceValue(proc.NewMark)}
 	if task.Watch != nil {
 		job.watcher = trace.New(*task.Watch)
 	}
@@ -144,7 +144,7 @@ func (r *Runner) Run(ctx context.Context, task Task) Report {
 type running struct {
 	Task
 	output *log
-	mark   proc.Mark
+	mark   func() proc.Mark
 	// watcher is nil for a task that is not watched.
 	watcher *trace.Watcher
 }
@@ -155,7 +155,7 @@ func (r *Runner) runCommand(ctx context.Context, task *running, c call) error {
 	}
 	script := proc.Script{
 		Text: StopAtFailure(c.script()), Args: c.files, Dir: filepath.Join(task.Root, task.Dir),
-		LeaveRunning: task.LeaveRunning, Job: task.mark,
+		LeaveRunning: task.LeaveRunning,
 	}
 	script.Env = task.Env.With("PWD=" + script.Dir)
 	if info, err := os.Stat(script.Dir); err != nil || !info.IsDir() {
@@ -183,6 +183,7 @@ func (r *Runner) runCommand(ctx context.Context, task *running, c call) error {
 			return err
 		}
 	}
+	script.Job = task.mark()
 	return r.supervisor.Run(ctx, script)
 }
 

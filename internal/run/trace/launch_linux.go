@@ -25,7 +25,8 @@ func (r *refusal) Error() string { return fmt.Sprintf("the system refuses %s (%v
 
 const (
 	// holdShell begins each script with a call that is held, so that not even a static shell gets ahead of the tracer.
-	holdShell = ": </dev/null; "
+	// It then closes shellSocket.
+	holdShell = ": </dev/null; exec 3>&-; "
 	// shellSocket is the descriptor on which the shell hands over its listener.
 	shellSocket = 3
 
@@ -234,10 +235,8 @@ func (p *puppet) handOver(theirs uint64, socket int) (listener int, err error) {
 	if _, err := p.call(unix.SYS_SENDMSG, shellSocket, at, 0, handOverMark); err != nil {
 		return 0, err
 	}
-	for _, descriptor := range []uint64{theirs, shellSocket} {
-		if _, err := p.call(unix.SYS_CLOSE, descriptor); err != nil {
-			return 0, err
-		}
+	if _, err := p.call(unix.SYS_CLOSE, theirs); err != nil {
+		return 0, err
 	}
 	return receiveDescriptor(socket)
 }

@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/git-discern/git-discern/internal/base/parallel"
 )
 
 // A notification is the kernel's seccomp_notif.
@@ -51,6 +53,7 @@ func (l *listener) start(descriptor int) {
 	l.descriptor, l.closed = descriptor, make(chan struct{})
 	l.wake(onThisCPU)
 	go func() {
+		parallel.ReserveStack()
 		defer close(l.closed)
 		defer unix.Close(descriptor)
 		if err := l.serve(); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/git-discern/git-discern/internal/base/parallel"
 	"github.com/git-discern/git-discern/internal/base/proc"
 )
 
@@ -59,6 +60,7 @@ func newTracer(w *Watcher) *tracer {
 }
 
 func (t *tracer) run(script proc.Script) {
+	parallel.ReserveStack()
 	runtime.LockOSThread() // A tracee belongs to one thread.
 	defer runtime.UnlockOSThread()
 	defer close(t.ended)

@@ -122,8 +122,10 @@ func (w *Watcher) Finish(ctx context.Context) *Trace {
 	defer w.mu.Unlock()
 	seen := w.record.finish()
 	seen.Servers, seen.Stalled = w.sockets.list(), len(w.continued) > 0
-	// A process that is stuck in the kernel must not write to what the caller now holds.
-	w.record = newRecord(Options{})
+	if len(w.threads) > 0 {
+		// A process that is stuck in the kernel must not write to what the caller now holds.
+		w.record = newRecord(Options{})
+	}
 	return seen
 }
 
