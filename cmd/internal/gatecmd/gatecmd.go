@@ -61,7 +61,9 @@ func InWorktree(ctx context.Context, g *gate.Gate, p *project.Project, request g
 	if request.IsWholeGate() {
 		report, err = runAndFlag(ctx, g, p, request)
 	} else {
-		report, err = g.Run(ctx, p, request)
+		if report, err = g.Run(ctx, p, request); report.Data.GateRan {
+			p.Repo.Memo.Save()
+		}
 	}
 	noteOutcome(p, request, report, err)
 	return report, err
