@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"flag"
 	"strconv"
 	"strings"
 	"time"
@@ -88,13 +89,31 @@ func (f Flag) Completing(complete Completer) Flag {
 // refuse it beside the long one.
 func (f Flag) forParser() (flags []urfave.Flag) {
 	for _, name := range strings.Fields(f.Name + " " + f.Short) {
-		if f.on != nil {
-			flags = append(flags, &urfave.BoolFlag{Name: name, Destination: f.on})
-		} else {
-			flags = append(flags, &urfave.GenericFlag{Name: name, Value: f.set})
-		}
+		flags = append(flags, spelling{f, name})
 	}
 	return flags
+}
+
+// A spelling is one name of a flag, as a urfave.Flag. urfave's own kinds run a regular expression each time that they
+// are asked for their name, and each is asked once for every other.
+type spelling struct {
+	flag Flag
+	name string
+}
+
+func (s spelling) String() string  { return s.name }
+func (s spelling) Names() []string { return []string{s.name} }
+
+// IsSet is about variables and files, which no flag is read from.
+func (spelling) IsSet() bool { return false }
+
+func (s spelling) Apply(set *flag.FlagSet) error {
+	if s.flag.on != nil {
+		set.BoolVar(s.flag.on, s.name, false, "")
+	} else {
+		set.Var(s.flag.set, s.name, "")
+	}
+	return nil
 }
 
 // setter takes a value as it was typed; urfave's own lists split at commas.
