@@ -135,6 +135,6 @@ func enterLargeFrame(at int) byte {
 	if at == 0 {
 		return 0
 	}
-	var frame [24 << 10]byte
+	var frame [12 << 10]byte
 	return frame[at]
 }

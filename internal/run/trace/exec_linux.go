@@ -49,9 +49,22 @@ func (c *call) noteProgram(path string) (isExecutable bool) {
 		isExecutable = true
 		c.use(p, Executed)
 		c.checkPrivileges(p)
-		path = c.absolute(here, c.record.interpreterOf(p.entry))
+		next := c.record.interpreterOf(p.entry)
+		if path = c.absolute(here, next.path); next.isLoader {
+			c.noteLoader(path)
+			break
+		}
 	}
 	return isExecutable
+}
+
+// noteLoader looks no further, since the kernel heeds neither a loader's privileges nor its own interpreter.
+func (c *call) noteLoader(path string) {
+	if p := c.find(path, true); p.exists() && p.info.Mode().IsRegular() {
+		c.use(p, Executed)
+	} else {
+		c.use(p, Probed)
+	}
 }
 
 // noteStart notes an exec that has succeeded.
@@ -102,29 +115,35 @@ func (c *call) arguments(at uint64) (args []string, areCut bool) {
 	return args, true
 }
 
-func (r *record) interpreterOf(program *entry) string {
-	interpreter, isKnown := r.interpreters[program]
+// An interpreter is what a script's first line names, or an ELF file's loader. Its path is "" if there is none.
+type interpreter struct {
+	path     string
+	isLoader bool
+}
+
+func (r *record) interpreterOf(program *entry) interpreter {
+	named, isKnown := r.interpreters[program]
 	if isKnown {
-		return interpreter
+		return named
 	}
 	file, err := openRegular(program.path())
 	if err != nil {
-		return ""
+		return named
 	}
 	defer file.Close()
 	// The kernel reads as much.
 	head := make([]byte, 256)
 	filled, _ := file.ReadAt(head, 0)
 	if line, isScript := bytes.CutPrefix(head[:filled], []byte("#!")); isScript {
-		interpreter = strings.TrimLeft(string(line), " \t") + "\n"
-		interpreter = interpreter[:strings.IndexAny(interpreter, " \t\n\x00")]
+		words := strings.TrimLeft(string(line), " \t") + "\n"
+		named.path = words[:strings.IndexAny(words, " \t\n\x00")]
 	} else if bytes.HasPrefix(head, []byte("\x7fELF\x02")) {
-		interpreter = loaderOf(file, head)
+		named = interpreter{path: loaderOf(file, head), isLoader: true}
 	}
 	if program.isKept && program.Use&Writes == 0 {
-		r.interpreters[program] = interpreter
+		r.interpreters[program] = named
 	}
-	return interpreter
+	return named
 }
 
 // loaderOf reads the PT_INTERP of a 64-bit ELF file. debug/elf would read every section's header for it.

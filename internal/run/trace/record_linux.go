@@ -33,7 +33,7 @@ type record struct {
 	subtrees  []*subtree
 	programs  map[[2]string]bool
 	// interpreters has what each program that the job has not written names as its interpreter.
-	interpreters  map[*entry]string
+	interpreters  map[*entry]interpreter
 	libuvPrograms map[string]bool
 }
 
@@ -73,7 +73,7 @@ func newRecord(options Options) *record {
 	r := &record{
 		Options: options, root: &entry{isKept: true, skips: options.Skip},
 		room: mostPaths, roomApart: mostApart,
-		programs: map[[2]string]bool{}, interpreters: map[*entry]string{}, libuvPrograms: map[string]bool{},
+		programs: map[[2]string]bool{}, interpreters: map[*entry]interpreter{}, libuvPrograms: map[string]bool{},
 	}
 	r.root.parent = r.root
 	info, _ := os.Lstat("/")

@@ -44,7 +44,8 @@ type exit struct {
 // A tracer starts one script and follows all its threads.
 type tracer struct {
 	*Watcher
-	started chan error
+	// started is closed once the shell is among the threads, or has failed to start. exited then gets that error.
+	started chan struct{}
 	exited  chan exit
 	ended   chan struct{}
 	shell   int
@@ -55,7 +56,7 @@ type tracer struct {
 func newTracer(w *Watcher) *tracer {
 	return &tracer{
 		Watcher: w, expected: map[int]image{},
-		started: make(chan error, 1), exited: make(chan exit, 1), ended: make(chan struct{}),
+		started: make(chan struct{}), exited: make(chan exit, 1), ended: make(chan struct{}),
 	}
 }
 
@@ -65,23 +66,15 @@ func (t *tracer) run(script proc.Script) {
 	defer runtime.UnlockOSThread()
 	defer close(t.ended)
 	l, err := newListener(t.Watcher)
+	if err == nil {
+		defer l.close()
+		err = t.start(script, l)
+	}
+	close(t.started)
 	if err != nil {
-		t.started <- err
+		t.exited <- exit{err: err}
 		return
 	}
-	defer l.close()
-	shell, descriptor, err := launch(script)
-	if err != nil {
-		t.started <- err
-		return
-	}
-	t.mu.Lock()
-	t.shell, t.threads[shell] = shell, &thread{tracer: t}
-	t.noteShell(shell, script.Dir)
-	t.mu.Unlock()
-	l.start(descriptor)
-	t.started <- nil
-
 	for {
 		// These flags leave the other children of this process to those who started them.
 		id, status, err := wait(-1, unix.WCLONE|unix.WNOTHREAD)
@@ -96,6 +89,19 @@ func (t *tracer) run(script proc.Script) {
 		}
 		t.mu.Unlock()
 	}
+}
+
+func (t *tracer) start(script proc.Script, l *listener) error {
+	shell, descriptor, err := launch(script)
+	if err != nil {
+		return err
+	}
+	t.mu.Lock()
+	t.shell, t.threads[shell] = shell, &thread{tracer: t}
+	t.noteShell(shell, script.Dir)
+	t.mu.Unlock()
+	l.start(descriptor)
+	return nil
 }
 
 func (t *tracer) atEnd(id int, status syscall.WaitStatus) {

@@ -75,24 +75,22 @@ func (w *Watcher) Run(ctx context.Context, script proc.Script) error {
 	}
 	t := newTracer(w)
 	go t.run(script)
-	if err := <-t.started; err != nil {
-		if why, ok := errors.AsType[*refusal](err); ok {
-			w.record.trace.Refused = why.Error()
-			if w.record.OnRefusal != nil {
-				w.record.OnRefusal(why.Error())
-			}
-			return ErrRefused
-		}
-		return err
-	}
 	w.tracers = append(w.tracers, t.ended)
 
 	var end exit
 	select {
 	case end = <-t.exited:
 	case <-ctx.Done():
+		<-t.started
 		w.endAll()
 		return ctx.Err()
+	}
+	if why, ok := errors.AsType[*refusal](end.err); ok {
+		w.record.trace.Refused = why.Error()
+		if w.record.OnRefusal != nil {
+			w.record.OnRefusal(why.Error())
+		}
+		return ErrRefused
 	}
 	mayStay := end.err == nil && script.LeaveRunning
 	if end.hasSurvivors && !mayStay {
