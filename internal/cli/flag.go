@@ -89,7 +89,7 @@ func (f Flag) Completing(complete Completer) Flag {
 // refuse it beside the long one.
 func (f Flag) forParser() (flags []urfave.Flag) {
 	for _, name := range strings.Fields(f.Name + " " + f.Short) {
-		flags = append(flags, spelling{f, name})
+		flags = append(flags, &spelling{f, name})
 	}
 	return flags
 }
@@ -101,13 +101,13 @@ type spelling struct {
 	name string
 }
 
-func (s spelling) String() string  { return s.name }
-func (s spelling) Names() []string { return []string{s.name} }
+func (s *spelling) String() string  { return s.name }
+func (s *spelling) Names() []string { return []string{s.name} }
 
 // IsSet is about variables and files, which no flag is read from.
-func (spelling) IsSet() bool { return false }
+func (*spelling) IsSet() bool { return false }
 
-func (s spelling) Apply(set *flag.FlagSet) error {
+func (s *spelling) Apply(set *flag.FlagSet) error {
 	if s.flag.on != nil {
 		set.BoolVar(s.flag.on, s.name, false, "")
 	} else {

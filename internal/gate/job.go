@@ -72,7 +72,7 @@ func (r *run) runJob(ctx context.Context, node *graph.Node, d plan.Decision) *Ou
 
 func (j *jobRun) prepare(ctx context.Context) {
 	c, node := j.plan.Checkout, j.Node
-	c.RenewToolsOf(node)
+	c.RenewTools()
 	j.view, j.set, j.held = j.plan.View(node), j.plan.Outputs(node), j.plan.Holding(node)
 	j.passedFiles = len(j.view.Invocation.Handed) - len(j.fileArgs)
 	if j.Audit == nil {

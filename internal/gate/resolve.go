@@ -68,7 +68,7 @@ func (r *run) havePassed(nodes []*graph.Node) bool {
 }
 
 func (r *run) decide(node *graph.Node) plan.Decision {
-	r.plan.Checkout.RenewToolsOf(node)
+	r.plan.Checkout.RenewTools()
 	if node.Producer != nil && !node.IsSkipped {
 		switch {
 		case r.outcomes[node.Producer].Ran():
@@ -174,6 +174,9 @@ func (r *run) restore(ctx context.Context, o *Outcome) error {
 	r.locked(func() {
 		r.restoredAt = max(r.restoredAt, done.Newest)
 		r.plan.Checkout.Forget()
+		if done.Files > 0 {
+			r.plan.Checkout.DoubtTools()
+		}
 		if err == nil && o.restored != nil {
 			*o.restored += done.Files
 		}

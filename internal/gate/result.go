@@ -55,6 +55,9 @@ func (j *jobRun) conclude(ctx context.Context) {
 	defer j.mu.Unlock()
 	c := j.view.Checkout()
 	c.Forget()
+	if ended.Unobserved != "" || seen.HasWritten() {
+		c.DoubtTools()
+	}
 	j.Result = ended
 	ended.Key, ended.RanOn = c.Infer.Key(j.Node), plan.SourceOf(c)
 	ended.Facts = fact.NewSet(j.facts(ctx, seen)...)

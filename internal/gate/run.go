@@ -108,6 +108,7 @@ func (r *run) recoverOutputs() {
 
 // predict makes the forecast for the jobs that have yet to end.
 func (r *run) predict() {
+	r.plan.Checkout.RenewTools()
 	r.forecast, r.mayBeNeeded = r.plan.Forecast(), map[*graph.Node]bool{}
 	for _, node := range slices.Backward(r.plan.Nodes) {
 		if r.mayBeNeeded[node] || r.forecast.Of(node).Action == plan.Run {
@@ -214,14 +215,14 @@ func (r *run) writeHistory() {
 			history.Jobs[name] = store.Last{Failed: true, Duration: history.Jobs[name].Duration}
 		}
 	}
-	if history.IsLike(before) {
-		return
-	}
 	isDefined := map[string]bool{}
 	for _, job := range r.start.Config.Jobs {
 		isDefined[job.Name()] = true
 	}
-	debuglog.Ignore(history.Write(admin, func(job string) bool { return isDefined[job] }), "write the jobs' history")
+	maps.DeleteFunc(history.Jobs, func(job string, _ store.Last) bool { return !isDefined[job] })
+	if !history.IsLike(before) {
+		debuglog.Ignore(history.Write(admin), "write the jobs' history")
+	}
 }
 
 func (r *run) announce() {

@@ -120,7 +120,8 @@ func envInCopy(env proc.Env, c *view.Checkout) proc.Env {
 	dirs := filepath.SplitList(env.Get("PATH"))
 	for i, dir := range dirs {
 		name, isInside := strings.CutPrefix(dir, c.Home().Repo.Root+"/")
-		if isInside && paths.IsDir(c.Disk.Path(name)) {
+		isOnlyAtHome := paths.IsDir(dir) && !paths.IsDir(c.Disk.Path(name))
+		if isInside && !isOnlyAtHome {
 			dirs[i] = c.Disk.Path(name)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/git-discern/git-discern/internal/base/paths"
 	"github.com/git-discern/git-discern/internal/base/proc"
 	"github.com/git-discern/git-discern/internal/git/snapshot"
 	"github.com/git-discern/git-discern/internal/project/config"
@@ -61,13 +60,12 @@ func (i Invocation) Undeclared(names []string) []string {
 }
 
 // WithOwnPrograms puts the project's folders of programs on PATH, from a job's folder up, as npm does.
+// Those that are not there count too, since a build may make them.
 func WithOwnPrograms(env proc.Env, root, dir string) proc.Env {
 	var dirs []string
 	for dir = path.Clean(dir); root != ""; dir = path.Dir(dir) {
 		for _, bin := range []string{"node_modules/.bin", ".venv/bin", "venv/bin"} {
-			if bin = filepath.Join(root, dir, bin); paths.IsDir(bin) {
-				dirs = append(dirs, bin)
-			}
+			dirs = append(dirs, filepath.Join(root, dir, bin))
 		}
 		if dir == path.Dir(dir) {
 			break

@@ -62,7 +62,7 @@ func InWorktree(ctx context.Context, g *gate.Gate, p *project.Project, request g
 		report, err = runAndFlag(ctx, g, p, request)
 	} else {
 		if report, err = g.Run(ctx, p, request); report.Data.GateRan {
-			p.Repo.Memo.Save()
+			p.Repo.Memo.Save() // It has no flags in it, which alone would need a receipt.
 		}
 	}
 	noteOutcome(p, request, report, err)

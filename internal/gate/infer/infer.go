@@ -53,7 +53,8 @@ type Source struct {
 
 // An Inferrer serves one snapshot. What several jobs share is hashed once. It is not safe for concurrent use.
 type Inferrer struct {
-	source Source
+	// source is what was given, with its variables made to fit this checkout.
+	given, source Source
 	// Inputs selects among the snapshot's files.
 	Inputs *Inputs
 	// Toolchain looks at the tree on its first call.
@@ -64,8 +65,6 @@ type Inferrer struct {
 	ambient     func() []string
 	jobs        map[*graph.Node]*Job
 	keys        map[*graph.Node]string
-	// envs has what envFor gave for each folder.
-	envs map[string]proc.Env
 }
 
 // A Job is what is known of a job before it runs.
@@ -86,10 +85,11 @@ type Job struct {
 
 // New reads nothing yet.
 func New(source Source) *Inferrer {
+	given := source
 	source.Env = source.ForThisCheckout(source.Env)
 	in := &Inferrer{
-		source: source, Inputs: newInputs(source.Tree, source.Config.Neutral),
-		jobs: map[*graph.Node]*Job{}, keys: map[*graph.Node]string{}, envs: map[string]proc.Env{},
+		given: given, source: source, Inputs: newInputs(source.Tree, source.Config.Neutral),
+		jobs: map[*graph.Node]*Job{}, keys: map[*graph.Node]string{},
 	}
 	in.Toolchain = sync.OnceValue(func() *toolchain.Toolchain {
 		return toolchain.New(source.Source, in.Inputs.manifests())
@@ -98,6 +98,13 @@ func New(source Source) *Inferrer {
 	in.attributes = sync.OnceValue(in.digestAttributes)
 	in.ambient = sync.OnceValue(in.ambientNames)
 	return in
+}
+
+// WithNewTools returns an Inferrer that has yet to look at the tools. The keys stay those of the run's start.
+func (in *Inferrer) WithNewTools() *Inferrer {
+	renewed := New(in.given)
+	renewed.Inputs, renewed.keys = in.Inputs, in.keys
+	return renewed
 }
 
 // Job works the facts out on its first call for a node.

@@ -24,16 +24,12 @@ var strictBase = strings.Fields("PWD PATH TMPDIR SHELL TERM LANG LC_* DISCERN_*"
 
 // envFor is what a job gets of the environment, before env_mode has its say.
 func (in *Inferrer) envFor(job *config.Job) proc.Env {
-	if env, isKnown := in.envs[job.Dir]; isKnown {
-		return env
-	}
 	env := in.source.Env
 	// A laptop's pass may answer in CI, so its job has to be as strict as it is there.
 	if in.source.Config.Share.IsSet {
 		env = env.With("CI=true")
 	}
-	in.envs[job.Dir] = run.WithOwnPrograms(env, in.source.Root, job.Dir)
-	return in.envs[job.Dir]
+	return run.WithOwnPrograms(env, in.source.Root, job.Dir)
 }
 
 // ambientNames lists the variables that any job may turn out to read.

@@ -21,6 +21,8 @@ type Layout struct {
 	admin          []string
 	temp, userHome string
 	caches         *trace.Folders
+	// disposable has the folders in which any program keeps only what it can do without.
+	disposable []string
 	// pathDirs has the folders of PATH, and firstDir the one in which every search of it begins.
 	pathDirs map[string]bool
 	firstDir string
@@ -32,9 +34,9 @@ type Layout struct {
 	token string
 }
 
-// Layouts serves the jobs of one run, most of which have the same. The zero value is ready.
-//
-// A folder that becomes a symlink during the run keeps its old path. The job's files in it then count one by one.
+// Layouts serves the jobs of one run, most of which have the same. The zero value is ready, and is not safe for
+// concurrent use. A folder that becomes a symlink during the run keeps its old path here. What a job uses behind it
+// then counts file by file, like anything else outside the worktree.
 type Layouts struct {
 	links  paths.Resolver
 	latest *Layout
@@ -68,8 +70,15 @@ func newLayout(c *view.Checkout, env proc.Env, links paths.Resolver) *Layout {
 		l.token = handles[0]
 	}
 
+	for _, folder := range wellknown.Disposable(env) {
+		l.disposable = append(l.disposable, links.Real(folder))
+	}
+	if !paths.Within(l.home, l.temp) && !paths.Within(l.userHome, l.temp) {
+		l.disposable = append(l.disposable, l.temp)
+	}
+
+	l.toTheJob = foldersOn([]string{l.root, l.home, l.temp})
 	ways := []string{l.root, l.home, l.temp, env.Get("TMPDIR")}
-	l.toTheJob = foldersOn(ways)
 	for _, dir := range filepath.SplitList(env.Get("PATH")) {
 		if filepath.IsAbs(dir) {
 			resolved := links.Real(dir)

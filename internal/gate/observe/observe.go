@@ -259,5 +259,8 @@ func (o *Observation) listing(j *view.Job, dir string, access *trace.Access) fac
 	return f
 }
 
+// HasWritten reports whether the job wrote a file that Git does not see. o is nil if it ran no command.
+func (o *Observation) HasWritten() bool { return o != nil && len(o.Writes) > 0 }
+
 // Tracked lists the files of the tree that the job used.
 func (o *Observation) Tracked() []string { return o.tracked }

@@ -28,6 +28,8 @@ type surroundings struct {
 
 	checkouts map[string]string
 	spelled   map[string]bool
+	// scripts has the job's commands and the project's scripts that it used. It is nil until it is needed.
+	scripts []string
 }
 
 func newSurroundings(r *reader) *surroundings {
@@ -141,14 +143,18 @@ func (r *reader) takeOutside(path string, access *trace.Access) {
 		}
 		r.takeWritten(w, path, access)
 	case s.isCommand(path) && s.isWhatPathGives(path, access):
+		if !wellknown.IsSystem(path) && s.isInScripts(path) {
+			s.takeRead(path, access)
+		}
 	case access.Use&trace.Listed != 0 && paths.Within(r.root, path):
 		s.listedAbove = append(s.listedAbove, path)
 	case access.Use&trace.Listed != 0:
 		s.takeListed(path, access)
 	case !s.onTheWay[path]:
 		s.takeRead(path, access)
-	case access.Before.Mode&fs.ModeSymlink != 0 && !s.toTheJob[path]:
-		// The job may have come through it by another way than PATH.
+	case s.toTheJob[path]:
+	case access.Before.Mode&fs.ModeSymlink != 0, s.isInScripts(path):
+		// The job may have come to it by another way than PATH.
 		s.pending = append(s.pending, pendingFact{name: path, access: access})
 	}
 }
@@ -176,8 +182,9 @@ func (s *surroundings) isWhatPathGives(path string, access *trace.Access) bool {
 }
 
 func (s *surroundings) takeListed(dir string, access *trace.Access) {
-	// A folder in which tools keep their own files never lists the same twice.
-	isKept := s.wroteIn[dir] && s.isOfTools(dir)
+	// A tool's own folder of caches or logs never lists the same twice.
+	isDisposable := slices.ContainsFunc(s.disposable, func(top string) bool { return paths.Within(dir, top) })
+	isKept := s.wroteIn[dir] && isDisposable
 	if isKept || dir == s.temp {
 		return
 	}
@@ -204,7 +211,7 @@ func (s *surroundings) takeRead(path string, access *trace.Access) {
 // aliasOf gives a neighbour's path from the worktree. The job may have come to it that way,
 // and would come to another file from a worktree that lies elsewhere.
 func (s *surroundings) aliasOf(path string) string {
-	if _, isClimbed := s.climbedTo(path); isClimbed || s.isMachines(path) {
+	if _, isClimbed := s.climbedTo(path); isClimbed || s.isOfTools(path) {
 		return ""
 	}
 	alias, err := filepath.Rel(s.home, path)
@@ -216,15 +223,23 @@ func (s *surroundings) aliasOf(path string) string {
 	if isFromTheTop && wellknown.IsSystem(path) {
 		return ""
 	}
-	s.Private = cmp.Or(s.Private, path)
 	parts := strings.Split(alias, "/")
-	if s.isSpelledOut(filepath.Join(s.home, filepath.Join(parts[:min(ups+1, len(parts))]...))) {
+	neighbour := filepath.Join(parts[:min(ups+1, len(parts))]...)
+	if s.isMachines(path) {
+		// A variable names its folder, and the job came that way unless it spells out the other.
+		if s.isSpelledOut(neighbour) {
+			return alias
+		}
+		return ""
+	}
+	s.Private = cmp.Or(s.Private, path)
+	if s.isSpelledOut(filepath.Join(s.home, neighbour)) {
 		return ""
 	}
 	return alias
 }
 
-// isSpelledOut reports whether the job's commands, or the project's files that it read, name an absolute path.
+// isSpelledOut reports whether the job's commands, or the project's files that it read, name a path.
 func (s *surroundings) isSpelledOut(path string) bool {
 	if isSpelled, isKnown := s.spelled[path]; isKnown {
 		return isSpelled
@@ -241,6 +256,31 @@ func (s *surroundings) isSpelledOut(path string) bool {
 		}
 	}
 	return s.spelled[path]
+}
+
+// isInScripts is isSpelledOut for what is asked of every job, and so reads only the project's scripts.
+func (s *surroundings) isInScripts(path string) bool {
+	if s.scripts == nil {
+		s.scripts = slices.Clone(s.run.Task.Commands)
+		for read, access := range s.paths {
+			name, isInside := strings.CutPrefix(read, s.root+"/")
+			if !isInside || !isScript(name, access) {
+				continue
+			}
+			if _, isTracked := s.checkout.Tree.Find(name); isTracked {
+				content, _ := smallfile.Read(read, smallfile.MaxBytes)
+				s.scripts = append(s.scripts, string(content))
+			}
+		}
+	}
+	return slices.ContainsFunc(s.scripts, func(script string) bool { return strings.Contains(script, path) })
+}
+
+func isScript(name string, access *trace.Access) bool {
+	if access.Use&trace.Executed != 0 || filepath.Base(name) == "Makefile" {
+		return true
+	}
+	return slices.Contains([]string{".sh", ".bash", ".mk"}, filepath.Ext(name))
 }
 
 // noteOtherCheckout knows the files that belong to another task, and the main checkout's copies of the project's own.

@@ -41,8 +41,7 @@ func (h History) IsLike(other History) bool {
 	})
 }
 
-// Write stores the history of the jobs that keep says yes to.
-func (h History) Write(admin adminstate.Dirs, keep func(job string) bool) error {
-	maps.DeleteFunc(h.Jobs, func(job string, _ Last) bool { return !keep(job) })
+// Write stores the history.
+func (h History) Write(admin adminstate.Dirs) error {
 	return record.WriteUnsynced(admin.Path(adminstate.JobHistory), h)
 }

@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/git-discern/git-discern/internal/base/debuglog"
 	"github.com/git-discern/git-discern/internal/base/parallel"
-	"github.com/git-discern/git-discern/internal/gate/command"
 	"github.com/git-discern/git-discern/internal/gate/disk"
 	"github.com/git-discern/git-discern/internal/gate/fact"
 	"github.com/git-discern/git-discern/internal/gate/graph"
@@ -83,7 +81,7 @@ type knowledge struct {
 	// states has those of paths on disk, and of parts of the repository. A job that runs may outdate them.
 	states map[thing]string
 	refs   func() ([]git.Ref, error)
-	// mayHaveNewTools says that a job has run since Infer was made.
+	// mayHaveNewTools says that files have been written since Infer was made.
 	mayHaveNewTools bool
 	// ignored and installed stay as they were first found, which is before any job has run.
 	ignored   func() ignoredFiles
@@ -213,28 +211,18 @@ func (c *Checkout) newInferrer() *infer.Inferrer {
 	})
 }
 
-// RenewToolsOf has a job's tools looked at again, if an earlier job may have made or replaced one.
-func (c *Checkout) RenewToolsOf(node *graph.Node) {
-	if !c.known.mayHaveNewTools || len(node.Needs) == 0 {
-		return
-	}
-	isMade := func(program command.Program) bool {
-		_, isTracked := c.Tree.Find(program.Path)
-		if isTracked || filepath.IsAbs(program.Path) {
-			return false
-		}
-		return program.Path == "" || c.Generated.Maker(program.Path) != ""
-	}
-	if len(node.Job.Toolchain) > 0 || slices.ContainsFunc(c.Infer.Job(node).Use.Programs, isMade) {
-		inputs := c.Infer.Inputs
-		c.Infer, c.known.mayHaveNewTools = c.newInferrer(), false
-		c.Infer.Inputs = inputs
+// DoubtTools says that files have been written, any of which may be a program or change what PATH gives.
+func (c *Checkout) DoubtTools() { c.known.mayHaveNewTools = true }
+
+// RenewTools has them looked at again, if they are in doubt.
+func (c *Checkout) RenewTools() {
+	if c.known.mayHaveNewTools {
+		c.Infer, c.known.mayHaveNewTools = c.Infer.WithNewTools(), false
 	}
 }
 
 // Forget has the disk and the refs looked at again, since a job has run.
 func (c *Checkout) Forget() {
-	c.known.mayHaveNewTools = c.known.states != nil
 	c.known.states, c.known.refs = map[thing]string{}, sync.OnceValues(c.ask.refs)
 	c.Disk.Classes.Forget()
 }

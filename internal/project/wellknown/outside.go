@@ -37,6 +37,15 @@ func Caches(env proc.Env) (folders []string) {
 	return slices.DeleteFunc(folders, func(folder string) bool { return !filepath.IsAbs(folder) })
 }
 
+// Disposable lists the user's folders for caches and logs, by the XDG Base Directory Specification.
+func Disposable(env proc.Env) []string {
+	home := cmp.Or(env.Get("HOME"), "/root")
+	return []string{
+		cmp.Or(env.Get("XDG_CACHE_HOME"), filepath.Join(home, ".cache")),
+		cmp.Or(env.Get("XDG_STATE_HOME"), filepath.Join(home, ".local/state")),
+	}
+}
+
 // IsTempCache reports whether a name in the temp directory is that of such a cache.
 func IsTempCache(name string) bool {
 	prefixes := []string{"node-compile-cache", "v8-compile-cache", "jest_", "pytest-of-", "hsperfdata_", "tsx-"}

@@ -41,7 +41,8 @@ func (t Task) ownPrograms() (dirs []string) {
 		return nil
 	}
 	for _, dir := range filepath.SplitList(t.Env.Get("PATH")) {
-		if name, isInside := strings.CutPrefix(dir, t.Root+"/"); isInside && !paths.Within(name, ".git") {
+		name, isInside := strings.CutPrefix(dir, t.Root+"/")
+		if isOwn := isInside && !paths.Within(name, ".git"); isOwn && paths.IsDir(dir) {
 			dirs = append(dirs, dir)
 		}
 	}

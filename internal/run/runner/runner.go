@@ -157,9 +157,10 @@ func (r *Runner) runCommand(ctx context.Context, task *running, c call) error {
 		Text: StopAtFailure(c.script()), Args: c.files, Dir: filepath.Join(task.Root, task.Dir),
 		LeaveRunning: task.LeaveRunning,
 	}
-	// The shell sets PWD itself, unless it has to keep a symlink in it. One that is given costs two watched calls.
-	if script.Env = task.Env.Without("PWD"); task.Dir != "" {
-		script.Env = task.Env.With("PWD=" + script.Dir)
+	if task.Dir == "" {
+		script.Env = task.Env.Without("PWD") // The shell sets it, and would check a given one with two watched calls.
+	} else {
+		script.Env = task.Env.With("PWD=" + script.Dir) // This keeps a symlink in it.
 	}
 	if info, err := os.Stat(script.Dir); err != nil || !info.IsDir() {
 		return fmt.Errorf("its directory %s does not exist", script.Dir)

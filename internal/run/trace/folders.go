@@ -12,7 +12,7 @@ type Folders struct {
 	below    map[string]*Folders
 }
 
-// Add takes an absolute path.
+// Add takes an absolute path other than the root.
 func (f *Folders) Add(path string) {
 	for name := range strings.FieldsFuncSeq(filepath.Clean(path), func(r rune) bool { return r == '/' }) {
 		if f.below == nil {

@@ -36,7 +36,7 @@ type listener struct {
 	closing int
 	// closed is nil until the listener has started.
 	closed chan struct{}
-	// caller is the thread that made the latest call. It counts as the only one after it has made toGo more.
+	// caller is the thread that made the latest call. toGo is how many more it must make in a row to count as alone.
 	caller uint32
 	toGo   int
 }

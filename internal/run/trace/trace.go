@@ -22,6 +22,7 @@ var (
 // Options say how a job is watched. The functions are called one at a time, while the job waits.
 type Options struct {
 	// Skip has the real paths of folders in which nothing is recorded, as in /proc, /sys and /dev, but for /dev/shm.
+	// It is only read, so jobs may share it.
 	Skip *Folders
 	// Apart is asked at each exec, unless the process is apart already. If it says so, the reads of that process
 	// and its descendants go to an entry of Trace.Apart. Their writes go to Trace.Paths as usual.
