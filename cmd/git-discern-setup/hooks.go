@@ -70,14 +70,16 @@ func installHooks(ctx context.Context, names []string, dryRun bool) (reply cli.R
 		return reply, err
 	}
 	inventory.Declare(declared)
-	if len(names) == 0 {
+	isForAll := len(names) == 0
+	if isForAll {
 		names = githooks.Names()[:1]
 		for _, hook := range declared.Hooks {
 			names = append(names, hook.Name)
 		}
 	}
 	for _, slot := range inventory.Slots {
-		if slot.State == githooks.Outdated {
+		isToBeNamed := isForAll && slot.State == githooks.Installed
+		if slot.State == githooks.Outdated || isToBeNamed {
 			names = append(slices.Clip(names), slot.Name)
 		}
 	}

@@ -136,7 +136,8 @@ func showBranch(page *render.Page, row *status.Row) {
 		fact(page, "state", state...)
 	}
 	if row.Branch != row.Trunk.Name || row.Trunk.Behind > 0 {
-		fact(page, "trunk", render.Normal.Of("%s: %d ahead, %d behind", row.Trunk.Name, row.Trunk.Ahead, row.Trunk.Behind))
+		trunk := row.Trunk
+		fact(page, "trunk", render.Normal.Of("%d ahead of %s, %d behind", trunk.Ahead, trunk.Name, trunk.Behind))
 	}
 	if len(row.Carried) > 0 {
 		fact(page, "carries", render.Normal.Of("%s, not landed yet", text.Names(row.Carried)))

@@ -49,6 +49,9 @@ func (c *change) serve(ctx context.Context, call cli.Call, do func(*worktree.Man
 	if c.DryRun && err == nil {
 		reply.Message, reply.NextAction = "Dry run: nothing was changed.", ""
 		reply.Body = func(page *render.Page) { page.DryRun(c.Effects) }
+		if len(c.Effects) == 0 {
+			reply.Message = "Dry run: there is nothing to change."
+		}
 	}
 	return reply, err
 }

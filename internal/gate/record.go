@@ -99,15 +99,16 @@ func record(earned *receipt.Receipt, withheld *receipt.Withheld, request Request
 
 // addReceipt words a green run that could have earned a receipt.
 func (r *Report) addReceipt(earned *receipt.Receipt, state *ReceiptState, request Request) error {
-	green := "Green"
+	// People take a receipt for the whole gate's, so that of the standards is not called one.
+	green, kept := "Green", "receipt"
 	if request.Command == graph.Standards {
-		green = "The standards hold"
+		green, kept = "The standards hold", "measurements"
 	}
 	r.hint(disclosures(earned)...)
 	r.Data.Receipt = state
 	switch {
 	case state.Status == Recorded:
-		r.Message = fmt.Sprintf("%s: receipt recorded for %s.", green, state.Commit.Short())
+		r.Message = fmt.Sprintf("%s: %s recorded for %s.", green, kept, state.Commit.Short())
 		if request.IsWholeGate() {
 			r.Receipt = earned
 		}
