@@ -186,7 +186,21 @@ func (w *Work) undoneParents() (parts []Part) {
 // CarriesCorrections reports whether a task that it carries has an earlier landing to put right.
 // No one span of w's history shows that, so its parts have to land one by one.
 func (w *Work) CarriesCorrections() bool {
-	return slices.ContainsFunc(w.Carried, func(part Part) bool { return len(part.Start.Changes) > 0 })
+	return slices.ContainsFunc(w.Carried, func(part Part) bool {
+		return len(part.Start.Changes) > 0 || w.holdsWhatWasWithdrawn(part.Of)
+	})
+}
+
+// holdsWhatWasWithdrawn reports whether w's history has a task's landing that was undone, and that the task has
+// amended since. The trunk has those commits, so nothing else marks them as left out.
+func (w *Work) holdsWhatWasWithdrawn(task *Work) bool {
+	graph := w.in.graph
+	return slices.ContainsFunc(w.in.landings, func(l *landing) bool {
+		if l.undoneBy == "" || !task.owns(l) {
+			return false
+		}
+		return l.isIn(graph, graph.History(w.Commit)) && !l.isIn(graph, graph.History(task.Commit))
+	})
 }
 
 // UpdateSource is what update takes in: the parent for as long as that has work to land, and then the trunk.
