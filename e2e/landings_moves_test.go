@@ -225,12 +225,18 @@ func (y *yard) versionsIn(task *yardTask) (versions map[string]changes, whole []
 				versions[other.branch] = version
 			}
 			isNewToTheTrunk := other.landedAt == "" && commit == tip
-			if isNewToTheTrunk && slices.Contains(task.knows, other) {
+			if isNewToTheTrunk && task.reaches(other) {
 				whole = append(whole, other)
 			}
 		}
 	}
 	return versions, whole
+}
+
+// reaches is false for a task whose commits lie below those of one that was dropped. They are left out with those.
+func (task *yardTask) reaches(other *yardTask) bool {
+	isInTheWay := func(between *yardTask) bool { return between.isGone && slices.Contains(between.knows, other) }
+	return slices.Contains(task.knows, other) && !slices.ContainsFunc(task.knows, isInTheWay)
 }
 
 func (y *yard) accept(task *yardTask) bool {

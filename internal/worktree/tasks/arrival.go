@@ -142,7 +142,7 @@ func (s search) arrived(prefixes []prefix) (found []*landing) {
 	for _, p := range prefixes {
 		commit := s.arrivals[p.whole]
 		step, follows := steps[p.whole.To]
-		if hasStep := byHead[step.From] != nil && s.isIdle[step]; follows && !hasStep {
+		if follows && !s.hasArrived(step, byHead) {
 			commit = ""
 		}
 		if commit == "" && byHead[p.last.From] != nil {
@@ -161,6 +161,15 @@ func (s search) arrived(prefixes []prefix) (found []*landing) {
 		l.took, found = s.graph.InOrder(took), append(found, l)
 	}
 	return found
+}
+
+// hasArrived is false for commits that together change nothing. The trunk shows no sign of those, and their task
+// may yet go back to one of them.
+func (s search) hasArrived(step merging.Pick, byHead map[git.ID]*landing) bool {
+	if byHead[step.From] == nil || s.treeOf(step.From) == s.treeOf(step.To) {
+		return false
+	}
+	return s.isIdle[step]
 }
 
 // newLandings returns the arrivals that are not among the landings yet. One counts as undone if the trunk has none
