@@ -11,6 +11,9 @@ import (
 type Start struct {
 	// Below are the commits that those rest on. Several are merged.
 	Below []git.ID
+	// Supersedes has, for one of Below, commits in the others' history whose place it has taken, as a squash does.
+	// In that merge they count as its ancestors, so what was taken back after them stays out.
+	Supersedes map[git.ID][]git.ID
 	// Changes are made on top, oldest first. They stand for earlier landings that the history does not show as they are.
 	Changes []git.Span
 }
@@ -26,8 +29,12 @@ func (s Start) Plain() git.ID {
 // Commit returns the start as one commit, which it writes to repo if it has to. As in a merge base that
 // Git makes of several, a conflict stays in it as text, so that two sides which differ there conflict too.
 func (s Start) Commit(ctx context.Context, repo *git.Repo) (git.ID, error) {
-	start := s.Below[0]
-	for _, other := range s.Below[1:] {
+	sides, err := s.sides(ctx, repo)
+	if err != nil {
+		return "", err
+	}
+	start := sides[0]
+	for _, other := range sides[1:] {
 		merged, err := Pick{Onto: start, Span: git.Span{To: other}, IsPlain: true}.Apply(ctx, repo)
 		if err != nil {
 			return "", err
@@ -46,4 +53,17 @@ func (s Start) Commit(ctx context.Context, repo *git.Repo) (git.ID, error) {
 		}
 	}
 	return start, nil
+}
+
+// sides are Below, with a stand-in for each that supersedes other commits.
+func (s Start) sides(ctx context.Context, repo *git.Repo) (sides []git.ID, err error) {
+	for _, side := range s.Below {
+		if superseded := s.Supersedes[side]; len(superseded) > 0 {
+			if side, err = AsCommit(ctx, repo, side, append([]git.ID{side}, superseded...)...); err != nil {
+				return nil, err
+			}
+		}
+		sides = append(sides, side)
+	}
+	return sides, nil
 }

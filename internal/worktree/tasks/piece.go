@@ -72,6 +72,7 @@ func (w *Work) cut(tip git.ID, isInside func(git.ID) bool, of []*Work, onto git.
 	}
 	p.Start.Below = graph.Newest(below)
 	history := sync.OnceValue(func() git.Set { return graph.History(below...) })
+	p.Start.Supersedes = w.supersededBelow(p, history)
 	for _, task := range of {
 		changes, _ := task.corrections(history, onto)
 		p.Start.Changes = append(p.Start.Changes, changes...)
@@ -80,30 +81,66 @@ func (w *Work) cut(tip git.ID, isInside func(git.ID) bool, of []*Work, onto git.
 	return p
 }
 
+// supersededBelow lets a start be merged as the updates within the piece were. Otherwise what a parent
+// has taken back since it landed would be in the start, and taking it back would count as the piece's work.
+func (w *Work) supersededBelow(p Piece, below func() git.Set) map[git.ID][]git.ID {
+	if len(p.Start.Below) < 2 || len(w.sheds) == 0 {
+		return nil
+	}
+	superseded := map[git.ID][]git.ID{}
+	for _, side := range p.Start.Below {
+		history := w.in.graph.History(side)
+		for _, commit := range p.Commits {
+			update, isUpdate := w.sheds[commit]
+			if !isUpdate || !history[update.Source] {
+				continue
+			}
+			for _, left := range update.Commits {
+				if below()[left] && !history[left] {
+					superseded[side] = appendNew(superseded[side], left)
+				}
+			}
+		}
+	}
+	return superseded
+}
+
 // settle cuts each task into its pieces, by all that is known so far.
 func (s *comparison) settle() {
 	for _, w := range s.all {
 		w.verdicts = nil
 		w.findUndo()
 	}
-	sheds := map[[2]git.ID][]git.ID{}
+	sheds := map[[2]git.ID]shed{}
 	for _, w := range s.all {
 		for _, each := range w.record.Shed {
-			sheds[[2]git.ID{each.Head, each.Source}] = each.Commits
+			sheds[[2]git.ID{each.Head, each.Source}] = each
 		}
 	}
 	for _, w := range s.tasks {
 		w.judgeCommits()
-		w.shed = git.Set{}
-		for commit := range w.Standing.Unlanded {
-			if parents := s.graph.Parents(commit); len(parents) == 2 {
-				for _, left := range sheds[[2]git.ID(parents)] {
-					w.shed[left] = true
-				}
-			}
-		}
+		w.findSheds(sheds)
 		w.cutPieces()
 		w.findLeftOut()
+	}
+}
+
+// findSheds takes the recorded updates by the parents of their merges.
+func (w *Work) findSheds(recorded map[[2]git.ID]shed) {
+	w.shed, w.sheds = git.Set{}, map[git.ID]shed{}
+	for commit := range w.Standing.Unlanded {
+		parents := w.in.graph.Parents(commit)
+		if len(parents) != 2 {
+			continue
+		}
+		update, isRecorded := recorded[[2]git.ID(parents)]
+		if !isRecorded {
+			continue
+		}
+		w.sheds[commit] = update
+		for _, left := range update.Commits {
+			w.shed[left] = true
+		}
 	}
 }
 

@@ -44,6 +44,8 @@ type Work struct {
 	// verdicts has one for each commit that the trunk lacks. shed are those that an update has left behind.
 	verdicts map[git.ID]verdict
 	shed     git.Set
+	// sheds has those updates, by their merge commits.
+	sheds map[git.ID]shed
 	// plainConflicts are Conflicts, with those between pins.
 	plainConflicts []string
 	// changesNothing says that a landing would leave the trunk's content as it is.
