@@ -18,7 +18,7 @@ func (h *history) gate(meddling []string, args ...string) {
 	if meddling == nil {
 		files = h.onDisk(h.at.dir) // As the fixers left them.
 	}
-	h.checkSteps(reply, files, meddling != nil)
+	h.checkSteps(reply, files, meddling)
 	h.checkWorld(reply, files)
 	switch status := reply.Data.Receipt.Status; {
 	case args[0] != "done":
@@ -54,7 +54,22 @@ func (h *history) meddling(files checkout) []string {
 	edit := fmt.Sprintf("read -r was <'%[1]s' && echo ten >'%[1]s'", path)
 	putBack := fmt.Sprintf(`[ -z "$was" ] || echo "$was" >'%s'`, path)
 	around := drawOne(h, [2]string{edit, ""}, [2]string{edit, putBack}, [2]string{edit, putBack}, [2]string{edit, "git commit -qam Meanwhile"})
-	return []string{"MEDDLE_IN=" + job, "MEDDLE_BEFORE=" + around[0], "MEDDLE_AFTER=" + around[1]}
+	return []string{"MEDDLE_IN=" + job, "MEDDLE_BEFORE=" + around[0], "MEDDLE_AFTER=" + around[1], "MEDDLE_WITH=" + path}
+}
+
+// asBuildSaw returns the files from which a build that has just run made what the tests read.
+func asBuildSaw(files checkout, meddling []string) checkout {
+	if !slices.Contains(meddling, "MEDDLE_IN=build") {
+		return files
+	}
+	seen := maps.Clone(files)
+	for path, file := range files {
+		if slices.Contains(meddling, "MEDDLE_WITH="+path) {
+			file.text = "ten\n"
+			seen[path] = file
+		}
+	}
+	return seen
 }
 
 func (h *history) meddledDone() {
@@ -91,7 +106,7 @@ func (h *history) doneRev() {
 	reply := h.discern(h.at.dir, meddling, "done", "--rev", commit)
 	// A fixer that has work to do changes what the later steps are about.
 	if !slices.ContainsFunc(modelFixers, func(name string) bool { return !h.rule(files).jobs[name].passes }) {
-		h.checkSteps(reply, files, meddling != nil)
+		h.checkSteps(reply, files, meddling)
 	}
 	if reply.OK {
 		h.needFreshWorld("--rev passed", h.needGreen("--rev passed", commit))
@@ -112,7 +127,7 @@ func (h *history) pin() {
 	}
 	before := h.onDisk(h.at.dir)
 	reply, want := h.discern(h.at.dir, nil, "standards", "--pin"), maps.Clone(before)
-	h.checkSteps(reply, before, false)
+	h.checkSteps(reply, before, nil)
 	if len(reply.Data.Pinned) > 0 {
 		h.needPass("a limit was pinned", modelStandard, before)
 		pinned := modelLimit.ReplaceAllString(before["discern.toml"].text, fmt.Sprint("limit = ", h.rule(before).score))

@@ -183,12 +183,19 @@ func (h *history) needGreen(claim, commit string) checkout {
 
 // checkSteps holds the steps of a command that worked on files to the oracle.
 // If they were edited under the jobs, only the replays can be told in advance.
-func (h *history) checkSteps(reply modelReply, files checkout, meddled bool) {
-	want := h.rule(files)
+func (h *history) checkSteps(reply modelReply, files checkout, meddling []string) {
+	want, meddled, tested := h.rule(files), meddling != nil, files
 	for _, step := range reply.Steps {
+		if step.Name == "build" && step.Outcome == "ok" {
+			tested = asBuildSaw(files, meddling)
+		}
 		found, known := want.jobs[step.Name]
+		readsTheBuild := step.Name == "test" || step.Name == modelStandard
 		switch {
 		case step.Name == worldJob:
+		case step.Outcome == "replayed" && readsTheBuild:
+			h.needPass("a pass was replayed", step.Name, tested)
+			h.tally["replays"]++
 		case step.Outcome == "replayed":
 			h.needPass("a pass was replayed", step.Name, files)
 			h.tally["replays"]++
