@@ -34,9 +34,11 @@ var (
 
 	fileProbes   = []string{"cat %s", "test -e %s", "test -x %s", "test -s %s", "readlink %s", "wc -c <%s"}
 	folderProbes = []string{"ls %s", "echo %s/*", "test -d %s", "find %s -type f | sort"}
-	// Reading a script does not tell that it starts helper through another shell.
-	machineProbes = []string{`echo "$MOOD"`, "printenv TOOL_LEVEL", "echo helper | sh", "command -v optional >/dev/null"}
-	otherProbes   = append([]string{
+	// Reading a script as a shell does not tell that it reads TOOL_LEVEL, or starts helper through another shell.
+	machineProbes = []string{
+		`echo "$MOOD"`, `awk 'BEGIN { print ENVIRON["TOOL_LEVEL"] }'`, "echo helper | sh", "command -v optional >/dev/null",
+	}
+	otherProbes = append([]string{
 		"helper", "git log -1 --format=%s", "git ls-files src", "git status --porcelain", "git rev-parse --abbrev-ref HEAD",
 	}, machineProbes...)
 )
