@@ -8,8 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
+	"github.com/git-discern/git-discern/internal/base/result"
+	"github.com/git-discern/git-discern/internal/base/tempdir"
+	"github.com/git-discern/git-discern/pkg/atomicfile"
 )
 
 const indexVariable = "GIT_INDEX_FILE"
@@ -60,18 +64,56 @@ func (r *Repo) StageEntries(ctx context.Context, entries []TreeEntry) error {
 			return err
 		}
 		alike := slices.DeleteFunc(slices.Clone(entries), func(entry TreeEntry) bool { return own.Find(entry.Path).ID != later.Find(entry.Path).ID })
-		// Git would make that lock file anew if the commit had been killed meanwhile.
-		if len(later.Entries) > 0 {
-			err = next.replaceEntries(ctx, alike)
-		}
-		if err != nil {
+		if err := next.replaceInLock(ctx, alike); err != nil {
 			return err
 		}
+	}
+	if strings.HasSuffix(r.index, ".lock") {
+		return r.replaceInLock(ctx, entries)
 	}
 	if _, err := os.Lstat(r.IndexPath()); errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return r.replaceEntries(ctx, entries)
+}
+
+// replaceInLock is replaceEntries for an index that is a commit's lock file. Git works on a copy, because one that
+// outlived a killed hook would make the lock anew after the commit had removed it.
+func (r *Repo) replaceInLock(ctx context.Context, entries []TreeEntry) error {
+	folder, err := tempdir.Work.Create()
+	if err != nil {
+		return result.Fail(result.IOError, "fixes are staged through the temp directory: %v", err).
+			Next("Set TMPDIR to a folder that can be written and has space.")
+	}
+	defer folder.Remove()
+	aside := r.withIndex(filepath.Join(folder.Path, "index"))
+	if err := copyIndex(r.index, aside.index); err != nil {
+		return err
+	}
+	if err := aside.replaceEntries(ctx, entries); err != nil {
+		return err
+	}
+	// The commit itself may have been killed meanwhile.
+	if _, err := os.Lstat(r.index); err != nil {
+		return err
+	}
+	return copyIndex(aside.index, r.index)
+}
+
+// copyIndex keeps the index's time, by which Git knows which cached stat data it cannot trust.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := atomicfile.WriteUnsynced(to, data, info.Mode().Perm()); err != nil {
+		return err
+	}
+	return os.Chtimes(to, time.Time{}, info.ModTime())
 }
 
 // replaceEntries keeps the flags that hide a file's edits from `git add`, which a new entry lacks.
