@@ -11,8 +11,6 @@ import (
 	"time"
 
 	"github.com/git-discern/git-discern/internal/base/proc"
-	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/base/tempdir"
 	"github.com/git-discern/git-discern/pkg/atomicfile"
 )
 
@@ -80,10 +78,9 @@ func (r *Repo) StageEntries(ctx context.Context, entries []TreeEntry) error {
 // replaceInLock is replaceEntries for an index that is a commit's lock file. Git works on a copy, because one that
 // outlived a killed hook would make the lock anew after the commit had removed it.
 func (r *Repo) replaceInLock(ctx context.Context, entries []TreeEntry) error {
-	folder, err := tempdir.Work.Create()
+	folder, err := tempFolder("fixes are staged through the temp directory")
 	if err != nil {
-		return result.Fail(result.IOError, "fixes are staged through the temp directory: %v", err).
-			Next("Set TMPDIR to a folder that can be written and has space.")
+		return err
 	}
 	defer folder.Remove()
 	aside := r.withIndex(filepath.Join(folder.Path, "index"))

@@ -12,9 +12,6 @@ import (
 	"strings"
 	"time"
 	"unsafe"
-
-	"github.com/git-discern/git-discern/internal/base/result"
-	"github.com/git-discern/git-discern/internal/base/tempdir"
 )
 
 // An Index is the staging area, with the stat data that Git cached.
@@ -171,10 +168,9 @@ func newIndexEntry(path string, id RawID, mode Mode, flags uint32, stat CachedSt
 
 // plainIndex has Git write a copy of the index in the usual form, and parses that.
 func (r *Repo) plainIndex(ctx context.Context, data string, written time.Time) (Index, error) {
-	folder, err := tempdir.Work.Create()
+	folder, err := tempFolder("a split or sparse index is read through the temp directory")
 	if err != nil {
-		return Index{}, result.Fail(result.IOError, "a split or sparse index is read through the temp directory: %v", err).
-			Next("Set TMPDIR to a folder that can be written and has space.")
+		return Index{}, err
 	}
 	defer folder.Remove()
 	path := filepath.Join(folder.Path, "index")

@@ -87,9 +87,14 @@ func (r *Repo) TreesOf(ctx context.Context, commits []ID) ([]ID, error) {
 
 // NewTempFolder makes a folder for what a merge writes on its way.
 func NewTempFolder() (*tempdir.Folder, error) {
+	return tempFolder("cannot try the merge in the temp directory")
+}
+
+// tempFolder takes the words with which its error begins.
+func tempFolder(problem string) (*tempdir.Folder, error) {
 	folder, err := tempdir.Work.Create()
 	if err != nil {
-		return nil, result.Fail(result.IOError, "cannot try the merge in the temp directory: %v", err).
+		return nil, result.Fail(result.IOError, "%s: %v", problem, err).
 			Next("Set TMPDIR to a folder that can be written and has space.")
 	}
 	return folder, nil
